@@ -1,0 +1,82 @@
+//! The folders and variables that a process was started with.
+
+use std::path::{Path, PathBuf};
+
+use crate::path::resolve;
+
+/// Carries the state folder from the hooks to the session's commands. A shell's start-up files
+/// may set `XDG_STATE_HOME` for commands alone, and both sides must agree.
+pub const STATE_DIR_VAR: &str = "UNCLOBBER_STATE_DIR";
+
+#[derive(Debug, thiserror::Error)]
+#[error("HOME is not set to an absolute path, so unclobber cannot find its configuration or state")]
+pub struct NoHome;
+
+#[derive(Debug, Clone)]
+pub struct Env {
+    /// The user's home folder, with links resolved.
+    pub user_home: PathBuf,
+    /// `$XDG_CONFIG_HOME`, where other programs keep their settings too.
+    pub config_home: PathBuf,
+    /// unclobber's own state folder.
+    pub state_dir: PathBuf,
+    /// Claude Code's configuration folder.
+    pub host_dir: PathBuf,
+}
+
+impl Env {
+    pub fn from_process() -> Result<Self, NoHome> {
+        let home = std::env::home_dir().filter(|home| home.is_absolute()).ok_or(NoHome)?;
+        let mut env = Self::under(&resolve(&home));
+        if let Some(dir) = path_var("XDG_CONFIG_HOME") {
+            env.config_home = dir;
+        }
+        let xdg_state = || path_var("XDG_STATE_HOME").map(|dir| dir.join("unclobber"));
+        if let Some(dir) = path_var(STATE_DIR_VAR).or_else(xdg_state) {
+            env.state_dir = dir;
+        }
+        if let Some(dir) = var("CLAUDE_CONFIG_DIR").and_then(|dir| std::path::absolute(dir).ok()) {
+            env.host_dir = dir;
+        }
+        Ok(env)
+    }
+
+    /// The default folders of a user with this home.
+    pub fn under(user_home: &Path) -> Self {
+        Self {
+            user_home: user_home.to_owned(),
+            config_home: user_home.join(".config"),
+            state_dir: user_home.join(".local/state/unclobber"),
+            host_dir: user_home.join(".claude"),
+        }
+    }
+
+    pub fn user_config_file(&self) -> PathBuf {
+        self.config_home.join("unclobber/config.toml")
+    }
+
+    /// Replaces a leading `~` with the user's home folder.
+    pub fn expand_tilde(&self, path: impl AsRef<Path>) -> PathBuf {
+        let path = path.as_ref();
+        match path.strip_prefix("~") {
+            Ok(rest) if rest.as_os_str().is_empty() => self.user_home.clone(),
+            Ok(rest) => self.user_home.join(rest),
+            Err(_) => path.to_owned(),
+        }
+    }
+}
+
+/// A variable's value. An empty one counts as unset.
+pub fn var(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// A variable that holds an absolute path. As in the XDG specification, a relative one is ignored.
+pub fn path_var(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute())
+}
+
+/// The Claude Code session that this process runs in, if any.
+pub fn session_id() -> Option<String> {
+    var("CLAUDE_CODE_SESSION_ID")
+}

@@ -1,0 +1,76 @@
+//! Reading without hanging, and writing without tearing.
+
+use std::fs::{self, File, OpenOptions, Permissions};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+
+use rustix::fs::OFlags;
+
+/// The largest file whose content is read into memory to be judged.
+pub const MAX_FILE_BYTES: u64 = 256 << 20;
+
+/// Opens a regular file. A FIFO or a device is an error rather than a wait.
+pub fn open_regular(path: &Path) -> io::Result<(File, fs::Metadata)> {
+    let flags = (OFlags::NONBLOCK | OFlags::NOCTTY).bits().cast_signed();
+    let file = OpenOptions::new().read(true).custom_flags(flags).open(path)?;
+    let metadata = file.metadata()?;
+    if metadata.is_file() {
+        Ok((file, metadata))
+    } else {
+        Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file"))
+    }
+}
+
+/// Reads a regular file of at most [`MAX_FILE_BYTES`].
+pub fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let (file, metadata) = open_regular(path)?;
+    if metadata.len() > MAX_FILE_BYTES {
+        let message = format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20);
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Turns "there is no such file" into `None`.
+pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    use io::ErrorKind::{NotADirectory, NotFound};
+    match result {
+        Ok(value) => Ok(Some(value)),
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+/// Creates a folder and its parents for the owner alone.
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// Replaces one of the user's files all at once and durably. A link stays a link, and the file
+/// keeps its mode, its owner where that is possible, and its other hard-linked names.
+pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let path = crate::path::resolve(&std::path::absolute(path)?);
+    let old = if_present(fs::metadata(&path))?;
+    let mut staged = tempfile::Builder::new()
+        .prefix(".unclobber-")
+        .permissions(Permissions::from_mode(old.as_ref().map_or(0o666, |_| 0o600)))
+        .tempfile_in(path.parent().unwrap_or(&path))?;
+    staged.write_all(bytes)?;
+    if let Some(old) = &old {
+        // Only root may give a file away, and for anyone else the owner is already right.
+        let _ = std::os::unix::fs::fchown(staged.as_file(), Some(old.uid()), Some(old.gid()));
+        staged.as_file().set_permissions(old.permissions())?;
+    }
+    staged.as_file().sync_all()?;
+    if old.is_some_and(|old| old.nlink() > 1) {
+        // A rename would part the names. The staged file holds the text should this be cut short.
+        let mut file = OpenOptions::new().write(true).open(&path)?;
+        file.write_all(bytes)?;
+        file.set_len(bytes.len() as u64)?;
+        return file.sync_all();
+    }
+    staged.persist(&path).map(drop).map_err(|failed| failed.error)
+}

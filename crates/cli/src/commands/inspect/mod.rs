@@ -1,0 +1,14 @@
+//! Seeing what the guards did, or would do.
+
+use std::process::ExitCode;
+
+use unclobber_base::Env;
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub fn run(self, _: &Env) -> anyhow::Result<ExitCode> {
+        match self {}
+    }
+}

@@ -1,0 +1,36 @@
+//! The `unclobber` command. Each subcommand is a file under `commands/` with an `Args` and a `run`.
+
+mod commands;
+pub mod output;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+use unclobber_base::{Env, quote};
+
+/// Keeps an agent's accidents from costing anyone their work.
+#[derive(Parser)]
+#[command(name = "unclobber", version, propagate_version = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    match Env::from_process().map_err(Into::into).and_then(|env| cli.command.run(&env)) {
+        Ok(code) => code,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            let _ =
+                writeln!(io::stderr(), "unclobber: {}", quote::printable(&format!("{error:#}")));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
+    causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+}

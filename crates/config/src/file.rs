@@ -1,0 +1,101 @@
+//! What a configuration file may hold.
+
+use std::collections::BTreeMap;
+
+use regex_lite::Regex;
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::{Level, Patterns, Rule, Thresholds};
+
+#[derive(Debug, Default, Clone, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ConfigFile {
+    pub paths: Paths,
+    pub headings: Headings,
+    /// Only in the user's file.
+    pub boundary: Boundary,
+    /// What each built-in rule answers.
+    pub levels: BTreeMap<Rule, Level>,
+    pub thresholds: Thresholds,
+    /// Your own rules on a tool's arguments.
+    pub rule: Vec<UserRule>,
+    /// Contracts of more MCP tools. Only in the user's file.
+    pub mcp: Vec<crate::mcp::Contract>,
+    /// Unattended jobs. Only in the user's file.
+    pub job: Vec<crate::job::Job>,
+}
+
+/// Patterns in gitignore syntax.
+#[derive(Debug, Default, Clone, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Paths {
+    /// Records, whose existing lines never change.
+    pub append_only: Patterns,
+    /// Every write needs the user's approval.
+    pub ask: Patterns,
+    /// No write is allowed.
+    pub read_only: Patterns,
+    /// Written only inside `unclobber lock`.
+    pub locked: Patterns,
+    /// Nothing here is worth protecting.
+    pub scratch: Patterns,
+}
+
+#[derive(Debug, Default, Clone, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Headings {
+    /// Never created twice, nor in a note that cannot be checked. Replaces the default list.
+    pub protected: Option<Vec<String>>,
+    /// May stand any number of times. Replaces the default list.
+    pub repeatable: Option<Vec<String>>,
+}
+
+/// Folders, absolute or starting with `~`. A name may hold `*`, `?` and `[...]`.
+#[derive(Debug, Default, Clone, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Boundary {
+    /// Every session may write here.
+    pub writable: Vec<String>,
+    /// Repositories to watch besides the project's siblings.
+    pub watch: Vec<String>,
+    /// Obsidian vaults.
+    pub vaults: Vec<String>,
+}
+
+#[derive(Debug, Clone, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct UserRule {
+    /// A tool's name. An MCP tool may be named without its server, and `*` is a wildcard.
+    pub tool: String,
+    /// The argument to look at; `a.b` for a nested one.
+    pub field: String,
+    /// A regular expression, found anywhere in the argument.
+    #[serde(deserialize_with = "valid_regex")]
+    pub matches: String,
+    #[serde(default)]
+    pub decision: Level,
+    /// Shown to the agent and to you.
+    pub reason: String,
+}
+
+impl UserRule {
+    pub fn covers_tool(&self, tool: &str) -> bool {
+        let matches = |name: &str| crate::patterns::wildcard_matches(&self.tool, name.as_bytes());
+        // The host's `Bash` matcher covers Monitor too, which runs the same commands.
+        matches(tool)
+            || tool.rsplit("__").next().is_some_and(matches)
+            || (tool == "Monitor" && self.tool == "Bash")
+    }
+
+    pub fn is_found_in(&self, argument: &str) -> bool {
+        Regex::new(&self.matches).is_ok_and(|regex| regex.is_match(argument))
+    }
+}
+
+fn valid_regex<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let pattern = String::deserialize(deserializer)?;
+    Regex::new(&pattern)
+        .map_err(|error| serde::de::Error::custom(format!("not a regular expression: {error}")))?;
+    Ok(pattern)
+}

@@ -1,0 +1,13 @@
+//! The user's and the project's configuration. None is needed.
+
+mod file;
+pub mod job;
+pub mod mcp;
+mod patterns;
+mod rule_settings;
+mod settings;
+
+pub use file::{Boundary, ConfigFile, Headings, Paths, UserRule};
+pub use patterns::Patterns;
+pub use rule_settings::{Level, Rule, Thresholds};
+pub use settings::{Config, ConfigError, Layer, Origin, PROJECT_FILE, PathList};

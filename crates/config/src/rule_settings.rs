@@ -1,0 +1,134 @@
+//! The built-in rules, and what can be set for them.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Rule {
+    Shrink,
+    Unseen,
+    Placeholder,
+    Encoding,
+    Discard,
+    AppendOnly,
+    Outside,
+    Zone,
+    Locked,
+    #[serde(rename = "self")]
+    SelfProtection,
+    DuplicateHeading,
+    ProtectedHeading,
+    Drift,
+    NoBaseline,
+    Loss,
+    Mismatch,
+}
+
+impl Rule {
+    pub const ALL: [Self; 16] = [
+        Self::Shrink,
+        Self::Unseen,
+        Self::Placeholder,
+        Self::Encoding,
+        Self::Discard,
+        Self::AppendOnly,
+        Self::Outside,
+        Self::Zone,
+        Self::Locked,
+        Self::SelfProtection,
+        Self::DuplicateHeading,
+        Self::ProtectedHeading,
+        Self::Drift,
+        Self::NoBaseline,
+        Self::Loss,
+        Self::Mismatch,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Shrink => "shrink",
+            Self::Unseen => "unseen",
+            Self::Placeholder => "placeholder",
+            Self::Encoding => "encoding",
+            Self::Discard => "discard",
+            Self::AppendOnly => "append-only",
+            Self::Outside => "outside",
+            Self::Zone => "zone",
+            Self::Locked => "locked",
+            Self::SelfProtection => "self",
+            Self::DuplicateHeading => "duplicate-heading",
+            Self::ProtectedHeading => "protected-heading",
+            Self::Drift => "drift",
+            Self::NoBaseline => "no-baseline",
+            Self::Loss => "loss",
+            Self::Mismatch => "mismatch",
+        }
+    }
+
+    pub fn default_level(self) -> Level {
+        if self == Self::SelfProtection { Level::Ask } else { Level::Deny }
+    }
+
+    /// Whether the rule is what keeps a project in its place, so that no project may loosen it.
+    pub(crate) fn is_the_users(self) -> bool {
+        matches!(self, Self::Outside | Self::SelfProtection | Self::Drift | Self::NoBaseline)
+    }
+}
+
+/// Ordered so that the strictest is the greatest.
+#[derive(
+    Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Off,
+    /// The call goes ahead; the user and the log are told.
+    Warn,
+    Ask,
+    #[default]
+    Deny,
+}
+
+/// When `shrink` fires.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Thresholds {
+    /// How many non-blank lines shorter a whole-file replacement may be. Default 0.
+    pub shrink_lines: Option<usize>,
+    /// How many percent of its bytes a whole-file replacement may lose. Default 10.
+    pub shrink_percent: Option<u8>,
+    /// How many percent of a file an edit may remove. Default 50.
+    pub edit_percent: Option<u8>,
+    /// Below this many non-blank lines, an edit is only stopped from emptying a file. Default 20.
+    pub edit_min_lines: Option<usize>,
+}
+
+impl Thresholds {
+    pub fn shrink_lines(&self) -> usize {
+        self.shrink_lines.unwrap_or(0)
+    }
+
+    pub fn shrink_percent(&self) -> usize {
+        self.shrink_percent.unwrap_or(10).into()
+    }
+
+    pub fn edit_percent(&self) -> usize {
+        self.edit_percent.unwrap_or(50).into()
+    }
+
+    pub fn edit_min_lines(&self) -> usize {
+        self.edit_min_lines.unwrap_or(20)
+    }
+
+    pub(crate) fn or(self, other: Self) -> Self {
+        Self {
+            shrink_lines: self.shrink_lines.or(other.shrink_lines),
+            shrink_percent: self.shrink_percent.or(other.shrink_percent),
+            edit_percent: self.edit_percent.or(other.edit_percent),
+            edit_min_lines: self.edit_min_lines.or(other.edit_min_lines),
+        }
+    }
+}

@@ -1,0 +1,283 @@
+//! The settings in force: defaults, then the user's file, then the project's.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use unclobber_base::{Env, file, quote, text};
+
+use crate::patterns::expand_folder;
+use crate::{ConfigFile, Headings, Level, Paths, Patterns, Rule, Thresholds};
+
+pub const PROJECT_FILE: &str = ".unclobber.toml";
+
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{}: {problem}", quote::shown(path))]
+pub struct ConfigError {
+    pub path: PathBuf,
+    pub problem: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Origin {
+    Default,
+    User(PathBuf),
+    Project(PathBuf),
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Default => out.write_str("the defaults"),
+            Self::User(path) | Self::Project(path) => out.write_str(&quote::shown(path)),
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Layer {
+    pub origin: Origin,
+    pub file: ConfigFile,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum PathList {
+    AppendOnly,
+    Ask,
+    ReadOnly,
+    Locked,
+    Scratch,
+}
+
+impl PathList {
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::AppendOnly => "paths.append_only",
+            Self::Ask => "paths.ask",
+            Self::ReadOnly => "paths.read_only",
+            Self::Locked => "paths.locked",
+            Self::Scratch => "paths.scratch",
+        }
+    }
+
+    fn of(self, paths: &Paths) -> &Patterns {
+        match self {
+            Self::AppendOnly => &paths.append_only,
+            Self::Ask => &paths.ask,
+            Self::ReadOnly => &paths.read_only,
+            Self::Locked => &paths.locked,
+            Self::Scratch => &paths.scratch,
+        }
+    }
+}
+
+/// The settings for the paths of one project, or for paths in none.
+#[derive(Debug, Clone)]
+pub struct Config {
+    env: Env,
+    root: Option<PathBuf>,
+    layers: Vec<Layer>,
+}
+
+impl Config {
+    pub fn defaults(env: &Env) -> Self {
+        let list = |items: &[&str]| items.iter().map(ToString::to_string).collect::<Vec<_>>();
+        let file = ConfigFile {
+            paths: Paths {
+                append_only: Patterns(list(&["**/memory/????-??-??*.md"])),
+                ..Paths::default()
+            },
+            headings: Headings {
+                protected: Some(list(&["Key Decisions", "Links", "Related Tasks", "This Week"])),
+                repeatable: Some(list(&["For future Claude", "For future agent"])),
+            },
+            ..ConfigFile::default()
+        };
+        Self { env: env.clone(), root: None, layers: vec![Layer { origin: Origin::Default, file }] }
+    }
+
+    /// The defaults and the user's file.
+    pub fn load_user(env: &Env) -> Result<Self, ConfigError> {
+        let mut config = Self::defaults(env);
+        config.add(Origin::User, env.user_config_file())?;
+        Ok(config)
+    }
+
+    /// These settings, with those of the project or vault at `root` on top.
+    pub fn for_project(&self, root: &Path) -> Result<Self, ConfigError> {
+        let mut config = Self { root: Some(root.to_owned()), ..self.clone() };
+        config.add(Origin::Project, root.join(PROJECT_FILE))?;
+        Ok(config)
+    }
+
+    fn add(&mut self, origin: fn(PathBuf) -> Origin, path: PathBuf) -> Result<(), ConfigError> {
+        let fail = |problem| ConfigError { path: path.clone(), problem };
+        if let Some(bytes) =
+            file::if_present(file::read(&path)).map_err(|error| fail(error.to_string()))?
+        {
+            let origin = origin(path.clone());
+            let file = Self::parse(&bytes, matches!(origin, Origin::Project(_))).map_err(fail)?;
+            self.layers.push(Layer { origin, file });
+        }
+        Ok(())
+    }
+
+    /// Reads a file's content, or says what is wrong with it and where.
+    pub fn parse(bytes: &[u8], is_project: bool) -> Result<ConfigFile, String> {
+        let text = text::decode(bytes);
+        let file: ConfigFile = toml::from_str(&text).map_err(|error| {
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
+            let line = before.matches('\n').count() + 1;
+            format!("line {line}, column {column}: {}", quote::printable(error.message()))
+        })?;
+        if is_project {
+            check_project(&file)?;
+        }
+        let boundary = &file.boundary;
+        let mut folders = boundary.writable.iter().chain(&boundary.watch).chain(&boundary.vaults);
+        match folders.find(|folder| !folder.starts_with('/') && !Path::new(folder).starts_with("~"))
+        {
+            Some(folder) => {
+                Err(format!("{folder:?} in [boundary] must be absolute or start with ~/"))
+            }
+            None => Ok(file),
+        }
+    }
+
+    /// From the weakest to the strongest.
+    pub fn layers(&self) -> &[Layer] {
+        &self.layers
+    }
+
+    /// The pattern that puts a resolved path on a list, and where it was set.
+    pub fn listed(&self, list: PathList, path: &Path, is_folder: bool) -> Option<(&str, &Origin)> {
+        let is_limit = matches!(list, PathList::Ask | PathList::ReadOnly | PathList::Locked);
+        for layer in self.layers.iter().rev() {
+            let is_project = matches!(layer.origin, Origin::Project(_));
+            let env = (!is_project).then_some(&self.env);
+            // The default for records holds wherever a project starts, even inside `memory/`.
+            let root = self.root.as_deref().filter(|_| layer.origin != Origin::Default);
+            match list.of(&layer.file.paths).decide(path, is_folder, root, env) {
+                Some((pattern, true)) => return Some((pattern, &layer.origin)),
+                // A project cannot lift a limit that the user set.
+                Some((_, false)) if !(is_project && is_limit) => return None,
+                _ => {}
+            }
+        }
+        None
+    }
+
+    pub fn has_any(&self, list: PathList) -> bool {
+        self.layers.iter().any(|layer| !list.of(&layer.file.paths).0.is_empty())
+    }
+
+    pub fn level(&self, rule: Rule) -> (Level, &Origin) {
+        let set = self.strongest(|file| file.levels.get(&rule).copied());
+        set.unwrap_or((rule.default_level(), &Origin::Default))
+    }
+
+    pub fn thresholds(&self) -> Thresholds {
+        self.layers
+            .iter()
+            .fold(Thresholds::default(), |weaker, layer| layer.file.thresholds.or(weaker))
+    }
+
+    pub fn protected_headings(&self) -> &[String] {
+        self.strongest(|file| file.headings.protected.as_deref()).map_or(&[], |found| found.0)
+    }
+
+    pub fn repeatable_headings(&self) -> &[String] {
+        self.strongest(|file| file.headings.repeatable.as_deref()).map_or(&[], |found| found.0)
+    }
+
+    pub fn writable_folders(&self) -> Vec<PathBuf> {
+        self.folders(|file| &file.boundary.writable)
+    }
+
+    pub fn watched_folders(&self) -> Vec<PathBuf> {
+        self.folders(|file| &file.boundary.watch)
+    }
+
+    pub fn declared_vaults(&self) -> Vec<PathBuf> {
+        self.folders(|file| &file.boundary.vaults)
+    }
+
+    /// The value that the strongest layer with a say gives, and that layer's origin.
+    pub fn strongest<'a, T>(
+        &'a self,
+        get: impl Fn(&'a ConfigFile) -> Option<T>,
+    ) -> Option<(T, &'a Origin)> {
+        self.layers.iter().rev().find_map(|layer| Some((get(&layer.file)?, &layer.origin)))
+    }
+
+    fn folders(&self, list: impl Fn(&ConfigFile) -> &Vec<String>) -> Vec<PathBuf> {
+        let entries = self.layers.iter().flat_map(|layer| list(&layer.file));
+        entries.flat_map(|entry| expand_folder(entry, &self.env)).collect()
+    }
+}
+
+/// A cloned repository must not be able to widen its own boundary.
+fn check_project(file: &ConfigFile) -> Result<(), String> {
+    let loosens =
+        |(rule, level): &(&Rule, &Level)| rule.is_the_users() && **level < rule.default_level();
+    let key = if file.boundary != Default::default() {
+        "[boundary]".to_owned()
+    } else if !file.job.is_empty() {
+        "[[job]]".to_owned()
+    } else if !file.mcp.is_empty() {
+        "[[mcp]]".to_owned()
+    } else if let Some((rule, _)) = file.levels.iter().find(loosens) {
+        format!("a lower level for `{}`", rule.name())
+    } else {
+        return Ok(());
+    };
+    Err(format!("{key} can only be set in the user's configuration, not in a project's"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_unknown_key_is_an_error_with_a_position() {
+        let problem = Config::parse(b"[paths]\r\n  scrach = []\r\n", false).unwrap_err();
+        assert!(problem.starts_with("line 2, column 3: unknown field `scrach`"), "{problem}");
+    }
+
+    #[test]
+    fn a_project_cannot_widen_the_boundary() {
+        for text in ["[boundary]\nwritable = ['/']", "[levels]\noutside = 'off'"] {
+            assert!(Config::parse(text.as_bytes(), false).is_ok());
+            assert!(
+                Config::parse(text.as_bytes(), true)
+                    .unwrap_err()
+                    .contains("only be set in the user's")
+            );
+        }
+    }
+
+    #[test]
+    fn a_project_adds_to_the_users_limits_and_cannot_lift_them() {
+        let dir = tempfile::tempdir().unwrap();
+        let (env, root) = (Env::under(dir.path()), dir.path());
+        std::fs::create_dir_all(root.join(".config/unclobber")).unwrap();
+        std::fs::write(
+            env.user_config_file(),
+            "\u{FEFF}paths.read_only = ['raw/']\nlevels.shrink = 'ask'",
+        )
+        .unwrap();
+        std::fs::write(
+            root.join(PROJECT_FILE),
+            "paths.read_only = ['!raw/', 'old/']\nlevels.shrink = 'warn'",
+        )
+        .unwrap();
+        let config = Config::load_user(&env).unwrap().for_project(root).unwrap();
+        let listed =
+            |name| config.listed(PathList::ReadOnly, &root.join(name), false).map(|found| found.0);
+        assert_eq!(
+            [listed("raw/a"), listed("old/a"), listed("a")],
+            [Some("raw/"), Some("old/"), None]
+        );
+        assert_eq!(config.level(Rule::Shrink).0, Level::Warn);
+    }
+}

@@ -1,0 +1,71 @@
+//! The files that a translator may look at. A replay supplies recorded ones instead.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use unclobber_base::{file, path};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FileKind {
+    File,
+    Folder,
+    Link,
+    /// A FIFO, socket or device.
+    Special,
+}
+
+pub trait Disk {
+    /// What is at the path itself, without following a link there.
+    fn kind(&self, path: &Path) -> Option<FileKind>;
+
+    /// A regular file's content; `None` where there is no file.
+    fn read(&self, path: &Path) -> io::Result<Option<Vec<u8>>>;
+
+    /// Up to `limit` of a folder's entries, in no order.
+    fn list(&self, folder: &Path, limit: usize) -> Vec<(OsString, FileKind)>;
+
+    /// Where a write to this absolute path lands.
+    fn resolve(&self, path: &Path) -> PathBuf;
+
+    /// The same, but a link at the very end is not followed.
+    fn resolve_entry(&self, path: &Path) -> PathBuf;
+}
+
+pub struct RealDisk;
+
+impl From<fs::FileType> for FileKind {
+    fn from(kind: fs::FileType) -> Self {
+        match kind {
+            _ if kind.is_file() => Self::File,
+            _ if kind.is_dir() => Self::Folder,
+            _ if kind.is_symlink() => Self::Link,
+            _ => Self::Special,
+        }
+    }
+}
+
+impl Disk for RealDisk {
+    fn kind(&self, path: &Path) -> Option<FileKind> {
+        Some(fs::symlink_metadata(path).ok()?.file_type().into())
+    }
+
+    fn read(&self, path: &Path) -> io::Result<Option<Vec<u8>>> {
+        file::if_present(file::read(path))
+    }
+
+    fn list(&self, folder: &Path, limit: usize) -> Vec<(OsString, FileKind)> {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten().take(limit);
+        entries
+            .filter_map(|entry| Some((entry.file_name(), entry.file_type().ok()?.into())))
+            .collect()
+    }
+
+    fn resolve(&self, path: &Path) -> PathBuf {
+        path::resolve(path)
+    }
+
+    fn resolve_entry(&self, path: &Path) -> PathBuf {
+        path::resolve_entry(path)
+    }
+}

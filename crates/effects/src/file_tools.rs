@@ -1,0 +1,216 @@
+//! Write, Edit, MultiEdit and NotebookEdit, as the host really applies them.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use serde_json::Value;
+use unclobber_base::path::normalize;
+use unclobber_base::text::{self, Encoding};
+
+use crate::{Change, Context, Effect, MissingArgument, Prediction, text_argument};
+
+type Predicted = Result<Prediction, MissingArgument>;
+
+pub fn write(input: &Value, context: &Context) -> Predicted {
+    let path = target(input, "file_path", context)?;
+    let content = text_argument(input, "content")?;
+    let old = context.disk.read(&path).ok().flatten();
+    let encoding = Encoding::of(old.as_deref().unwrap_or_default());
+    Ok(Prediction::of(Effect::new(path, Change::Replace(Some(encoding.encode(content))))))
+}
+
+pub fn edit(input: &Value, context: &Context) -> Predicted {
+    apply_edits(input, std::slice::from_ref(input), context)
+}
+
+pub fn multi_edit(input: &Value, context: &Context) -> Predicted {
+    apply_edits(input, input["edits"].as_array().ok_or(MissingArgument("edits"))?, context)
+}
+
+pub fn notebook_edit(input: &Value, context: &Context) -> Predicted {
+    let path = target(input, "notebook_path", context)?;
+    let old = context.disk.read(&path).ok().flatten();
+    let new = old.and_then(|old| edit_cell(&text::decode(&old), input));
+    Ok(Prediction::of(Effect::new(path, Change::Edit(new))))
+}
+
+/// The host removes `..` as text before the file system follows any link.
+fn target(input: &Value, key: &'static str, context: &Context) -> Result<PathBuf, MissingArgument> {
+    match text_argument(input, key)? {
+        "" => Err(MissingArgument(key)),
+        path => Ok(context.disk.resolve(&normalize(&context.absolute(path)))),
+    }
+}
+
+struct Replacement<'a> {
+    old: &'a str,
+    new: &'a str,
+    all: bool,
+}
+
+fn apply_edits(input: &Value, edits: &[Value], context: &Context) -> Predicted {
+    let path = target(input, "file_path", context)?;
+    let mut replacements = Vec::new();
+    for edit in edits {
+        replacements.push(Replacement {
+            old: text_argument(edit, "old_string")?,
+            new: text_argument(edit, "new_string")?,
+            all: edit["replace_all"] == true,
+        });
+    }
+    let new = context.disk.read(&path).ok().and_then(|old| {
+        let old = old.unwrap_or_default();
+        let mut text = text::decode(&old);
+        for replacement in &replacements {
+            text = replacement.apply(&text)?.into();
+        }
+        Some(Encoding::of(&old).encode(&text))
+    });
+    Ok(Prediction::of(Effect::new(path, Change::Edit(new))))
+}
+
+impl Replacement<'_> {
+    /// The resulting text, or `None` where the host would refuse the edit.
+    fn apply(&self, text: &str) -> Option<String> {
+        if self.old.is_empty() {
+            return text.trim().is_empty().then(|| self.new.to_owned());
+        }
+        let mut found = find(text, self.old, false);
+        let curled = found.is_empty();
+        if curled {
+            found = find(text, self.old, true);
+        }
+        if found.is_empty() || (found.len() > 1 && !self.all) {
+            return None;
+        }
+        let mut new =
+            if curled { curl(self.new, &text[found[0].clone()]) } else { self.new.to_owned() };
+        if new.contains('\n') && text::line_ending(text) == Some("\r\n") {
+            new = new.replace("\r\n", "\n").replace('\n', "\r\n");
+        }
+        let mut result = String::with_capacity(text.len() + new.len());
+        let mut done = 0;
+        for range in found {
+            result.push_str(&text[done.min(range.start)..range.start]);
+            result.push_str(&new);
+            done = range.end;
+            if new.is_empty() && !self.old.ends_with('\n') {
+                let rest = &text[done..];
+                done += ["\r\n", "\n"]
+                    .iter()
+                    .find(|end| rest.starts_with(**end))
+                    .map_or(0, |end| end.len());
+            }
+        }
+        result.push_str(&text[done..]);
+        Some(result)
+    }
+}
+
+/// Where `needle` is in the text as the model saw it: with LF for CRLF and, if `straighten` is
+/// set, with straight quotes for curly ones.
+fn find(text: &str, needle: &str, straighten: bool) -> Vec<Range<usize>> {
+    let matches = |text: &str, needle: &str| -> Vec<Range<usize>> {
+        let starts = memchr::memmem::find_iter(text.as_bytes(), needle);
+        starts.map(|start| start..start + needle.len()).collect()
+    };
+    if !straighten && !text.contains('\r') {
+        return matches(text, needle);
+    }
+    let plain = |c| if straighten { straight(c) } else { c };
+    let mut view = String::with_capacity(text.len());
+    // Offsets in the view, each with how far the text is ahead of the view from there on.
+    let mut shifts = vec![(0, 0)];
+    for (at, c) in text.char_indices() {
+        if c == '\r' && text[at..].starts_with("\r\n") {
+            continue;
+        }
+        view.push(plain(c));
+        let shift = at + c.len_utf8() - view.len();
+        if shifts.last().is_some_and(|last| last.1 != shift) {
+            shifts.push((view.len(), shift));
+        }
+    }
+    let in_text = |at: usize| at + shifts[shifts.partition_point(|shift| shift.0 <= at) - 1].1;
+    let found = matches(&view, &needle.chars().map(plain).collect::<String>());
+    found.into_iter().map(|range| in_text(range.start)..in_text(range.end)).collect()
+}
+
+fn straight(c: char) -> char {
+    match c {
+        '“' | '”' => '"',
+        '‘' | '’' => '\'',
+        c => c,
+    }
+}
+
+/// Curls the kinds of quote that are curly in the text being replaced.
+fn curl(new: &str, replaced: &str) -> String {
+    let (double, single) = (replaced.contains(['“', '”']), replaced.contains(['‘', '’']));
+    let mut previous = ' ';
+    let curl_one = |c| {
+        let opens = previous.is_whitespace() || "([{—–".contains(previous);
+        previous = c;
+        match (c, opens) {
+            ('"', true) if double => '“',
+            ('"', false) if double => '”',
+            ('\'', true) if single => '‘',
+            ('\'', false) if single => '’',
+            _ => c,
+        }
+    };
+    new.chars().map(curl_one).collect()
+}
+
+/// The notebook with one cell replaced, inserted or deleted. The host writes JSON in a layout of
+/// its own, so only the cells of the result are meaningful, not its bytes.
+fn edit_cell(notebook: &str, input: &Value) -> Option<Vec<u8>> {
+    let mut notebook: Value = serde_json::from_str(notebook).ok()?;
+    let cells = notebook.get_mut("cells")?.as_array_mut()?;
+    let position = input["cell_id"].as_str().and_then(|id| {
+        let numbered = || id.strip_prefix("cell-")?.parse().ok().filter(|&at| at < cells.len());
+        cells.iter().position(|cell| cell["id"] == id).or_else(numbered)
+    });
+    let source = input["new_source"].clone();
+    match input["edit_mode"].as_str() {
+        Some("delete") => drop(cells.remove(position?)),
+        Some("insert") => {
+            cells.insert(position.map_or(0, |at| at + 1), serde_json::json!({ "source": source }))
+        }
+        _ => drop(cells[position?].as_object_mut()?.insert("source".into(), source)),
+    }
+    serde_json::to_vec(&notebook).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn edited(text: &str, old: &str, new: &str, all: bool) -> Option<String> {
+        Replacement { old, new, all }.apply(text)
+    }
+
+    #[test]
+    fn an_edit_lands_as_the_host_applies_it() {
+        for (text, old, new, result) in [
+            ("a\r\nb\r\nc\r\n", "a\nb", "x\ny", "x\r\ny\r\nc\r\n"),
+            ("a\r\nb\nc\nd\n", "c", "x", "a\r\nb\nx\nd\n"),
+            ("a\r\nb\r\n", "\nb", "\nc", "a\r\nc\r\n"),
+            ("say “hi” it’s\n", "say \"hi\" it's", "say \"bye\" it's", "say “bye” it’s\n"),
+            ("a\nb\nc\n", "b", "", "a\nc\n"),
+            ("a\r\nb\r\nc\r\n", "b", "", "a\r\nc\r\n"),
+            ("a\n", "a", "$& $1", "$& $1\n"),
+            ("", "", "new\n", "new\n"),
+        ] {
+            assert_eq!(edited(text, old, new, false).as_deref(), Some(result), "{text:?}");
+        }
+        assert_eq!(edited("a a\n", "a", "b", true).as_deref(), Some("b b\n"));
+    }
+
+    #[test]
+    fn an_edit_that_the_host_refuses_has_no_result() {
+        for (text, old) in [("a a", "a"), ("a", "b"), ("a", ""), ("a\r\nb\r\n", "a\r\nb")] {
+            assert_eq!(edited(text, old, "x", false), None, "{text:?}");
+        }
+    }
+}

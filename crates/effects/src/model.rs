@@ -1,0 +1,131 @@
+//! What a call does, whichever tool makes it.
+
+use std::path::PathBuf;
+
+/// Everything that is known about a call before it runs.
+#[derive(Debug, Default, Clone, PartialEq, Eq)]
+pub struct Prediction {
+    /// In the order in which they happen.
+    pub effects: Vec<Effect>,
+    /// The call may also write in ways that are not listed.
+    pub opaque: bool,
+    /// Part of the call goes on after it returns (`command &`).
+    pub detaches: bool,
+    /// The `unclobber` commands in the call that the guards have a part in.
+    pub requests: Vec<Request>,
+    /// A heading that the call asks a server to create.
+    pub heading: Option<NamedHeading>,
+}
+
+impl Prediction {
+    pub fn opaque() -> Self {
+        Self { opaque: true, ..Self::default() }
+    }
+
+    pub fn of(effect: Effect) -> Self {
+        Self { effects: vec![effect], ..Self::default() }
+    }
+
+    /// Whether the call provably writes no local file.
+    pub fn is_read_only(&self) -> bool {
+        !self.opaque
+            && self.effects.is_empty()
+            && self.requests.is_empty()
+            && self.heading.is_none()
+    }
+}
+
+/// One change to one path.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Effect {
+    /// Absolute, with links resolved as the writing program would resolve them.
+    pub path: PathBuf,
+    pub change: Change,
+    /// The path that an enclosing `unclobber lock`, `append` or `section` command holds.
+    pub locks: Vec<PathBuf>,
+}
+
+impl Effect {
+    pub fn new(path: PathBuf, change: Change) -> Self {
+        Self { path, change, locks: Vec::new() }
+    }
+}
+
+/// A content of `None` is one that cannot be known before the call.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Change {
+    /// The whole file is written anew, whatever it held: Write, `>`, `tee`.
+    Replace(Option<Vec<u8>>),
+    /// Chosen parts are changed. The content is the whole resulting file: Edit, `sed -i`.
+    Edit(Option<Vec<u8>>),
+    /// The content is only what is added at the end: `>>`.
+    Append(Option<Vec<u8>>),
+    /// A file or folder is copied to this path. A folder merges into one that is there.
+    Copy { from: PathBuf },
+    /// A file or folder is renamed to this path, replacing a file that is there.
+    Move { from: PathBuf },
+    /// A file or link is removed, or a folder with all that it holds.
+    Delete,
+    /// Something is created or its metadata changes, and no content is lost: `touch`, `mkdir`.
+    Touch,
+    /// Files that cannot be listed are written somewhere under this folder: `tar -x`.
+    Fill,
+    /// One of unclobber's own commands rewrites the file, and keeps a copy of what it held.
+    Mend,
+    /// git changes the repository that contains this folder, which is where git runs.
+    Git(GitAction),
+}
+
+/// What a git command does to work that is not committed. Pathspecs are as git would receive
+/// them, relative to the effect's path; an empty list means the whole worktree.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum GitAction {
+    /// Changes refs, the index or settings only: `branch`, `tag`, `config`, `reset --soft`.
+    Record,
+    /// Brings in other content, and refuses to overwrite uncommitted changes: `switch`, `pull`,
+    /// `merge`, `rebase`, `apply`, `stash pop`.
+    Update,
+    /// `add`. `untracked` is false for `add -u`.
+    Stage { pathspecs: Vec<String>, untracked: bool },
+    /// `reset [--mixed]`, `restore --staged`.
+    Unstage { pathspecs: Vec<String> },
+    /// `commit`. With `all`, every tracked file's changes and not only the staged ones.
+    Commit { pathspecs: Vec<String>, all: bool },
+    /// `stash push`.
+    Stash { pathspecs: Vec<String>, untracked: bool },
+    /// Overwrites tracked files from a revision, or from the index where `source` is `None`:
+    /// `reset --hard`, `checkout -f`, `checkout -- PATH`, `restore`.
+    Revert { pathspecs: Vec<String>, source: Option<String> },
+    /// `rm -f`.
+    Remove { pathspecs: Vec<String> },
+    /// `clean -f`, with the options and pathspecs that select files, ready for a dry run.
+    Clean { arguments: Vec<String> },
+    /// `stash drop` of one entry, such as `stash@{0}`, or `stash clear` for `None`.
+    DropStash { entry: Option<String> },
+    /// `worktree add`.
+    AddWorktree { path: PathBuf },
+    /// `worktree remove`, which without `force` refuses a worktree that has changes.
+    RemoveWorktree { path: PathBuf, force: bool },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Request {
+    /// `unclobber confirm TARGET --reason TEXT`.
+    Confirm { target: String, reason: String },
+    /// `unclobber allow PATH`. `alone` is true when the call consists of nothing else.
+    Allow { path: PathBuf, always: bool, alone: bool },
+    /// `unclobber restore ID`, whose paths only the store knows.
+    Restore { id: String },
+    /// `unclobber uninstall`.
+    Uninstall,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct NamedHeading {
+    /// The heading as the call spells it.
+    pub text: String,
+    /// The note as the call spells it.
+    pub note_name: String,
+    /// Where the note is, if it could be found beyond doubt.
+    pub note: Option<PathBuf>,
+}

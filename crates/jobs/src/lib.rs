@@ -1,0 +1,1 @@
+//! Unattended runs. No hook links this crate.

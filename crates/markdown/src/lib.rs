@@ -1,0 +1,1 @@
+//! Headings and sections of a note. Text in, text out.

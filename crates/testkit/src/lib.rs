@@ -1,0 +1,26 @@
+//! A scratch machine for tests: its own home, state and git project, and nothing of the real ones.
+//!
+//! ```text
+//! let sandbox = Sandbox::new();
+//! sandbox.commit("notes.md", &lines(30));
+//! sandbox.session("s").bash("echo x > notes.md").assert_denied("shrink");
+//! ```
+#![allow(clippy::unwrap_used, reason = "a test that cannot be set up should panic")]
+
+mod outcome;
+mod sandbox;
+mod session;
+
+pub use outcome::Outcome;
+pub use sandbox::{Sandbox, binary, repository_root};
+pub use session::Session;
+
+pub const SHRINK: &str = "guard-shrinking-write";
+pub const BOUNDARY: &str = "guard-repo-boundary";
+pub const HEADING: &str = "guard-mcp-heading";
+pub const DRIFT: &str = "guard-repo-drift";
+
+/// A text of so many distinct lines.
+pub fn lines(count: usize) -> String {
+    (1..=count).map(|n| format!("entry {n} holds fact{n} about topic{n}\n")).collect()
+}

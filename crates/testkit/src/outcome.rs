@@ -1,0 +1,125 @@
+//! What a process said.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use assert_cmd::assert::{Assert, OutputAssertExt};
+use serde_json::Value;
+
+#[derive(Debug, Default, Clone)]
+pub struct Outcome {
+    /// -1 for a process that a signal ended.
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Outcome {
+    pub fn of(command: &mut Command, stdin: impl AsRef<[u8]>) -> Self {
+        let stdin = stdin.as_ref();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut pipe = child.stdin.take().unwrap();
+        let output = std::thread::scope(|scope| {
+            scope.spawn(move || pipe.write_all(stdin));
+            child.wait_with_output().unwrap()
+        });
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+        }
+    }
+
+    /// For `predicates` on the exit code and the streams.
+    pub fn assert(&self) -> Assert {
+        let status = std::os::unix::process::ExitStatusExt::from_raw(self.code << 8);
+        std::process::Output {
+            status,
+            stdout: self.stdout.clone().into(),
+            stderr: self.stderr.clone().into(),
+        }
+        .assert()
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_default()
+    }
+
+    pub fn is_silent(&self) -> bool {
+        self.code == 0 && self.stdout.is_empty() && self.stderr.is_empty()
+    }
+
+    /// What the model is told.
+    pub fn reason(&self) -> String {
+        let json = self.json();
+        let reason = json["hookSpecificOutput"]["permissionDecisionReason"]
+            .as_str()
+            .or(json["reason"].as_str());
+        reason.unwrap_or_default().to_owned()
+    }
+
+    /// The first command in backticks in the reason that starts with these words.
+    #[track_caller]
+    pub fn advice(&self, start: &str) -> String {
+        let reason = self.reason();
+        let found = reason.split('`').find(|part| part.starts_with(start));
+        found.unwrap_or_else(|| panic!("no `{start}` in {self:#?}")).to_owned()
+    }
+
+    #[track_caller]
+    pub fn assert_success(&self) -> &Self {
+        assert_eq!(self.code, 0, "{self:#?}");
+        self
+    }
+
+    #[track_caller]
+    pub fn assert_silent(&self) {
+        assert!(self.is_silent(), "{self:#?}");
+    }
+
+    #[track_caller]
+    pub fn assert_denied(&self, rule: &str) -> &Self {
+        self.assert_answer(
+            2,
+            &self.json()["hookSpecificOutput"]["permissionDecision"],
+            "deny",
+            rule,
+        )
+    }
+
+    #[track_caller]
+    pub fn assert_asked(&self, rule: &str) -> &Self {
+        self.assert_answer(0, &self.json()["hookSpecificOutput"]["permissionDecision"], "ask", rule)
+    }
+
+    #[track_caller]
+    pub fn assert_notice(&self, rule: &str) -> &Self {
+        self.assert_answer(2, &self.json()["decision"], "block", rule)
+    }
+
+    /// Asserts that the text is in one of the streams.
+    #[track_caller]
+    pub fn assert_says(&self, text: &str) -> &Self {
+        assert!(
+            self.stdout.contains(text) || self.stderr.contains(text),
+            "no {text:?} in {self:#?}"
+        );
+        self
+    }
+
+    #[track_caller]
+    fn assert_answer(&self, code: i32, decision: &Value, expected: &str, rule: &str) -> &Self {
+        assert!(
+            self.code == code && decision == expected,
+            "expected {expected} by {rule}: {self:#?}"
+        );
+        assert!(self.reason().contains(&format!("[{rule}]")), "expected rule {rule}: {self:#?}");
+        assert!(self.json()["systemMessage"].is_string(), "the user is not told: {self:#?}");
+        self
+    }
+}

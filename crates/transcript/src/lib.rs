@@ -1,0 +1,1 @@
+//! Reads Claude Code and Codex transcripts. No hook links this crate.
