@@ -1,0 +1,124 @@
+//! Claude Code's lines.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+
+use serde::Deserialize;
+
+use crate::reader::Line;
+use crate::{Call, CallResult, Event, Host, Json, Record, Speaker};
+
+/// The host writes these in the user's name: slash commands, their output and notifications.
+const HOSTS_OWN: &[&str] = &[
+    "<command-name>",
+    "<command-message>",
+    "<local-command-",
+    "<bash-stdout>",
+    "<bash-stderr>",
+    "<system-reminder>",
+    "<task-notification>",
+];
+
+#[derive(Deserialize)]
+struct Message<'a> {
+    #[serde(borrow)]
+    content: Json<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Block<'a> {
+    #[serde(borrow, rename = "type")]
+    kind: Cow<'a, str>,
+    text: Json<'a>,
+    id: Json<'a>,
+    name: Json<'a>,
+    input: Json<'a>,
+    tool_use_id: Json<'a>,
+    is_error: Option<bool>,
+    content: Json<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Attachment<'a> {
+    #[serde(borrow, rename = "type")]
+    kind: Cow<'a, str>,
+    snapshot: Json<'a>,
+    prompt: Json<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Environment {
+    working_directory: PathBuf,
+    additional_working_directories: Vec<PathBuf>,
+}
+
+pub(crate) fn record<'a>(line: &Line<'a>) -> serde_json::Result<Record<'a>> {
+    let events = match &*line.kind {
+        "user" => message(line, Speaker::User)?,
+        "assistant" => message(line, Speaker::Model)?,
+        "attachment" => attachment(line.attachment.parse()?)?.into_iter().collect(),
+        "system" if line.subtype.text().as_deref() == Some("compact_boundary") => {
+            vec![Event::Compaction]
+        }
+        _ => return Ok(Record::empty(Host::Claude)),
+    };
+    Ok(Record {
+        id: line.uuid.text(),
+        session: line.session_id.text().unwrap_or_default(),
+        agent: line.agent_id.text(),
+        cwd: line.cwd.text().unwrap_or_default(),
+        events,
+        ..Record::empty(Host::Claude)
+    })
+}
+
+fn message<'a>(line: &Line<'a>, speaker: Speaker) -> serde_json::Result<Vec<Event<'a>>> {
+    let is_spoken =
+        ![line.is_meta, line.is_compact_summary, line.is_api_error_message].contains(&Some(true));
+    let spoken = |text| said(speaker, text).filter(|_| is_spoken);
+    let content = line.message.parse::<Message>()?.content;
+    if let Some(text) = content.text() {
+        return Ok(spoken(text).into_iter().collect());
+    }
+    let event = |block: Block<'a>| match &*block.kind {
+        "text" => spoken(block.text.text()?),
+        "tool_use" => Some(Event::Call(Call {
+            id: block.id.text()?,
+            tool: block.name.text()?,
+            input: block.input,
+        })),
+        "tool_result" => Some(Event::Result(CallResult {
+            id: block.tool_use_id.text()?,
+            is_error: block.is_error == Some(true),
+            content: block.content,
+            details: line.tool_use_result,
+        })),
+        _ => None,
+    };
+    Ok(content.parse::<Vec<Block>>()?.into_iter().filter_map(event).collect())
+}
+
+fn attachment(attachment: Attachment<'_>) -> serde_json::Result<Option<Event<'_>>> {
+    Ok(match &*attachment.kind {
+        "environment" => {
+            let snapshot: Environment = attachment.snapshot.parse()?;
+            Some(Event::Workspace {
+                folder: snapshot.working_directory,
+                added: snapshot.additional_working_directories,
+            })
+        }
+        // What the user typed while the model was at work.
+        "queued_command" => said(Speaker::User, attachment.prompt.joined_text()),
+        _ => None,
+    })
+}
+
+fn said(speaker: Speaker, text: Cow<'_, str>) -> Option<Event<'_>> {
+    let start = text.trim_start();
+    let is_injected =
+        speaker == Speaker::User && HOSTS_OWN.iter().any(|tag| start.starts_with(tag));
+    (!start.is_empty() && !is_injected).then_some(Event::Said(speaker, text))
+}
