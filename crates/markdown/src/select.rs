@@ -1,0 +1,69 @@
+//! How a command names a section.
+
+use crate::outline::without_card_limit;
+use crate::{Key, NoteKind, Outline};
+
+#[derive(Debug, Default, Clone, PartialEq, Eq)]
+pub struct Selector {
+    pub heading: String,
+    /// Other names that count as the same heading.
+    pub variants: Vec<String>,
+    /// Only directly under this heading. An empty name stands for under none.
+    pub under: Option<String>,
+}
+
+impl Selector {
+    pub fn new(heading: &str) -> Self {
+        Self { heading: heading.to_owned(), ..Self::default() }
+    }
+}
+
+impl Outline<'_> {
+    pub(crate) fn keys_of(&self, selector: &Selector) -> Vec<Key> {
+        let names = std::iter::once(&selector.heading).chain(&selector.variants);
+        let is_board = self.kind == NoteKind::Kanban;
+        names
+            .map(|name| Key::new(if is_board { without_card_limit(name.trim()) } else { name }))
+            .collect()
+    }
+
+    /// The indices of the headings that are named, in order.
+    pub fn select(&self, selector: &Selector) -> Vec<usize> {
+        let keys = self.keys_of(selector);
+        let is_named =
+            |&index: &usize| keys.iter().any(|key| key.matches(&self.headings[index].key));
+        let Some(under) = selector.under.as_deref().map(Key::new) else {
+            return (0..self.headings.len()).filter(is_named).collect();
+        };
+        let is_under = |family: &Vec<usize>| match self.parent_of(&self.headings[family[0]]) {
+            Some(parent) => parent.key.matches(&under),
+            None => under.is_empty(),
+        };
+        let families = self.families().into_iter().filter(is_under);
+        let mut found: Vec<usize> = families.flatten().filter(is_named).collect();
+        found.sort_unstable();
+        found
+    }
+
+    /// A heading and its twins.
+    pub fn twins_of(&self, index: usize) -> Vec<usize> {
+        self.families().into_iter().find(|family| family.contains(&index)).unwrap_or_default()
+    }
+
+    /// The simplest way to name exactly this heading and its twins, if there is one.
+    pub fn selector_for(&self, index: usize) -> Option<Selector> {
+        self.selector_for_family(&self.twins_of(index))
+    }
+
+    pub(crate) fn selector_for_family(&self, family: &[usize]) -> Option<Selector> {
+        let first = &self.headings[*family.first()?];
+        let mut members = family.iter().map(|&index| &self.headings[index]);
+        let with_icon = members.find(|heading| !heading.key.icon.is_empty()).unwrap_or(first);
+        let parent = self.parent_of(first).map(|parent| parent.text.clone()).unwrap_or_default();
+        let candidates = [None, Some(parent)].into_iter().flat_map(|under| {
+            [first, with_icon]
+                .map(|name| Selector { under: under.clone(), ..Selector::new(&name.text) })
+        });
+        candidates.into_iter().find(|selector| self.select(selector) == family)
+    }
+}

@@ -1,0 +1,87 @@
+use unclobber_markdown::{Cause, Key, Outline, Selector, new_duplicates, scan};
+
+use crate::policy;
+
+fn added(old: &str, new: &str) -> Vec<String> {
+    let found = new_duplicates(&Outline::parse(old), &Outline::parse(new), &policy());
+    found.into_iter().map(|duplicate| duplicate.heading).collect()
+}
+
+#[test]
+fn a_heading_beside_its_twin_is_found() {
+    for (old, appended, heading) in [
+        ("## Log\n", "## log\n", "Log"),
+        ("## Log\n", "## ## Log\n", "Log"),
+        ("## 📝 Log\n## Other\n", "## Log\n", "📝 Log"),
+        ("## Log\n", "### Log\n", "Log"),
+        ("# Title\n## Project\n### Log\n", "# Log\n", "Log"),
+        ("text\n", "## New\n## New\n", "New"),
+        ("## Links\n## Links\n", "## Links\n", "Links"),
+        ("Log\n---\n", "## Log\n", "Log"),
+    ] {
+        assert_eq!(added(old, &format!("{old}{appended}")), [heading], "{old:?} {appended:?}");
+    }
+}
+
+#[test]
+fn ordinary_repeats_pass() {
+    for (old, appended) in [
+        ("## Monday\n### Links\n", "## Tuesday\n### Links\n"),
+        ("# Monday\n## Links\n", "# Tuesday\n## Links\n"),
+        ("# Links\n", "## Links\n"),
+        ("## User\n## Reply\n## User\n", "## User\n"),
+        ("## For future agent\n", "## For future agent\n"),
+        ("## Links\n## Links\n", "## Other\n"),
+        ("## ✅ Tasks\n", "## ❌ Tasks\n"),
+        ("## Log\n", "```\n## Log\n```\n"),
+        ("## Log\nno line ending", "## Log\n"),
+        ("Done\n---\n", "\nDone\n---\n"),
+        ("##\n", "##\n"),
+        ("---\nexcalidraw-plugin: parsed\n---\n# Text\n", "# Text\n"),
+    ] {
+        assert_eq!(added(old, &format!("{old}{appended}")), [""; 0], "{old:?} {appended:?}");
+    }
+}
+
+#[test]
+fn a_change_that_adds_no_heading_is_not_blamed() {
+    assert_eq!(added("# A\n## Links\n## Links\n", "# B\n## Links\n## Links\n"), [""; 0]);
+    assert_eq!(
+        added("## A\n### Links\n## B\n### Links\n", "## A\n### Links\n### Links\n"),
+        [""; 0]
+    );
+}
+
+#[test]
+fn the_twin_is_named_by_its_parent_where_the_name_alone_is_not_enough() {
+    let old = "## Monday\n### Notes\n## Tuesday\n### Notes\n";
+    let (old, new) = (Outline::parse(old), format!("{old}### Notes\n"));
+    let found = new_duplicates(&old, &Outline::parse(&new), &policy());
+    let selector = Selector { under: Some("Tuesday".into()), ..Selector::new("Notes") };
+    assert_eq!((found[0].selector(&old), &found[0].lines[..]), (Some(selector), &[4, 5][..]));
+}
+
+#[test]
+fn a_scan_tells_damage_from_intent() {
+    for (note, cause) in [
+        ("## Links\na\n## B\n## Links\nb\n## C\n", Cause::Protected),
+        ("## Log\na\n## ## Log\nb\n## C\n", Cause::StrayMarks),
+        ("# T\n## B\n### Log\na\n# Log\nb\n", Cause::StrayLevel),
+        ("## 📝 Log\na\n## Log\nb\n## C\n", Cause::Respelled),
+        ("## Log\n\n## Log\nb\n## C\n", Cause::EmptyCopy),
+        ("## Log\na\n## B\n## Log\na\n## C\n", Cause::SameText),
+        ("# T\n## Log\na\n## B\n## Log\nb\n## Log\nc\n", Cause::Appended),
+        ("## For future agent\n## For future agent\n", Cause::Repeatable),
+        ("Done\n---\n\nDone\n---\n", Cause::Underlined),
+        ("## User\na\n## Reply\nb\n## User\nc\n## Reply\nd\n", Cause::Alternating),
+        ("## API\n### Example\na\n### Example\nb\n", Cause::Unremarkable),
+    ] {
+        assert_eq!(scan(note, &policy(), &[]).repeats[0].cause, cause, "{note:?}");
+    }
+}
+
+#[test]
+fn a_scan_names_the_required_headings_that_are_missing() {
+    let required = [Key::new("Summary"), Key::new("Links")];
+    assert_eq!(scan("## 📌 summary\n```\n## Links\n```\n", &policy(), &required).missing, [1]);
+}
