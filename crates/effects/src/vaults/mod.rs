@@ -1,0 +1,115 @@
+//! Where the user's Obsidian vaults are.
+
+pub(crate) mod programs;
+pub(crate) mod servers;
+
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use unclobber_base::path::nfc;
+use unclobber_base::{env, text};
+
+use crate::{Context, FileKind};
+
+/// Names a vault to obsidian-second-brain, and so to us.
+pub(crate) const VAULT_VAR: &str = "OBSIDIAN_VAULT_PATH";
+
+/// Every declared or discovered vault, resolved. This reads the host's settings, which can be
+/// megabytes, so ask only when the answer is needed.
+pub fn known(context: &Context) -> Vec<PathBuf> {
+    let servers = servers::all(context);
+    let discovered = programs::second_brain_vault(context)
+        .into_iter()
+        .chain(servers.iter().flat_map(|server| server.folders(context)))
+        .chain(programs::basic_memory(context).projects.into_values())
+        .chain(programs::obsidian_vaults(context).into_values());
+    let mut vaults = Vec::new();
+    for vault in
+        declared(context).into_iter().chain(discovered.filter(|folder| is_vault(folder, context)))
+    {
+        if !vaults.contains(&vault) {
+            vaults.push(vault);
+        }
+    }
+    vaults
+}
+
+/// The vault that holds a resolved path. Ordinary writes ask this, so it reads no server's settings.
+pub fn containing(path: &Path, context: &Context) -> Option<PathBuf> {
+    let declared = declared(context);
+    let is_root =
+        |folder: &&Path| declared.iter().any(|vault| vault == folder) || is_vault(folder, context);
+    path.ancestors().find(is_root).map(Path::to_owned)
+}
+
+/// Whether a file's name makes it a note whose headings an author wrote.
+pub fn is_note(path: &Path) -> bool {
+    let has_extension = |path: &Path, name: &str| {
+        path.extension().is_some_and(|found| found.eq_ignore_ascii_case(name))
+    };
+    has_extension(path, "md") && !has_extension(&path.with_extension(""), "excalidraw")
+}
+
+/// The known vaults in which a relative path exists, each as the resolved path there.
+pub fn find(relative: &Path, context: &Context) -> Vec<PathBuf> {
+    let paths =
+        within_reach(context).into_iter().map(|vault| stored_path(&vault.join(relative), context));
+    let mut found: Vec<PathBuf> = paths.filter(|path| context.disk.kind(path).is_some()).collect();
+    found.sort();
+    found.dedup();
+    found
+}
+
+/// The known vaults, and the one that the session was launched in.
+pub(crate) fn within_reach(context: &Context) -> Vec<PathBuf> {
+    let mut vaults = known(context);
+    vaults.extend(containing(context.launch_dir, context).filter(|vault| !vaults.contains(vault)));
+    vaults
+}
+
+/// An absolute path resolved, where a name that is missing may be stored in the other Unicode
+/// form: a vault that was synced from macOS has decomposed names, and people type composed ones.
+pub fn stored_path(path: &Path, context: &Context) -> PathBuf {
+    let disk = context.disk;
+    if path.as_os_str().is_ascii() || disk.kind(path).is_some() {
+        return disk.resolve(path);
+    }
+    let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
+        return disk.resolve(path);
+    };
+    let parent = stored_path(parent, context);
+    let typed = name.to_string_lossy();
+    let composed = nfc(&typed);
+    let mut names = disk.list(&parent, usize::MAX).into_iter().map(|(name, _)| name);
+    let stored = names.find(|stored| nfc(&stored.to_string_lossy()) == composed);
+    disk.resolve(&parent.join(stored.as_deref().unwrap_or(name)))
+}
+
+fn declared(context: &Context) -> Vec<PathBuf> {
+    let mut vaults = context.config.declared_vaults();
+    let named = env::var(VAULT_VAR).and_then(|value| folder(&value, context));
+    vaults.extend(named.filter(|folder| !is_too_wide(folder, context)));
+    vaults
+}
+
+fn is_vault(folder: &Path, context: &Context) -> bool {
+    let marker = || context.disk.kind(&folder.join(".obsidian"));
+    !is_too_wide(folder, context) && matches!(marker(), Some(FileKind::Folder | FileKind::Link))
+}
+
+/// A vault is writable for every session, which must never come to mean all of the user's files.
+fn is_too_wide(folder: &Path, context: &Context) -> bool {
+    context.env.user_home.starts_with(folder)
+}
+
+/// A setting that names a folder by an absolute path or with `~`, resolved.
+pub(crate) fn folder(setting: &str, context: &Context) -> Option<PathBuf> {
+    let path = context.env.expand_tilde(setting.trim().trim_matches(['"', '\'']));
+    path.is_absolute().then(|| context.disk.resolve(&path))
+}
+
+/// Another program's settings. A file that is missing or broken says nothing.
+fn read_json<T: DeserializeOwned>(path: &Path, context: &Context) -> Option<T> {
+    let bytes = context.disk.read(path).ok()??;
+    serde_json::from_slice(bytes.strip_prefix(text::UTF8_BOM).unwrap_or(&bytes)).ok()
+}
