@@ -34,6 +34,19 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// What a copy of this path holds: a file's bytes, or a link's target.
+pub fn read_entry(path: &Path) -> io::Result<Vec<u8>> {
+    match fs::read_link(path) {
+        Ok(target) => Ok(target.into_os_string().into_encoded_bytes()),
+        Err(_) => read(path),
+    }
+}
+
+/// When a file or its metadata last changed, in nanoseconds since 1970. No program can set this.
+pub fn change_time(metadata: &fs::Metadata) -> i64 {
+    metadata.ctime().saturating_mul(1_000_000_000).saturating_add(metadata.ctime_nsec())
+}
+
 /// Turns "there is no such file" into `None`.
 pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     use io::ErrorKind::{NotADirectory, NotFound};

@@ -1,9 +1,13 @@
 //! Folders, paths, text and files, as every part of unclobber sees them.
 
+mod digest;
 pub mod env;
 pub mod file;
 pub mod path;
 pub mod quote;
+mod stored_path;
 pub mod text;
 
+pub use digest::Digest;
 pub use env::Env;
+pub use stored_path::StoredPath;

@@ -18,6 +18,8 @@ pub struct ConfigFile {
     /// What each built-in rule answers.
     pub levels: BTreeMap<Rule, Level>,
     pub thresholds: Thresholds,
+    /// Only in the user's file.
+    pub copies: Copies,
     /// Your own rules on a tool's arguments.
     pub rule: Vec<UserRule>,
     /// Contracts of more MCP tools. Only in the user's file.
@@ -61,6 +63,24 @@ pub struct Boundary {
     pub watch: Vec<String>,
     /// Obsidian vaults.
     pub vaults: Vec<String>,
+}
+
+/// Limits on the copies that make a loss restorable.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Copies {
+    /// The largest file that is copied.
+    pub max_file_mb: u32,
+    /// All copies together. Near this, the oldest make room.
+    pub max_total_mb: u32,
+    /// How long a copy is kept. One named in a notice or a confirmation is kept twice as long.
+    pub keep_days: u32,
+}
+
+impl Default for Copies {
+    fn default() -> Self {
+        Self { max_file_mb: 32, max_total_mb: 2048, keep_days: 14 }
+    }
 }
 
 #[derive(Debug, Clone, Deserialize, Serialize, JsonSchema)]

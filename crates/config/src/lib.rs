@@ -7,7 +7,7 @@ mod patterns;
 mod rule_settings;
 mod settings;
 
-pub use file::{Boundary, ConfigFile, Headings, Paths, UserRule};
+pub use file::{Boundary, ConfigFile, Copies, Headings, Paths, UserRule};
 pub use patterns::Patterns;
 pub use rule_settings::{Level, Rule, Thresholds};
 pub use settings::{Config, ConfigError, Layer, Origin, PROJECT_FILE, PathList};

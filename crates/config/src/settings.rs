@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use unclobber_base::{Env, file, quote, text};
 
 use crate::patterns::expand_folder;
-use crate::{ConfigFile, Headings, Level, Paths, Patterns, Rule, Thresholds};
+use crate::{ConfigFile, Copies, Headings, Level, Paths, Patterns, Rule, Thresholds};
 
 pub const PROJECT_FILE: &str = ".unclobber.toml";
 
@@ -182,6 +182,12 @@ impl Config {
             .fold(Thresholds::default(), |weaker, layer| layer.file.thresholds.or(weaker))
     }
 
+    pub fn copies(&self) -> Copies {
+        self.strongest(|file| Some(file.copies).filter(|set| *set != Copies::default()))
+            .map(|set| set.0)
+            .unwrap_or_default()
+    }
+
     pub fn protected_headings(&self) -> &[String] {
         self.strongest(|file| file.headings.protected.as_deref()).map_or(&[], |found| found.0)
     }
@@ -222,6 +228,8 @@ fn check_project(file: &ConfigFile) -> Result<(), String> {
         |(rule, level): &(&Rule, &Level)| rule.is_the_users() && **level < rule.default_level();
     let key = if file.boundary != Default::default() {
         "[boundary]".to_owned()
+    } else if file.copies != Copies::default() {
+        "[copies]".to_owned()
     } else if !file.job.is_empty() {
         "[[job]]".to_owned()
     } else if !file.mcp.is_empty() {

@@ -1,0 +1,61 @@
+//! The identity of a content.
+
+use std::path::Path;
+use std::{fmt, io};
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// A BLAKE3 hash.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Digest([u8; 32]);
+
+impl Digest {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self(blake3::hash(bytes).into())
+    }
+
+    /// Of a file's bytes, however many, or of a link's target.
+    pub fn of_entry(path: &Path) -> io::Result<Self> {
+        if let Ok(target) = std::fs::read_link(path) {
+            return Ok(Self::of(target.as_os_str().as_encoded_bytes()));
+        }
+        let (file, _) = crate::file::open_regular(path)?;
+        Ok(Self(blake3::Hasher::new().update_reader(file)?.finalize().into()))
+    }
+
+    pub fn from_hex(text: &str) -> Option<Self> {
+        Some(Self(blake3::Hash::from_hex(text).ok()?.into()))
+    }
+}
+
+impl fmt::Display for Digest {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.pad(&blake3::Hash::from(self.0).to_hex())
+    }
+}
+
+impl fmt::Debug for Digest {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{self:.12}")
+    }
+}
+
+impl Serialize for Digest {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if serializer.is_human_readable() {
+            serializer.collect_str(self)
+        } else {
+            self.0.serialize(serializer)
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Digest {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if !deserializer.is_human_readable() {
+            return Deserialize::deserialize(deserializer).map(Self);
+        }
+        Self::from_hex(&String::deserialize(deserializer)?)
+            .ok_or_else(|| serde::de::Error::custom("not a digest"))
+    }
+}

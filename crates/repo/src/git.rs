@@ -1,0 +1,93 @@
+//! Starting git.
+
+use std::ffi::OsStr;
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use unclobber_base::quote;
+
+use crate::Repo;
+
+#[derive(Debug, thiserror::Error)]
+pub enum GitError {
+    #[error("cannot run git: {0}")]
+    Unavailable(#[from] io::Error),
+    #[error("git failed: {0}")]
+    Failed(String),
+}
+
+/// git, aimed only by its arguments and never by variables that this process inherited.
+pub(crate) fn command() -> Command {
+    let mut git = Command::new("git");
+    for name in [
+        "GIT_DIR",
+        "GIT_WORK_TREE",
+        "GIT_INDEX_FILE",
+        "GIT_COMMON_DIR",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_PREFIX",
+    ] {
+        git.env_remove(name);
+    }
+    git
+}
+
+/// git for questions: it takes no lock, fetches nothing and starts no monitor.
+pub(crate) fn query(folder: &Path) -> Command {
+    let mut git = command();
+    git.args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-C"]).arg(folder);
+    git.env("GIT_NO_LAZY_FETCH", "1").env("LC_ALL", "C");
+    git
+}
+
+impl Repo {
+    /// git at the top of this worktree, as the user would run it.
+    pub fn git(&self) -> Command {
+        let mut git = command();
+        git.arg("-C").arg(&self.root);
+        git
+    }
+
+    pub(crate) fn query(&self) -> Command {
+        query(&self.root)
+    }
+}
+
+/// Runs git to its end and returns what it printed.
+pub fn run(git: &mut Command) -> Result<Vec<u8>, GitError> {
+    run_with_input(git, &[])
+}
+
+pub(crate) fn run_with_input(git: &mut Command, input: &[u8]) -> Result<Vec<u8>, GitError> {
+    let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
+    let mut child = git.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let output = std::thread::scope(|scope| {
+        if let Some(mut pipe) = child.stdin.take() {
+            scope.spawn(move || pipe.write_all(input));
+        }
+        child.wait_with_output()
+    })?;
+    if output.status.success() {
+        return Ok(output.stdout);
+    }
+    let said = String::from_utf8_lossy(if output.stderr.is_empty() {
+        &output.stdout
+    } else {
+        &output.stderr
+    });
+    let first_line = said.lines().find(|line| !line.trim().is_empty());
+    Err(GitError::Failed(
+        first_line.map_or_else(|| output.status.to_string(), |line| quote::printable(line).into()),
+    ))
+}
+
+/// The fields of output that was asked for with `-z`.
+pub(crate) fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|&byte| byte == 0).filter(|field| !field.is_empty())
+}
+
+pub(crate) fn as_path(bytes: &[u8]) -> PathBuf {
+    OsStr::from_bytes(bytes).into()
+}

@@ -1,0 +1,18 @@
+//! Facts from git, snapshots of a folder, and their differences.
+//!
+//! Finding a repository takes a few `stat` calls. Everything else is asked of the `git` program,
+//! which alone is right about sparse checkouts, split indexes, filters and LFS. Nothing here writes
+//! to a repository.
+
+pub mod disposable;
+mod git;
+mod queries;
+mod repository;
+pub mod snapshot;
+mod status;
+pub mod survey;
+
+pub use git::{GitError, run};
+pub use queries::{Stash, StashedFile, committed_content, same_text};
+pub use repository::Repo;
+pub use status::{Standing, Status};

@@ -1,0 +1,323 @@
+//! Questions about a repository's history and index.
+
+use std::collections::{BTreeMap, HashSet};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use unclobber_base::file::MAX_FILE_BYTES;
+use unclobber_base::path::normalize;
+
+use crate::git::{self, GitError, as_path, fields, run, run_with_input};
+use crate::{Repo, Status};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Stash {
+    pub id: String,
+    /// Such as `stash@{0}`.
+    pub name: String,
+}
+
+pub struct StashedFile {
+    pub path: PathBuf,
+    /// What the changes were made to.
+    pub base: Vec<u8>,
+    pub content: Vec<u8>,
+}
+
+fn object_name(revision: &str, path: &Path) -> OsString {
+    let mut name = OsString::from(format!("{revision}:"));
+    name.push(path);
+    name
+}
+
+fn lines(output: &[u8]) -> Vec<String> {
+    String::from_utf8_lossy(output).lines().map(str::to_owned).collect()
+}
+
+/// A committed file as it was on disk, where it had `size` bytes.
+///
+/// git may have changed its line endings, or stored a pointer in its place, and the size tells
+/// which form the worktree had.
+pub fn committed_content(
+    git_dir: &Path,
+    commit: &str,
+    path: &Path,
+    size: u64,
+) -> Result<Vec<u8>, GitError> {
+    if size > MAX_FILE_BYTES {
+        return Err(GitError::Failed("the file is too large to read; use `git show`".into()));
+    }
+    let show = |form| {
+        let is_checkout = git_dir.ends_with(".git");
+        let folder = git_dir.parent().filter(|_| is_checkout).unwrap_or(git_dir);
+        run(git::query(folder).args(["cat-file", form]).arg(object_name(commit, path)))
+    };
+    let stored = show("blob")?;
+    if stored.len() as u64 == size {
+        return Ok(stored);
+    }
+    let with_crlf = stored.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]);
+    Ok(if with_crlf.len() as u64 == size { with_crlf } else { show("--filters").unwrap_or(stored) })
+}
+
+impl Repo {
+    /// A file at a revision, as a checkout would write it. An empty revision is the index.
+    pub fn show(&self, revision: &str, file: &Path) -> Result<Vec<u8>, GitError> {
+        let name = object_name(revision, self.relative(file));
+        run(self.query().args(["cat-file", "--filters", "--end-of-options"]).arg(name))
+    }
+
+    /// Runs a listing command in `folder`, with pathspecs as the user typed them there.
+    fn list(
+        &self,
+        folder: &Path,
+        arguments: &[&str],
+        pathspecs: &[String],
+    ) -> Result<Vec<PathBuf>, GitError> {
+        let everything = [":/".to_owned()];
+        let pathspecs = if pathspecs.is_empty() { &everything } else { pathspecs };
+        let output = run(git::query(folder)
+            .args(["-c", "diff.relative=false"])
+            .args(arguments)
+            .arg("--")
+            .args(pathspecs))?;
+        Ok(fields(&output).map(|path| self.root.join(as_path(path))).collect())
+    }
+
+    /// The tracked files that have uncommitted changes. `git diff` would rewrite the index.
+    pub fn changed(&self, folder: &Path, pathspecs: &[String]) -> Result<Vec<PathBuf>, GitError> {
+        let changed: HashSet<_> =
+            Status::of(self, Vec::new())?.changed().map(|path| self.root.join(path)).collect();
+        let mut selected =
+            if changed.is_empty() { Vec::new() } else { self.tracked(folder, pathspecs)? };
+        selected.retain(|path| changed.contains(path));
+        Ok(selected)
+    }
+
+    pub fn staged(&self, folder: &Path, pathspecs: &[String]) -> Result<Vec<PathBuf>, GitError> {
+        self.list(folder, &["diff", "--cached", "--name-only", "-z", "--no-renames"], pathspecs)
+    }
+
+    pub fn tracked(&self, folder: &Path, pathspecs: &[String]) -> Result<Vec<PathBuf>, GitError> {
+        self.list(folder, &["ls-files", "-z", "--full-name"], pathspecs)
+    }
+
+    pub fn untracked(&self, folder: &Path, pathspecs: &[String]) -> Result<Vec<PathBuf>, GitError> {
+        self.list(
+            folder,
+            &["ls-files", "-z", "--full-name", "--others", "--exclude-standard"],
+            pathspecs,
+        )
+    }
+
+    /// What `git clean` with these arguments would remove.
+    pub fn would_clean(
+        &self,
+        folder: &Path,
+        arguments: &[String],
+    ) -> Result<Vec<PathBuf>, GitError> {
+        // Without `--no-dry-run`, which the translator never passes on, `-n` outweighs any `-f`.
+        let safe = arguments.iter().filter(|argument| {
+            !argument.starts_with("--no-d") && !matches!(argument.as_str(), "-q" | "--quiet")
+        });
+        let output =
+            run(git::query(folder).args(["-c", "core.quotePath=false", "clean", "-n"]).args(safe))?;
+        let named = output
+            .split(|&byte| byte == b'\n')
+            .filter_map(|line| line.strip_prefix(b"Would remove "));
+        Ok(named.map(|name| normalize(&folder.join(as_path(&unquoted(name))))).collect())
+    }
+
+    /// Those of these files whose content git holds in a stash, in a commit that HEAD has lately
+    /// been on or is merging, or in the index if that counts.
+    pub fn holds(
+        &self,
+        mut contents: Vec<(PathBuf, Vec<u8>)>,
+        index_counts: bool,
+    ) -> HashSet<PathBuf> {
+        let places = [
+            "",
+            "refs/stash",
+            "refs/stash^3",
+            "HEAD",
+            "HEAD@{1}",
+            "HEAD@{2}",
+            "HEAD@{3}",
+            "MERGE_HEAD",
+        ];
+        let mut held = HashSet::new();
+        for place in &places[usize::from(!index_counts)..] {
+            let paths: Vec<&Path> = contents.iter().map(|(path, _)| path.as_path()).collect();
+            let blobs = self.files_at(place, &paths).unwrap_or_default();
+            let same = contents.iter().zip(blobs).filter(|((_, content), blob)| {
+                blob.as_ref().is_some_and(|blob| same_text(blob, content))
+            });
+            held.extend(same.map(|((path, _), _)| path.clone()));
+            contents.retain(|(path, _)| !held.contains(path));
+        }
+        held
+    }
+
+    /// Many files of one revision, as git stores them. An empty revision is the index.
+    pub fn files_at(
+        &self,
+        commit: &str,
+        files: &[&Path],
+    ) -> Result<Vec<Option<Vec<u8>>>, GitError> {
+        let names = files.iter().map(|file| object_name(commit, self.relative(file)));
+        // Names go one a line, so one with a line break is asked as a name that nothing has.
+        let askable =
+            |name: OsString| Some(name.into_encoded_bytes()).filter(|name| !name.contains(&b'\n'));
+        let input: Vec<u8> = names
+            .flat_map(|name| [askable(name).unwrap_or(b":".into()), b"\n".into()])
+            .flatten()
+            .collect();
+        if input.is_empty() {
+            return Ok(Vec::new());
+        }
+        let output =
+            run_with_input(self.query().args(["cat-file", "--batch=%(objectsize)"]), &input)?;
+        let (mut rest, mut blobs) = (&output[..], Vec::new());
+        while let Some(end) = rest.iter().position(|&byte| byte == b'\n') {
+            let size =
+                str::from_utf8(&rest[..end]).ok().and_then(|size| size.parse::<usize>().ok());
+            rest = &rest[end + 1..];
+            blobs.push(size.and_then(|size| rest.get(..size)).map(<[u8]>::to_vec));
+            rest = rest.get(size.map_or(0, |size| size + 1)..).unwrap_or_default();
+        }
+        Ok(blobs)
+    }
+
+    /// Branches, tags and the stash. Remote-tracking refs move without anyone's work changing.
+    pub(crate) fn refs(&self) -> Result<BTreeMap<String, String>, GitError> {
+        let format = "--format=%(refname) %(objectname)";
+        let output = run(self.query().args([
+            "for-each-ref",
+            format,
+            "refs/heads",
+            "refs/tags",
+            "refs/stash",
+        ]))?;
+        Ok(lines(&output)
+            .iter()
+            .filter_map(|line| line.split_once(' '))
+            .map(|(name, id)| (name.into(), id.into()))
+            .collect())
+    }
+
+    /// Whether HEAD last moved because a commit was made here, rather than by a switch or a pull.
+    pub fn last_moved_by_commit(&self) -> bool {
+        let output =
+            run(self.query().args(["log", "-g", "-1", "--no-show-signature", "--format=%gs"]))
+                .unwrap_or_default();
+        output.starts_with(b"commit:")
+            || output.starts_with(b"commit (initial)")
+            || output.starts_with(b"commit (amend)")
+    }
+
+    /// Whether deleting the repository would lose a commit or a stash that no remote has.
+    pub fn has_unpushed_work(&self) -> Result<bool, GitError> {
+        let arguments = [
+            "rev-list",
+            "-1",
+            "--ignore-missing",
+            "HEAD",
+            "refs/stash",
+            "--branches",
+            "--not",
+            "--remotes",
+        ];
+        let mut git = self.query();
+        git.args(arguments);
+        // A clone of one tag has no remote branch, yet its commit came from elsewhere.
+        if run(self.query().arg("remote")).is_ok_and(|remotes| !remotes.is_empty()) {
+            git.arg("--tags");
+        }
+        Ok(!run(&mut git)?.is_empty())
+    }
+
+    /// Newest first.
+    pub fn stashes(&self) -> Result<Vec<Stash>, GitError> {
+        let ids = lines(&run(self.query().args(["stash", "list", "--format=%H"]))?);
+        Ok(ids
+            .into_iter()
+            .enumerate()
+            .map(|(at, id)| Stash { id, name: format!("stash@{{{at}}}") })
+            .collect())
+    }
+
+    pub fn stashed_files(&self, stash: &str) -> Result<Vec<StashedFile>, GitError> {
+        let base = format!("{stash}^");
+        let tracked = self.list(
+            &self.root,
+            &["diff", "--name-only", "-z", "--no-renames", &base, stash],
+            &[],
+        )?;
+        let extra = format!("{stash}^3");
+        let untracked = run(self.query().args(["ls-tree", "-r", "-z", "--name-only", &extra]))
+            .unwrap_or_default();
+        let untracked = fields(&untracked).map(|path| self.root.join(as_path(path))).collect();
+        let mut files = Vec::new();
+        for (commit, paths) in [(stash, tracked), (&extra, untracked)] {
+            let names: Vec<&Path> = paths.iter().map(PathBuf::as_path).collect();
+            let contents =
+                self.files_at(&base, &names)?.into_iter().zip(self.files_at(commit, &names)?);
+            let present = paths.into_iter().zip(contents).filter_map(|(path, (old, new))| {
+                Some(StashedFile { path, base: old.unwrap_or_default(), content: new? })
+            });
+            files.extend(present);
+        }
+        Ok(files)
+    }
+
+    /// A stash as a patch that `git apply` takes.
+    pub fn stash_patch(&self, stash: &str) -> Result<Vec<u8>, GitError> {
+        let options = [
+            "--binary",
+            "--include-untracked",
+            "--no-color",
+            "--no-ext-diff",
+            "--no-textconv",
+            "--src-prefix=a/",
+            "--dst-prefix=b/",
+        ];
+        run(self.query().args(["stash", "show", "-p"]).args(options).arg(stash))
+    }
+}
+
+/// Equal but for the line endings that git may have normalised.
+pub fn same_text(stored: &[u8], on_disk: &[u8]) -> bool {
+    stored == on_disk || stored.iter().eq(on_disk.iter().filter(|&&byte| byte != b'\r'))
+}
+
+/// `git clean` has no `-z`, and quotes an awkward name as C would.
+fn unquoted(name: &[u8]) -> Vec<u8> {
+    let Some(mut rest) = name.strip_prefix(b"\"").and_then(|name| name.strip_suffix(b"\"")) else {
+        return name.to_vec();
+    };
+    let mut plain = Vec::new();
+    loop {
+        let (byte, used) = match *rest {
+            [] => return plain,
+            [b'\\', a @ b'0'..=b'3', b, c, ..] => ((a & 3) << 6 | (b & 7) << 3 | c & 7, 4),
+            [b'\\', letter, ..] => (
+                b"abtnvfr"
+                    .iter()
+                    .position(|&known| known == letter)
+                    .map_or(letter, |at| at as u8 + 7),
+                2,
+            ),
+            [byte, ..] => (byte, 1),
+        };
+        plain.push(byte);
+        rest = &rest[used..];
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_quoted_name_is_read_back() {
+        assert_eq!(super::unquoted(br#""a\"b\n\033\\""#), b"a\"b\n\x1b\\");
+    }
+}

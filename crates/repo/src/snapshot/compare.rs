@@ -1,0 +1,194 @@
+//! What changed between two snapshots, and when.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use unclobber_base::{StoredPath, quote};
+
+use super::stamp::{Stamped, UNSURE};
+use super::{Entry, FileState, Folder, GitState, Kind, Snapshot};
+use crate::Standing;
+
+#[derive(Debug, Default, Clone, Serialize, Deserialize)]
+pub struct Difference {
+    pub files: Vec<FileChange>,
+    pub repository: Vec<RepoChange>,
+    /// HEAD is on another commit.
+    pub has_moved: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FileChange {
+    /// Absolute.
+    pub path: StoredPath,
+    pub old: Option<FileState>,
+    pub new: Option<FileState>,
+    pub time: i64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RepoChange {
+    /// Such as "branch main moved".
+    pub what: String,
+    /// It concerns what all worktrees of the repository share.
+    pub is_shared: bool,
+    /// The repository itself is gone.
+    pub is_removal: bool,
+    pub time: i64,
+}
+
+/// When a path last changed, or else the nearest folder that is still there.
+fn time_of(path: &Path) -> i64 {
+    path.ancestors().find_map(Stamped::of).map_or(0, |stamped| stamped.changed_at)
+}
+
+pub fn compare(old: &Snapshot, new: &Snapshot, root: &Path) -> Difference {
+    let has_moved = old.commit().map(|commit| commit.0) != new.commit().map(|commit| commit.0);
+    let mut comparison = Comparison { old, new, root, has_moved, files: Vec::new() };
+    comparison.folder(Path::new(""), 0);
+    let repository = match (&old.git, &new.git) {
+        (Some(old), Some(new)) => repository_changes(old, new),
+        (Some(old), None) if !old.git_dir.join("HEAD").exists() => {
+            let what = "the repository was deleted".to_owned();
+            vec![RepoChange {
+                what,
+                is_shared: false,
+                is_removal: true,
+                time: time_of(&old.git_dir),
+            }]
+        }
+        _ => Vec::new(),
+    };
+    Difference { files: comparison.files, repository, has_moved }
+}
+
+struct Comparison<'a> {
+    old: &'a Snapshot,
+    new: &'a Snapshot,
+    root: &'a Path,
+    has_moved: bool,
+    files: Vec<FileChange>,
+}
+
+impl Comparison<'_> {
+    /// `arrived` is when an enclosing folder appeared: files keep their times when it is renamed.
+    fn folder(&mut self, path: &Path, arrived: i64) {
+        fn entries(folder: Option<&Folder>) -> std::iter::Peekable<std::slice::Iter<'_, Entry>> {
+            folder.map_or(&[][..], |folder| &folder.entries).iter().peekable()
+        }
+        let (mut old, mut new) = (entries(self.old.folder(path)), entries(self.new.folder(path)));
+        while let Some(name) =
+            [old.peek(), new.peek()].into_iter().flatten().map(|entry| entry.name()).min()
+        {
+            let (old, new) = (
+                old.next_if(|entry| entry.name() == name),
+                new.next_if(|entry| entry.name() == name),
+            );
+            let is_same_file = matches!((old, new), (Some(old), Some(new)) if old.stamp == new.stamp && old.stamp > 1);
+            if !is_same_file {
+                self.entry(path.join(name), old, new, arrived);
+            }
+        }
+    }
+
+    fn entry(&mut self, path: PathBuf, old: Option<&Entry>, new: Option<&Entry>, arrived: i64) {
+        let is_unknown = |entry: Option<&Entry>| {
+            entry.is_some_and(|entry| !matches!(entry.kind, Kind::File(_) | Kind::Folder { .. }))
+        };
+        // Coming into view or going out of it, as when `.gitignore` changes, is no change.
+        if is_unknown(old) || is_unknown(new) {
+            return;
+        }
+        let state = |entry: &Entry| match entry.kind {
+            Kind::File(state) => Some(state),
+            Kind::Folder { mode } => Some(FileState::new(mode, 0, Standing::Untracked)),
+            _ => None,
+        };
+        let (before, after) = (old.and_then(state), new.and_then(state));
+        let is_folder = |state: Option<FileState>| state.is_some_and(|state| state.is_folder());
+        let was_unsure = old.is_some_and(|old| old.stamp == UNSURE);
+        let mut time = arrived;
+        if !before.zip(after).is_some_and(|(before, after)| self.is_same(before, after, was_unsure))
+        {
+            let absolute = self.root.join(&path);
+            time = time.max(time_of(&absolute));
+            self.files.push(FileChange { path: absolute.into(), old: before, new: after, time });
+        }
+        if is_folder(before) || is_folder(after) {
+            self.folder(&path, if is_folder(before) { arrived } else { time });
+        }
+    }
+
+    /// For two states whose stamps differ.
+    fn is_same(&self, old: FileState, new: FileState, was_unsure: bool) -> bool {
+        if old.is_folder() || new.is_folder() {
+            return old.is_folder() == new.is_folder();
+        }
+        let both_committed =
+            old.standing == Standing::Committed && new.standing == Standing::Committed;
+        let same_content = match old.digest.zip(new.digest) {
+            Some((old, new)) => old == new,
+            None if both_committed => !self.has_moved,
+            None => was_unsure && old.standing == new.standing,
+        };
+        same_content && old.size == new.size && old.mode == new.mode
+    }
+}
+
+fn repository_changes(old: &GitState, new: &GitState) -> Vec<RepoChange> {
+    let change = |what, is_shared, time| RepoChange { what, is_shared, is_removal: false, time };
+    let time_of_ref = |name: &str| {
+        let loose = new.common_dir.join(name);
+        let tables = ["packed-refs", "reftable"]
+            .iter()
+            .filter_map(|table| Stamped::of(&new.common_dir.join(table)));
+        let packed = tables.map(|stamped| stamped.changed_at).max().filter(|_| !loose.exists());
+        time_of(&loose).max(packed.unwrap_or(0))
+    };
+    let mut changes = Vec::new();
+    let checked_out = format!("refs/heads/{}", new.branch);
+    if old.branch != new.branch
+        || (old.commit != new.commit && !new.refs.contains_key(&checked_out))
+    {
+        let time = time_of(&new.git_dir.join("HEAD"))
+            .max(Stamped::of(&new.git_dir.join("reftable")).map_or(0, |table| table.changed_at));
+        changes.push(change(
+            format!("HEAD moved to {}", quote::printable(&new.branch)),
+            false,
+            time,
+        ));
+    }
+    for name in old.refs.keys().chain(new.refs.keys()).collect::<BTreeSet<_>>() {
+        let verb = match (old.refs.get(name), new.refs.get(name)) {
+            (before, after) if before == after => continue,
+            (None, _) => "was created",
+            (_, None) => "was deleted",
+            _ => "moved to another commit",
+        };
+        let subject = name
+            .replace("refs/heads/", "branch ")
+            .replace("refs/tags/", "tag ")
+            .replace("refs/stash", "the stash");
+        changes.push(change(
+            format!("{} {verb}", quote::printable(&subject)),
+            *name != checked_out,
+            time_of_ref(name),
+        ));
+    }
+    if old.staged != new.staged && old.commit == new.commit {
+        changes.push(change(
+            "what is staged changed".into(),
+            false,
+            time_of(&new.git_dir.join("index")),
+        ));
+    }
+    if old.settings != new.settings {
+        changes.push(change(
+            "its git settings changed".into(),
+            true,
+            time_of(&new.common_dir.join("config")),
+        ));
+    }
+    changes
+}

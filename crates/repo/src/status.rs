@@ -1,0 +1,145 @@
+//! Which files git could give back.
+
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+use unclobber_base::path::nfc;
+
+use crate::Repo;
+use crate::git::{GitError, as_path, fields, run};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Standing {
+    /// The last commit has this very content.
+    Committed,
+    /// Tracked, with changes that are not committed.
+    Changed,
+    /// In conflict, during a merge or a rebase.
+    Conflicted,
+    /// git does not know it, or there is no git.
+    Untracked,
+    Ignored,
+}
+
+/// git's view of some paths of a worktree, or of all.
+pub struct Status {
+    repo: Repo,
+    paths: Vec<PathBuf>,
+    /// A folder's name ends in a slash.
+    listed: HashMap<Vec<u8>, Standing>,
+    /// The files that git really compares, which excludes those marked `assume-unchanged`.
+    compared: OnceLock<HashSet<Vec<u8>>>,
+    /// Changes when what is staged does.
+    pub(crate) staged: u64,
+    pub(crate) commit: Option<String>,
+    pub(crate) branch: String,
+}
+
+/// On macOS git composes the names that the disk hands out decomposed.
+fn as_git_spells(path: &Path) -> Cow<'_, [u8]> {
+    match path.to_str().filter(|_| cfg!(target_os = "macos")).map(nfc) {
+        Some(Cow::Owned(composed)) => Cow::Owned(composed.into_bytes()),
+        _ => Cow::Borrowed(path.as_os_str().as_encoded_bytes()),
+    }
+}
+
+impl Status {
+    /// `paths` are relative to the top; none at all means everything.
+    pub fn of(repo: &Repo, paths: Vec<PathBuf>) -> Result<Self, GitError> {
+        let mut git = repo.query();
+        git.args([
+            "--literal-pathspecs",
+            "status",
+            "--porcelain=v2",
+            "-z",
+            "--branch",
+            "--no-ahead-behind",
+            "--no-renames",
+        ]);
+        git.args(["--untracked-files=all", "--ignored=matching", "--ignore-submodules=all", "--"])
+            .args(&paths);
+        let output = run(&mut git)?;
+        let mut status = Self {
+            repo: repo.clone(),
+            paths,
+            listed: HashMap::new(),
+            compared: OnceLock::new(),
+            staged: 0,
+            commit: None,
+            branch: String::new(),
+        };
+        fields(&output).for_each(|line| status.add(line));
+        Ok(status)
+    }
+
+    fn add(&mut self, line: &[u8]) {
+        let (columns, standing) = match line[0] {
+            b'1' => (9, Standing::Changed),
+            b'u' => (11, Standing::Conflicted),
+            b'?' => (2, Standing::Untracked),
+            b'!' => (2, Standing::Ignored),
+            _ => {
+                let header = String::from_utf8_lossy(line);
+                if let Some(id) = header.strip_prefix("# branch.oid ") {
+                    self.commit = Some(id.to_owned()).filter(|id| id != "(initial)");
+                } else if let Some(name) = header.strip_prefix("# branch.head ") {
+                    self.branch = name.to_owned();
+                }
+                return;
+            }
+        };
+        let columns: Vec<_> = line.splitn(columns, |&byte| byte == b' ').collect();
+        if let [_, flags, .., in_index, path] = columns[..]
+            && !flags.starts_with(b".")
+        {
+            self.staged ^= xxhash_rust::xxh3::xxh3_64(&[in_index, path].concat());
+        }
+        self.listed.extend(columns.last().map(|path| (path.to_vec(), standing)));
+    }
+
+    pub fn commit(&self) -> Option<&str> {
+        self.commit.as_deref()
+    }
+
+    /// The standing of a file that is within the paths asked about.
+    pub fn standing(&self, file: &Path) -> Standing {
+        let name = as_git_spells(file);
+        match self.listed.get(&*name) {
+            Some(standing) => *standing,
+            None if self.compared().contains(&*name) => Standing::Committed,
+            None if file.ancestors().skip(1).any(|folder| self.ignores_folder(folder)) => {
+                Standing::Ignored
+            }
+            None => Standing::Untracked,
+        }
+    }
+
+    pub fn ignores_folder(&self, folder: &Path) -> bool {
+        self.listed.get(&[&*as_git_spells(folder), b"/"].concat()) == Some(&Standing::Ignored)
+    }
+
+    /// The tracked files that differ from the last commit, relative to the top.
+    pub fn changed(&self) -> impl Iterator<Item = PathBuf> {
+        self.listed
+            .iter()
+            .filter(|(_, standing)| **standing == Standing::Changed)
+            .map(|(path, _)| as_path(path))
+    }
+
+    /// Should git fail here, files count as untracked, which only means that they are copied.
+    fn compared(&self) -> &HashSet<Vec<u8>> {
+        self.compared.get_or_init(|| {
+            let arguments = ["--literal-pathspecs", "ls-files", "-z", "-v", "--"].map(OsStr::new);
+            let output =
+                run(self.repo.query().args(arguments).args(&self.paths)).unwrap_or_default();
+            fields(&output)
+                .filter_map(|line| line.strip_prefix(b"H "))
+                .map(<[u8]>::to_vec)
+                .collect()
+        })
+    }
+}

@@ -1,0 +1,97 @@
+//! What unclobber remembers. It all lives in one folder that only its owner can read:
+//!
+//! ```text
+//! audit.jsonl      the log, and audit.1.jsonl … once rotated
+//! history/         which call replaced which version of a file, a file a day
+//! copies/          contents, each named by its digest
+//! grants.json      what the user allowed
+//! confirmed/       contents that may be lost
+//! blocks/          the paths of recent denials, for `confirm ID`
+//! sessions/ live/ seeds/ locks/ heartbeat/    working state, rebuilt when missing
+//! ```
+//!
+//! Any process may be killed at any point: a file is replaced all at once or grows by whole lines.
+
+pub mod audit;
+mod clock;
+pub mod confirmations;
+pub mod copies;
+mod disk;
+pub mod grants;
+pub mod heartbeat;
+pub mod history;
+mod ledger;
+pub mod lock;
+pub mod mask;
+pub mod presence;
+mod session;
+mod sweep;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use unclobber_base::{Env, quote};
+
+pub use clock::{Clock, SECOND};
+pub use ledger::Ledger;
+pub use session::{Ownership, Property, SessionStore};
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("{}: {cause}", quote::shown(path))]
+    Io { path: PathBuf, cause: io::Error },
+    #[error("{} is damaged, or was written by a newer unclobber", quote::shown(.0))]
+    Damaged(PathBuf),
+}
+
+pub type Result<T, E = StoreError> = std::result::Result<T, E>;
+
+/// Opening it touches nothing; folders are made when something is first written.
+#[derive(Debug, Clone)]
+pub struct Store {
+    dir: PathBuf,
+}
+
+impl Store {
+    pub fn new(env: &Env) -> Self {
+        Self { dir: env.state_dir.clone() }
+    }
+
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+}
+
+/// A fresh name for a log entry or a history record.
+pub fn new_id() -> String {
+    // The generator seeds itself from the time, which parallel hooks can share.
+    let mixed =
+        fastrand::u64(..) ^ u64::from(std::process::id()).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    format!("{:010x}", mixed >> 24)
+}
+
+pub fn is_id(text: &str) -> bool {
+    text.len() == 10 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// A file name that stands for any text. Ids and paths from outside are never used as names.
+fn key(text: impl AsRef<std::ffi::OsStr>) -> String {
+    format!("{:032x}", xxhash_rust::xxh3::xxh3_128(text.as_ref().as_encoded_bytes()))
+}
+
+trait AtPath<T> {
+    fn at(self, path: &Path) -> Result<T>;
+}
+
+impl<T, E: Into<io::Error>> AtPath<T> for std::result::Result<T, E> {
+    fn at(self, path: &Path) -> Result<T> {
+        self.map_err(|cause| StoreError::Io { path: path.to_owned(), cause: cause.into() })
+    }
+}
+
+#[cfg(test)]
+fn scratch_store() -> (tempfile::TempDir, Store) {
+    let dir = tempfile::tempdir().unwrap();
+    let store = Store::new(&Env::under(dir.path()));
+    (dir, store)
+}

@@ -1,0 +1,80 @@
+//! What each live session tells the others: where it works, and when its calls ran.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use unclobber_base::StoredPath;
+
+use crate::{Result, SessionStore, Store, disk};
+
+/// A session that has made no writing call for this long is taken to have ended.
+const LIVE_FOR: Duration = Duration::from_secs(4 * 60 * 60);
+
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Presence {
+    pub id: String,
+    /// The launch folder's home comes first.
+    pub homes: Vec<StoredPath>,
+    pub host_process: Option<u32>,
+    /// The `unclobber run` that the session runs under.
+    pub run: Option<String>,
+    /// Oldest first.
+    pub windows: Vec<Window>,
+    /// Until when a background command may be alive.
+    pub background_until: i64,
+}
+
+/// The time in which one call ran.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Window {
+    /// The call's id, while it is open.
+    pub call: String,
+    pub agent: String,
+    /// When its PreToolUse ended.
+    pub announced: i64,
+    /// When it began to run, after any wait for permission.
+    pub start: i64,
+    /// `None` while it is open.
+    pub end: Option<i64>,
+    /// No event said that it ran, so it was most likely refused.
+    pub abandoned: bool,
+    /// Its server may still write after the reply.
+    pub may_be_late: bool,
+    /// The only paths that it writes, where that is known.
+    pub only: Option<Vec<StoredPath>>,
+    /// The watched folders that its text names.
+    pub names: Vec<StoredPath>,
+}
+
+impl Window {
+    pub fn may_write(&self, path: &Path) -> bool {
+        self.only.as_ref().is_none_or(|only| only.iter().any(|known| path.starts_with(known)))
+    }
+}
+
+impl SessionStore {
+    pub(crate) fn presence_path(&self) -> PathBuf {
+        self.state_dir.join("live").join(&self.key)
+    }
+
+    pub fn presence(&self) -> Option<Presence> {
+        disk::unpack(&self.presence_path()).ok().flatten()
+    }
+
+    pub fn save_presence(&self, presence: &Presence) -> Result<()> {
+        disk::pack(&self.presence_path(), presence)
+    }
+}
+
+impl Store {
+    /// The most recently active comes first.
+    pub fn live_sessions(&self) -> Vec<Presence> {
+        let files = disk::list(&self.dir.join("live")).filter(|path| path.extension().is_none());
+        let mut live: Vec<_> = files
+            .filter_map(|path| Some((disk::age(&path).filter(|age| *age < LIVE_FOR)?, path)))
+            .collect();
+        live.sort();
+        live.iter().filter_map(|(_, path)| disk::unpack(path).ok().flatten()).collect()
+    }
+}

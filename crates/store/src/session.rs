@@ -1,0 +1,182 @@
+//! One session's working state.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use unclobber_base::{Digest, StoredPath};
+
+use crate::{Ledger, Result, Store, disk, key};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Ownership {
+    /// The session created the file.
+    File,
+    /// The file was committed when the session first changed it.
+    Changes,
+}
+
+/// What is a session's own.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Property {
+    /// A claim holds for the content that the session left, so anyone else's change ends it.
+    pub files: BTreeMap<StoredPath, (Ownership, Digest)>,
+    /// Others' uncommitted contents that the session displaced. They do not become its own by
+    /// coming back, as from a stash.
+    pub displaced: BTreeSet<Digest>,
+    /// Worktrees that the session created or entered.
+    pub worktrees: BTreeSet<StoredPath>,
+}
+
+impl Property {
+    /// Stands in for the digest of a file that is too large to read.
+    pub fn size_mark(size: u64) -> Digest {
+        Digest::of(format!("{size} bytes, unread").as_bytes())
+    }
+
+    pub fn ownership(
+        &self,
+        path: &Path,
+        size: u64,
+        content: impl FnOnce() -> Option<Digest>,
+    ) -> Option<Ownership> {
+        let (ownership, claimed) = self.files.get(path)?;
+        (*claimed == Self::size_mark(size) || content()? == *claimed).then_some(*ownership)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct SessionStore {
+    pub(crate) state_dir: PathBuf,
+    pub(crate) key: String,
+    dir: PathBuf,
+}
+
+impl Store {
+    pub fn session(&self, id: &str) -> SessionStore {
+        self.session_by_key(key(id))
+    }
+
+    pub(crate) fn session_by_key(&self, key: String) -> SessionStore {
+        SessionStore { state_dir: self.dir.clone(), dir: self.dir.join("sessions").join(&key), key }
+    }
+
+    /// Every session that has state.
+    pub fn sessions(&self) -> impl Iterator<Item = SessionStore> {
+        let names = disk::list(&self.dir.join("sessions"))
+            .filter_map(|path| Some(path.file_name()?.to_str()?.to_owned()));
+        names.map(|key| self.session_by_key(key))
+    }
+}
+
+impl SessionStore {
+    /// Held while the drift guard works, since a session's agents overlap.
+    pub fn lock(&self) -> Result<File> {
+        disk::open_locked(&self.dir.join("lock"))
+    }
+
+    pub fn ledger(&self, agent: Option<&str>) -> Ledger {
+        Ledger { folder: self.dir.join(format!("seen-{}", key(agent.unwrap_or_default()))) }
+    }
+
+    /// Damaged claims are no claims, which errs on the side of protecting.
+    pub fn property(&self) -> Property {
+        disk::unpack(&self.dir.join("property")).ok().flatten().unwrap_or_default()
+    }
+
+    pub fn save_property(&self, property: &Property) -> Result<()> {
+        disk::pack(&self.dir.join("property"), property)
+    }
+
+    pub fn baseline_path(&self) -> PathBuf {
+        self.dir.join("baseline")
+    }
+
+    pub fn baseline<T: DeserializeOwned>(&self) -> Result<Option<T>> {
+        disk::unpack(&self.baseline_path())
+    }
+
+    pub fn save_baseline(&self, baseline: &impl Serialize) -> Result<()> {
+        disk::pack(&self.baseline_path(), baseline)
+    }
+
+    /// A yes or no that outlives the baseline.
+    pub fn has_flag(&self, name: &'static str) -> bool {
+        self.dir.join(name).exists()
+    }
+
+    pub fn set_flag(&self, name: &'static str, set: bool) -> Result<()> {
+        if set { disk::touch(&self.dir.join(name)) } else { disk::remove(&self.dir.join(name)) }
+    }
+
+    fn call_path(&self, id: &str) -> PathBuf {
+        self.dir.join("calls").join(key(id))
+    }
+
+    pub fn save_call(&self, id: &str, call: &impl Serialize) -> Result<()> {
+        disk::pack(&self.call_path(id), call)
+    }
+
+    pub fn has_call(&self, id: &str) -> bool {
+        self.call_path(id).exists()
+    }
+
+    pub fn call<T: DeserializeOwned>(&self, id: &str) -> Option<T> {
+        disk::unpack(&self.call_path(id)).ok().flatten()
+    }
+
+    pub fn remove_call(&self, id: &str) {
+        // One that stays is swept with its session.
+        let _ = disk::remove(&self.call_path(id));
+    }
+
+    fn snapshot_name(root: &Path, with_copies: bool) -> String {
+        format!("{}{}", key(root), if with_copies { "-copied" } else { "" })
+    }
+
+    pub fn snapshot<T: DeserializeOwned>(
+        &self,
+        root: &Path,
+        with_copies: bool,
+    ) -> Result<Option<T>> {
+        disk::unpack(&self.dir.join("snapshots").join(Self::snapshot_name(root, with_copies)))
+    }
+
+    /// Starts from the snapshot of this folder that any session took last, if this one has none.
+    pub fn adopt_seed(&self, root: &Path, with_copies: bool) {
+        let name = Self::snapshot_name(root, with_copies);
+        let (seed, own) =
+            (self.state_dir.join("seeds").join(&name), self.dir.join("snapshots").join(&name));
+        if !own.exists() && seed.exists() {
+            // Without a seed the first snapshot only takes longer.
+            let _ = disk::in_folder(&own, || fs::hard_link(&seed, &own));
+        }
+    }
+
+    /// Each session has a snapshot of its own, so that no other's refresh can hide a change from it.
+    pub fn save_snapshot(
+        &self,
+        root: &Path,
+        with_copies: bool,
+        snapshot: &impl Serialize,
+    ) -> Result<()> {
+        let name = Self::snapshot_name(root, with_copies);
+        let path = self.dir.join("snapshots").join(&name);
+        disk::pack(&path, snapshot)?;
+        let seed = self.state_dir.join("seeds").join(name);
+        let staged = disk::staging_name(&seed);
+        // A seed only saves time, so failing to leave one is no error.
+        let _ = disk::in_folder(&staged, || {
+            fs::hard_link(&path, &staged).and_then(|()| fs::rename(&staged, &seed))
+        });
+        Ok(())
+    }
+
+    /// Removes all of the session's state.
+    pub fn remove(&self) {
+        let _ = fs::remove_dir_all(&self.dir);
+        let _ = fs::remove_file(self.presence_path());
+    }
+}
