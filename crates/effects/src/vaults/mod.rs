@@ -92,7 +92,7 @@ fn declared(context: &Context) -> Vec<PathBuf> {
     vaults
 }
 
-fn is_vault(folder: &Path, context: &Context) -> bool {
+pub(crate) fn is_vault(folder: &Path, context: &Context) -> bool {
     let marker = || context.disk.kind(&folder.join(".obsidian"));
     !is_too_wide(folder, context) && matches!(marker(), Some(FileKind::Folder | FileKind::Link))
 }

@@ -72,7 +72,16 @@ impl Server {
         folders
     }
 
-    /// Those, and the paths in its variables.
+    /// The value of an option such as `--project`.
+    pub fn value_of(&self, option: &str) -> Option<&str> {
+        let following =
+            self.arguments.windows(2).find(|pair| pair[0] == option).map(|pair| pair[1].as_str());
+        following.or_else(|| {
+            self.arguments.iter().find_map(|word| word.strip_prefix(option)?.strip_prefix('='))
+        })
+    }
+
+    /// The folders in its arguments, and the paths in its variables.
     pub fn folders(&self, context: &Context) -> Vec<PathBuf> {
         let named = self.variables.values().filter_map(|value| folder(value, context));
         self.argument_folders(context).into_iter().chain(named).collect()

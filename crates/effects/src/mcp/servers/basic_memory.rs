@@ -1,0 +1,76 @@
+//! basicmachines-co/basic-memory. It owns a note's front matter, and writes after it has replied.
+
+use unclobber_markdown::{FrontMatter, Outline};
+
+use crate::Prediction;
+use crate::mcp::action::Action::{Append, Create, Delete, Move, Own, Prepend, Rewrite, Substitute};
+use crate::mcp::action::{self, Join};
+use crate::mcp::call::Call;
+use crate::mcp::contract::{Place, Server, tool};
+use crate::mcp::locate::{Note, Root};
+use crate::mcp::substitute::Count;
+
+const CONTENT: &str = "content|new_content|replacement|replace_with";
+const NEW_NOTE: &str = "directory|folder|dir|path/title";
+
+#[rustfmt::skip]
+pub const SERVER: Server = Server {
+    place: Place::approximate(Root::BasicMemory).adding_extension(),
+    reads: &["read_content", "view_note", "recent_activity", "build_context", "list_memory_projects", "list_workspaces"],
+    writes: &[
+        tool("write_note", "title overwrite=true", NEW_NOTE, Own(overwrite)),
+        tool("write_note", "title", NEW_NOTE, Create("content")),
+        tool("edit_note", "identifier operation=append", "identifier", Append(CONTENT, Join::NewLine)),
+        tool("edit_note", "identifier operation=prepend", "identifier", Prepend(CONTENT, Join::NewLine)),
+        tool("edit_note", "identifier operation=find_replace", "identifier",
+            Substitute("find_text|find|old_text|old_content|search", CONTENT, Count::Expected("expected_replacements"))),
+        tool("edit_note", "identifier", "identifier", Rewrite(edit_section)),
+        tool("delete_note", "identifier", "identifier", Delete),
+        tool("move_note", "identifier", "identifier", Move("destination_path")),
+    ],
+};
+
+fn overwrite(note: &Note, call: &Call) -> Prediction {
+    let (old, content) =
+        (note.text().unwrap_or_default(), call.text("content").unwrap_or_default());
+    let front_matter = &old[..FrontMatter::of(old).body];
+    action::overwrite(note, &[front_matter, &content[FrontMatter::of(content).body..]].concat())
+}
+
+fn edit_section(old: &str, call: &Call) -> Option<String> {
+    let section = call.text("section|section_heading|heading")?.trim();
+    let line = if section.starts_with('#') { section.to_owned() } else { format!("## {section}") };
+    let outline = Outline::parse(old);
+    let headings = &outline.headings;
+    let is_it = |&index: &usize| old[headings[index].range.clone()].trim() == line;
+    let [index] = (0..headings.len()).filter(is_it).collect::<Vec<_>>()[..] else { return None };
+    let (heading, mut content) = (headings[index].range.clone(), call.text(CONTENT)?);
+    let range = match call.text("operation")? {
+        "insert_before_section" => heading.start..heading.start,
+        "insert_after_section" => heading.end..heading.end,
+        "replace_section" => {
+            let (first, rest) = content.trim_start().split_once('\n').unwrap_or((content, ""));
+            if first.trim() == line {
+                content = rest;
+            }
+            let next = if call.equals("replace_subsections", "false") {
+                index + 1
+            } else {
+                outline.subsections(index).end
+            };
+            heading.end..headings.get(next).map_or(old.len(), |next| next.range.start)
+        }
+        _ => return None,
+    };
+    let before = &old[..range.start];
+    Some(
+        [
+            before,
+            Join::NewLine.after(before),
+            content,
+            Join::NewLine.after(content),
+            &old[range.end..],
+        ]
+        .concat(),
+    )
+}
