@@ -1,5 +1,9 @@
 //! How a command names a section.
 
+use std::path::Path;
+
+use unclobber_base::quote;
+
 use crate::outline::without_card_limit;
 use crate::{Key, NoteKind, Outline};
 
@@ -15,6 +19,22 @@ pub struct Selector {
 impl Selector {
     pub fn new(heading: &str) -> Self {
         Self { heading: heading.to_owned(), ..Self::default() }
+    }
+
+    /// The `unclobber section` command that does `verb` to this section, ready for a shell.
+    pub fn command(&self, verb: &str, note: &Path) -> String {
+        let mut command = format!(
+            "unclobber section {verb} {} --heading {}",
+            quote::path(note),
+            quote::word(&self.heading)
+        );
+        let options = self
+            .variants
+            .iter()
+            .map(|name| ("variant", name))
+            .chain(self.under.iter().map(|name| ("under", name)));
+        command.extend(options.map(|(option, name)| format!(" --{option} {}", quote::word(name))));
+        command
     }
 }
 

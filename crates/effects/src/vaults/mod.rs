@@ -1,5 +1,6 @@
 //! Where the user's Obsidian vaults are.
 
+mod excluded;
 pub(crate) mod programs;
 pub(crate) mod servers;
 
@@ -7,8 +8,9 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use unclobber_base::path::nfc;
-use unclobber_base::{env, text};
+use unclobber_base::{env, quote, text};
 
+pub use self::excluded::Excluded;
 use crate::{Context, FileKind};
 
 /// Names a vault to obsidian-second-brain, and so to us.
@@ -50,14 +52,34 @@ pub fn is_note(path: &Path) -> bool {
     has_extension(path, "md") && !has_extension(&path.with_extension(""), "excalidraw")
 }
 
-/// The known vaults in which a relative path exists, each as the resolved path there.
-pub fn find(relative: &Path, context: &Context) -> Vec<PathBuf> {
-    let paths =
-        within_reach(context).into_iter().map(|vault| stored_path(&vault.join(relative), context));
-    let mut found: Vec<PathBuf> = paths.filter(|path| context.disk.kind(path).is_some()).collect();
-    found.sort();
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum NoteNotFound {
+    #[error("there is no such note, here or in a known vault")]
+    Missing,
+    #[error("both {} and {} have that name; give the whole path", quote::shown(.0), quote::shown(.1))]
+    Ambiguous(PathBuf, PathBuf),
+}
+
+/// The note that an argument of `unclobber section` names: a path from the working folder, or
+/// else from the one vault that has it. `.md` may be left out.
+pub fn note_argument(name: &str, context: &Context) -> Result<PathBuf, NoteNotFound> {
+    let note_in = |folder: &Path| {
+        let spellings = [name.to_owned(), format!("{name}.md")].into_iter();
+        let mut paths = spellings
+            .map(|name| stored_path(&folder.join(context.env.expand_tilde(name)), context));
+        paths.find(|path| context.disk.kind(path).is_some_and(|kind| kind != FileKind::Folder))
+    };
+    if let Some(note) = note_in(context.cwd) {
+        return Ok(note);
+    }
+    let mut found: Vec<PathBuf> =
+        within_reach(context).iter().filter_map(|vault| note_in(vault)).collect();
     found.dedup();
-    found
+    match &found[..] {
+        [] => Err(NoteNotFound::Missing),
+        [note] => Ok(note.clone()),
+        [one, other, ..] => Err(NoteNotFound::Ambiguous(one.clone(), other.clone())),
+    }
 }
 
 /// The known vaults, and the one that the session was launched in.
@@ -69,7 +91,7 @@ pub(crate) fn within_reach(context: &Context) -> Vec<PathBuf> {
 
 /// An absolute path resolved, where a name that is missing may be stored in the other Unicode
 /// form: a vault that was synced from macOS has decomposed names, and people type composed ones.
-pub fn stored_path(path: &Path, context: &Context) -> PathBuf {
+pub(crate) fn stored_path(path: &Path, context: &Context) -> PathBuf {
     let disk = context.disk;
     if path.as_os_str().is_ascii() || disk.kind(path).is_some() {
         return disk.resolve(path);

@@ -1,14 +1,43 @@
 //! Safe writes to notes.
 
+mod commit;
+mod consolidate;
+mod inject;
+mod note;
+mod scan;
+
 use std::process::ExitCode;
 
+use anyhow::Context as _;
 use unclobber_base::Env;
+use unclobber_config::Config;
+use unclobber_effects::{Context, RealDisk};
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Add to a note's sections, merge duplicate ones, or look for them
+    #[command(subcommand)]
+    Section(Section),
+}
+
+#[derive(clap::Subcommand)]
+pub enum Section {
+    Inject(inject::Args),
+    Consolidate(consolidate::Args),
+    Scan(scan::Args),
+}
 
 impl Command {
-    pub fn run(self, _: &Env) -> anyhow::Result<ExitCode> {
-        match self {}
+    pub fn run(self, env: &Env) -> anyhow::Result<ExitCode> {
+        let Self::Section(command) = self;
+        let cwd = std::env::current_dir().context("cannot tell the working folder")?;
+        let config = Config::load_user(env)?;
+        let context =
+            Context { cwd: &cwd, launch_dir: &cwd, env, config: &config, disk: &RealDisk };
+        match command {
+            Section::Inject(args) => inject::run(args, &context),
+            Section::Consolidate(args) => consolidate::run(args, &context),
+            Section::Scan(args) => scan::run(args, &context),
+        }
     }
 }
