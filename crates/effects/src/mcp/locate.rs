@@ -75,15 +75,20 @@ pub fn note<'a>(name: &str, place: &Place, call: &Call<'a>) -> Note<'a> {
     }
     match (place.root, roots(place.root, call)) {
         (Root::BasicMemory, Roots::Certain(root)) if call.text("identifier").is_some() => {
-            let project =
-                root.file_name().map(|name| format!("{}/", slug(&name.to_string_lossy())));
             let name = name.trim().trim_start_matches("memory://");
             let is_permalink = |name: &str, path: &Path| {
                 let found = slug(&path.with_extension("").to_string_lossy());
                 let wanted = slug(name.trim_end_matches(".md"));
                 found == wanted || found.rsplit('/').next() == Some(&wanted)
             };
-            let bare = project.and_then(|project| name.strip_prefix(&project)).unwrap_or(name);
+            // A permalink may start with its project's name.
+            let bare = name.split_once('/').filter(|(first, _)| {
+                programs::basic_memory(context)
+                    .projects
+                    .keys()
+                    .any(|project| slug(project) == *first)
+            });
+            let bare = bare.map_or(name, |(_, rest)| rest);
             let path = if call.equals("is_directory|is_dir", "true") {
                 name.trim_matches('/').into()
             } else {

@@ -2,13 +2,13 @@
 
 use unclobber_markdown::{FrontMatter, Outline};
 
-use crate::Prediction;
 use crate::mcp::action::Action::{Append, Create, Delete, Move, Own, Prepend, Rewrite, Substitute};
 use crate::mcp::action::{self, Join};
 use crate::mcp::call::Call;
 use crate::mcp::contract::{Place, Server, tool};
 use crate::mcp::locate::{Note, Root};
 use crate::mcp::substitute::Count;
+use crate::{Change, Prediction};
 
 const CONTENT: &str = "content|new_content|replacement|replace_with";
 const NEW_NOTE: &str = "directory|folder|dir|path/title";
@@ -26,7 +26,8 @@ pub const SERVER: Server = Server {
             Substitute("find_text|find|old_text|old_content|search", CONTENT, Count::Expected("expected_replacements"))),
         tool("edit_note", "identifier", "identifier", Rewrite(edit_section)),
         tool("delete_note", "identifier", "identifier", Delete),
-        tool("move_note", "identifier", "identifier", Move("destination_path")),
+        tool("move_note", "identifier destination_path", "identifier", Move("destination_path")),
+        tool("move_note", "identifier", "identifier", Own(move_to_folder)),
     ],
 };
 
@@ -35,6 +36,19 @@ fn overwrite(note: &Note, call: &Call) -> Prediction {
         (note.text().unwrap_or_default(), call.text("content").unwrap_or_default());
     let front_matter = &old[..FrontMatter::of(old).body];
     action::overwrite(note, &[front_matter, &content[FrontMatter::of(content).body..]].concat())
+}
+
+fn move_to_folder(note: &Note, call: &Call) -> Prediction {
+    let moved = || {
+        let from = note.entry()?.clone();
+        let to = note.beside(&format!(
+            "{}/{}",
+            call.text("destination_folder")?,
+            from.file_name()?.display()
+        ));
+        (!to.exists()).then(|| to.gets(Change::Move { from }))
+    };
+    moved().unwrap_or_else(Prediction::opaque)
 }
 
 fn edit_section(old: &str, call: &Call) -> Option<String> {
