@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::{Heading, Key, NoteKind, Outline, Selector};
+use crate::{Heading, Key, NoteKind, Outline};
 
 /// The user's lists of headings.
 #[derive(Debug, Default, Clone)]
@@ -23,15 +23,6 @@ impl Policy {
 
     pub fn is_repeatable(&self, key: &Key) -> bool {
         self.repeatable.iter().any(|listed| listed.matches(key))
-    }
-
-    /// Whether one more of a heading is in order: it is listed so, or it is not protected and the
-    /// note already repeats it, as a transcript does.
-    pub fn may_repeat(&self, key: &Key, outline: &Outline) -> bool {
-        let repeats =
-            |family: &Vec<usize>| family.len() > 1 && outline.headings[family[0]].key.matches(key);
-        self.is_repeatable(key)
-            || (!self.is_protected(key) && outline.families().iter().any(repeats))
     }
 }
 
@@ -74,6 +65,13 @@ impl Outline<'_> {
         families
     }
 
+    /// The indices of each heading that stands more than once, with its twins.
+    pub fn twins(&self) -> Vec<Vec<usize>> {
+        let mut families = self.families();
+        families.retain(|family| family.len() > 1);
+        families
+    }
+
     pub(crate) fn parent_of(&self, heading: &Heading) -> Option<&Heading> {
         heading.parent.map(|parent| &self.headings[parent])
     }
@@ -83,24 +81,16 @@ impl Outline<'_> {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct NewDuplicate {
     pub heading: String,
-    /// Where the twins stand after the change.
-    pub lines: Vec<usize>,
+    /// It and its twins, as indices into the new outline.
+    pub twins: Vec<usize>,
     /// The twins that were there before, as indices into the old outline. Empty where the change
     /// brings them all.
     pub existing: Vec<usize>,
 }
 
-impl NewDuplicate {
-    /// What names the twins that were there before, in the old note.
-    pub fn selector(&self, old: &Outline) -> Option<Selector> {
-        old.selector_for(*self.existing.first()?)
-    }
-}
-
 /// The duplicates that `new` has and `old` had not. Those that were there never count.
 pub fn new_duplicates(old: &Outline, new: &Outline, policy: &Policy) -> Vec<NewDuplicate> {
-    let mut twins = new.families();
-    twins.retain(|family| family.len() > 1);
+    let twins = new.twins();
     if twins.is_empty() || new.kind == NoteKind::Excalidraw {
         return Vec::new();
     }
@@ -119,8 +109,7 @@ pub fn new_duplicates(old: &Outline, new: &Outline, policy: &Policy) -> Vec<NewD
         }
         let existing = counterpart(old, &old_families, first, new.parent_of(first));
         if existing.len() < family.len() {
-            let lines = family.iter().map(|&index| new.headings[index].line).collect();
-            found.push(NewDuplicate { heading: first.text.clone(), lines, existing });
+            found.push(NewDuplicate { heading: first.text.clone(), twins: family, existing });
         }
     }
     found

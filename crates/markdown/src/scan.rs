@@ -64,8 +64,7 @@ pub fn scan(note: &str, policy: &Policy, required: &[Key]) -> Findings {
     if outline.kind == NoteKind::Excalidraw {
         return Findings::default();
     }
-    let mut twins = outline.families();
-    twins.retain(|family| family.len() > 1);
+    let twins = outline.twins();
     let repeat = |family: &Vec<usize>| Repeat {
         heading: outline.headings[family[0]].text.clone(),
         lines: family.iter().map(|&index| outline.headings[index].line).collect(),

@@ -23,9 +23,13 @@ impl Selector {
 
     /// The `unclobber section` command that does `verb` to this section, ready for a shell.
     pub fn command(&self, verb: &str, note: &Path) -> String {
+        // A relative name must not pass for an option.
+        let note =
+            Path::new(if note.as_os_str().as_encoded_bytes().starts_with(b"-") { "." } else { "" })
+                .join(note);
         let mut command = format!(
             "unclobber section {verb} {} --heading {}",
-            quote::path(note),
+            quote::path(&note),
             quote::word(&self.heading)
         );
         let options = self

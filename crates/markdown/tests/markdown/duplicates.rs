@@ -58,7 +58,7 @@ fn the_twin_is_named_by_its_parent_where_the_name_alone_is_not_enough() {
     let (old, new) = (Outline::parse(old), format!("{old}### Notes\n"));
     let found = new_duplicates(&old, &Outline::parse(&new), &policy());
     let selector = Selector { under: Some("Tuesday".into()), ..Selector::new("Notes") };
-    assert_eq!((found[0].selector(&old), &found[0].lines[..]), (Some(selector), &[4, 5][..]));
+    assert_eq!(old.selector_for(found[0].existing[0]), Some(selector));
 }
 
 #[test]

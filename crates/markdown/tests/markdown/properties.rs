@@ -154,7 +154,8 @@ proptest! {
         prop_assert!(new_duplicates(&outline, &outline, &policy()).is_empty());
         let findings = scan(&note, &policy(), &[]);
         for duplicate in new_duplicates(&Outline::parse(""), &outline, &policy()) {
-            prop_assert!(findings.repeats.iter().any(|repeat| repeat.lines == duplicate.lines));
+            let lines: Vec<_> = duplicate.twins.iter().map(|&index| outline.headings[index].line).collect();
+prop_assert!(findings.repeats.iter().any(|repeat| repeat.lines == lines));
         }
         let lacks = outline.select(&Selector::new("A")).is_empty();
         prop_assert_eq!(scan(&note, &policy(), &[Key::new("A")]).missing.len(), usize::from(lacks));

@@ -86,12 +86,15 @@ fn edit_file(old: &str, call: &Call) -> Option<String> {
 /// The server's second try ignores the space around each line, and indents the new lines anew.
 fn replace_trimmed_lines(text: &str, find: &str, new: &str) -> Option<String> {
     fn indent(line: &str) -> &str {
-        &line[..line.len() - line.trim_start().len()]
+        &line[..line.len() - line.trim_start_matches(is_space).len()]
     }
     let (lines, wanted): (Vec<_>, Vec<_>) =
         (text.split('\n').collect(), find.split('\n').collect());
     let is_match = |window: &[&str]| {
-        window.iter().zip(&wanted).all(|(line, wanted)| line.trim() == wanted.trim())
+        window
+            .iter()
+            .zip(&wanted)
+            .all(|(line, wanted)| line.trim_matches(is_space) == wanted.trim_matches(is_space))
     };
     let start = lines.windows(wanted.len()).position(is_match)?;
     let base = indent(lines[start]);
@@ -100,9 +103,10 @@ fn replace_trimmed_lines(text: &str, find: &str, new: &str) -> Option<String> {
             let (was, is) =
                 (wanted.get(index).map_or(0, |line| indent(line).len()), indent(line).len());
             match index {
-                0 => [base, line.trim_start()].concat(),
+                0 => [base, line.trim_start_matches(is_space)].concat(),
                 _ if was > 0 && is > 0 => {
-                    [base, &" ".repeat(is.saturating_sub(was)), line.trim_start()].concat()
+                    [base, &" ".repeat(is.saturating_sub(was)), line.trim_start_matches(is_space)]
+                        .concat()
                 }
                 _ => line.to_owned(),
             }
@@ -110,4 +114,9 @@ fn replace_trimmed_lines(text: &str, find: &str, new: &str) -> Option<String> {
         .collect();
     let middle = indented.join("\n");
     Some([&lines[..start], &[&middle], &lines[start + wanted.len()..]].concat().join("\n"))
+}
+
+/// JavaScript counts a byte-order mark as space.
+fn is_space(c: char) -> bool {
+    c.is_whitespace() || c == '\u{FEFF}'
 }

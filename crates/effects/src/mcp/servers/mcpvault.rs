@@ -3,16 +3,16 @@
 use serde_json::{Map, Value};
 use unclobber_markdown::FrontMatter;
 
-use crate::Prediction;
 use crate::mcp::action::Action::{
-    Append, Delete, Edit, Move, MoveOver, Own, Prepend, Read, Substitute, Trash,
+    Append, Delete, Edit, Move, MoveOver, Own, Prepend, Read, Rewrite, Trash,
 };
 use crate::mcp::action::{self, Join};
 use crate::mcp::call::Call;
 use crate::mcp::contract::{Place, Server, tool};
 use crate::mcp::locate::{Note, Root};
 use crate::mcp::properties;
-use crate::mcp::substitute::Count;
+use crate::mcp::substitute::{self, Count};
+use crate::{FileKind, Prediction};
 
 #[rustfmt::skip]
 pub const SERVER: Server = Server {
@@ -24,9 +24,8 @@ pub const SERVER: Server = Server {
     writes: &[
         tool("write_note", "path content mode=append|prepend", "path", Own(add)),
         tool("write_note", "path content", "path", Own(overwrite)),
-        tool("patch_note", "oldString", "path", Substitute("oldString", "newString", Count::AllIf("replaceAll"))),
-        tool("delete_note", "confirmPath trashMode=local|system", "path", Trash),
-        tool("delete_note", "confirmPath", "path", Delete),
+        tool("patch_note", "oldString", "path", Rewrite(patch)),
+        tool("delete_note", "confirmPath", "path", Own(delete)),
         tool("move_note", "oldPath overwrite=true", "oldPath", MoveOver("newPath")),
         tool("move_note", "oldPath", "oldPath", Move("newPath")),
         tool("move_file", "oldPath overwrite=true", "oldPath", MoveOver("newPath")),
@@ -64,4 +63,20 @@ fn overwrite(note: &Note, call: &Call) -> Prediction {
         note,
         &[&front_matter, content, Join::NewLine.after(content)].concat(),
     ))
+}
+
+fn patch(old: &str, call: &Call) -> Option<String> {
+    let find = call.text("oldString").filter(|find| !find.trim().is_empty())?;
+    substitute::literal(old, find, call.text("newString")?, Count::AllIf("replaceAll"), call)
+}
+
+fn delete(note: &Note, call: &Call) -> Prediction {
+    let is_confirmed =
+        call.text("confirmPath").is_some_and(|path| note.beside(path).path == note.path);
+    let is_folder =
+        note.path.as_ref().and_then(|path| call.context.disk.kind(path)) == Some(FileKind::Folder);
+    if !is_confirmed || is_folder {
+        return Prediction::opaque();
+    }
+    if call.meets("trashMode=local|system") { Trash } else { Delete }.predict(note, call)
 }
