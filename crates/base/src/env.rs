@@ -8,6 +8,9 @@ use crate::path::resolve;
 /// may set `XDG_STATE_HOME` for commands alone, and both sides must agree.
 pub const STATE_DIR_VAR: &str = "UNCLOBBER_STATE_DIR";
 
+/// Names the file that a job's step is there to write anew, which the loss rules therefore leave alone.
+pub const PRODUCES_VAR: &str = "UNCLOBBER_PRODUCES";
+
 #[derive(Debug, thiserror::Error)]
 #[error("HOME is not set to an absolute path, so unclobber cannot find its configuration or state")]
 pub struct NoHome;

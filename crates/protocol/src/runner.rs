@@ -30,7 +30,7 @@ pub trait Hook: Sync {
     fn answer_failure(&self, payload: Option<&Payload>, failure: &Failure) -> Answer;
 
     /// Another host's payload always passes; this is the chance to record that.
-    fn note_foreign(&self, host: &str);
+    fn note_foreign(&self, host: &'static str);
 }
 
 static PAYLOAD: OnceLock<Box<Payload>> = OnceLock::new();

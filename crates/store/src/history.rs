@@ -66,6 +66,14 @@ pub struct Committed {
 }
 
 impl Record {
+    /// What `restore` brings back: the files that were lost, or else all that were replaced.
+    pub fn restorable(&self) -> impl Iterator<Item = &Replaced> {
+        let any_lost = self.files.iter().any(|file| file.lost);
+        self.files
+            .iter()
+            .filter(move |file| if any_lost { file.lost } else { file.before.is_some() })
+    }
+
     /// A pinned record of one of unclobber's own commands.
     pub fn of_command(name: &str, files: Vec<Replaced>) -> Self {
         Self {

@@ -26,6 +26,8 @@ pub struct Property {
     /// Others' uncommitted contents that the session displaced. They do not become its own by
     /// coming back, as from a stash.
     pub displaced: BTreeSet<Digest>,
+    /// Repositories that the session created inside its home.
+    pub repositories: BTreeSet<StoredPath>,
     /// Worktrees that the session created or entered.
     pub worktrees: BTreeSet<StoredPath>,
 }

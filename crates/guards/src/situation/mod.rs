@@ -1,0 +1,278 @@
+//! The facts about one call, gathered from the disk, git and the store, and only when asked for.
+
+mod boundary;
+pub(crate) mod doomed;
+mod git_losses;
+mod host;
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use unclobber_base::path::resolve;
+use unclobber_base::{Digest, Env, env, file};
+use unclobber_config::{Config, ConfigError};
+use unclobber_effects::{Change, Context, Effect, Prediction, RealDisk, Request};
+use unclobber_protocol::Payload;
+use unclobber_repo::{Repo, Standing, Status, disposable};
+use unclobber_rules::{Doomed, Facts, Owner, Place};
+use unclobber_store::grants::Grant;
+use unclobber_store::{Ownership, Property, SessionStore, Store};
+
+use crate::GuardError;
+
+/// Starts the id of a session that no host runs: a hand-typed payload, or a watch by command.
+pub(crate) const BY_HAND: &str = "by hand in ";
+
+pub struct Situation {
+    pub env: Env,
+    pub store: Store,
+    pub cwd: PathBuf,
+    pub launch_dir: PathBuf,
+    /// The git worktree around the launch folder, or that folder itself.
+    pub home: PathBuf,
+    /// The defaults, where the user's file is broken.
+    pub user_config: Config,
+    pub(crate) session_id: String,
+    pub(crate) session: SessionStore,
+    pub(crate) agent: Option<String>,
+    transcript: Option<PathBuf>,
+    scratchpad: Option<PathBuf>,
+    configs: RefCell<HashMap<PathBuf, Rc<Config>>>,
+    /// Rules cannot fail, so the first fact that could not be had waits here.
+    problem: RefCell<Option<GuardError>>,
+    property: OnceCell<Property>,
+    grants: OnceCell<Vec<Grant>>,
+    surroundings: boundary::Surroundings,
+}
+
+/// The home of a session that is launched in this resolved folder.
+pub fn home_of(launch_dir: &Path, env: &Env) -> PathBuf {
+    // A dotfiles repository in the user's home folder does not make all of that one project.
+    let repo = Repo::around(launch_dir).filter(|repo| !env.user_home.starts_with(&repo.root));
+    repo.map_or_else(|| launch_dir.to_owned(), |repo| repo.root)
+}
+
+impl Situation {
+    pub fn of(env: Env, payload: &Payload) -> Self {
+        let launch_dir = env::path_var("CLAUDE_PROJECT_DIR");
+        Self::launched_in(env, payload, launch_dir.as_deref())
+    }
+
+    /// For a payload whose launch folder is not this process's to know.
+    pub fn launched_in(env: Env, payload: &Payload, launch_dir: Option<&Path>) -> Self {
+        let given = payload.cwd.as_deref().and_then(|cwd| std::path::absolute(cwd).ok());
+        let cwd = given
+            .clone()
+            .or_else(|| std::env::current_dir().ok())
+            .or(launch_dir.map(Into::into))
+            .unwrap_or_else(|| "/".into());
+        let launch_dir = resolve(launch_dir.unwrap_or(&cwd));
+        let home = home_of(&launch_dir, &env);
+        let session_id =
+            payload.session_id.clone().unwrap_or_else(|| format!("{BY_HAND}{}", home.display()));
+        let store = Store::new(&env);
+        let (user_config, problem) = match Config::load_user(&env) {
+            Ok(config) => (config, None),
+            Err(error) => (Config::defaults(&env), Some(error.into())),
+        };
+        Self {
+            session: store.session(&session_id),
+            agent: payload.agent_id.clone(),
+            transcript: payload.transcript_path.clone(),
+            scratchpad: payload.scratchpad_dir.clone(),
+            configs: RefCell::default(),
+            problem: RefCell::new(problem),
+            property: OnceCell::new(),
+            grants: OnceCell::new(),
+            surroundings: boundary::Surroundings::default(),
+            env,
+            store,
+            cwd,
+            launch_dir,
+            home,
+            user_config,
+            session_id,
+        }
+    }
+
+    /// What the call would do, with the paths of any `unclobber restore` looked up.
+    pub fn predict(&self, payload: &Payload) -> Result<Prediction, GuardError> {
+        let mut prediction =
+            unclobber_effects::predict(payload.tool(), &payload.tool_input, &self.context())?;
+        for request in &prediction.requests {
+            if let Request::Restore { id } = request
+                && let Some(record) = self.store.find_record(id)?
+            {
+                let mend = |path: &Path| Effect {
+                    path: path.into(),
+                    change: Change::Mend,
+                    locks: vec![path.into()],
+                };
+                prediction.effects.extend(record.restorable().map(|file| mend(&file.path)));
+            }
+        }
+        Ok(prediction)
+    }
+
+    /// Fails if a fact that the rules asked for could not be had.
+    pub fn checked<T>(&self, verdict: T) -> Result<T, GuardError> {
+        self.problem.take().map_or(Ok(verdict), Err)
+    }
+
+    pub(crate) fn broken_config(&self) -> Option<ConfigError> {
+        self.config(&self.home);
+        match &*self.problem.borrow() {
+            Some(GuardError::Config(error)) => Some(error.clone()),
+            _ => None,
+        }
+    }
+
+    fn or_note<T>(&self, result: Result<T, impl Into<GuardError>>) -> Option<T> {
+        result.map_err(|error| _ = self.problem.borrow_mut().get_or_insert(error.into())).ok()
+    }
+
+    pub(crate) fn property(&self) -> &Property {
+        self.property.get_or_init(|| self.session.property())
+    }
+
+    pub(crate) fn has_transcript(&self) -> bool {
+        self.transcript.as_ref().is_some_and(|transcript| transcript.is_file())
+    }
+
+    /// Grants that cannot be read grant nothing.
+    fn grants(&self) -> &[Grant] {
+        self.grants.get_or_init(|| {
+            let all = self.store.grants().unwrap_or_default();
+            all.into_iter().filter(|grant| *grant.project == *self.home).collect()
+        })
+    }
+
+    pub(crate) fn standing(&self, path: &Path) -> Standing {
+        let of = |repo: Repo| {
+            Some(
+                Status::of(&repo, vec![repo.relative(path).into()])
+                    .ok()?
+                    .standing(repo.relative(path)),
+            )
+        };
+        path.parent().and_then(Repo::around).and_then(of).unwrap_or(Standing::Untracked)
+    }
+}
+
+impl Facts for Situation {
+    fn context(&self) -> Context<'_> {
+        Context {
+            cwd: &self.cwd,
+            launch_dir: &self.launch_dir,
+            env: &self.env,
+            config: &self.user_config,
+            disk: &RealDisk,
+        }
+    }
+
+    fn home(&self) -> &Path {
+        &self.home
+    }
+
+    fn config(&self, path: &Path) -> Rc<Config> {
+        let root = self.project_of(path).unwrap_or_default();
+        let load = |root: &PathBuf| {
+            let project = (!root.as_os_str().is_empty())
+                .then(|| self.or_note(self.user_config.for_project(root)))
+                .flatten();
+            Rc::new(project.unwrap_or_else(|| self.user_config.clone()))
+        };
+        self.configs.borrow_mut().entry(root).or_insert_with_key(load).clone()
+    }
+
+    fn place(&self, path: &Path) -> Place {
+        self.place_of(path)
+    }
+
+    fn unseen(&self, lines: HashSet<u64>) -> Option<HashSet<u64>> {
+        let ledger = self.session.ledger(self.agent.as_deref());
+        if !ledger.exists() && !self.session.ledger(None).exists() && !self.has_transcript() {
+            return None;
+        }
+        let mut unseen = ledger.missing(lines);
+        if let Some(transcript) =
+            self.transcript.as_ref().filter(|_| !unseen.is_empty() && self.agent.is_none())
+        {
+            host::attached_lines(transcript).iter().for_each(|line| _ = unseen.remove(line));
+        }
+        Some(unseen)
+    }
+
+    fn owner(&self, path: &Path, size: u64, content: &dyn Fn() -> Option<Digest>) -> Owner {
+        match self.property().ownership(path, size, content) {
+            Some(Ownership::File) => Owner::Session,
+            Some(Ownership::Changes) => Owner::SessionChanges,
+            None => Owner::Other,
+        }
+    }
+
+    fn was_made_by_an_agent(&self, path: &Path, content: Digest) -> bool {
+        self.store
+            .sessions()
+            .any(|session| session.property().files.get(path) == Some(&(Ownership::File, content)))
+    }
+
+    fn owns_repository(&self, root: &Path) -> bool {
+        self.property().repositories.contains(root)
+            || self.was_created_by_a_call(&root.join(".git"))
+    }
+
+    fn committed(&self, path: &Path) -> Option<Vec<u8>> {
+        Repo::around(path)?.show("HEAD", path).ok()
+    }
+
+    fn is_output(&self, path: &Path) -> bool {
+        let top = Repo::around(path).map(|repo| repo.root).or_else(|| self.project_of(path));
+        let top = top.as_deref().or(path.parent()).unwrap_or(path);
+        let is_program = disposable::is_program(path);
+        (is_program || disposable::is_output(path, top, true))
+            && match self.standing(path) {
+                Standing::Ignored => true,
+                Standing::Untracked => is_program || disposable::is_output(path, top, false),
+                _ => false,
+            }
+    }
+
+    fn is_regenerated(&self, path: &Path) -> bool {
+        disposable::is_lock_file(path)
+    }
+
+    fn is_confirmed(&self, path: &Path, content: Digest) -> bool {
+        self.store.is_confirmed(path, content)
+    }
+
+    fn is_allowed(&self, path: &Path) -> bool {
+        self.grants().iter().any(|grant| *grant.named == *path)
+    }
+
+    fn doomed(&self, effects: &[Effect]) -> Vec<Doomed> {
+        self.or_note(doomed::find(effects, self)).unwrap_or_default()
+    }
+
+    fn held_by_git(&self, files: &[&Doomed]) -> HashSet<PathBuf> {
+        const MAX_BYTES: u64 = 64 << 20;
+        let Some(repo) = files.first().and_then(|first| Repo::around(&first.path)) else {
+            return HashSet::new();
+        };
+        let mut room = MAX_BYTES;
+        let fitting = files.iter().filter(|file| {
+            file.path.starts_with(&repo.root)
+                && room.checked_sub(file.size).map(|left| room = left).is_some()
+        });
+        let archive = crate::keeping::Archive::open(&self.store, &self.user_config);
+        let content = |file: &Doomed| match file.digest {
+            Some(digest) => archive.copies.get(digest).ok().flatten(),
+            None => file::read(&file.path).ok(),
+        };
+        let contents =
+            fitting.filter_map(|file| Some((file.path.clone(), content(file)?))).collect();
+        repo.holds(contents, files.iter().all(|file| file.index_survives))
+    }
+}

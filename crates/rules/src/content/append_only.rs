@@ -1,0 +1,59 @@
+//! `append-only`: an existing line of a record changes or goes, whoever wrote it.
+
+use std::path::Path;
+
+use unclobber_base::quote;
+use unclobber_config::{PathList, Rule};
+
+use super::Compared;
+use crate::finding::ask_to_allow;
+use crate::lines::{hash, trim_common_lines};
+use crate::{Facts, Finding, Place};
+
+pub fn is_record(path: &Path, facts: &dyn Facts) -> bool {
+    facts.config(path).listed(PathList::AppendOnly, path, false).is_some()
+}
+
+pub fn judge(file: &Compared, facts: &dyn Facts) -> Option<Finding> {
+    // An append to a last line that has no ending lengthens that line.
+    if !is_record(file.rewrite.path, facts) || file.after.starts_with(file.before) {
+        return None;
+    }
+    let (skipped, before, after) = trim_common_lines(file.before, file.after);
+    let mut remaining = after.lines().filter_map(hash);
+    let is_gone = |line| hash(line).is_some_and(|old| !remaining.any(|new| new == old));
+    let first = skipped + before.lines().position(is_gone)? + 1;
+    finding(file.rewrite.path, &format!("line {first} changes or goes"), facts)
+}
+
+/// Whatever replaces a record, its lines go.
+pub fn judge_overwrite(path: &Path, facts: &dyn Facts) -> Option<Finding> {
+    let has_lines = || {
+        facts
+            .context()
+            .disk
+            .read(path)
+            .is_ok_and(|content| content.is_some_and(|content| !content.is_empty()))
+    };
+    (is_record(path, facts) && has_lines()).then(|| finding(path, "this writes over it", facts))?
+}
+
+pub fn finding(path: &Path, what: &str, facts: &dyn Facts) -> Option<Finding> {
+    let config = facts.config(path);
+    let (pattern, origin) = config.listed(PathList::AppendOnly, path, false)?;
+    if facts.place(path) == Place::Temp || facts.is_allowed(path) {
+        return None;
+    }
+    let problem = format!(
+        "{} is an append-only record ({} in {origin}), and {what}.",
+        quote::shown(path),
+        quote::printable(pattern)
+    );
+    let advice = format!(
+        "Add to its end instead, a correction too: pipe the new lines to `unclobber append {}`. If an old line really must change, {}.",
+        quote::path(path),
+        ask_to_allow(path)
+    );
+    Finding::new(Rule::AppendOnly, &config, path, problem, advice)
+        .map(|finding| finding.set_by(origin))
+}

@@ -1,0 +1,47 @@
+//! `encoding`: the line endings, the byte-order mark or the encoding change.
+
+use unclobber_base::text::{self, Encoding};
+use unclobber_config::Rule;
+
+use super::Compared;
+use crate::Finding;
+
+pub fn judge(file: &Compared) -> Option<Finding> {
+    let (before, after) = (file.rewrite.before, file.rewrite.after);
+    if after.is_empty() {
+        return None;
+    }
+    let problem = match (name(before), name(after)) {
+        (old, new) if old != new => format!("it turns from {old} into {new}"),
+        ("binary data", _) => return None,
+        _ => {
+            let (old, new) = (text::line_ending(file.before)?, text::line_ending(file.after)?);
+            // Lines that are only added may tip the balance without changing any.
+            if old == new || ending_in(old, file.after) >= ending_in(old, file.before) {
+                return None;
+            }
+            format!("its line endings turn from {} into {}", ending_name(old), ending_name(new))
+        }
+    };
+    let advice = "Use Edit, which keeps a file's line endings and encoding.";
+    file.finding(Rule::Encoding, &problem, advice).map(Finding::confirmable)
+}
+
+fn name(bytes: &[u8]) -> &'static str {
+    match Encoding::of(bytes) {
+        Encoding::Utf16Le => "UTF-16",
+        Encoding::Utf8WithBom => "UTF-8 with a byte-order mark",
+        Encoding::Utf8 if text::is_binary(bytes) => "binary data",
+        Encoding::Utf8 if str::from_utf8(bytes).is_ok() => "UTF-8",
+        Encoding::Utf8 => "an encoding other than UTF-8",
+    }
+}
+
+fn ending_name(ending: &str) -> &'static str {
+    if ending == "\n" { "LF" } else { "CRLF" }
+}
+
+fn ending_in(ending: &str, text: &str) -> usize {
+    let crlf = text.matches("\r\n").count();
+    if ending == "\n" { text.matches('\n').count() - crlf } else { crlf }
+}

@@ -1,0 +1,160 @@
+//! `placeholder`: lines are dropped, and a comment such as "... rest unchanged" stands in for them.
+
+use unclobber_base::text::count;
+use unclobber_config::Rule;
+
+use super::Compared;
+use crate::Finding;
+use crate::net::How;
+
+const OPENERS: &[&str] =
+    &["//", "#", "/*", "*", "<!--", "--", ";", "%", "{/*", "{#", "[", "(", "_", "...", "…", "<"];
+/// What is left out.
+const SUBJECTS: &[&str] = &[
+    "rest",
+    "remainder",
+    "remaining",
+    "existing",
+    "previous",
+    "other",
+    "original",
+    "everything",
+    "earlier",
+    "older",
+    "prior",
+];
+/// That it is meant to be still there.
+const STATES: &[&str] = &["unchanged", "omitted", "elided", "truncated", "unmodified", "snip"];
+const PHRASES: &[&str] = &[
+    "the same",
+    "as before",
+    "as is",
+    "same as",
+    "goes here",
+    "go here",
+    "code here",
+    "content here",
+    "for brevity",
+    "rest of the file",
+    "rest of file",
+    "rest of the code",
+    "rest of code",
+    "keep existing",
+    "keep the rest",
+    "no changes",
+];
+
+/// How plainly a line says that it stands for others.
+#[derive(Debug, PartialEq, Eq)]
+enum Wording {
+    /// Nobody writes this in an ordinary comment.
+    Plain,
+    /// An ordinary comment might read so, so the file must have become shorter as well.
+    Possible,
+}
+
+pub fn judge(file: &Compared) -> Option<Finding> {
+    if matches!(file.rewrite.how, How::Displaced | How::Append) {
+        return None;
+    }
+    let diff = file.diff();
+    let (lost, net) = (diff.lost.len(), diff.lost.len().saturating_sub(diff.added.len()));
+    // Rewording a comment of this kind is not the first use of one.
+    if lost < 2 || diff.lost.iter().any(|line| wording(line.text) == Some(Wording::Plain)) {
+        return None;
+    }
+    let stands_in =
+        |text| wording(text).is_some_and(|wording| wording == Wording::Plain || net >= 3);
+    let line = diff.added.iter().find(|line| stands_in(line.text))?;
+    let problem = format!(
+        "the comment on new line {} stands in for {} that this drops",
+        line.number,
+        count(lost, "line")
+    );
+    let advice = "Nothing fills a placeholder in. Write those lines out, or use Edit on just the part that changes.";
+    file.finding(Rule::Placeholder, &problem, advice).map(Finding::confirmable)
+}
+
+fn wording(line: &str) -> Option<Wording> {
+    let line = line.trim();
+    let opener =
+        OPENERS.iter().find(|opener| line.starts_with(**opener)).filter(|_| line.len() <= 160)?;
+    let lowered = line.to_lowercase();
+    let text_start = lowered.find(char::is_alphanumeric).unwrap_or(lowered.len());
+    let lead = &lowered[..text_start];
+    let leads_with_dots = lead.contains("...") || lead.contains('…');
+    let words: Vec<&str> =
+        lowered.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let is_dots = matches!(*opener, "..." | "…");
+    if words.is_empty() {
+        // Bare dots are code in Python, and an end marker in YAML.
+        return (leads_with_dots && !is_dots).then_some(Wording::Possible);
+    }
+    // `...rest` and `[...existing, item]` are spread syntax.
+    let is_spread = lead.ends_with("...")
+        && !line.starts_with(['/', '#', '<'])
+        && !lowered[text_start..].starts_with(&format!("{} ", words[0]));
+    if words.len() > 14 || is_spread {
+        return None;
+    }
+    let sentence = format!(" {} ", words.join(" "));
+    let has_subject = words.iter().take(3).any(|word| SUBJECTS.contains(word));
+    let has_state = words.iter().any(|word| STATES.contains(word))
+        || PHRASES.iter().any(|phrase| sentence.contains(&format!(" {phrase} ")));
+    let has_dots = leads_with_dots || lowered.contains("...") || lowered.contains('…');
+    let is_the_rest =
+        matches!(words[..], ["rest" | "remainder", ..] | ["the", "rest", ..]) && words.len() <= 8;
+    match (has_subject, has_state) {
+        (true, true) if has_dots || is_the_rest => Some(Wording::Plain),
+        (true, _) | (_, true) if leads_with_dots => Some(Wording::Plain),
+        (true, true) => Some(Wording::Possible),
+        (true, _) | (_, true)
+            if (has_dots && words.len() <= 5) || (has_state && words.len() <= 2) =>
+        {
+            Some(Wording::Possible)
+        }
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stand_ins_are_told_from_ordinary_comments() {
+        for line in [
+            "// ... rest unchanged",
+            "# ... existing code ...",
+            "  /* ... rest of the file ... */",
+            "<!-- rest of the document unchanged -->",
+            "[... previous entries omitted ...]",
+            "... (remaining functions stay the same)",
+            "// Rest of the file remains the same",
+            "# …existing imports",
+            "{/* ... other routes ... */}",
+            "...existing code...",
+            "-- ... same as before",
+        ] {
+            assert_eq!(wording(line), Some(Wording::Plain), "{line}");
+        }
+        for line in ["// ...", "# other methods unchanged", "// existing code...", "(unchanged)"] {
+            assert_eq!(wording(line), Some(Wording::Possible), "{line}");
+        }
+        for line in [
+            "// the hash is unchanged when only the mode differs",
+            "// loading...",
+            "...",
+            "...rest,",
+            "...rest",
+            "[...existing, item]",
+            "...other.props",
+            "rest = unchanged",
+            "# Other",
+            "// ... and then we wait",
+            "* existing users",
+        ] {
+            assert_eq!(wording(line), None, "{line}");
+        }
+    }
+}

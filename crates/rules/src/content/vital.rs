@@ -1,0 +1,45 @@
+//! The part of `discard` that nothing but the user's word lifts: deleting home, its history, or
+//! the user's home folder.
+
+use std::path::Path;
+
+use unclobber_base::quote;
+use unclobber_config::{Level, Rule};
+use unclobber_effects::{Change, Effect, FileKind};
+
+use crate::finding::ask_to_allow;
+use crate::{Facts, Finding};
+
+pub fn judge(effects: &[Effect], facts: &dyn Facts) -> Option<Finding> {
+    let mut deleted =
+        effects.iter().filter(|effect| effect.change == Change::Delete).map(|effect| &effect.path);
+    let (path, what) = deleted
+        .find_map(|path| Some((path, name(path, facts).filter(|_| !facts.is_allowed(path))?)))?;
+    Some(Finding {
+        rule: Rule::Discard.name(),
+        level: Level::Deny,
+        origin: unclobber_config::Origin::Default,
+        paths: vec![path.clone()],
+        problem: format!("Deleting {} takes {what} with it.", quote::shown(path)),
+        advice: format!(
+            "Check the path: variables do not carry over from earlier calls. Only the user can allow this; if they want it, {}.",
+            ask_to_allow(path)
+        ),
+        is_confirmable: false,
+    })
+}
+
+fn name(path: &Path, facts: &dyn Facts) -> Option<&'static str> {
+    let context = facts.context();
+    let git_dir = facts.home().join(".git");
+    let is_history = path == git_dir
+        || ["objects", "objects/pack", "refs", "refs/heads", "packed-refs", "HEAD"]
+            .iter()
+            .any(|part| path == git_dir.join(part));
+    match () {
+        () if context.disk.kind(path) == Some(FileKind::Link) => None,
+        () if context.env.user_home.starts_with(path) => Some("the user's home folder"),
+        () if facts.home().starts_with(path) => Some("the whole project"),
+        () => is_history.then_some("the project's history"),
+    }
+}

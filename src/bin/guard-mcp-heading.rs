@@ -1,0 +1,3 @@
+fn main() {
+    unclobber_guards::main(&unclobber_guards::HeadingGuard)
+}

@@ -1,0 +1,274 @@
+//! `drift` and `no-baseline`: changes in watched repositories outside the boundary.
+
+use std::time::Duration;
+
+use serde_json::json;
+use unclobber_testkit::{DRIFT, Sandbox};
+
+/// A command whose effect cannot be predicted, and whose text names nothing.
+pub fn hidden(sandbox: &Sandbox, script: &str) -> String {
+    format!(
+        "bash {}",
+        sandbox.write(sandbox.root.join(format!("tmp/{}.sh", fastrand::u64(..))), script).display()
+    )
+}
+
+#[test]
+fn a_python_here_document_that_writes_into_21_siblings_is_caught_once() {
+    let sandbox = Sandbox::new();
+    (1..=21).for_each(|n| drop(sandbox.repo(&format!("repo{n}"))));
+    let session = sandbox.session("s");
+    let script = "python3 - <<'EOF'\nimport glob\nfor repo in glob.glob('../repo*'):\n    open(repo + '/AGENTS.md', 'w').write('x')\nEOF";
+    let notice = session.run(script);
+    notice
+        .assert_notice("drift")
+        .assert_says("21 repositories")
+        .assert_says("while this call ran")
+        .assert_says("Do not clean up by reverting");
+    (1..=21).for_each(|n| _ = notice.assert_says(&format!("repo{n} (AGENTS.md)")));
+    assert_eq!(sandbox.log()[0]["paths"].as_array().unwrap().len(), 21);
+    session.run("python3 -c pass").assert_silent();
+    session.stop().assert_silent();
+}
+
+#[test]
+fn every_kind_of_change_is_named() {
+    let sandbox = Sandbox::new();
+    let other = sandbox.repo("other");
+    sandbox.sh_in(&other, "echo dirty >> README.md; echo loose > loose.txt; mkdir sub; echo x > sub/x; echo '*.log' > .gitignore");
+    let session = sandbox.session("s");
+    for (script, named) in [
+        ("echo again >> README.md", "(README.md)"),
+        ("echo LOOSE > loose.txt", "(loose.txt)"),
+        (
+            "touch -r loose.txt ref.log; echo loosE > loose.txt; touch -r ref.log loose.txt",
+            "(loose.txt)",
+        ),
+        ("chmod +x loose.txt; exit 3", "(loose.txt)"),
+        ("mv sub moved", "(moved/x, sub/x)"),
+        ("rm loose.txt", "(loose.txt)"),
+        ("printf x > $'bad\\xff\\nname'", "bad\u{FFFD}\\\\nname"),
+        ("git add README.md", "what is staged changed"),
+        ("git commit -qm x", "branch main moved"),
+        ("git branch side/b", "branch side/b was created"),
+        ("git tag v1", "tag v1 was created"),
+        ("git pack-refs --all; git tag -d v1", "tag v1 was deleted"),
+        ("git switch -q side/b", "HEAD moved to side/b"),
+        ("git config x.y z", "settings changed"),
+        ("cd ..; rm -rf other", "the repository was deleted"),
+    ] {
+        session
+            .run(&hidden(&sandbox, &format!("cd ../other; {script}")))
+            .assert_notice("drift")
+            .assert_says(named);
+    }
+    session.run("python3 -c pass").assert_silent();
+}
+
+#[test]
+fn what_changes_nobodys_work_passes() {
+    let sandbox = Sandbox::new();
+    let other = sandbox.repo("other");
+    sandbox.commit(other.join(".gitignore"), "*.log\ncache/\n");
+    sandbox.sh_in(&other, "echo dirty > dirty.txt");
+    let session = sandbox.session("s");
+    for script in [
+        "true",
+        "touch README.md dirty.txt",
+        "cp README.md t; mv t README.md",
+        "mkdir cache; echo x > cache/x; echo x > run.log",
+        "git status; git gc -q",
+        "git update-ref refs/remotes/origin/main HEAD",
+    ] {
+        session.run(&hidden(&sandbox, &format!("cd ../other; {script}"))).assert_silent();
+    }
+}
+
+#[test]
+fn a_persons_work_between_calls_is_nobodys_business_and_makes_later_blame_doubtful() {
+    let sandbox = Sandbox::new();
+    sandbox.repo("other");
+    let session = sandbox.session("s");
+    sandbox.sh("echo typed >> ../other/README.md");
+    session.run("python3 -c pass").assert_silent();
+
+    let unnamed = hidden(&sandbox, "echo x >> ../other/a.txt");
+    let doubt = session.run(&unnamed);
+    assert!(doubt.assert_success().assert_says("may not be this session's").reason().is_empty());
+    session.run(&unnamed).assert_silent();
+    session.run("python3 -c \"open('../other/b.txt', 'w')\"").assert_notice("drift");
+    let decisions: Vec<_> = sandbox.log().iter().map(|entry| entry["decision"].clone()).collect();
+    assert_eq!(decisions, ["warn", "note", "notice"]);
+
+    sandbox.sh("echo typed >> ../other/README.md");
+    session.stop().assert_silent();
+}
+
+#[test]
+fn a_change_while_the_call_waited_for_permission_or_was_refused_is_not_ours() {
+    let sandbox = Sandbox::new();
+    sandbox.repo("other");
+    let session = sandbox.session("s");
+    let call = |id| json!({ "tool_name": "Bash", "tool_input": { "command": "make" }, "tool_use_id": id, "duration_ms": 5 });
+    session.send(&[DRIFT], "PreToolUse", call("waited")).assert_silent();
+    sandbox.sh("echo typed >> ../other/README.md");
+    std::thread::sleep(Duration::from_millis(900));
+    session.send(&[DRIFT], "PostToolUse", call("waited")).assert_silent();
+
+    session.send(&[DRIFT], "PreToolUse", call("refused")).assert_silent();
+    sandbox.sh("echo typed >> ../other/README.md");
+    session
+        .send(&[DRIFT], "PostToolBatch", json!({ "tool_calls": [call("refused")] }))
+        .assert_silent();
+    session.stop().assert_silent();
+}
+
+#[test]
+fn stop_reports_what_no_check_after_a_call_did_and_speaks_once() {
+    let sandbox = Sandbox::new();
+    sandbox.repo("other");
+    let session = sandbox.session("s");
+    let call =
+        json!({ "tool_name": "Bash", "tool_input": { "command": "make" }, "tool_use_id": "t" });
+    session.send(&[DRIFT], "PreToolUse", call.clone()).assert_silent();
+    sandbox.sh("echo stray > ../other/a.txt");
+    session.stop().assert_notice("drift").assert_says("a.txt");
+    session.stop().assert_silent();
+
+    session.send(&[DRIFT], "PreToolUse", call).assert_silent();
+    sandbox.sh("echo stray > ../other/b.txt");
+    session
+        .send(&[DRIFT], "Stop", json!({ "stop_hook_active": true }))
+        .assert_success()
+        .assert_says("b.txt");
+}
+
+#[test]
+fn a_background_commands_change_goes_to_the_user_and_not_the_model() {
+    let sandbox = Sandbox::new();
+    sandbox.repo("other");
+    let session = sandbox.session("s");
+    let call = json!({ "tool_name": "Bash", "tool_input": { "command": "make" }, "tool_response": { "backgroundTaskId": "b" } });
+    session.send(&[DRIFT], "PreToolUse", call.clone()).assert_silent();
+    session.send(&[DRIFT], "PostToolUse", call).assert_silent();
+    sandbox.sh("echo late > ../other/a.txt");
+    assert!(session.stop().assert_success().assert_says("a.txt").reason().is_empty());
+    sandbox.sh("echo typed > ../other/b.txt");
+    session.stop().assert_silent();
+    assert_eq!(sandbox.log().len(), 1);
+}
+
+#[test]
+fn another_sessions_work_in_its_home_is_not_ours_but_our_stray_there_is() {
+    let sandbox = Sandbox::new();
+    let far = sandbox.home.join("far");
+    std::fs::rename(sandbox.repo("far"), &far).unwrap();
+    let ours = sandbox.session("ours");
+    let theirs = unclobber_testkit::Session::start(&sandbox, "theirs", &far);
+    let during = || {
+        theirs.write("written.md", "x\n").assert_silent();
+        theirs
+            .run(&hidden(&sandbox, "echo x > made.txt; git add .; git commit -qm x"))
+            .assert_silent();
+        Ok(String::new())
+    };
+    ours.call("Bash", json!({ "command": "make" }), during).assert_silent();
+    ours.run(&hidden(&sandbox, "echo x > ~/far/stray.txt"))
+        .assert_notice("drift")
+        .assert_says("(stray.txt)");
+}
+
+#[test]
+fn one_sessions_check_hides_nothing_from_another() {
+    let sandbox = Sandbox::new();
+    sandbox.repo("other");
+    let (first, second) = (sandbox.session("first"), sandbox.session("second"));
+    let stray = || {
+        sandbox.sh("echo x > ../other/stray.txt");
+        second.run("python3 -c pass").assert_silent();
+        sandbox.session("third");
+        Ok(String::new())
+    };
+    first.call("Bash", json!({ "command": "make" }), stray).assert_notice("drift");
+}
+
+#[test]
+fn work_in_a_linked_worktree_is_no_drift_of_the_main_checkout() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git worktree add -q ../../trees/one");
+    let session = unclobber_testkit::Session::start(&sandbox, "s", &sandbox.home.join("trees/one"));
+    session
+        .run(&hidden(
+            &sandbox,
+            "echo x > a; git add a; git commit -qm x; git tag v1; git config x.y z",
+        ))
+        .assert_silent();
+    session.run(&hidden(&sandbox, "touch ~/code/project/stray")).assert_notice("drift");
+}
+
+#[test]
+fn writable_folders_are_not_drift_and_watched_ones_are() {
+    let sandbox = Sandbox::new();
+    sandbox.repo("open");
+    sandbox.sh("mkdir ~/work && git clone -q . ~/work/far");
+    sandbox.user_config("[boundary]\nwritable = ['~/code/open']\nwatch = ['~/work/*']");
+    let session = sandbox.session("s");
+    session.run(&hidden(&sandbox, "touch ../open/a")).assert_silent();
+    session.run(&hidden(&sandbox, "touch ~/work/far/a")).assert_notice("drift");
+}
+
+#[test]
+fn a_missing_or_damaged_baseline_fails_closed_even_after_a_read_only_call() {
+    let sandbox = Sandbox::new();
+    let after_ls = json!({ "tool_name": "Bash", "tool_input": { "command": "ls" } });
+    for _ in 0..2 {
+        sandbox.pipe(DRIFT, after_ls.to_string()).assert_notice("no-baseline");
+    }
+    let session = sandbox.session("s");
+    for damage in ["rm $state/*/baseline", "echo junk > $(ls $state/*/baseline)"] {
+        let damage = format!("state=~/.local/state/unclobber/sessions; {damage}");
+        session.run(&hidden(&sandbox, &damage)).assert_notice("no-baseline");
+        session.send(&[DRIFT], "PostToolUse", after_ls.clone()).assert_notice("no-baseline");
+        session.run("ls").assert_notice("no-baseline");
+        session.run("ls").assert_silent();
+    }
+}
+
+#[test]
+fn a_lost_snapshot_is_never_counted_as_clean() {
+    let sandbox = Sandbox::new();
+    sandbox.repo("other");
+    let session = sandbox.session("s");
+    session
+        .run(&hidden(&sandbox, "rm -r ~/.local/state/unclobber/sessions/*/snapshots"))
+        .assert_notice("no-baseline")
+        .assert_says("other");
+    session.run(&hidden(&sandbox, "touch ../other/a")).assert_notice("drift");
+}
+
+#[test]
+fn hand_typed_payloads_compare_with_the_last_check() {
+    let sandbox = Sandbox::new();
+    sandbox.repo("other");
+    sandbox.pipe(DRIFT, r#"{"hook_event_name":"SessionStart"}"#).assert_silent();
+    let after =
+        json!({ "tool_name": "Bash", "tool_input": { "command": "python3 x.py" } }).to_string();
+    sandbox.pipe(DRIFT, &after).assert_silent();
+    for _ in 0..2 {
+        sandbox.sh("echo x >> ../other/README.md");
+        sandbox.pipe(DRIFT, &after).assert_notice("drift");
+    }
+    sandbox.pipe(DRIFT, &after).assert_silent();
+}
+
+#[test]
+fn among_many_repositories_what_the_call_leaves_unchecked_is_found_at_stop() {
+    let sandbox = Sandbox::new();
+    sandbox.commit("deep/a.txt", "a\n");
+    sandbox.sh("for n in $(seq 60); do cp -a . ../copy$n; done");
+    let session = sandbox.session("s");
+    let after_call =
+        session.run(&hidden(&sandbox, "for n in 1 9 60; do echo x >> ../copy$n/deep/a.txt; done"));
+    let said = after_call.stdout + &session.stop().stdout;
+    assert!(["copy1 (", "copy9 (", "copy60 ("].iter().all(|name| said.contains(name)), "{said}");
+}

@@ -1,0 +1,4 @@
+//! Pipe tests of the four guards, on real git repositories.
+
+mod drift;
+mod shrink;
