@@ -5,7 +5,7 @@ set -eu
 cd "$(dirname "$0")/.."
 
 cargo build --bins
-cargo run --quiet -p unclobber-e2e --features node --bin install-npm-packages
+cargo run --quiet -p unclobber-e2e --features node --example install-npm-packages
 set -- test --offline -p unclobber-e2e --features node --no-fail-fast "$@"
 
 # Where the system allows it, nothing but loopback can be reached from here on.

@@ -1,20 +1,56 @@
 //! Installing and configuring.
 
 mod completions;
+mod config;
+mod doctor;
+mod host;
+mod install;
+mod man;
+mod uninstall;
 
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use unclobber_base::Env;
+use unclobber_base::{Env, quote};
+use unclobber_config::{Config, ConfigError};
+use unclobber_repo::Repo;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Install(install::Args),
+    Uninstall(uninstall::Args),
+    Doctor(doctor::Args),
+    Config(config::Args),
     Completions(completions::Args),
+    Man(man::Args),
 }
 
 impl Command {
     pub fn run(self, env: &Env) -> anyhow::Result<ExitCode> {
         match self {
+            Self::Install(args) => install::run(args, env),
+            Self::Uninstall(args) => uninstall::run(args, env),
+            Self::Doctor(args) => doctor::run(args, env),
+            Self::Config(args) => config::run(args, env),
             Self::Completions(args) => completions::run(args, env),
+            Self::Man(args) => man::run(args, env),
         }
+    }
+}
+
+/// The home of a session that is launched in this folder.
+fn project_root(folder: &Path) -> PathBuf {
+    Repo::around(folder).map_or_else(|| folder.to_owned(), |repo| repo.root)
+}
+
+fn config_in(folder: &Path, env: &Env) -> Result<Config, ConfigError> {
+    Config::load_user(env)?.for_project(&project_root(folder))
+}
+
+/// A path for people to read, with `~` for their home folder.
+fn short(path: &Path, env: &Env) -> String {
+    match path.strip_prefix(&env.user_home) {
+        Ok(rest) => quote::shown(&Path::new("~").join(rest)),
+        Err(_) => quote::shown(path),
     }
 }

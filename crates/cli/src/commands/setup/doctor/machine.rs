@@ -1,0 +1,90 @@
+//! What the guards need around them: the host, a configuration that loads, a place for state.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use unclobber_base::{Env, file, quote};
+use unclobber_config::{Config, Level, Origin, Rule};
+use unclobber_store::Store;
+
+use super::probe::version_of;
+use super::report::Report;
+use crate::commands::setup::install::search_path;
+use crate::commands::setup::{config_in, short};
+
+/// The first Claude Code that knows `onFailure`.
+const OLDEST_HOST: &str = "2.1.295";
+
+pub fn check(here: &Path, env: &Env, report: &mut Report) {
+    check_host(report);
+    check_state(env, report);
+    match config_in(here, env) {
+        Ok(config) => check_config(&config, env, report),
+        Err(error) => {
+            let text = format!("{}: {}", short(&error.path, env), error.problem);
+            report.fail("config", text, "correct that file; until then every write is denied");
+        }
+    }
+}
+
+fn check_host(report: &mut Report) {
+    let numbers = |version: &str| -> Vec<u64> {
+        version.split(['.', '-']).map_while(|part| part.parse().ok()).collect()
+    };
+    let host = search_path().map(|folder| folder.join("claude")).find(|host| host.is_file());
+    match host.and_then(|host| version_of(&host)) {
+        None => report
+            .note("host", format!("no `claude` on PATH; use Claude Code {OLDEST_HOST} or later")),
+        Some(version) if numbers(&version) < numbers(OLDEST_HOST) => {
+            let text = format!(
+                "Claude Code {version} ignores `onFailure`, so a missing or crashed guard lets calls through"
+            );
+            report.warn("host", text, &format!("claude update (to {OLDEST_HOST} or later)"));
+        }
+        Some(version) => report.ok("host", format!("Claude Code {version}")),
+    }
+}
+
+fn check_state(env: &Env, report: &mut Report) {
+    let name = short(&env.state_dir, env);
+    match try_state(env) {
+        Ok(()) => report.ok("state", format!("{name} is writable")),
+        Err(error) => {
+            let fix =
+                format!("make {} a folder of yours, with free space", quote::path(&env.state_dir));
+            report.fail("state", format!("cannot write in {name}: {error}"), &fix);
+        }
+    }
+}
+
+fn try_state(env: &Env) -> io::Result<()> {
+    file::create_private_dir(&env.state_dir)?;
+    tempfile::tempfile_in(&env.state_dir)?.write_all(b"room")?;
+    // A guard that once ran under sudo leaves parts that the user cannot write.
+    for entry in std::fs::read_dir(&env.state_dir)? {
+        let path = entry?.path();
+        rustix::fs::access(&path, rustix::fs::Access::WRITE_OK)
+            .map_err(|error| io::Error::other(format!("{}: {error}", quote::shown(&path))))?;
+    }
+    let log = Store::new(env).log_path();
+    file::if_present(file::open_regular(&log))
+        .map(drop)
+        .map_err(|error| io::Error::other(format!("{}: {error}", quote::shown(&log))))
+}
+
+fn check_config(config: &Config, env: &Env, report: &mut Report) {
+    let files = config.layers().iter().filter_map(|layer| match &layer.origin {
+        Origin::Default => None,
+        Origin::User(path) | Origin::Project(path) => Some(short(path, env)),
+    });
+    let files: Vec<_> = files.collect();
+    report.ok("config", if files.is_empty() { "the defaults".into() } else { files.join(" and ") });
+
+    let stops_nothing = |rule: &Rule| config.level(*rule).0 <= Level::Warn;
+    let idle: Vec<_> = Rule::ALL.into_iter().filter(stops_nothing).map(Rule::name).collect();
+    if idle.len() == Rule::ALL.len() {
+        report.fail("config", "no rule stops anything".into(), "raise them under [levels]");
+    } else if !idle.is_empty() {
+        report.note("config", format!("set to warn or off: {}", idle.join(", ")));
+    }
+}

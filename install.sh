@@ -1,0 +1,85 @@
+#!/bin/sh
+# Installs unclobber's five programs, registers the guards with Claude Code and proves that they
+# work. It builds them in a source checkout, and copies them from bin/ in a release archive.
+set -eu
+
+PROGRAMS='guard-mcp-heading guard-shrinking-write guard-repo-boundary guard-repo-drift unclobber'
+
+usage() {
+    cat <<'EOF'
+Usage: ./install.sh [--prefix FOLDER] [--scope user|project|local]
+
+  --prefix FOLDER  Put the programs in FOLDER/bin. The default is cargo's folder
+                   (~/.cargo), or ~/.local for a release archive.
+  --scope SCOPE    Register for all your sessions (user, the default), or in the
+                   current folder for everyone (project) or for you (local).
+
+`unclobber uninstall` removes the registration.
+EOF
+}
+
+fail() {
+    printf 'install.sh: %s\n' "$1" >&2
+    exit "${2:-1}"
+}
+
+# A guard may be running, so each is replaced by a rename and never rewritten.
+copy_programs() {
+    mkdir -p "$prefix/bin"
+    for program in $PROGRAMS; do
+        cp "$source/bin/$program" "$prefix/bin/.$program.new"
+        mv -f "$prefix/bin/.$program.new" "$prefix/bin/$program"
+    done
+}
+
+prefix=
+scope=user
+while [ $# -gt 0 ]; do
+    case $1 in
+    --prefix=*) prefix=${1#*=} ;;
+    --scope=*) scope=${1#*=} ;;
+    --prefix | --scope)
+        [ $# -gt 1 ] || fail "$1 needs a value" 2
+        if [ "$1" = --prefix ]; then prefix=$2; else scope=$2; fi
+        shift
+        ;;
+    -h | --help)
+        usage
+        exit 0
+        ;;
+    *) fail "unknown option $1; see --help" 2 ;;
+    esac
+    shift
+done
+case $scope in
+user | project | local) ;;
+*) fail "the scope must be user, project or local" 2 ;;
+esac
+# The shell leaves the tilde in --prefix=~/x alone.
+case $prefix in
+\~ | \~/*) prefix=$HOME${prefix#?} ;;
+/* | '') ;;
+*) prefix=$PWD/$prefix ;;
+esac
+
+source=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
+command -v git >/dev/null || fail "the guards need git, which is not on PATH"
+
+if [ -f "$source/Cargo.toml" ]; then
+    command -v cargo >/dev/null || fail "building needs Rust; see https://rustup.rs"
+    prefix=${prefix:-${CARGO_INSTALL_ROOT:-${CARGO_HOME:-$HOME/.cargo}}}
+    cargo install --locked --force --path "$source" --root "$prefix"
+elif [ -f "$source/bin/unclobber" ]; then
+    prefix=${prefix:-$HOME/.local}
+    copy_programs
+else
+    fail "run this from a checkout of unclobber or from an unpacked release"
+fi
+
+"$prefix/bin/unclobber" install --scope "$scope"
+case :$PATH: in
+*":$prefix/bin:"*) ;;
+*) printf 'To run unclobber yourself, add %s/bin to your PATH.\n' "$prefix" ;;
+esac
+echo
+"$prefix/bin/unclobber" doctor
