@@ -1,14 +1,74 @@
 //! Getting content back.
 
+mod restoration;
+mod restore;
+
+use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use unclobber_base::Env;
+use unclobber_config::Config;
+use unclobber_guards::keeping::Archive;
+use unclobber_store::Store;
+use unclobber_store::audit::{Entry, Kind};
+use unclobber_store::lock::{Lock, LockError};
+
+/// Long enough for a queue of writers whose commits each run slow hooks.
+const LOCK_WAIT: Duration = Duration::from_secs(300);
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Restore(restore::Args),
+}
 
 impl Command {
-    pub fn run(self, _: &Env) -> anyhow::Result<ExitCode> {
-        match self {}
+    pub fn run(self, env: &Env) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Restore(args) => restore::run(args, &State::open(env)),
+        }
     }
+}
+
+struct State {
+    store: Store,
+    archive: Archive,
+}
+
+impl State {
+    fn open(env: &Env) -> Self {
+        // The configuration may be the very file that has to be brought back.
+        let config = Config::load_user(env).unwrap_or_else(|error| {
+            warn(format_args!("{error}; the default limits on copies apply"));
+            Config::defaults(env)
+        });
+        let store = Store::new(env);
+        Self { archive: Archive::open(&store, &config), store }
+    }
+
+    /// Logs a change that was made. `undo` is the record of what it replaced.
+    fn log(&self, rule: &str, undo: &str, answers: Option<&str>, done: &str, paths: &[&Path]) {
+        let entry = Entry {
+            id: undo.to_owned(),
+            rule: rule.to_owned(),
+            answers: answers.map(str::to_owned),
+            ..Entry::new(Kind::Restore, "unclobber", done).with_paths(paths)
+        };
+        if let Err(error) = self.store.log(&entry) {
+            warn(format_args!("this was not logged: {error}"));
+        }
+    }
+}
+
+fn lock(store: &Store, path: &Path, purpose: &str) -> Result<Lock, LockError> {
+    store.lock(path, purpose, LOCK_WAIT, |holder| {
+        if io::IsTerminal::is_terminal(&io::stderr()) {
+            warn(format_args!("waiting for {holder}"));
+        }
+    })
+}
+
+fn warn(message: std::fmt::Arguments) {
+    let _ = writeln!(io::stderr(), "unclobber: {message}");
 }

@@ -1,0 +1,136 @@
+//! Works out the steps, and what stands in their way. Nothing here writes.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use anyhow::{Context, Result};
+use rayon::prelude::*;
+use unclobber_base::{Digest, quote};
+use unclobber_guards::keeping::NoContent;
+use unclobber_store::history::{Record, Version};
+
+use super::entry::{Found, kind};
+use super::{Content, Expected, Goal, Restoration, State, Step, Wanted};
+
+const HELD_BYTES: u64 = 64 << 20;
+
+type Wishes = BTreeMap<PathBuf, (Wanted, Expected)>;
+
+impl<'a> Restoration<'a> {
+    pub fn plan(
+        goals: Vec<Goal>,
+        source: &'a Record,
+        force: bool,
+        state: &'a State,
+    ) -> Result<Self> {
+        let (steps, conflicts, missing) = Default::default();
+        let mut plan = Self { state, source, steps, conflicts, missing };
+        let mut wishes = plan.fetch(goals);
+        add_folders(&mut wishes, source);
+        for (path, (wanted, expected)) in wishes {
+            plan.add(&path, wanted, expected).with_context(|| quote::shown(&path))?;
+        }
+        plan.steps.retain(|_, step| !step.is_done());
+        plan.clear_folders()?;
+        if force {
+            plan.conflicts.clear();
+        }
+        Ok(plan)
+    }
+
+    /// Reads every version, so that a missing or damaged copy is known before the first write.
+    fn fetch(&mut self, goals: Vec<Goal>) -> Wishes {
+        let held = AtomicU64::new(0);
+        let want = |version: Option<Version>| -> Result<Wanted, NoContent> {
+            let Some(version) = version else { return Ok(Wanted::Nothing) };
+            if kind(version.mode).is_dir() {
+                return Ok(Wanted::Folder(Some(version.mode)));
+            }
+            let bytes = self.state.archive.content(&version)?;
+            let fits = held.fetch_add(version.size, Relaxed) + version.size <= HELD_BYTES;
+            let digest = Digest::of(&bytes);
+            Ok(Wanted::Content(Content { version, digest, bytes: fits.then_some(bytes) }))
+        };
+        let fetched: Vec<_> = goals
+            .into_par_iter()
+            .map(|goal| (goal.path, want(goal.version), goal.expected))
+            .collect();
+        let mut wishes = Wishes::new();
+        for (path, wanted, expected) in fetched {
+            match wanted {
+                Ok(wanted) => drop(wishes.insert(path, (wanted, expected))),
+                Err(cause) => drop(self.missing.insert(path, cause.to_string())),
+            }
+        }
+        wishes
+    }
+
+    /// Every folder above the path has its step already.
+    fn add(&mut self, path: &Path, wanted: Wanted, expected: Expected) -> Result<()> {
+        let is_in_folder = match path.parent().map(|parent| (parent, self.steps.get(parent))) {
+            Some((_, Some(parent))) => parent.finds_folder(),
+            Some((parent, None)) => parent.canonicalize().is_ok_and(|real| real == parent),
+            None => true,
+        };
+        // What a link above leads to is not at this path.
+        let found = if is_in_folder { Found::at(path)? } else { None };
+        let step = Step { found, wanted };
+        if let Some(found) = found.filter(|found| !step.is_done() && !found.is_folder()) {
+            let is_same_content = matches!(&step.wanted, Wanted::Content(content) if found.digest == Some(content.digest));
+            if !is_same_content && !expected.admits(&found) {
+                let why = match (&step.wanted, kind(found.mode).is_symlink()) {
+                    (Wanted::Folder(_), true) => "was a folder, and is a link now",
+                    (Wanted::Folder(_), false) => "was a folder, and is a file now",
+                    (_, true) => "has become a link since",
+                    (_, false) => "has changed since",
+                };
+                self.conflicts.insert(path.to_owned(), why);
+            }
+        }
+        self.steps.insert(path.to_owned(), step);
+        Ok(())
+    }
+
+    /// A folder that is to go may hold more than the record knows of.
+    fn clear_folders(&mut self) -> Result<()> {
+        let going = self.steps.iter().rev().filter(|(_, step)| step.finds_folder());
+        for folder in going.map(|(path, _)| path.clone()).collect::<Vec<_>>() {
+            let mut others = fs::read_dir(&folder).with_context(|| quote::shown(&folder))?;
+            if others.all(|entry| entry.is_ok_and(|entry| self.steps.contains_key(&entry.path()))) {
+                continue;
+            }
+            if matches!(self.steps[&folder].wanted, Wanted::Nothing) {
+                self.steps.remove(&folder);
+                continue;
+            }
+            for entry in walkdir::WalkDir::new(&folder).min_depth(1) {
+                let path = entry?.into_path();
+                let found = Found::at(&path).with_context(|| quote::shown(&path))?;
+                self.steps.insert(path, Step { found, wanted: Wanted::Nothing });
+            }
+            self.conflicts.insert(folder, "is a folder now, with files in it");
+        }
+        Ok(())
+    }
+}
+
+/// Wishes for every folder above what is to be put back, as the record has it if it does.
+fn add_folders(wishes: &mut Wishes, source: &Record) {
+    let recorded: HashMap<&Path, _> = source.files.iter().map(|file| (&*file.path, file)).collect();
+    let staying = wishes.iter().filter(|(_, (wanted, _))| !matches!(wanted, Wanted::Nothing));
+    for path in staying.map(|(path, _)| path.clone()).collect::<Vec<_>>() {
+        for folder in path.ancestors().skip(1) {
+            if wishes.contains_key(folder) {
+                break;
+            }
+            let known = recorded.get(folder).and_then(|file| {
+                let mode = file.before.as_ref().filter(|old| kind(old.mode).is_dir())?.mode;
+                Some((Wanted::Folder(Some(mode)), Expected::after(file, source)))
+            });
+            let wish = known.unwrap_or((Wanted::Folder(None), Expected::Nothing));
+            wishes.insert(folder.to_owned(), wish);
+        }
+    }
+}

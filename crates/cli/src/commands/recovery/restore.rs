@@ -1,0 +1,66 @@
+//! `unclobber restore`.
+
+use std::process::ExitCode;
+
+use anyhow::{Context, bail};
+use unclobber_store::history::{After, Record, Replaced};
+use unclobber_store::is_id;
+
+use super::State;
+use super::restoration::{Expected, Goal, Restoration};
+
+const EXAMPLES: &str = "\
+Examples:
+  unclobber restore 3fa9c01b7e --dry-run
+  unclobber restore 3fa9c01b7e";
+
+/// Bring back what one call destroyed
+///
+/// Files return with their bytes and modes, and so do links and folders. What stands in their place
+/// is saved first, so a restore can be undone. If any of them has changed since the call, nothing
+/// is written.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The id from a notice, a confirmation, an earlier restore or `unclobber history`
+    id: String,
+    /// Print the change as a diff, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Also replace what has changed since; it is saved first
+    #[arg(long)]
+    force: bool,
+}
+
+pub fn run(args: Args, state: &State) -> anyhow::Result<ExitCode> {
+    let id = args.id.to_ascii_lowercase();
+    if !is_id(&id) {
+        bail!(
+            "{} is not an id. For the saved versions of a file, run `unclobber history PATH`",
+            args.id
+        );
+    }
+    let record = state.store.find_record(&id)?.with_context(|| {
+        format!(
+            "nothing is saved under {id}: that call replaced nothing, or its record has expired. \
+             `unclobber history PATH` lists what is left of a file"
+        )
+    })?;
+    let goals = record.restorable().map(|file| goal(file, &record, state));
+    let goals = goals.collect::<anyhow::Result<_>>()?;
+    let restoration = Restoration::plan(goals, &record, args.force, state)?;
+    if args.dry_run { restoration.preview() } else { restoration.carry_out() }
+}
+
+fn goal(file: &Replaced, record: &Record, state: &State) -> anyhow::Result<Goal> {
+    // A confirmation comes before the loss, so the path's next record tells what was left.
+    let expected = if record.tool == "unclobber confirm" && file.after == After::Unknown {
+        let history = state.store.history_of(&file.path)?;
+        let next = history.iter().find(|next| next.time > record.time && next.tool != record.tool);
+        next.and_then(|next| Some(Expected::after(next.files.first()?, next)))
+            .unwrap_or(Expected::Anything)
+    } else {
+        Expected::after(file, record)
+    };
+    Ok(Goal { path: file.path.to_path_buf(), version: file.before.clone(), expected })
+}

@@ -1,0 +1,47 @@
+//! What the topics share.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use unclobber_base::{Digest, file};
+use unclobber_testkit::{Outcome, Sandbox, Session};
+
+/// A command that runs this script, and from whose text nothing can be predicted.
+pub fn opaque(sandbox: &Sandbox, script: &str) -> String {
+    let path = sandbox.root.join(format!("tmp/{}.sh", fastrand::u64(..)));
+    format!(
+        "env -u UNSET python3 -c 'import os; os.system(\"bash {}\")'",
+        sandbox.write(path, script).display()
+    )
+}
+
+/// Has a session run a script that loses something, and returns the id that the notice gives.
+#[track_caller]
+pub fn lose(sandbox: &Sandbox, session: &Session, script: &str) -> String {
+    restore_id(session.run(&opaque(sandbox, script)).assert_notice("loss"))
+}
+
+/// The id in the first `unclobber restore ID` that a guard or a command printed.
+#[track_caller]
+pub fn restore_id(outcome: &Outcome) -> String {
+    let rest = outcome.stdout.split_once("`unclobber restore ");
+    rest.unwrap_or_else(|| panic!("no way to restore in {outcome:#?}")).1[..10].to_owned()
+}
+
+/// Everything below a folder but `.git`, each with its mode and the digest of its content.
+pub fn tree(folder: &Path) -> BTreeMap<PathBuf, (String, Option<Digest>)> {
+    let mut found = BTreeMap::new();
+    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+        let metadata = path.symlink_metadata().unwrap();
+        if path.ends_with(".git") {
+            continue;
+        } else if metadata.is_dir() {
+            found.extend(tree(&path));
+        }
+        let digest = file::read_entry(&path).ok().map(|bytes| Digest::of(&bytes));
+        found.insert(path, (format!("{:o}", metadata.mode()), digest));
+    }
+    found
+}
