@@ -56,6 +56,8 @@ impl Effect {
 pub enum Change {
     /// The whole file is written anew, whatever it held: Write, `>`, `tee`.
     Replace(Option<Vec<u8>>),
+    /// The file is written anew and this is only its start, since more chunks are likely to follow.
+    Restart(Vec<u8>),
     /// Chosen parts are changed. The content is the whole resulting file: Edit, `sed -i`.
     Edit(Option<Vec<u8>>),
     /// The content is only what is added at the end: `>>`.

@@ -14,6 +14,8 @@ pub(crate) const MAX_WALKED: usize = 10_000;
 pub enum How {
     /// Written anew, whatever it held.
     Whole,
+    /// Written anew, and only the start is known.
+    Restart,
     /// Another file that existed before the call takes its place.
     Displaced,
     Edit,
@@ -78,6 +80,9 @@ impl<'a> Net<'a> {
         let path = &effect.path;
         let write = match &effect.change {
             Change::Replace(content) => Write { how: How::Whole, source: known(content) },
+            Change::Restart(start) => {
+                Write { how: How::Restart, source: Source::Bytes(start.into()) }
+            }
             Change::Edit(content) => {
                 let earlier = self
                     .writes

@@ -23,7 +23,8 @@ pub enum LockError {
 /// Held until it is dropped.
 #[derive(Debug)]
 pub struct Lock {
-    file: Option<File>,
+    /// `None` inside a command that runs under this lock already.
+    _file: Option<File>,
     token: String,
 }
 
@@ -31,11 +32,6 @@ impl Lock {
     /// The value of [`HELD_VAR`] for a command that runs inside this lock.
     pub fn held_var(&self) -> String {
         format!("{} {}", env::var(HELD_VAR).unwrap_or_default(), self.token)
-    }
-
-    /// The locked file, for a command that must keep the lock should its parent die.
-    pub fn file(&self) -> Option<&File> {
-        self.file.as_ref()
     }
 }
 
@@ -59,7 +55,7 @@ impl Store {
             let note = std::fs::read_to_string(&lock_path).unwrap_or_default();
             let (token, holder) = note.split_once(' ').unwrap_or(("-", "another process"));
             if env::var(HELD_VAR).is_some_and(|held| held.split(' ').any(|held| held == token)) {
-                return Ok(Lock { file: None, token: token.to_owned() });
+                return Ok(Lock { _file: None, token: token.to_owned() });
             }
             let (holder, waited) = (quote::printable(holder), started.elapsed());
             if waited >= wait {
@@ -81,6 +77,6 @@ impl Store {
         let note = format!("{token} {purpose} (process {}{session})", std::process::id());
         // The note is a courtesy: the lock holds without it.
         let _ = file.set_len(0).and_then(|()| file.write_all_at(note.as_bytes(), 0));
-        Ok(Lock { file: Some(file), token })
+        Ok(Lock { _file: Some(file), token })
     }
 }

@@ -153,7 +153,9 @@ fn from_writes(tool: &str, input: &Value, context: &Context, shown: &mut Vec<u64
     let typed: Vec<&str> =
         input.as_object().into_iter().flatten().filter_map(|(_, value)| value.as_str()).collect();
     for effect in &prediction.effects {
-        let (Change::Replace(Some(content)) | Change::Append(Some(content))) = &effect.change
+        let (Change::Replace(Some(content))
+        | Change::Restart(content)
+        | Change::Append(Some(content))) = &effect.change
         else {
             continue;
         };

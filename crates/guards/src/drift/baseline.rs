@@ -4,11 +4,15 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use unclobber_base::StoredPath;
+use unclobber_protocol::Payload;
 use unclobber_repo::snapshot::{Difference, Keeper, Scope, Snapshot, refresh};
 use unclobber_store::{SessionStore, StoreError};
 
 use crate::Situation;
 use crate::keeping::Archive;
+
+/// The flag of a session that has had a baseline.
+pub const STARTED: &str = "started";
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Baseline {
@@ -53,6 +57,17 @@ pub fn is_whole(situation: &Situation) -> bool {
         .session
         .baseline::<Baseline>()
         .is_ok_and(|baseline| baseline.is_some_and(|baseline| !baseline.is_replacement))
+}
+
+/// A session that no hook has seen before is compared with the project's `unclobber baseline take`.
+pub fn taken_by_hand(situation: &Situation) -> Option<Situation> {
+    if situation.session.has_flag(STARTED) {
+        return None;
+    }
+    let payload = Payload { cwd: Some(situation.cwd.clone()), ..Payload::default() };
+    let by_hand =
+        Situation::launched_in(situation.env.clone(), &payload, Some(&situation.launch_dir));
+    by_hand.session.baseline_path().exists().then_some(by_hand)
 }
 
 /// Looks at trees. It is shared between threads.

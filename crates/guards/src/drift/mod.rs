@@ -36,6 +36,10 @@ impl Guard for DriftGuard {
     const DEADLINE: Duration = Duration::from_secs(100);
 
     fn answer(situation: &Situation, payload: &Payload) -> Result<Answer, GuardError> {
+        let is_check =
+            matches!(payload.event(), Event::PostToolUse | Event::PostToolUseFailure | Event::Stop);
+        let by_hand = is_check.then(|| baseline::taken_by_hand(situation)).flatten();
+        let situation = by_hand.as_ref().unwrap_or(situation);
         match payload.event() {
             Event::SessionStart => Tracker::open_or_create(situation)?.start_session(),
             Event::PreToolUse => before_call(situation, payload),

@@ -17,7 +17,7 @@ use unclobber_store::audit::{Kind, RUN_ID_VAR};
 use unclobber_store::presence::{Presence, Window};
 use unclobber_store::{Clock, SECOND};
 
-use super::baseline::{Baseline, Look, Observed, Scanner, Tree};
+use super::baseline::{Baseline, Look, Observed, STARTED, Scanner, Tree};
 use super::blame::{Blame, LATE, Timeline, named_in};
 use super::call::{self, Call};
 use super::verdict::{Evidence, Measurement};
@@ -37,7 +37,6 @@ const ALWAYS_CHECKED: usize = 24;
 const TIME_FOR_MORE: Duration = Duration::from_millis(90);
 /// First snapshots that are not taken by then wait for the next call.
 const TIME_FOR_NEW: Duration = Duration::from_secs(45);
-const STARTED: &str = "started";
 
 pub struct Tracker<'a> {
     pub situation: &'a Situation,

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use unclobber_base::path::resolve;
 use unclobber_base::{Env, env};
 use unclobber_protocol::Payload;
 use unclobber_store::audit::RUN_ID_VAR;
@@ -35,6 +36,12 @@ impl Watch {
             run: Some(run_id.to_owned()),
             ..Self::of_project(env, folder, Some(format!("{BY_HAND}run {run_id}")))
         }
+    }
+
+    /// Lets this file be rewritten freely.
+    pub fn producing(mut self, path: Option<&Path>) -> Self {
+        self.situation.produced = path.map(resolve);
+        self
     }
 
     pub fn home(&self) -> &Path {

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use unclobber_base::env::{PRODUCES_VAR, path_var};
+use unclobber_base::env::path_var;
 use unclobber_base::path::{is_device, resolve};
 use unclobber_effects::vaults;
 use unclobber_repo::Repo;
@@ -32,9 +32,7 @@ fn holds(folders: &[PathBuf], path: &Path) -> bool {
 impl Situation {
     pub(super) fn place_of(&self, path: &Path) -> Place {
         let around = &self.surroundings;
-        if is_device(path)
-            || path_var(PRODUCES_VAR).is_some_and(|produced| resolve(&produced) == path)
-        {
+        if is_device(path) || self.produced.as_deref() == Some(path) {
             return Place::Scratch;
         }
         let is_in_home = path.starts_with(&self.home);

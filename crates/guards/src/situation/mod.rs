@@ -39,6 +39,8 @@ pub struct Situation {
     pub(crate) agent: Option<String>,
     transcript: Option<PathBuf>,
     scratchpad: Option<PathBuf>,
+    /// The file that a job's step is there to write anew.
+    pub(crate) produced: Option<PathBuf>,
     configs: RefCell<HashMap<PathBuf, Rc<Config>>>,
     /// Rules cannot fail, so the first fact that could not be had waits here.
     problem: RefCell<Option<GuardError>>,
@@ -82,6 +84,7 @@ impl Situation {
             agent: payload.agent_id.clone(),
             transcript: payload.transcript_path.clone(),
             scratchpad: payload.scratchpad_dir.clone(),
+            produced: env::path_var(env::PRODUCES_VAR).map(|path| resolve(&path)),
             configs: RefCell::default(),
             problem: RefCell::new(problem),
             property: OnceCell::new(),

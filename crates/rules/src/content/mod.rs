@@ -49,7 +49,7 @@ impl<'a> Compared<'a> {
     }
 
     fn is_whole(&self) -> bool {
-        matches!(self.rewrite.how, How::Whole | How::Displaced)
+        matches!(self.rewrite.how, How::Whole | How::Restart | How::Displaced)
     }
 
     fn finding(&self, rule: Rule, problem: &str, advice: impl Into<String>) -> Option<Finding> {

@@ -27,6 +27,7 @@ pub fn judge(file: &Compared, facts: &dyn Facts) -> Option<Finding> {
     let shrinks = match file.rewrite.how {
         _ if lines == 0 => false,
         _ if new_lines == 0 => true,
+        How::Restart => false,
         How::Whole | How::Displaced => {
             lines > new_lines + limits.shrink_lines()
                 || loses_more_than(limits.shrink_percent(), bytes, new_bytes)

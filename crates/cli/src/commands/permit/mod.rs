@@ -1,14 +1,29 @@
-//! Ways past a block.
+//! Ways past a block, and the drift guard's work by hand.
+
+mod allow;
+mod baseline;
+mod confirm;
+mod lock;
 
 use std::process::ExitCode;
 
 use unclobber_base::Env;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Confirm(confirm::Args),
+    Allow(allow::Args),
+    Lock(lock::Args),
+    Baseline(baseline::Args),
+}
 
 impl Command {
-    pub fn run(self, _: &Env) -> anyhow::Result<ExitCode> {
-        match self {}
+    pub fn run(self, env: &Env) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Confirm(args) => confirm::run(args, env),
+            Self::Allow(args) => allow::run(args, env),
+            Self::Lock(args) => lock::run(args, env),
+            Self::Baseline(args) => baseline::run(args, env),
+        }
     }
 }

@@ -1,0 +1,125 @@
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf, absolute};
+use std::process::{Command, ExitCode};
+
+use anyhow::{bail, ensure};
+use unclobber_base::path::resolve;
+use unclobber_base::{Env, env, quote};
+use unclobber_guards::{home_of, permits};
+use unclobber_store::Store;
+use unclobber_store::audit::{Entry, Kind};
+
+/// Let a project's sessions change a path (for you, not the agent)
+///
+/// Outside the project this opens the path's whole repository or folder. For the very path named it
+/// also lifts `append-only`, and `discard` where no copy can be kept.
+///
+/// In a terminal it grants at once. In a session it grants nothing itself: Claude Code asks you, and
+/// your approval makes the grant.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  unclobber allow ../shared-lib
+  unclobber allow ~/dotfiles --always
+  unclobber allow --list
+  unclobber allow --revoke ../shared-lib")]
+pub struct Args {
+    #[arg(required_unless_present = "list")]
+    path: Option<PathBuf>,
+    /// For good, instead of for 12 hours
+    #[arg(long, conflicts_with_all = ["list", "revoke"])]
+    always: bool,
+    /// Show the grants in force, of all projects
+    #[arg(long, conflicts_with_all = ["path", "revoke"])]
+    list: bool,
+    /// Take back the project's grants that cover the path
+    #[arg(long)]
+    revoke: bool,
+    /// With --list, print one JSON object a line
+    #[arg(long, requires = "list")]
+    json: bool,
+}
+
+pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
+    let (store, mut out) = (Store::new(env), io::stdout());
+    let Some(path) = &args.path else { return list(&store, args.json) };
+    let path = resolve(&absolute(env.expand_tilde(path))?);
+    let project = home_of(&resolve(&std::env::current_dir()?), env);
+    if args.revoke {
+        return revoke(&store, &project, &path);
+    }
+    if env::session_id().is_some() || env::var("CLAUDECODE").is_some() {
+        writeln!(
+            out,
+            "This command grants nothing inside a session. If it was the whole call and the user approved it, the grant is made as the call ends."
+        )?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    ensure!(
+        io::stdin().is_terminal(),
+        "nothing was granted: only the user can, in a terminal or by approving `unclobber allow` in a session"
+    );
+    ensure!(
+        !runs_under_a_session(&store),
+        "nothing was granted: this process was started by a Claude Code session"
+    );
+    let grant = permits::allow(
+        &store,
+        env,
+        &project,
+        &path,
+        args.always,
+        Entry::new(Kind::Allow, "unclobber", ""),
+    )?;
+    writeln!(out, "Granted: {}.", permits::describe(&grant))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// A script can clear its variables and open a terminal, but it cannot choose its ancestors.
+fn runs_under_a_session(store: &Store) -> bool {
+    let hosts: Vec<u32> =
+        store.live_sessions().iter().filter_map(|session| session.host_process).collect();
+    let parent_of = |process: &u32| {
+        let output =
+            Command::new("ps").args(["-o", "ppid=", "-p", &process.to_string()]).output().ok()?;
+        String::from_utf8_lossy(&output.stdout).trim().parse().ok().filter(|parent| *parent > 1)
+    };
+    let mut ancestors = std::iter::successors(Some(std::os::unix::process::parent_id()), parent_of);
+    !hosts.is_empty() && ancestors.any(|ancestor| hosts.contains(&ancestor))
+}
+
+fn list(store: &Store, as_json: bool) -> anyhow::Result<ExitCode> {
+    let (grants, mut out) = (store.grants()?, io::stdout());
+    for grant in &grants {
+        writeln!(
+            out,
+            "{}",
+            if as_json { serde_json::to_string(grant)? } else { permits::describe(grant) }
+        )?;
+    }
+    if grants.is_empty() && !as_json {
+        writeln!(out, "No grants are in force.")?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn revoke(store: &Store, project: &Path, path: &Path) -> anyhow::Result<ExitCode> {
+    let revoked: Vec<_> = store.update_grants(|grants| {
+        grants
+            .extract_if(.., |grant| *grant.project == *project && path.starts_with(&grant.covers))
+            .collect()
+    })?;
+    if revoked.is_empty() {
+        bail!(
+            "{} has no grant for {}; `unclobber allow --list` shows them all",
+            quote::shown(project),
+            quote::shown(path)
+        );
+    }
+    for grant in revoked {
+        let entry = Entry::new(Kind::Revoke, "unclobber", permits::describe(&grant))
+            .with_paths([&grant.named]);
+        store.log(&Entry { rule: "allow".into(), ..entry })?;
+        writeln!(io::stdout(), "Revoked: {}.", permits::describe(&grant))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}

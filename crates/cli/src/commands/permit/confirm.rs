@@ -1,0 +1,42 @@
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::ensure;
+use unclobber_base::Env;
+use unclobber_config::Config;
+use unclobber_guards::keeping::Archive;
+use unclobber_guards::permits;
+use unclobber_rules::listed;
+use unclobber_store::Store;
+
+/// Declare that a loss is deliberate, after keeping a copy
+///
+/// It holds for an hour, and only for the content that is there now. Agents may run it, as a call
+/// of its own. It does not lift `append-only` or the boundary.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  unclobber confirm notes.md --reason 'the old plan is obsolete'
+  unclobber confirm 3fa9c01b7e --reason 'the user asked to drop these changes'")]
+pub struct Args {
+    /// A file, a folder, or the id of a denial
+    target: PathBuf,
+    /// Why, for the user and the log
+    #[arg(long, allow_hyphen_values = true)]
+    reason: String,
+}
+
+pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
+    ensure!(!args.reason.trim().is_empty(), "--reason is empty; say why the loss is intended");
+    let store = Store::new(env);
+    let archive = Archive::open(&store, &Config::load_user(env)?);
+    let record = permits::confirm(&store, &archive, &args.target, &args.reason)?;
+    let paths: Vec<_> = record.files.iter().map(|file| &file.path).collect();
+    writeln!(io::stdout(), "Confirmed for the present content of {}.", listed(&paths, 10))?;
+    writeln!(
+        io::stdout(),
+        "Retry the call now. To undo it later: unclobber restore {}",
+        record.id
+    )?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,89 @@
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::os::unix::process::ExitStatusExt;
+use std::path::{PathBuf, absolute};
+use std::process::{Command, ExitCode};
+use std::time::{Duration, Instant};
+
+use unclobber_base::path::resolve;
+use unclobber_base::{Env, quote};
+use unclobber_store::audit::{Entry, Kind};
+use unclobber_store::lock::{HELD_VAR, LockError};
+use unclobber_store::{Store, mask};
+
+/// `EX_TEMPFAIL`, which few commands use themselves.
+const STILL_LOCKED: u8 = 75;
+
+/// Run a command while no other session writes a shared file
+///
+/// The lock is freed when its holder ends, however it ends. The exit code is the command's, 75 if
+/// the wait ran out, and 126 or 127 if the command could not be started.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  unclobber lock limits.json -- sh -c 'jq \".used += 1\" limits.json > next && mv next limits.json'"
+)]
+pub struct Args {
+    /// The shared file, which need not exist
+    path: PathBuf,
+    /// How long to wait for the lock: seconds, or a span such as 5m
+    #[arg(long, default_value = "60", value_parser = span)]
+    wait: Duration,
+    #[arg(last = true, required = true)]
+    command: Vec<OsString>,
+}
+
+fn span(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let spelled = || text.parse::<jiff::SignedDuration>().ok()?.try_into().ok();
+    seconds
+        .or_else(spelled)
+        .ok_or_else(|| "expected seconds, or a span such as 30s or 5m".to_owned())
+}
+
+pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
+    let (store, path) = (Store::new(env), resolve(&absolute(&args.path)?));
+    let words: Vec<_> =
+        args.command.iter().map(|word| quote::word(&word.to_string_lossy()).into_owned()).collect();
+    let command = mask::command(&words.join(" "));
+    let say = |text: &str| drop(writeln!(io::stderr(), "unclobber: {text}"));
+    let started = Instant::now();
+    let waiting = |holder: &str| {
+        say(&format!("waiting for {}, which is locked by {holder}", quote::shown(&path)))
+    };
+    let (code, outcome) = match store.lock(&path, &format!("`{command}`"), args.wait, waiting) {
+        Ok(lock) => {
+            let waited = started.elapsed();
+            let code = match Command::new(&args.command[0])
+                .args(&args.command[1..])
+                .env(HELD_VAR, lock.held_var())
+                .status()
+            {
+                Ok(status) => {
+                    status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
+                }
+                Err(error) => {
+                    say(&format!("cannot run {}: {error}", quote::printable(&words[0])));
+                    if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 }
+                }
+            };
+            (
+                code,
+                format!(
+                    "held for {:.1?} after waiting {waited:.1?}; exit code {code}",
+                    started.elapsed() - waited
+                ),
+            )
+        }
+        Err(busy @ LockError::Busy { .. }) => {
+            say(&format!("{busy}; the command was not run"));
+            (STILL_LOCKED, busy.to_string())
+        }
+        Err(error) => return Err(error.into()),
+    };
+    let entry = Entry::new(Kind::Lock, "unclobber", outcome).with_paths([&path]);
+    if let Err(error) = store.log(&Entry { rule: "locked".into(), command: Some(command), ..entry })
+    {
+        say(&format!("cannot write the log: {error}"));
+    }
+    Ok(code.into())
+}
