@@ -1,7 +1,164 @@
 //! Shell commands.
+//!
+//! The command is walked as a shell would run it, but over a model: variables, the working folder
+//! and an overlay of the files that earlier parts changed. Whatever the model cannot tell is
+//! unknown, and a write that depends on something unknown makes the prediction opaque.
 
-use crate::{Context, Prediction};
+mod arg;
+mod braces;
+mod condition;
+mod content;
+mod expand;
+mod files;
+mod flow;
+mod glob;
+mod loops;
+mod options;
+mod parameter;
+mod programs;
+mod redirect;
+mod simple;
+mod state;
+mod writes;
 
-pub fn translate(_command: &str, _context: &Context) -> Prediction {
-    Prediction::opaque()
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use shuck_ast::{Command, Span, StmtSeq};
+use shuck_parser::parser::Parser;
+
+use self::content::Reader;
+use self::state::{Jump, Outcome, State};
+use crate::{Context, Prediction, Request};
+
+const MAX_COMMAND_BYTES: usize = 16 << 20;
+/// Only a here-document makes a real command longer than this.
+const MAX_CODE_BYTES: usize = 256 << 10;
+/// Statements and programs followed in one call, each turn of a loop included.
+const MAX_STEPS: usize = 20_000;
+/// Groups, substitutions, functions and wrappers inside one another.
+const MAX_DEPTH: usize = 48;
+
+pub fn translate(command: &str, context: &Context) -> Prediction {
+    let mut shell = Shell::new(context);
+    let Some(script) = shell.parse(command) else {
+        return Prediction::opaque();
+    };
+    shell.source = command.into();
+    shell.list(&script);
+    let mut prediction = shell.prediction;
+    let is_one_program = shell.programs_run == 1
+        && matches!(&script.stmts[..], [only] if matches!(only.command, Command::Simple(_)))
+        && prediction.effects.is_empty()
+        && !prediction.opaque
+        && !prediction.detaches;
+    if let [Request::Allow { alone, .. }] = &mut prediction.requests[..] {
+        *alone = is_one_program;
+    }
+    prediction
+}
+
+struct Shell<'a> {
+    context: &'a Context<'a>,
+    reader: Reader<'a>,
+    prediction: Prediction,
+    /// The text that the spans of the statements being followed point into.
+    source: Rc<str>,
+    state: State,
+    /// Paths through the command that wait for the end of a loop, function or shell.
+    jumps: Vec<Jump>,
+    /// What the enclosing `unclobber lock` commands hold.
+    locks: Vec<PathBuf>,
+    /// How many undecided conditions the present statement depends on.
+    doubts: usize,
+    /// Inside a condition, where `set -e` does not apply.
+    is_tested: bool,
+    /// Output may differ from the model's, for instance in the order of a glob's matches.
+    output_is_inexact: bool,
+    /// The status of the present command's last substitution.
+    substitution_status: state::Status,
+    /// How many loops and function calls enclose the present statement.
+    loops: usize,
+    calls: usize,
+    programs_run: usize,
+    steps: usize,
+    depth: usize,
+}
+
+impl<'a> Shell<'a> {
+    fn new(context: &'a Context<'a>) -> Self {
+        Self {
+            context,
+            reader: Reader::new(context.disk),
+            prediction: Prediction::default(),
+            source: Rc::default(),
+            state: State::new(context),
+            jumps: Vec::new(),
+            locks: Vec::new(),
+            doubts: 0,
+            is_tested: false,
+            output_is_inexact: false,
+            substitution_status: state::Status::Success,
+            loops: 0,
+            calls: 0,
+            programs_run: 0,
+            steps: 0,
+            depth: 0,
+        }
+    }
+
+    fn parse(&self, text: &str) -> Option<StmtSeq> {
+        let limit = if text.contains("<<") { MAX_COMMAND_BYTES } else { MAX_CODE_BYTES };
+        if text.len() > limit || text.contains('\0') || !self.reader.spend(text.len()) {
+            return None;
+        }
+        let parsed = Parser::with_fuel(text, MAX_STEPS).parse();
+        parsed.is_ok().then_some(parsed.file.body)
+    }
+
+    /// Follows text as commands of the present shell.
+    fn script(&mut self, text: &str) -> Outcome {
+        match self.parse(text) {
+            Some(script) => self.with_source(text.into(), |shell| shell.list(&script)),
+            None => self.give_up(),
+        }
+    }
+
+    fn with_source<T>(&mut self, source: Rc<str>, body: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.source, source);
+        let result = body(self);
+        self.source = outer;
+        result
+    }
+
+    /// Takes one step further in, unless the command has used up what it is allowed.
+    fn nested<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        self.steps += 1;
+        if self.steps > MAX_STEPS || self.depth >= MAX_DEPTH {
+            return None;
+        }
+        self.depth += 1;
+        let result = body(self);
+        self.depth -= 1;
+        Some(result)
+    }
+
+    /// Whether `body` provably writes nothing. The model is left as it was.
+    fn is_harmless(&mut self, body: impl FnOnce(&mut Self)) -> bool {
+        let (prediction, state) = (std::mem::take(&mut self.prediction), self.state.clone());
+        body(self);
+        self.state = state;
+        let trial = std::mem::replace(&mut self.prediction, prediction);
+        self.prediction.detaches |= trial.detaches;
+        trial.is_read_only()
+    }
+}
+
+fn slice(source: &str, span: Span) -> &str {
+    source.get(span.start.offset()..span.end.offset()).unwrap_or_default()
+}
+
+/// Whether `name` is one of the words in `list`.
+fn is_among(name: &str, list: &str) -> bool {
+    list.split_ascii_whitespace().any(|listed| listed == name)
 }

@@ -1,0 +1,353 @@
+//! From words as they are written to the arguments that a program receives.
+//!
+//! Literal text is taken from the source and unescaped here, and the body of a substitution is
+//! parsed again from its own text: the parser's own versions lose escapes and hide syntax errors.
+
+use shuck_ast::{
+    Heredoc, HeredocBodyPart, LiteralText, Pattern, PatternPart, Span, Word, WordPart, WordPartNode,
+};
+
+use super::arg::Arg;
+use super::content::Content;
+use super::{Shell, braces, glob, slice};
+
+/// Arguments of one command. Any further ones are unknown.
+const MAX_ARGS: usize = 25_000;
+const BLANKS: &str = " \t\n";
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Piece {
+    /// Unquoted text, in which braces, a tilde and wildcards count.
+    Bare(String),
+    Quoted(String),
+    /// The value of an unquoted expansion, which is split into words and may hold wildcards.
+    Value(String),
+    Unknown,
+    /// Between two values of `"$@"`.
+    Gap,
+}
+
+pub fn push_value(pieces: &mut Vec<Piece>, value: &Arg, is_quoted: bool) {
+    let text = value.text.clone();
+    pieces.push(if is_quoted { Piece::Quoted(text) } else { Piece::Value(text) });
+    if !value.is_known {
+        pieces.push(Piece::Unknown);
+    }
+}
+
+/// One word after splitting, and the same as a pattern.
+struct Field {
+    arg: Arg,
+    pattern: String,
+}
+
+impl Shell<'_> {
+    pub fn expand_all(&mut self, words: &[Word]) -> Vec<Arg> {
+        let mut args = Vec::new();
+        words.iter().for_each(|word| self.expand(word, &mut args));
+        args
+    }
+
+    pub fn expand(&mut self, word: &Word, args: &mut Vec<Arg>) {
+        let mut pieces = Vec::new();
+        self.pieces(&word.parts, false, &mut pieces);
+        let alternatives = braces::expand(pieces, &self.reader);
+        for mut pieces in alternatives {
+            self.expand_tilde(&mut pieces);
+            let is_wild = |piece: &Piece| matches!(piece, Piece::Bare(text) | Piece::Value(text) if text.contains(['*', '?', '[']));
+            let has_wildcards = !self.state.scope.settings.noglob && pieces.iter().any(is_wild);
+            for field in self.split(&pieces, has_wildcards) {
+                if field.arg.is_known && glob::has_wildcards(&field.pattern) {
+                    self.glob(&field.pattern, field.arg, args);
+                } else {
+                    args.push(field.arg);
+                }
+            }
+            if args.len() > MAX_ARGS {
+                args.truncate(MAX_ARGS);
+                args.push(Arg::unknown());
+                return;
+            }
+        }
+    }
+
+    /// Expands a word that is neither split nor matched against files, as in an assignment.
+    pub fn expand_one(&mut self, word: &Word) -> Arg {
+        let mut pieces = Vec::new();
+        self.pieces(&word.parts, false, &mut pieces);
+        self.expand_tilde(&mut pieces);
+        concatenate(&pieces)
+    }
+
+    pub fn pieces(&mut self, parts: &[WordPartNode], is_quoted: bool, pieces: &mut Vec<Piece>) {
+        let source = self.source.clone();
+        for part in parts {
+            let raw = slice(&source, part.span);
+            match &part.kind {
+                WordPart::Literal(literal) => {
+                    let text = if let LiteralText::Owned(text) = literal { text } else { raw };
+                    if is_quoted {
+                        pieces.push(Piece::Quoted(unescape(text, "$`\\\"")));
+                    } else {
+                        push_bare(text, pieces);
+                    }
+                }
+                // `$'\xff'` and `$'\0'` are bytes that text cannot hold.
+                WordPart::SingleQuoted { value, dollar } => match value.slice(&source) {
+                    text if *dollar
+                        && (text.contains('\0') || (!text.is_ascii() && raw.is_ascii())) =>
+                    {
+                        pieces.push(Piece::Unknown);
+                    }
+                    text => pieces.push(Piece::Quoted(text.to_owned())),
+                },
+                WordPart::DoubleQuoted { parts, .. } => {
+                    if parts.is_empty() {
+                        pieces.push(Piece::Quoted(String::new()));
+                    }
+                    self.pieces(parts, true, pieces);
+                }
+                WordPart::Variable(name) => self.variable(name, is_quoted, pieces),
+                WordPart::Parameter(expansion) => self.parameter(expansion, is_quoted, pieces),
+                WordPart::CommandSubstitution { .. } => {
+                    let value = self.substitution(raw, is_quoted);
+                    push_value(pieces, &value, is_quoted);
+                }
+                WordPart::ProcessSubstitution { .. } => {
+                    self.process_substitution(part.span);
+                    pieces.push(Piece::Quoted("/dev/fd/63".to_owned()));
+                }
+                WordPart::ArithmeticExpansion { expression_ast, .. } => {
+                    if expression_ast.is_none() {
+                        self.opaque();
+                    }
+                    self.unknown_expansion(part.span);
+                    pieces.push(Piece::Unknown);
+                }
+                _ => push_value(pieces, &self.unknown_expansion(part.span), is_quoted),
+            }
+        }
+    }
+
+    /// `$(...)` or the same in backticks.
+    fn substitution(&mut self, raw: &str, is_quoted: bool) -> Arg {
+        let backticked = || {
+            let body = raw.strip_prefix('`')?.strip_suffix('`')?;
+            Some(unescape(body, if is_quoted { "$`\\\"" } else { "$`\\" }))
+        };
+        let body = raw.strip_prefix("$(").and_then(|rest| rest.strip_suffix(')'));
+        let Some(mut body) = body.map(str::to_owned).or_else(backticked) else {
+            self.opaque();
+            return Arg::unknown();
+        };
+        if body.trim_start().starts_with('<') && body.split_whitespace().count() <= 2 {
+            body.insert_str(0, "cat ");
+        }
+        let (output, status) = self.capture(|shell| {
+            shell.state.scope.settings.errexit = false;
+            shell.script(&body)
+        });
+        self.substitution_status = status;
+        let text = self.as_words(&output).filter(|text| !text.contains('\0'));
+        text.map(|text| text.trim_end_matches('\n').to_owned()).into()
+    }
+
+    /// Follows `<(...)` or `>(...)`, and gives what it prints.
+    pub fn process_substitution(&mut self, span: Span) -> Content {
+        let source = self.source.clone();
+        let raw = slice(&source, span);
+        if !raw.starts_with('<') {
+            self.use_streams_unseen();
+        }
+        match raw.get(2..).and_then(|rest| rest.strip_suffix(')')) {
+            Some(body) => self.capture(|shell| shell.script(body)).0,
+            None => {
+                self.opaque();
+                Content::Unknown
+            }
+        }
+    }
+
+    pub fn here_document(&mut self, heredoc: &Heredoc) -> Content {
+        let source = self.source.clone();
+        let strip_tabs = |text: &str, starts_line: bool| {
+            let lines = text.split_inclusive('\n').enumerate();
+            let stripped = lines.map(|(index, line)| match heredoc.delimiter.strip_tabs {
+                true if index > 0 || starts_line => line.trim_start_matches('\t'),
+                _ => line,
+            });
+            stripped.collect::<String>()
+        };
+        if !heredoc.delimiter.expands_body {
+            return Content::of(strip_tabs(slice(&source, heredoc.body.span), true));
+        }
+        let mut pieces = Vec::new();
+        let mut literal_start = heredoc.body.span.start.offset();
+        let mut literal_until = |end: usize, next: usize| {
+            let text = source.get(literal_start..end);
+            let starts_line = literal_start == heredoc.body.span.start.offset();
+            literal_start = next;
+            text.map_or(Piece::Unknown, |text| {
+                Piece::Quoted(strip_tabs(&unescape(text, "$`\\"), starts_line))
+            })
+        };
+        for part in &heredoc.body.parts {
+            if matches!(part.kind, HeredocBodyPart::Literal(_)) {
+                continue;
+            }
+            pieces.push(literal_until(part.span.start.offset(), part.span.end.offset()));
+            match &part.kind {
+                HeredocBodyPart::Variable(name) => self.variable(name, true, &mut pieces),
+                HeredocBodyPart::Parameter(it) => self.parameter(it, true, &mut pieces),
+                HeredocBodyPart::CommandSubstitution { .. } => {
+                    let value = self.substitution(slice(&source, part.span), false);
+                    push_value(&mut pieces, &value, true);
+                }
+                _ => {
+                    self.unknown_expansion(part.span);
+                    pieces.push(Piece::Unknown);
+                }
+            }
+        }
+        pieces.push(literal_until(heredoc.body.span.end.offset(), 0));
+        concatenate(&pieces).known().map_or(Content::Unknown, Content::of)
+    }
+
+    /// A pattern of `case`, `[[ ]]` or `${name%...}`, with quoted characters escaped.
+    pub fn pattern(&mut self, pattern: &Pattern) -> Option<String> {
+        let mut pieces = Vec::new();
+        let source = self.source.clone();
+        for part in &pattern.parts {
+            match &part.kind {
+                PatternPart::Word(word) => self.pieces(&word.parts, false, &mut pieces),
+                PatternPart::Group { .. } => {
+                    push_value(&mut pieces, &self.unknown_expansion(part.span), true);
+                }
+                _ => match slice(&source, part.span) {
+                    raw if raw.contains(['$', '`', '\'', '"', '~']) => {
+                        push_value(&mut pieces, &self.unknown_expansion(part.span), true);
+                    }
+                    raw => push_bare(raw, &mut pieces),
+                },
+            }
+        }
+        let as_pattern = pieces.iter().map(|piece| match piece {
+            Piece::Bare(text) | Piece::Value(text) => Some(text.clone()),
+            Piece::Quoted(text) => Some(glob::escape(text)),
+            Piece::Unknown | Piece::Gap => None,
+        });
+        as_pattern.collect()
+    }
+
+    /// Expands `~` at the start of a word, or after the `=` of one that looks like an assignment.
+    fn expand_tilde(&self, pieces: &mut Vec<Piece>) {
+        let Some(Piece::Bare(text)) = pieces.first() else { return };
+        let Some((before, after)) = text.split_once('~') else { return };
+        let is_name = |name: &str| name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
+        if !before.is_empty() && !before.strip_suffix('=').is_some_and(is_name) {
+            return;
+        }
+        let (user, rest) = after.split_at(after.find('/').unwrap_or(after.len()));
+        if rest.is_empty() && pieces.len() > 1 {
+            return;
+        }
+        let folder = match user {
+            "" => self.state.scope.text("HOME"),
+            "+" => self.state.scope.text("PWD"),
+            _ => None,
+        };
+        let folder = folder.map_or(Piece::Unknown, |folder| Piece::Quoted(folder.to_owned()));
+        let expanded = [Piece::Bare(before.to_owned()), folder, Piece::Bare(rest.to_owned())];
+        pieces.splice(..1, expanded);
+    }
+
+    fn split(&self, pieces: &[Piece], with_patterns: bool) -> Vec<Field> {
+        let separators = match self.state.scope.values("IFS") {
+            None | Some([]) => Some(BLANKS),
+            Some([value, ..]) => value.known(),
+        };
+        let (mut fields, mut open) = (Vec::new(), None::<Field>);
+        let extend = |open: &mut Option<Field>, text: &str, is_quoted: bool| {
+            let field = open.get_or_insert(Field { arg: Arg::new(""), pattern: String::new() });
+            if field.arg.is_known {
+                field.arg.text.push_str(text);
+            }
+            if with_patterns {
+                field.pattern += &if is_quoted { glob::escape(text) } else { text.to_owned() };
+            }
+        };
+        for piece in pieces {
+            match (piece, separators) {
+                (Piece::Bare(text), _) if text.is_empty() => {}
+                (Piece::Bare(text), _) => extend(&mut open, text, false),
+                (Piece::Quoted(text), _) => extend(&mut open, text, true),
+                (Piece::Gap, _) => fields.extend(open.take()),
+                (Piece::Value(text), Some(separators))
+                    if !text.contains(|c| separators.contains(c) && !BLANKS.contains(c)) =>
+                {
+                    let parts = text.split(|c| separators.contains(c)).take(MAX_ARGS * 2);
+                    for (index, part) in parts.enumerate() {
+                        if index > 0 {
+                            fields.extend(open.take());
+                        }
+                        if !part.is_empty() {
+                            extend(&mut open, part, false);
+                        }
+                    }
+                }
+                (Piece::Value(_) | Piece::Unknown, _) => {
+                    extend(&mut open, "", true);
+                    open.iter_mut().for_each(|field| field.arg.is_known = false);
+                }
+            }
+        }
+        fields.extend(open);
+        fields
+    }
+}
+
+fn concatenate(pieces: &[Piece]) -> Arg {
+    let mut arg = Arg::new("");
+    for piece in pieces {
+        match piece {
+            Piece::Bare(text) | Piece::Quoted(text) | Piece::Value(text) => arg.text.push_str(text),
+            Piece::Gap => arg.text.push(' '),
+            Piece::Unknown => return Arg::starting_with(arg.text),
+        }
+    }
+    arg
+}
+
+/// Adds unquoted source text, in which a backslash quotes the next character.
+fn push_bare(mut text: &str, pieces: &mut Vec<Piece>) {
+    while !text.is_empty() {
+        let (plain, rest) = text.split_once('\\').unwrap_or((text, ""));
+        match pieces.last_mut() {
+            Some(Piece::Bare(last)) => last.push_str(plain),
+            _ if plain.is_empty() => {}
+            _ => pieces.push(Piece::Bare(plain.to_owned())),
+        }
+        let mut characters = rest.chars();
+        if let Some(escaped) = characters.next().filter(|escaped| *escaped != '\n') {
+            pieces.push(Piece::Quoted(escaped.to_string()));
+        }
+        text = characters.as_str();
+    }
+}
+
+/// Removes the backslashes before `special` characters, and joins continued lines.
+fn unescape(text: &str, special: &str) -> String {
+    let mut plain = String::with_capacity(text.len());
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once('\\') {
+        plain.push_str(before);
+        let mut characters = after.chars();
+        match characters.next() {
+            Some('\n') => {}
+            Some(escaped) if special.contains(escaped) => plain.push(escaped),
+            other => plain.extend(['\\'].into_iter().chain(other)),
+        }
+        rest = characters.as_str();
+    }
+    plain + rest
+}

@@ -1,0 +1,340 @@
+//! Lists, pipelines, branches and subshells.
+
+use std::mem;
+use std::rc::Rc;
+
+use shuck_ast::{
+    BinaryCommand, BinaryOp, BuiltinCommand, CaseCommand, CaseTerminator, Command, CompoundCommand,
+    FunctionDef, IfCommand, Stmt, StmtSeq, StmtTerminator,
+};
+
+use super::content::Content;
+use super::state::{Function, Jump, JumpKind, Outcome, State, Status, Stream};
+use super::{Shell, glob};
+
+impl Shell<'_> {
+    pub fn outcome(&self, status: Status) -> Outcome {
+        Outcome::new(&self.state, status)
+    }
+
+    /// Goes on from whichever way a command ended.
+    pub fn join(&mut self, outcome: Outcome) -> Status {
+        let status = outcome.status();
+        if let Some(state) = outcome.into_state() {
+            self.state = state;
+        }
+        status
+    }
+
+    /// Passes over commands of this shell that cannot be followed. They may do anything to it.
+    pub fn give_up(&mut self) -> Outcome {
+        self.opaque();
+        self.state.scope.forget(|name| name != "HOME");
+        self.state.scope.cwd = None;
+        self.use_streams_unseen();
+        self.outcome(Status::Unknown)
+    }
+
+    pub fn list(&mut self, list: &StmtSeq) -> Outcome {
+        let mut outcome = self.outcome(Status::Success);
+        for statement in &list.stmts {
+            if self.join(outcome) == Status::Never {
+                return Outcome::default();
+            }
+            outcome = self.statement(statement);
+        }
+        outcome
+    }
+
+    pub fn statement(&mut self, statement: &Stmt) -> Outcome {
+        let outcome = self.nested(|shell| {
+            if !matches!(statement.terminator, Some(StmtTerminator::Background(_))) {
+                return shell.foreground(statement);
+            }
+            shell.prediction.detaches = true;
+            shell.subshell(|shell| shell.foreground(statement));
+            shell.state.files.disturb();
+            shell.use_streams_unseen();
+            shell.outcome(Status::Success)
+        });
+        outcome.unwrap_or_else(|| self.give_up())
+    }
+
+    fn foreground(&mut self, statement: &Stmt) -> Outcome {
+        if statement.negated {
+            return self.tested(|shell| shell.command(statement)).not();
+        }
+        let mut outcome = self.command(statement);
+        // In any other statement, `set -e` has already met the command that failed.
+        let is_one_command = match &statement.command {
+            Command::Binary(binary) => is_pipe(binary),
+            Command::Compound(compound) => {
+                matches!(compound, CompoundCommand::Subshell(_) | CompoundCommand::Conditional(_))
+            }
+            _ => true,
+        };
+        if is_one_command
+            && !self.is_tested
+            && let Some(failure) = outcome.failure.take_if(|state| state.scope.settings.errexit)
+        {
+            self.doubts += usize::from(outcome.success.is_some());
+            self.jump(JumpKind::Exit, Outcome { success: None, failure: Some(failure) });
+        }
+        outcome
+    }
+
+    fn command(&mut self, statement: &Stmt) -> Outcome {
+        let redirects = &statement.redirects;
+        match &statement.command {
+            Command::Simple(simple) => self.simple(simple, redirects),
+            Command::Decl(clause) => self.redirected(redirects, |shell| shell.declare(clause)),
+            Command::Builtin(builtin) => self.redirected(redirects, |shell| shell.leave(builtin)),
+            Command::Binary(binary) => self.redirected(redirects, |shell| shell.binary(binary)),
+            Command::Compound(body) => self.redirected(redirects, |shell| shell.compound(body)),
+            Command::Function(function) => self.define(function),
+            Command::AnonymousFunction(_) => self.give_up(),
+        }
+    }
+
+    fn compound(&mut self, compound: &CompoundCommand) -> Outcome {
+        match compound {
+            CompoundCommand::BraceGroup(list) => self.list(list),
+            CompoundCommand::Subshell(list) => {
+                let status = self.subshell(|shell| shell.list(list));
+                self.outcome(status)
+            }
+            CompoundCommand::If(command) => self.if_command(command),
+            CompoundCommand::Case(command) => self.case(command),
+            CompoundCommand::For(command) => self.for_loop(command),
+            CompoundCommand::While(command) => {
+                self.while_loop(&command.condition, false, &command.body)
+            }
+            CompoundCommand::Until(command) => {
+                self.while_loop(&command.condition, true, &command.body)
+            }
+            CompoundCommand::ArithmeticFor(command) => {
+                self.unknown_expansion(command.left_paren_span.merge(command.right_paren_span));
+                self.unknown_turns(|shell| shell.list(&command.body))
+            }
+            CompoundCommand::Arithmetic(command) if command.expr_ast.is_some() => {
+                self.unknown_expansion(command.span);
+                self.outcome(Status::Unknown)
+            }
+            CompoundCommand::Conditional(command) => {
+                let status = self.conditional(&command.expression);
+                self.outcome(status)
+            }
+            CompoundCommand::Time(time) => {
+                self.write_to(self.state.scope.stderr, Content::Unknown);
+                match &time.command {
+                    Some(statement) => self.statement(statement),
+                    None => self.outcome(Status::Success),
+                }
+            }
+            other => {
+                self.prediction.detaches |= matches!(other, CompoundCommand::Coproc(_));
+                self.give_up()
+            }
+        }
+    }
+
+    pub fn tested(&mut self, body: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
+        let outer = mem::replace(&mut self.is_tested, true);
+        let outcome = body(self);
+        self.is_tested = outer;
+        outcome
+    }
+
+    /// Follows `body` from a state, if there is one. It may or may not run where `is_doubtful`.
+    pub fn branch(
+        &mut self,
+        start: Option<State>,
+        is_doubtful: bool,
+        body: impl FnOnce(&mut Self) -> Outcome,
+    ) -> Outcome {
+        let Some(start) = start else { return Outcome::default() };
+        self.state = start;
+        self.doubts += usize::from(is_doubtful);
+        let jumps = self.jumps.len();
+        let outcome = body(self);
+        // What follows a branch that may have jumped is as doubtful as the branch.
+        self.doubts -= usize::from(is_doubtful && self.jumps.len() == jumps);
+        outcome
+    }
+
+    fn binary(&mut self, binary: &BinaryCommand) -> Outcome {
+        let (first, rest) = chain(binary);
+        if is_pipe(binary) {
+            return self.pipeline(first, &rest);
+        }
+        let mut outcome = self.tested(|shell| shell.statement(first));
+        for (index, link) in rest.iter().enumerate() {
+            let is_doubtful = outcome.status() == Status::Unknown;
+            let start = match link.op {
+                BinaryOp::And => outcome.success.take(),
+                _ => outcome.failure.take(),
+            };
+            outcome = outcome.or(self.branch(start, is_doubtful, |shell| {
+                if index + 1 == rest.len() {
+                    shell.statement(&link.right)
+                } else {
+                    shell.tested(|shell| shell.statement(&link.right))
+                }
+            }));
+        }
+        outcome
+    }
+
+    fn pipeline(&mut self, first: &Stmt, rest: &[&BinaryCommand]) -> Outcome {
+        if let Some(last) = rest.last() {
+            self.truncate_early(&last.right.redirects);
+        }
+        let (mut stage, mut all) = (first, Status::Success);
+        for link in rest {
+            let (output, status) = self.capture(|shell| {
+                if link.op == BinaryOp::PipeAll {
+                    shell.state.scope.stderr = shell.state.scope.stdout;
+                }
+                shell.statement(stage)
+            });
+            self.state.stdin = output;
+            (stage, all) = (&link.right, all.and(status));
+        }
+        let last = self.subshell(|shell| shell.statement(stage));
+        self.state.stdin = Content::Unknown;
+        self.outcome(if self.state.scope.settings.pipefail { all.and(last) } else { last })
+    }
+
+    pub fn subshell(&mut self, body: impl FnOnce(&mut Self) -> Outcome) -> Status {
+        let (scope, jumps) = (self.state.scope.clone(), self.jumps.len());
+        let outcome = body(self);
+        let outcome = self.jumps.drain(jumps..).fold(outcome, |all, jump| all.or(jump.outcome));
+        let status = self.join(outcome);
+        self.state.scope = scope;
+        status
+    }
+
+    /// Follows `body` in a subshell, and collects what it prints.
+    pub fn capture(&mut self, body: impl FnOnce(&mut Self) -> Outcome) -> (Content, Status) {
+        let stream = self.state.streams.len();
+        self.state.streams.push(Stream { content: Content::empty(), file: None });
+        let status = self.subshell(|shell| {
+            shell.state.scope.stdout = Some(stream);
+            body(shell)
+        });
+        (self.state.streams.pop().map_or(Content::Unknown, |stream| stream.content), status)
+    }
+
+    fn if_command(&mut self, command: &IfCommand) -> Outcome {
+        let further = command.elif_branches.iter().map(|(condition, body)| (condition, body));
+        let (mut done, mut rest) = (Outcome::default(), Some(self.state.clone()));
+        let mut is_doubtful = false;
+        for (condition, body) in
+            [(&command.condition, &command.then_branch)].into_iter().chain(further)
+        {
+            let tested =
+                self.branch(rest, is_doubtful, |shell| shell.tested(|shell| shell.list(condition)));
+            is_doubtful |= tested.status() == Status::Unknown;
+            done = done.or(self.branch(tested.success, is_doubtful, |shell| shell.list(body)));
+            rest = tested.failure;
+        }
+        done.or(self.branch(rest, is_doubtful, |shell| match &command.else_branch {
+            Some(body) => shell.list(body),
+            None => shell.outcome(Status::Success),
+        }))
+    }
+
+    fn case(&mut self, command: &CaseCommand) -> Outcome {
+        let subject = self.expand_one(&command.word);
+        if command.cases.iter().any(|case| case.terminator != CaseTerminator::Break) {
+            return self.give_up();
+        }
+        let (mut done, mut is_doubtful) = (Outcome::default(), false);
+        for case in &command.cases {
+            let matched = case.patterns.iter().fold(Status::Failure, |matched, pattern| {
+                matched.or(glob::word_matches(self.pattern(pattern).as_deref(), &subject))
+            });
+            is_doubtful |= matched == Status::Unknown;
+            let Outcome { success, failure } = self.outcome(matched);
+            done = done.or(self.branch(success, is_doubtful, |shell| shell.list(&case.body)));
+            match failure {
+                Some(state) => self.state = state,
+                None => return done,
+            }
+        }
+        done.or(self.outcome(Status::Success))
+    }
+
+    fn define(&mut self, definition: &FunctionDef) -> Outcome {
+        let function = Function { source: self.source.clone(), body: (*definition.body).clone() };
+        let function = Rc::new(function);
+        for name in definition.header.entries.iter().filter_map(|name| name.static_name.as_ref()) {
+            Rc::make_mut(&mut self.state.scope.functions)
+                .insert(name.to_string(), Some(function.clone()));
+        }
+        self.outcome(Status::Success)
+    }
+
+    fn leave(&mut self, builtin: &BuiltinCommand) -> Outcome {
+        let (operand, extra, assignments) = match builtin {
+            BuiltinCommand::Break(it) => (&it.depth, &it.extra_args, &it.assignments),
+            BuiltinCommand::Continue(it) => (&it.depth, &it.extra_args, &it.assignments),
+            BuiltinCommand::Return(it) => (&it.code, &it.extra_args, &it.assignments),
+            BuiltinCommand::Exit(it) => (&it.code, &it.extra_args, &it.assignments),
+        };
+        if !extra.is_empty() || !assignments.is_empty() {
+            return self.give_up();
+        }
+        let operand = operand.as_ref().map(|word| self.expand_one(word));
+        let number = operand.and_then(|arg| arg.known()?.parse::<usize>().ok());
+        let code = Status::from(number.map(|code| code == 0));
+        let (kind, status) = match builtin {
+            BuiltinCommand::Break(_) => (JumpKind::Break(number.unwrap_or(1)), Status::Success),
+            BuiltinCommand::Continue(_) => {
+                (JumpKind::Continue(number.unwrap_or(1)), Status::Success)
+            }
+            BuiltinCommand::Return(_) => (JumpKind::Return, code),
+            BuiltinCommand::Exit(_) => (JumpKind::Exit, code),
+        };
+        // With nothing to leave, the shell complains and goes on.
+        let has_somewhere_to_go = match kind {
+            JumpKind::Break(count) | JumpKind::Continue(count) => (1..=self.loops).contains(&count),
+            JumpKind::Return => self.calls > 0,
+            JumpKind::Exit => true,
+        };
+        if !has_somewhere_to_go {
+            return self.give_up();
+        }
+        self.jump(kind, self.outcome(status));
+        Outcome::default()
+    }
+
+    pub fn jump(&mut self, kind: JumpKind, outcome: Outcome) {
+        self.jumps.push(Jump { kind, outcome });
+    }
+
+    /// Where the jumps of one kind arrive, among those made since there were `since`.
+    pub fn land(&mut self, since: usize, kind: JumpKind) -> Outcome {
+        let landing = self.jumps.extract_if(since.., |jump| jump.kind == kind);
+        landing.fold(Outcome::default(), |all, jump| all.or(jump.outcome))
+    }
+}
+
+fn is_pipe(binary: &BinaryCommand) -> bool {
+    matches!(binary.op, BinaryOp::Pipe | BinaryOp::PipeAll)
+}
+
+/// Flattens `a && b || c` or `a | b | c`, which the parser nests to the left.
+fn chain(last: &BinaryCommand) -> (&Stmt, Vec<&BinaryCommand>) {
+    let (mut first, mut links) = (&*last.left, vec![last]);
+    while let Command::Binary(link) = &first.command
+        && is_pipe(link) == is_pipe(last)
+        && !first.negated
+        && first.redirects.is_empty()
+    {
+        links.push(link);
+        first = &link.left;
+    }
+    links.reverse();
+    (first, links)
+}

@@ -1,0 +1,114 @@
+//! `for`, `while` and `until`.
+
+use shuck_ast::{ForCommand, StmtSeq};
+
+use super::Shell;
+use super::arg::Arg;
+use super::state::{JumpKind, Outcome, PARAMETERS, Status};
+
+/// Turns of one loop that are followed one by one. The rest are followed once, as unknown.
+const MAX_TURNS: usize = 1000;
+/// Passes over a loop's body, each knowing less, before what is known must have settled.
+const MAX_PASSES: usize = 4;
+
+impl Shell<'_> {
+    pub fn for_loop(&mut self, command: &ForCommand) -> Outcome {
+        let [target] = &command.targets[..] else { return self.give_up() };
+        let Some(name) = &target.name else { return self.give_up() };
+        let mut values = match &command.words {
+            Some(words) => self.expand_all(words),
+            None => self.state.scope.values(PARAMETERS).map_or(vec![Arg::unknown()], Vec::from),
+        };
+        if values.len() > MAX_TURNS {
+            values.truncate(MAX_TURNS);
+            values.push(Arg::unknown());
+        }
+        let (mut outcome, mut left) = (self.outcome(Status::Success), Outcome::default());
+        for value in values {
+            if self.join(std::mem::take(&mut outcome)) == Status::Never {
+                break;
+            }
+            let body = |shell: &mut Self| {
+                shell.assign(name, vec![value.clone()]);
+                shell.list(&command.body)
+            };
+            outcome =
+                if value.is_known { self.turn(&mut left, body) } else { self.unknown_turns(body) };
+        }
+        outcome.or(left)
+    }
+
+    pub fn while_loop(&mut self, condition: &StmtSeq, until: bool, body: &StmtSeq) -> Outcome {
+        let test = |shell: &mut Self| {
+            let outcome = shell.tested(|shell| shell.list(condition));
+            if until { outcome.not() } else { outcome }
+        };
+        let mut left = Outcome::default();
+        for _ in 0..MAX_TURNS {
+            let input = self.state.stdin.clone();
+            let status = {
+                let outcome = test(self);
+                self.join(outcome)
+            };
+            match status {
+                Status::Never => return left,
+                Status::Failure => return left.or(self.outcome(Status::Success)),
+                // Only a loop that eats known input is sure to end by what the model knows.
+                Status::Success
+                    if !self.state.stdin.is_unknown() && !self.state.stdin.is_same(&input) => {}
+                Status::Success | Status::Unknown => break,
+            }
+            let outcome = self.turn(&mut left, |shell| shell.list(body));
+            if self.join(outcome) == Status::Never {
+                return left;
+            }
+        }
+        left.or(self.unknown_turns(|shell| {
+            let state = shell.list(body).into_state();
+            // The loop may be waiting for another process to change something.
+            shell.branch(state, false, |shell| {
+                shell.state.files.disturb();
+                test(shell)
+            })
+        }))
+    }
+
+    /// One turn of a loop. A `break` adds to `left`.
+    fn turn(&mut self, left: &mut Outcome, body: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
+        let since = self.jumps.len();
+        self.loops += 1;
+        let outcome = body(self).or(self.land(since, JumpKind::Continue(1)));
+        self.loops -= 1;
+        *left = std::mem::take(left).or(self.land(since, JumpKind::Break(1)));
+        for jump in &mut self.jumps[since..] {
+            if let JumpKind::Break(count) | JumpKind::Continue(count) = &mut jump.kind {
+                *count -= 1;
+            }
+        }
+        outcome
+    }
+
+    /// Follows a body that runs any number of times. Its effects are listed once.
+    pub fn unknown_turns(&mut self, body: impl Fn(&mut Self) -> Outcome) -> Outcome {
+        let (mut known, mut left) = (self.state.clone(), Outcome::default());
+        let mut listed = None;
+        for _ in 0..MAX_PASSES {
+            let outcome =
+                self.branch(Some(known.clone()), true, |shell| shell.turn(&mut left, &body));
+            let counts = (self.prediction.effects.len(), self.prediction.requests.len());
+            let (effects, requests) = *listed.get_or_insert(counts);
+            self.prediction.effects.truncate(effects);
+            self.prediction.requests.truncate(requests);
+            let before = known.clone();
+            known = outcome.into_state().into_iter().fold(known, |known, state| known.merge(state));
+            if known.scope.is_same(&before.scope)
+                && known.files.is_disturbed() == before.files.is_disturbed()
+                && known.stdin.is_unknown() == before.stdin.is_unknown()
+            {
+                return left.or(Outcome::new(&known, Status::Unknown));
+            }
+        }
+        self.state = known;
+        left.or(self.give_up())
+    }
+}

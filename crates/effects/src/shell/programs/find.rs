@@ -1,0 +1,227 @@
+//! `find`: the walk, and what its actions do.
+
+use std::path::{Path, PathBuf};
+
+use super::Exit;
+use super::find_expression::{self, Expression, Search};
+use crate::FileKind;
+use crate::shell::arg::Arg;
+use crate::shell::content::{Content, Reader};
+use crate::shell::files::Files;
+use crate::shell::state::Status;
+use crate::shell::writes::{Stop, last_name};
+use crate::shell::{Shell, glob};
+
+const MAX_FOLDER_DEPTH: usize = 100;
+
+pub fn find(shell: &mut Shell, args: &[Arg]) -> Exit {
+    let Some(search) = find_expression::parse(args) else { return shell.unknown_program() };
+    let roots = search.roots.iter().map(|root| match shell.entry(root) {
+        Ok(place) => {
+            Some(place.kind.map(|kind| Entry { text: root.text.clone(), path: place.path, kind }))
+        }
+        Err(stop) => (stop == Stop::Fails).then_some(None),
+    });
+    let roots: Option<Vec<_>> = roots.collect();
+    let roots = roots
+        .filter(|_| !search.is_unusual)
+        .map(|roots| roots.into_iter().flatten().collect::<Vec<_>>());
+    if !search.deletes && search.commands.is_empty() {
+        let files = shell.state.files.clone();
+        let output = Content::lazy(move |reader| {
+            let mut walk = Walk::new(&search, &files, reader);
+            walk.visit_all(roots.as_ref()?);
+            walk.is_exact.then(|| walk.printed.into_bytes())
+        });
+        return Exit { status: Status::Unknown, output: output.shuffled(true) };
+    }
+    // No path that it finds starts like an option.
+    let any_path = Arg::starting_with("./");
+    let try_commands = |shell: &mut Shell| {
+        for command in &search.commands {
+            run(shell, command, std::slice::from_ref(&any_path), Some(&Arg::unknown()));
+        }
+    };
+    if !search.deletes && shell.is_harmless(try_commands) {
+        return Exit::UNKNOWN;
+    }
+    let Some(roots) = roots else { return shell.unknown_program() };
+    let files = shell.state.files.clone();
+    let mut walk = Walk::new(&search, &files, &shell.reader);
+    walk.visit_all(&roots);
+    let (actions, is_exact) = (walk.actions, walk.is_exact);
+    shell.output_is_inexact = true;
+    perform(shell, actions);
+    if is_exact { Exit::UNKNOWN } else { shell.unknown_program() }
+}
+
+fn perform(shell: &mut Shell, actions: Vec<(&Expression, Entry)>) {
+    let mut batched: Vec<(&Vec<Arg>, Vec<Arg>)> = Vec::new();
+    for (action, entry) in actions {
+        match action {
+            _ if shell.kind(&entry.path).is_none() => {}
+            Expression::Exec { command, in_folder: true, .. } => {
+                let folder = entry.path.parent().and_then(Path::to_str).map(str::to_owned).into();
+                run(
+                    shell,
+                    command,
+                    &[Arg::new(format!("./{}", last_name(&entry.text)))],
+                    Some(&folder),
+                );
+            }
+            Expression::Exec { command, batches: true, .. } => {
+                match batched.iter_mut().find(|(known, _)| *known == command) {
+                    Some((_, paths)) => paths.push(Arg::new(entry.text)),
+                    None => batched.push((command, vec![Arg::new(entry.text)])),
+                }
+            }
+            Expression::Exec { command, .. } => run(shell, command, &[Arg::new(entry.text)], None),
+            _ => shell.delete(&entry.path, entry.kind),
+        }
+    }
+    batched.into_iter().for_each(|(command, paths)| run(shell, command, &paths, None));
+}
+
+fn run(shell: &mut Shell, command: &[Arg], paths: &[Arg], folder: Option<&Arg>) {
+    let command = match paths {
+        [path] => command.iter().map(|word| word.substitute("{}", path)).collect(),
+        _ => [&command[..command.len() - 1], paths].concat(),
+    };
+    shell
+        .spawn(&command, |shell| folder.into_iter().for_each(|folder| shell.change_folder(folder)));
+}
+
+#[derive(Clone)]
+struct Entry {
+    /// As `find` prints it.
+    text: String,
+    path: PathBuf,
+    kind: FileKind,
+}
+
+struct Walk<'a, 'w> {
+    search: &'a Search,
+    files: &'w Files,
+    reader: &'w Reader<'w>,
+    printed: String,
+    actions: Vec<(&'a Expression, Entry)>,
+    /// Every entry was seen, and every test that mattered was decided.
+    is_exact: bool,
+}
+
+/// What is known of the entry being tested, and what its tests have done.
+#[derive(Default)]
+struct Visit {
+    /// `None` before the folder has been walked.
+    is_emptied: Option<bool>,
+    is_pruned: bool,
+    is_deleted: bool,
+}
+
+impl<'a, 'w> Walk<'a, 'w> {
+    fn new(search: &'a Search, files: &'w Files, reader: &'w Reader) -> Self {
+        let is_exact = !files.is_disturbed();
+        Self { search, files, reader, printed: String::new(), actions: Vec::new(), is_exact }
+    }
+
+    fn visit_all(&mut self, roots: &[Entry]) {
+        for root in roots {
+            self.visit(root, 0);
+        }
+    }
+
+    /// Says whether the entry is deleted.
+    fn visit(&mut self, entry: &Entry, depth: usize) -> bool {
+        let (search, mut visit) = (self.search, Visit::default());
+        let is_tested = search.depths.contains(&depth);
+        if is_tested && !search.is_depth_first {
+            self.test(&search.expression, entry, &mut visit);
+        }
+        let first_action = self.actions.len();
+        if entry.kind == FileKind::Folder && depth < *search.depths.end() && !visit.is_pruned {
+            let (entries, is_complete) = self.files.list(&entry.path, self.reader);
+            let is_complete = is_complete && depth < MAX_FOLDER_DEPTH;
+            let mut is_emptied = is_complete;
+            self.is_exact &= is_complete;
+            for (name, kind) in entries.into_iter().filter(|_| depth < MAX_FOLDER_DEPTH) {
+                self.is_exact &= name.to_str().is_some();
+                let slash = if entry.text.ends_with('/') { "" } else { "/" };
+                let text = format!("{}{slash}{}", entry.text, name.to_string_lossy());
+                is_emptied &=
+                    self.visit(&Entry { text, path: entry.path.join(name), kind }, depth + 1);
+            }
+            visit.is_emptied = Some(is_emptied);
+        }
+        if is_tested && search.is_depth_first {
+            self.test(&search.expression, entry, &mut visit);
+        }
+        // One deletion of a folder says the same as one of each thing in it.
+        if visit.is_deleted && search.commands.is_empty() {
+            self.actions.drain(first_action..self.actions.len() - 1);
+        }
+        visit.is_deleted
+    }
+
+    fn is_empty(&self, entry: &Entry, visit: &Visit) -> Option<bool> {
+        match entry.kind {
+            FileKind::Folder => visit.is_emptied.or_else(|| {
+                let (entries, is_complete) = self.files.list(&entry.path, self.reader);
+                is_complete.then_some(entries.is_empty())
+            }),
+            FileKind::File => Some(self.files.content(&entry.path).bytes(self.reader)?.is_empty()),
+            _ => Some(false),
+        }
+    }
+
+    fn test(&mut self, expression: &'a Expression, entry: &Entry, visit: &mut Visit) -> Status {
+        match expression {
+            Expression::True => {}
+            Expression::Undecided => return Status::Unknown,
+            Expression::Kind(kind) => return Some(entry.kind == *kind).into(),
+            Expression::Empty => return self.is_empty(entry, visit).into(),
+            Expression::Name { pattern, ignores_case, whole_path } => {
+                let text = if *whole_path { &entry.text } else { last_name(&entry.text) };
+                let matches = |pattern: &str| match ignores_case {
+                    true => glob::matches(&pattern.to_lowercase(), &text.to_lowercase()),
+                    false => glob::matches(pattern, text),
+                };
+                return pattern.known().and_then(matches).into();
+            }
+            Expression::Not(inner) => return self.test(inner, entry, visit).not(),
+            Expression::And(left, right) | Expression::Or(left, right) => {
+                let goes_on = Status::from(Some(matches!(expression, Expression::And(..))));
+                let status = self.test(left, entry, visit);
+                // After a test that is not decided, no action is listed: most entries fail it.
+                self.is_exact &= status != Status::Unknown;
+                return if status == goes_on { self.test(right, entry, visit) } else { status };
+            }
+            Expression::Prune => visit.is_pruned = true,
+            Expression::Print(end) => self.printed.extend(entry.text.chars().chain([*end])),
+            Expression::Delete => {
+                let is_removable = match entry.kind {
+                    FileKind::Folder
+                        if entry.text.ends_with('/') && visit.is_emptied == Some(true) =>
+                    {
+                        // Through a link the folder itself stays, and it holds nothing by now.
+                        self.is_exact = false;
+                        Some(false)
+                    }
+                    FileKind::Folder if matches!(last_name(&entry.text), "." | "..") => Some(false),
+                    FileKind::Folder => self.is_empty(entry, visit),
+                    _ => Some(true),
+                };
+                if is_removable != Some(true) || visit.is_deleted {
+                    self.is_exact &= is_removable.is_some();
+                    return Status::Unknown;
+                }
+                visit.is_deleted = true;
+                self.actions.push((expression, entry.clone()));
+            }
+            Expression::Exec { batches, .. } => {
+                self.actions.push((expression, entry.clone()));
+                return if *batches { Status::Success } else { Status::Unknown };
+            }
+        }
+        Status::Success
+    }
+}

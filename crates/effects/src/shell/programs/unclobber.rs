@@ -1,0 +1,145 @@
+//! unclobber's own commands, and the `obsidian` command line.
+
+use super::{Exit, Program};
+use crate::shell::Shell;
+use crate::shell::arg::{Arg, all_known};
+use crate::shell::content::Content;
+use crate::shell::options::{Options, Syntax};
+use crate::shell::writes::{Attempt, Stop};
+use crate::{Change, Context, Request, mcp, vaults};
+
+const SYNTAX: Syntax = "help|h|version|V dry-run always list revoke reason= wait= restore= json \
+    valued|heading|under|text|variant=";
+const READS: &str = "doctor, log, explain, replay, history, transcripts, section scan, config, \
+    baseline check, baseline path, job status, help";
+
+pub fn unclobber(shell: &mut Shell, args: &[Arg]) -> Exit {
+    let options = Options::parse(SYNTAX, args);
+    let (own, command) =
+        options.operands.split_at(options.separator.unwrap_or(options.operands.len()));
+    if options.has("help") || args.is_empty() {
+        return Exit::UNKNOWN;
+    }
+    let runs_a_command = own.first().is_some_and(|name| name.is("lock") || name.is("run"));
+    let operands = if runs_a_command { own } else { &options.operands };
+    let name = operands.first().and_then(Arg::known).unwrap_or_default();
+    let attempt = match (name, operands.get(1..).unwrap_or_default()) {
+        ("lock", [path]) => return lock(shell, path, command),
+        ("run", _) if !command.is_empty() => {
+            shell.spawn(command, |_| {});
+            return shell.unknown_program();
+        }
+        ("allow", _) if options.has("list revoke") => Ok(()),
+        ("allow", [path]) => shell.follow(path).map(|place| {
+            let request =
+                Request::Allow { path: place.path, always: options.has("always"), alone: false };
+            shell.prediction.requests.push(request);
+        }),
+        ("confirm", [target]) => {
+            match (target.known(), options.value("reason").and_then(Arg::known)) {
+                (Some(target), Some(reason)) => request(
+                    shell,
+                    Request::Confirm { target: target.to_owned(), reason: reason.to_owned() },
+                ),
+                _ => Err(Stop::Unknown),
+            }
+        }
+        ("restore" | "recover" | "history" | "section" | "append", _) if options.has("dry-run") => {
+            Ok(())
+        }
+        ("restore", [id, ..]) if id.is_known => {
+            shell.state.files.disturb();
+            request(shell, Request::Restore { id: id.text.clone() })
+        }
+        ("uninstall", _) => request(shell, Request::Uninstall),
+        ("append", [file, text @ ..]) => {
+            let input = shell.take_stdin();
+            let is_plain = text.is_empty() && options.has_only("wait json");
+            holding(shell, file, |shell| {
+                shell.write_file(
+                    file,
+                    if is_plain { input } else { Content::Unknown },
+                    Change::Append,
+                )
+            })
+        }
+        ("recover", [file, ..]) => mend(shell, file),
+        ("history", [file]) if options.has("restore") => mend(shell, file),
+        ("section", [action, notes @ ..]) if action.is("consolidate") && !notes.is_empty() => {
+            return Exit::with(shell.each(notes, |shell, name| mend(shell, &note(shell, name)?)));
+        }
+        ("section", [action, name, ..]) if action.is("inject") => {
+            note(shell, name).and_then(|note| {
+                holding(shell, &note, |shell| {
+                    shell.write_file(&note, Content::Unknown, Change::Append)
+                })
+            })
+        }
+        ("config", rest) if !rest.iter().all(|word| word.is_known && !word.is("init")) => {
+            Err(Stop::Unknown)
+        }
+        ("history", _) if options.has("restore") || options.may_hide_option => Err(Stop::Unknown),
+        _ => return Program::ReaderFor(READS).run(shell, operands),
+    };
+    shell.settle(attempt);
+    shell.reader_program()
+}
+
+/// The note that `section` finds under this name, which may lack `.md` or start in a vault.
+fn note(shell: &Shell, name: &Arg) -> Attempt<Arg> {
+    let (name, cwd) = name.known().zip(shell.state.scope.cwd.as_deref()).ok_or(Stop::Unknown)?;
+    let path = vaults::note_argument(name, &Context { cwd, ..*shell.context });
+    Ok(path.ok().and_then(|path| path.to_str().map(str::to_owned)).into())
+}
+
+fn request(shell: &mut Shell, request: Request) -> Attempt {
+    shell.prediction.requests.push(request);
+    Ok(())
+}
+
+fn holding(shell: &mut Shell, path: &Arg, body: impl FnOnce(&mut Shell) -> Attempt) -> Attempt {
+    shell.locks.push(shell.follow(path)?.path);
+    let attempt = body(shell);
+    shell.locks.pop();
+    attempt
+}
+
+fn mend(shell: &mut Shell, file: &Arg) -> Attempt {
+    holding(shell, file, |shell| {
+        let path = shell.follow(file)?.path;
+        shell.state.files.write(&path, Content::Unknown);
+        shell.record(&path, Change::Mend);
+        Ok(())
+    })
+}
+
+fn lock(shell: &mut Shell, path: &Arg, command: &[Arg]) -> Exit {
+    let held = holding(shell, path, |shell| {
+        shell.record(&shell.follow(path)?.path, Change::Touch);
+        shell.spawn(command, |_| {});
+        Ok(())
+    });
+    if held.is_err() {
+        return shell.unknown_program();
+    }
+    // Whoever held the lock before may have written the file meanwhile.
+    shell.state.files.disturb();
+    Exit::UNKNOWN
+}
+
+pub fn obsidian(shell: &mut Shell, args: &[Arg]) -> Exit {
+    let (Some(words), Some(cwd)) = (all_known(args), shell.state.scope.cwd.clone()) else {
+        return shell.unknown_program();
+    };
+    let words: Vec<_> = words.into_iter().map(str::to_owned).collect();
+    let prediction = mcp::obsidian_command(&words, &Context { cwd: &cwd, ..*shell.context });
+    if !prediction.is_read_only() {
+        shell.state.files.disturb();
+    }
+    for effect in prediction.effects {
+        shell.record(&effect.path, effect.change);
+    }
+    shell.prediction.opaque |= prediction.opaque;
+    shell.prediction.heading = shell.prediction.heading.take().or(prediction.heading);
+    Exit::UNKNOWN
+}

@@ -1,0 +1,172 @@
+//! Programs that run other commands.
+
+use std::rc::Rc;
+
+use super::{Exit, builtins};
+use crate::shell::Shell;
+use crate::shell::arg::{Arg, all_known};
+use crate::shell::content::Content;
+use crate::shell::options::{Options, Syntax};
+use crate::shell::state::{JumpKind, PARAMETERS, Scope, Status};
+
+pub const TIMEOUT: Syntax = "+s|signal= k|kill-after= v|verbose preserve-status foreground";
+pub const SHELL: Syntax = "+c s e u x f C l|login o= noprofile norc";
+pub const XARGS: Syntax = "+0|null r|no-run-if-empty I= n|max-args= P|max-procs= t|verbose \
+    d|delimiter= L=";
+
+impl Shell<'_> {
+    /// Follows a program in a process of its own, after `prepare` has set that up.
+    pub(super) fn spawn(&mut self, command: &[Arg], prepare: impl FnOnce(&mut Self)) -> Status {
+        self.subshell(|shell| {
+            prepare(shell);
+            let status = shell.run(command);
+            shell.outcome(status)
+        })
+    }
+
+    /// Moves to a folder as a program does, or to nowhere known.
+    pub(super) fn change_folder(&mut self, folder: &Arg) {
+        let place = self.follow(folder).ok().filter(|place| place.is_folder());
+        self.state.scope.enter(place.map(|place| place.path.into()));
+    }
+}
+
+pub fn timeout(shell: &mut Shell, options: &Options) -> Exit {
+    let status = shell.spawn(options.operands.get(1..).unwrap_or_default(), |_| {});
+    Exit::silent(status.and(Status::Unknown))
+}
+
+pub fn setsid(shell: &mut Shell, options: &Options) -> Exit {
+    shell.prediction.detaches |= !options.has("w");
+    shell.spawn(&options.operands, |_| {});
+    Exit::UNKNOWN
+}
+
+pub fn command(shell: &mut Shell, options: &Options) -> Exit {
+    if options.has("v V") { Exit::UNKNOWN } else { Exit::silent(shell.run(&options.operands)) }
+}
+
+pub fn exec(shell: &mut Shell, options: &Options) -> Exit {
+    let status = shell.run(&options.operands);
+    shell.jump(JumpKind::Exit, shell.outcome(status));
+    Exit::silent(Status::Never)
+}
+
+pub fn env(shell: &mut Shell, options: &Options) -> Exit {
+    let count = options.operands.iter().take_while(|operand| operand.text.contains('=')).count();
+    let (assignments, command) = options.operands.split_at(count);
+    if command.is_empty() {
+        return Exit::UNKNOWN;
+    }
+    Exit::silent(shell.spawn(command, |shell| {
+        if options.has("i u") {
+            let is_removed = |name: &str| {
+                options.has("i") || options.values("u").any(|it| !it.is_known || it.is(name))
+            };
+            shell.state.scope.forget(is_removed);
+        }
+        for assignment in assignments {
+            let name = assignment.text.split('=').next().unwrap_or_default();
+            shell.assign(name, vec![assignment.tail(name.len() + 1)]);
+            shell.state.scope.export(name);
+        }
+        options.value("C").into_iter().for_each(|folder| shell.change_folder(folder));
+    }))
+}
+
+/// `bash -c TEXT`, or a shell that reads known text. A script in a file is opaque.
+pub fn shell(shell: &mut Shell, options: &Options) -> Exit {
+    let (text, parameters) = match &options.operands[..] {
+        [text, rest @ ..] if options.has("c") => (text.known().map(str::to_owned), rest),
+        [] => {
+            let input = shell.take_stdin().bytes(&shell.reader);
+            (input.and_then(|bytes| String::from_utf8(bytes).ok()), &[][..])
+        }
+        _ => return shell.unknown_program(),
+    };
+    let Some(text) = text else { return shell.unknown_program() };
+    // A login shell reads the user's profile first.
+    shell.prediction.opaque |= options.has("l");
+    let enclosing = (shell.loops, shell.calls, shell.is_tested);
+    (shell.loops, shell.calls, shell.is_tested) = (0, 0, false);
+    let status = shell.subshell(|shell| {
+        let outer = std::mem::take(&mut shell.state.scope);
+        let mut variables = Rc::unwrap_or_clone(outer.variables);
+        variables.retain(|_, variable| variable.is_exported);
+        let (stdout, stderr) = (outer.stdout, outer.stderr);
+        let scope = &mut shell.state.scope;
+        *scope = Scope { variables: variables.into(), stdout, stderr, ..Scope::default() };
+        scope.enter(outer.cwd);
+        scope.set("0", vec![parameters.first().cloned().unwrap_or_else(Arg::unknown)]);
+        scope.set(PARAMETERS, parameters.get(1..).unwrap_or_default().to_vec());
+        let letters = ["e", "x", "f", "C"].into_iter().filter(|letter| options.has(letter));
+        let mut settings = letters.chain(options.values("o").map(|name| name.text.as_str()));
+        // An exported function would stand in for the program of its name.
+        let may_be_shadowed = outer.functions.keys().any(|name| text.contains(name.as_str()));
+        if may_be_shadowed || !settings.all(|name| builtins::switch(shell, name, true)) {
+            return shell.give_up();
+        }
+        shell.script(&text)
+    });
+    (shell.loops, shell.calls, shell.is_tested) = enclosing;
+    Exit::silent(status)
+}
+
+pub fn eval(shell: &mut Shell, args: &[Arg]) -> Exit {
+    let Some(words) = all_known(args) else { return builtins::change_anything(shell, args) };
+    let outcome = shell.script(&words.join(" "));
+    Exit::silent(shell.join(outcome))
+}
+
+pub fn xargs(shell: &mut Shell, options: &Options) -> Exit {
+    let input = shell.take_stdin();
+    if options.operands.is_empty() {
+        return Exit::UNKNOWN;
+    }
+    let run = |shell: &mut Shell, items: &[Arg]| {
+        let command = match (options.value("I"), items) {
+            (Some(marker), [item]) => {
+                options.operands.iter().map(|word| word.substitute(&marker.text, item)).collect()
+            }
+            _ => [&options.operands[..], items].concat(),
+        };
+        shell.spawn(&command, |_| {});
+        shell.state.stdin = Content::Unknown;
+    };
+    if shell.is_harmless(|shell| run(shell, &[Arg::unknown()])) {
+        return Exit::UNKNOWN;
+    }
+    let batch = match options.value("n") {
+        _ if options.has("I") => Some(1),
+        Some(count) => {
+            count.known().and_then(|count| count.parse().ok()).filter(|count| *count > 0)
+        }
+        None => Some(usize::MAX),
+    };
+    match (shell.as_words(&input).and_then(|text| items(&text, options)), batch) {
+        // GNU runs the command once without items, and BSD does not.
+        (Some(items), _) if items.is_empty() => shell.prediction.opaque |= !options.has("r I"),
+        (Some(items), Some(batch)) => items.chunks(batch).for_each(|items| run(shell, items)),
+        _ => run(shell, &[Arg::unknown()]),
+    }
+    Exit::UNKNOWN
+}
+
+fn items(text: &str, options: &Options) -> Option<Vec<Arg>> {
+    let items: Vec<_> = match options.value("d") {
+        _ if options.has("L") => return None,
+        _ if options.has("0") => text.split_terminator('\0').collect(),
+        Some(delimiter) if delimiter.is("\n") || delimiter.is("\\n") => {
+            text.split_terminator('\n').collect()
+        }
+        None if text.contains(['\'', '"', '\\', '\0']) => return None,
+        None if options.has("I") => text
+            .split('\n')
+            .map(|line| line.trim_start_matches([' ', '\t']))
+            .filter(|line| !line.is_empty())
+            .collect(),
+        None => text.split([' ', '\t', '\n']).filter(|item| !item.is_empty()).collect(),
+        Some(_) => return None,
+    };
+    (items.len() <= crate::shell::MAX_STEPS).then(|| items.into_iter().map(Arg::new).collect())
+}

@@ -1,0 +1,233 @@
+//! One command: its assignments, and the function or program that it names.
+
+use std::mem;
+
+use shuck_ast::{
+    ArrayElem, ArrayKind, Assignment, AssignmentValue, DeclClause, DeclOperand, Redirect,
+    RedirectKind, SimpleCommand,
+};
+
+use super::arg::Arg;
+use super::content::Content;
+use super::programs::{self, Exit};
+use super::state::{Function, JumpKind, Outcome, PARAMETERS, Status};
+use super::{Shell, is_among, slice};
+
+impl Shell<'_> {
+    pub fn simple(&mut self, command: &SimpleCommand, redirects: &[Redirect]) -> Outcome {
+        self.substitution_status = Status::Success;
+        let args = self.command_line(command);
+        if args.is_empty() {
+            command.assignments.iter().for_each(|assignment| self.assignment(assignment));
+            let status = self.substitution_status;
+            return self.redirected(redirects, |shell| {
+                // `$(<file)` prints the file, and zsh prints it or copies its input anywhere.
+                if redirects.iter().any(|redirect| redirect.kind == RedirectKind::Input) {
+                    shell.write_to(shell.state.scope.stdout, Content::Unknown);
+                }
+                shell.outcome(status)
+            });
+        }
+        if matches!(&args[..], [only] if only.is("exec")) {
+            return self.redirect_for_good(redirects);
+        }
+        self.redirected(redirects, |shell| {
+            let hidden = shell.state.scope.hidden.len();
+            for assignment in &command.assignments {
+                shell.hide(&assignment.target.name);
+                shell.assignment(assignment);
+                shell.state.scope.export(&assignment.target.name);
+            }
+            let cwd = shell.state.scope.cwd.clone();
+            let status = shell.call(&args);
+            shell.reveal(hidden);
+            let mut outcome = shell.outcome(status);
+            // A `cd` that may fail says nothing about where the shell is if it does.
+            if status == Status::Unknown
+                && let Some(failure) = &mut outcome.failure
+                && failure.scope.cwd != cwd
+            {
+                failure.scope.enter(None);
+            }
+            outcome
+        })
+    }
+
+    fn command_line(&mut self, command: &SimpleCommand) -> Vec<Arg> {
+        if slice(&self.source, command.name.span).is_empty() && command.args.is_empty() {
+            return Vec::new();
+        }
+        let mut args = self.expand_all(std::slice::from_ref(&command.name));
+        // Listing folders is the dearest part of most commands, and is of no use to these.
+        let name = args.first().and_then(Arg::known);
+        let skips_globs = name.is_some_and(|name| {
+            !self.state.scope.functions.contains_key(name) && programs::ignores_arguments(name)
+        });
+        for word in &command.args {
+            if skips_globs {
+                self.expand_one(word);
+            } else {
+                self.expand(word, &mut args);
+            }
+        }
+        args
+    }
+
+    fn call(&mut self, args: &[Arg]) -> Status {
+        let function = args[0].known().and_then(|name| self.state.scope.functions.get(name));
+        match function.cloned() {
+            Some(Some(function)) => self.call_function(&function, &args[1..]),
+            Some(None) => {
+                let outcome = self.give_up();
+                self.join(outcome)
+            }
+            None => self.run(args),
+        }
+    }
+
+    fn call_function(&mut self, function: &Function, args: &[Arg]) -> Status {
+        let (hidden, since) = (self.state.scope.hidden.len(), self.jumps.len());
+        self.hide(PARAMETERS);
+        self.state.scope.set(PARAMETERS, args.to_vec());
+        let loops = mem::take(&mut self.loops);
+        self.calls += 1;
+        let outcome =
+            self.with_source(function.source.clone(), |shell| shell.statement(&function.body));
+        (self.calls, self.loops) = (self.calls - 1, loops);
+        let outcome = outcome.or(self.land(since, JumpKind::Return));
+        let status = self.join(outcome);
+        self.reveal(hidden);
+        status
+    }
+
+    /// Follows a builtin or a program, whose name is the first of `args`.
+    pub fn run(&mut self, args: &[Arg]) -> Status {
+        self.programs_run += 1;
+        let exit = self.nested(|shell| programs::run(shell, args));
+        let Exit { status, output } = exit.unwrap_or_else(|| self.unknown_program());
+        if status != Status::Success || output.is_unknown() {
+            self.write_to(self.state.scope.stderr, Content::Unknown);
+        }
+        self.write_to(self.state.scope.stdout, output);
+        status
+    }
+
+    pub fn unknown_program(&mut self) -> Exit {
+        self.opaque();
+        self.state.stdin = Content::Unknown;
+        Exit::UNKNOWN
+    }
+
+    fn hide(&mut self, name: &str) {
+        let scope = &mut self.state.scope;
+        scope.hidden.push((name.to_owned(), scope.variables.get(name).cloned()));
+    }
+
+    fn reveal(&mut self, count: usize) {
+        let scope = &mut self.state.scope;
+        while scope.hidden.len() > count
+            && let Some((name, variable)) = scope.hidden.pop()
+        {
+            scope.restore(&name, variable);
+        }
+    }
+
+    pub fn assign(&mut self, name: &str, values: Vec<Arg>) {
+        let is_inert = matches!(&values[..], [only] if only.is("cat") || only.is(""));
+        if changes_what_programs_do(name) && !(is_inert && name.ends_with("PAGER")) {
+            self.prediction.opaque = true;
+        }
+        self.state.scope.settings.globs_are_unknown |= name == "GLOBIGNORE";
+        self.state.scope.set(name, values);
+    }
+
+    fn assignment(&mut self, assignment: &Assignment) {
+        let name = assignment.target.name.as_str();
+        let old = self.state.scope.values(name).map_or(vec![Arg::unknown()], Vec::from);
+        let mut values = if assignment.append { old } else { Vec::new() };
+        match &assignment.value {
+            AssignmentValue::Scalar(word) => {
+                let value = self.expand_one(word);
+                match values.first_mut() {
+                    Some(first) => first.push(&value),
+                    None => values.push(value),
+                }
+            }
+            AssignmentValue::Compound(array) => {
+                for element in &array.elements {
+                    match element {
+                        ArrayElem::Sequential(item) if array.kind != ArrayKind::Associative => {
+                            self.expand(&item.word, &mut values);
+                        }
+                        _ => values = vec![self.unknown_expansion(array.span)],
+                    }
+                }
+            }
+        }
+        if assignment.target.subscript.is_some() {
+            values = vec![self.unknown_expansion(assignment.target.span)];
+        }
+        self.assign(name, values);
+    }
+
+    /// `export`, `local`, `declare` and their kin.
+    pub fn declare(&mut self, clause: &DeclClause) -> Outcome {
+        let mut exports = clause.variant == "export";
+        let is_local = self.calls > 0 && is_among(&clause.variant, "local declare typeset");
+        if !clause.assignments.is_empty() {
+            return self.give_up();
+        }
+        let mut alters_values = false;
+        for operand in &clause.operands {
+            let name = match operand {
+                DeclOperand::Flag(word) => {
+                    let flag = self.expand_one(word).text;
+                    if flag.contains(['n', 'g']) {
+                        return self.give_up();
+                    }
+                    exports |= flag.contains('x');
+                    alters_values |= flag.contains(|letter| !"-xra".contains(letter));
+                    continue;
+                }
+                DeclOperand::Dynamic(word) => {
+                    self.expand_one(word);
+                    self.prediction.opaque = true;
+                    self.state.scope.forget(|name| name != "HOME" && name != "PWD");
+                    continue;
+                }
+                DeclOperand::Name(reference) => &reference.name,
+                DeclOperand::Assignment(assignment) => &assignment.target.name,
+            };
+            if is_local {
+                self.hide(name);
+            }
+            match operand {
+                DeclOperand::Assignment(assignment) => self.assignment(assignment),
+                _ if is_local => self.assign(name, Vec::new()),
+                _ => {}
+            }
+            if alters_values {
+                self.assign(name, vec![Arg::unknown()]);
+            }
+            if exports {
+                self.state.scope.export(name);
+            }
+        }
+        if alters_values || clause.operands.is_empty() {
+            self.write_to(self.state.scope.stdout, Content::Unknown);
+        }
+        self.outcome(Status::Success)
+    }
+}
+
+/// Variables that can make a reading program run other code or write a log.
+fn changes_what_programs_do(name: &str) -> bool {
+    const NAMES: &str = "PATH path HOME ENV BASH_ENV ZDOTDIR SHELLOPTS BASHOPTS PS4 EDITOR VISUAL \
+                         SSLKEYLOGFILE CURL_HOME GCONV_PATH";
+    const STARTS: &[&str] = &["LD_", "DYLD_", "GIT_", "LESS", "XDG_", "AWK"];
+    const PARTS: &[&str] = &["PAGER", "BROWSER", "_CONFIG", "_OPTIONS"];
+    is_among(name, NAMES)
+        || PARTS.iter().any(|part| name.contains(part))
+        || (STARTS.iter().any(|start| name.starts_with(start))
+            && !is_among(name, "GIT_DIR GIT_WORK_TREE GIT_OPTIONAL_LOCKS GIT_TERMINAL_PROMPT"))
+}

@@ -1,0 +1,10 @@
+//! The shell translator, against expectations and against real bash and git.
+
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking, in its helpers too")]
+
+mod git;
+mod language;
+mod own_commands;
+mod read_only;
+mod scene;
+mod writers;

@@ -1,0 +1,90 @@
+use crate::scene::Scene;
+
+#[test]
+fn only_what_can_be_deleted_is() {
+    Scene::new().expect(&[
+        ("rm -rf d missing", "delete d"),
+        ("rm d", ""),
+        ("rm -rf . .. a/", ""),
+        ("rm ld", "delete ld"),
+        ("rm -rf ld/", "delete d/sub, delete d/x.txt, delete d/y.png, ?"),
+        ("rm -i a", "?"),
+        ("rm --help a", "?"),
+        ("rmdir d empty", "delete empty"),
+        ("unlink a; shred -u b", "delete a, delete b"),
+        ("find . -name '*.txt' -delete", "delete d/sub/z.txt, delete d/x.txt"),
+        ("find d -delete", "delete d"),
+        ("find d -name sub -prune -o -name '*.txt' -exec rm {} +", "delete d/x.txt"),
+        ("find d -type f -mtime +7 -delete", "?"),
+        ("find d -name '*.png' -print0 | xargs -0 rm", "delete d/y.png"),
+    ]);
+}
+
+#[test]
+fn copies_and_moves_name_their_final_destination() {
+    Scene::new().expect(&[
+        ("cp a b", "copy a to b"),
+        ("cp a b d", "copy a to d/a, copy b to d/b"),
+        ("cp -t ld a", "copy a to d/a"),
+        ("cp b la", "copy b to a"),
+        ("mv b la", "move b to la"),
+        ("cp -n a b", "?"),
+        ("cp d e; cp a missing/; cp a a", ""),
+        ("cp -r d empty", "copy d to empty/d"),
+        ("cp -a d/. empty", "copy d to empty"),
+        ("mv -T d empty", "move d to empty"),
+        ("mv d d/sub", ""),
+        ("cp /dev/null a", "replace a []"),
+        ("install -Dm755 a bin/tool", "touch bin, copy a to bin/tool"),
+        ("ln -s a b", ""),
+        ("ln -sf a b", "delete b, touch b"),
+        ("rsync -a d/ ../other", "copy d to ../other, ?"),
+        ("rsync -a --delete d/sub/ ../other/", "delete ../other/o, copy d/sub to ../other, ?"),
+        ("rsync -a --delete --exclude o d/ ../other", "fill ../other, ?"),
+        ("rsync -an --delete d/ ../other", ""),
+        ("rsync -a d host:d", "?"),
+    ]);
+}
+
+#[test]
+fn editors_give_the_result_where_it_is_certain() {
+    let scene = Scene::new();
+    for (spelling, is_native) in
+        [("-i", cfg!(target_os = "linux")), ("-i ''", cfg!(target_os = "macos"))]
+    {
+        let doubt = if is_native { "" } else { ", ?" };
+        scene.expect(&[
+            (&format!("sed {spelling} '2,$d' a"), &format!("edit a [one\n]{doubt}")),
+            (&format!("sed {spelling} -e 's|/a|/b|' b"), &format!("edit b [bee\n]{doubt}")),
+            (&format!("sed {spelling} 's/o.e/1/' a"), &format!("edit a{doubt}")),
+        ]);
+    }
+    scene.expect(&[
+        ("sed -i.bak /t/d a", "copy a to a.bak, edit a [one\n]"),
+        ("perl -pi -e 's/a/b/' a missing", "edit a, ?"),
+        ("echo x | tee -a a b", "append a [x\n], append b [x\n]"),
+        ("tail -n +3 a | sponge a", "replace a [three\n]"),
+        ("sort -o a a", "edit a [one\nthree\ntwo\n]"),
+        ("truncate -s 0 a", "replace a []"),
+        ("dd if=b of=a", "replace a [bee\n]"),
+        ("dd if=/dev/zero of=a conv=notrunc count=1", "edit a"),
+        ("patch a fix.diff", "edit a, ?"),
+    ]);
+}
+
+#[test]
+fn creators_archivers_and_downloads_say_where_they_write() {
+    Scene::new().expect(&[
+        ("mkdir -p d n/m", "touch n/m"),
+        ("mkdir n/m", ""),
+        ("touch a n; touch -c m", "touch a, touch n"),
+        ("chmod -R -x d missing", "touch d"),
+        ("tar xzf a -C ../other", "fill ../other, ?"),
+        ("tar -czf out.tgz d", "replace out.tgz, ?"),
+        ("unzip -q a -d n", "touch n, fill n, ?"),
+        ("gzip a", "move a to a.gz, edit a.gz"),
+        ("curl -fsSLo a http://localhost/x", "replace a, ?"),
+        ("curl -O 'http://localhost/x/b?v=1'", "replace b, ?"),
+        ("wget -qO a http://localhost/x", "replace a, ?"),
+    ]);
+}
