@@ -1,14 +1,22 @@
 //! Seeing what the guards did, or would do.
 
+mod log;
+mod screen;
+pub mod when;
+
 use std::process::ExitCode;
 
 use unclobber_base::Env;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Log(log::Args),
+}
 
 impl Command {
-    pub fn run(self, _: &Env) -> anyhow::Result<ExitCode> {
-        match self {}
+    pub fn run(self, env: &Env) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Log(args) => log::run(args, env),
+        }
     }
 }

@@ -1,0 +1,136 @@
+//! Output that is easy on the eye, and in which no text from outside can act on the terminal.
+
+use std::borrow::Cow;
+use std::fmt::{self, Display};
+use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+
+use anstream::{AutoStream, ColorChoice};
+use anstyle::{AnsiColor, Style};
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use serde::Serialize;
+use unclobber_base::{Env, quote};
+
+pub const PLAIN: Style = Style::new();
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const RED: Style = AnsiColor::Red.on_default().bold();
+pub const YELLOW: Style = AnsiColor::Yellow.on_default();
+pub const GREEN: Style = AnsiColor::Green.on_default();
+
+const BAR_CELLS: usize = 20;
+
+pub struct Screen {
+    out: BufWriter<StdoutLock<'static>>,
+    pub is_terminal: bool,
+    has_colour: bool,
+    /// The user's home folder, with a final slash.
+    home: String,
+    zone: TimeZone,
+}
+
+/// Text in a style, which pads like the text alone.
+pub struct Painted<'a>(Style, Cow<'a, str>);
+
+impl Display for Painted<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}", self.0)?;
+        out.pad(&self.1)?;
+        write!(out, "{:#}", self.0)
+    }
+}
+
+impl Screen {
+    pub fn new(env: &Env) -> Self {
+        let stdout = io::stdout();
+        Self {
+            is_terminal: stdout.is_terminal(),
+            has_colour: AutoStream::choice(&stdout) != ColorChoice::Never,
+            out: BufWriter::with_capacity(64 << 10, stdout.lock()),
+            home: format!("{}/", env.user_home.display()),
+            zone: TimeZone::system(),
+        }
+    }
+
+    /// Any text, made safe to show.
+    pub fn paint<'a>(&self, style: Style, text: &'a str) -> Painted<'a> {
+        Painted(if self.has_colour { style } else { PLAIN }, quote::printable(text))
+    }
+
+    pub fn local(&self, time: Timestamp) -> DateTime {
+        self.zone.to_datetime(time)
+    }
+
+    pub fn time(&self, time: Timestamp) -> String {
+        self.local(time).strftime("%Y-%m-%d %H:%M:%S").to_string()
+    }
+
+    /// The text with `~` for the home folder at the start of each word.
+    pub fn short(&self, text: &str) -> String {
+        let text = text.replace(&format!(" {}", self.home), " ~/");
+        text.strip_prefix(&self.home).map(|rest| format!("~/{rest}")).unwrap_or(text)
+    }
+
+    /// One line of any text, indented.
+    pub fn paragraph(&mut self, indent: usize, style: Style, text: &str) -> io::Result<()> {
+        self.labelled("", indent, style, text)
+    }
+
+    /// A label, and beside it a value's lines. An empty value prints nothing.
+    pub fn field(&mut self, label: &str, value: &str) -> io::Result<()> {
+        let labels = std::iter::once(label).chain(std::iter::repeat(""));
+        let mut lines = labels.zip(value.lines());
+        lines.try_for_each(|(label, line)| self.labelled(&format!("  {label}"), 12, PLAIN, line))
+    }
+
+    fn labelled(&mut self, label: &str, indent: usize, style: Style, text: &str) -> io::Result<()> {
+        let (label, text) = (self.paint(DIM, label), self.paint(style, text));
+        writeln!(self, "{label:indent$}{text}")
+    }
+
+    /// One line of JSON. Beyond what JSON demands, whatever a terminal would act on is escaped.
+    pub fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
+        let line = serde_json::to_string(value)?;
+        if let Cow::Borrowed(line) = quote::printable(&line) {
+            return writeln!(self, "{line}");
+        }
+        for c in line.chars() {
+            match quote::printable(c.encode_utf8(&mut [0; 4])) {
+                Cow::Borrowed(harmless) => write!(self, "{harmless}")?,
+                Cow::Owned(_) => {
+                    let units = c.encode_utf16(&mut [0; 2]).to_vec();
+                    units.iter().try_for_each(|unit| write!(self, "\\u{unit:04x}"))?;
+                }
+            }
+        }
+        writeln!(self)
+    }
+
+    /// A remark on stderr, after what has been printed so far.
+    pub fn remark(&mut self, text: &str) -> io::Result<()> {
+        self.flush()?;
+        writeln!(io::stderr(), "unclobber: {}", quote::printable(text))
+    }
+}
+
+impl Write for Screen {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.out.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}
+
+/// A bar whose full length stands for `most`. Anything above zero shows.
+pub fn bar(value: usize, most: usize) -> String {
+    let eighths = (value * BAR_CELLS * 8).div_ceil(most.max(1));
+    "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
+}
+
+/// "1 call", "2 calls".
+pub fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}
