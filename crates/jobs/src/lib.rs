@@ -1,1 +1,21 @@
-//! Unattended runs. No hook links this crate.
+//! Unattended runs that cannot fail silently. No hook links this crate.
+//!
+//! - [`watched`] runs one command between a baseline and a comparison.
+//! - [`job`] takes a job's steps to success once a day, each of them watched.
+//! - [`schedule`] has launchd or systemd start a job.
+//! - [`registry`] remembers which items a job has dealt with.
+
+mod clock;
+mod error;
+pub mod job;
+mod process;
+pub mod registry;
+pub mod schedule;
+mod status;
+pub mod watched;
+pub mod worktree;
+
+pub use clock::{Moment, today};
+pub use error::FileError;
+pub use process::{Ending, Supervisor};
+pub use status::{Health, JobStatus, Stale, status};

@@ -1,14 +1,35 @@
 //! Runs that nobody watches.
 
+mod job;
+mod run;
+mod transcripts;
+mod unseen;
+
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-use unclobber_base::Env;
+use unclobber_base::{Env, quote};
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Run(run::Args),
+    Job(job::Args),
+    Unseen(unseen::Args),
+    Transcripts(transcripts::Args),
+}
 
 impl Command {
-    pub fn run(self, _: &Env) -> anyhow::Result<ExitCode> {
-        match self {}
+    pub fn run(self, env: &Env) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Run(args) => run::run(args, env),
+            Self::Job(args) => job::run(args, env),
+            Self::Unseen(args) => unseen::run(args, env),
+            Self::Transcripts(args) => transcripts::run(args, env),
+        }
     }
+}
+
+/// A line on stderr. That nobody reads it any more must change neither the work nor the exit code.
+fn tell(line: &str) {
+    let _ = writeln!(io::stderr(), "unclobber: {}", quote::printable(line));
 }

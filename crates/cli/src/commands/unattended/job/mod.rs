@@ -1,0 +1,64 @@
+//! `unclobber job`.
+
+mod run;
+mod schedule;
+mod status;
+
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use unclobber_base::Env;
+use unclobber_config::Config;
+use unclobber_config::job::Job;
+
+const EXAMPLES: &str = r#"A job is set in ~/.config/unclobber/config.toml:
+  [[job]]
+  name = "nightly"
+  dir = "~/notes"
+  [[job.step]]
+  name = "brief"
+  run = "claude -p 'Write the brief'"
+  timeout = "40m"
+  produces = "Brief.md"
+
+Examples:
+  unclobber job run nightly
+  unclobber job schedule nightly
+  unclobber job status"#;
+
+/// Run, schedule and check daily jobs
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    Run(run::Args),
+    Status(status::Args),
+    Schedule(schedule::Args),
+    Unschedule(schedule::UndoArgs),
+}
+
+pub fn run(args: Args, env: &Env) -> Result<ExitCode> {
+    match args.action {
+        Action::Run(args) => run::run(args, env),
+        Action::Status(args) => status::run(args, env),
+        Action::Schedule(args) => schedule::run(args, env),
+        Action::Unschedule(args) => schedule::undo(args, env),
+    }
+}
+
+fn jobs(config: &Config) -> impl Iterator<Item = &Job> {
+    config.layers().iter().flat_map(|layer| &layer.file.job)
+}
+
+fn find<'a>(config: &'a Config, env: &Env, name: &str) -> Result<&'a Job> {
+    jobs(config).find(|job| job.name == name).with_context(|| {
+        let names: Vec<_> = jobs(config).map(|job| &*job.name).collect();
+        let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
+        format!("no job is named `{name}`; {} has {known}", env.user_config_file().display())
+    })
+}

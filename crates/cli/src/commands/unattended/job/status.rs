@@ -1,0 +1,74 @@
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anstyle::AnsiColor;
+use jiff::tz::TimeZone;
+use unclobber_base::{Env, quote};
+use unclobber_config::Config;
+use unclobber_jobs::{Health, JobStatus};
+
+const AFTER_HELP: &str = "\
+Exits with 1 if a job has failed, was killed, or is overdue.
+
+Example:
+  unclobber job status nightly --json";
+
+/// Show each job's last success, and what is stale or overdue
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Args {
+    /// Only this job
+    name: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
+    let config = Config::load_user(env)?;
+    let jobs = match &args.name {
+        Some(name) => vec![super::find(&config, env, name)?],
+        None => super::jobs(&config).collect(),
+    };
+    let statuses: Vec<_> =
+        jobs.iter().map(|job| unclobber_jobs::status(env, job)).collect::<Result<_, _>>()?;
+    let mut out = anstream::stdout().lock();
+    if args.json {
+        writeln!(out, "{}", serde_json::to_string_pretty(&statuses)?)?;
+    } else if statuses.is_empty() {
+        writeln!(out, "No [[job]] is set in {}.", quote::shown(&env.user_config_file()))?;
+    } else {
+        statuses.iter().try_for_each(|status| describe(&mut out, status))?;
+    }
+    Ok(u8::from(statuses.iter().any(|status| !status.problems().is_empty())).into())
+}
+
+fn describe(out: &mut impl Write, status: &JobStatus) -> io::Result<()> {
+    let problems = status.problems();
+    let style = if problems.is_empty() { AnsiColor::Green } else { AnsiColor::Red }.on_default();
+    let health = match status.health {
+        Health::NeverRun | Health::Due if status.is_overdue => "overdue",
+        Health::NeverRun => "never run",
+        Health::Running => "running",
+        Health::DoneToday => "done today",
+        Health::Due => "due",
+        Health::Failed => "failed",
+        Health::Held => "held",
+        Health::Interrupted => "interrupted",
+    };
+    let scheduled = if status.is_scheduled { "scheduled" } else { "not scheduled" };
+    writeln!(out, "{}: {style}{health}{style:#}, {scheduled}", status.name)?;
+    let local = |time| TimeZone::system().to_datetime(time).strftime("%F %R").to_string();
+    let success = status.last_success.map_or("never".to_owned(), |moment| local(moment.time));
+    writeln!(out, "  last success: {success}")?;
+    if let Some(last) = status.last_try.filter(|last| Some(*last) != status.last_success) {
+        writeln!(out, "  last try: {}", local(last.time))?;
+    }
+    for problem in &problems {
+        writeln!(out, "  {}", quote::printable(problem))?;
+    }
+    for warning in &status.warnings {
+        writeln!(out, "  warning: {}", quote::printable(warning))?;
+    }
+    Ok(())
+}

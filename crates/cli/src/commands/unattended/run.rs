@@ -1,0 +1,116 @@
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use anyhow::Context;
+use unclobber_base::{Env, file, path, quote};
+use unclobber_jobs::Supervisor;
+use unclobber_jobs::watched::{DAMAGE_EXIT_CODE, Report, StartError, Watched};
+use unclobber_jobs::worktree::Worktree;
+
+use super::tell;
+
+/// As with `env` and `timeout`.
+const NOT_STARTED: u8 = 125;
+
+const AFTER_HELP: &str = "\
+Exit codes: the command's own; 90 for drift, loss or a missing baseline; 125 if the command was not
+started because it could not be checked; 126 and 127 if it cannot be run or found.
+
+Examples:
+  unclobber run -- claude -p 'Fix the failing test'
+  unclobber run --worktree --json report.json -- codex exec 'Update the dependencies'";
+
+/// Run a headless agent, then report what it lost, what it changed elsewhere and what was blocked
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Args {
+    /// Run in a fresh git worktree, and leave its branch unmerged
+    #[arg(long)]
+    worktree: bool,
+    /// Also write the report to this file as JSON; stdout is the command's
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// The command and its arguments
+    #[arg(last = true, required = true)]
+    command: Vec<OsString>,
+}
+
+pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
+    let code = watch(&args, env).unwrap_or_else(|error| {
+        tell(&format!("{error:#}"));
+        match error.downcast_ref() {
+            Some(StartError::Command { cause, .. }) if cause.kind() == io::ErrorKind::NotFound => {
+                127
+            }
+            Some(StartError::Command { .. }) => 126,
+            _ => NOT_STARTED,
+        }
+    });
+    Ok(code.into())
+}
+
+fn watch(args: &Args, env: &Env) -> anyhow::Result<u8> {
+    let here = path::resolve(&std::env::current_dir().context("cannot find the current folder")?);
+    let mut supervisor = Supervisor::new()?;
+    // An earlier run's report must not pass for this one's, should this one not reach its end.
+    args.json.as_deref().map(|path| write_json(path, b"")).transpose()?;
+    let worktree = args.worktree.then(|| Worktree::create(env, &here)).transpose()?;
+    let folder = worktree.as_ref().map_or(&here, |worktree| &worktree.folder);
+
+    let (program, arguments) = args.command.split_first().context("no command was given")?;
+    let mut command = Command::new(locate(program, &here));
+    let words: Vec<_> = args.command.iter().map(|word| quote::path(Path::new(word))).collect();
+    let watched = Watched { env, folder, label: &words.join(" "), produces: None, timeout: None };
+    let report = watched.run(command.args(arguments), &mut supervisor);
+    report.iter().for_each(describe);
+    worktree.iter().for_each(leave);
+    let report = report?;
+
+    let code = if report.findings.is_empty() { report.ending.code() } else { DAMAGE_EXIT_CODE };
+    if let Some(path) = &args.json {
+        let json = serde_json::json!({
+            "run": report.id,
+            "exit_code": code,
+            "command_exit_code": report.ending.code(),
+            "findings": report.findings,
+            "warnings": report.warnings,
+            "blocked": report.blocked,
+            "branch": worktree.map(|worktree| worktree.branch),
+        });
+        if let Err(error) = write_json(path, format!("{json:#}\n").as_bytes()) {
+            tell(&format!("{error:#}"));
+            return Ok(code.max(1));
+        }
+    }
+    Ok(code)
+}
+
+/// `./agent.sh` means the one here, which a fresh worktree may lack.
+fn locate(program: &OsString, here: &Path) -> PathBuf {
+    if program.as_encoded_bytes().contains(&b'/') { here.join(program) } else { program.into() }
+}
+
+fn write_json(path: &Path, json: &[u8]) -> anyhow::Result<()> {
+    let is_stream = path.metadata().is_ok_and(|found| !found.is_file());
+    let written = if is_stream { std::fs::write(path, json) } else { file::replace(path, json) };
+    written.with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn describe(report: &Report) {
+    report.blocked.iter().for_each(|call| tell(&call.to_string()));
+    report.warnings.iter().for_each(|warning| tell(&format!("warning: {warning}")));
+    report.findings.iter().for_each(|finding| tell(&finding.to_string()));
+    tell(&report.summary());
+}
+
+fn leave(worktree: &Worktree) {
+    let Worktree { branch, root, .. } = worktree;
+    if worktree.remove_if_committed() {
+        tell(&format!("the work is on the branch {branch}, unmerged"));
+    } else {
+        let root = quote::path(root);
+        tell(&format!("the work is in {root}, on the branch {branch}, and not all is committed"));
+    }
+}

@@ -1,0 +1,175 @@
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Context;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use jiff::{Span, Timestamp};
+use unclobber_base::{Env, path, quote, text};
+use unclobber_transcript::{Event, Host, Reader, Record, Speaker, find};
+
+use super::tell;
+
+const EXAMPLES: &str = "\
+Examples:
+  unclobber transcripts --since 28h | claude -p 'List the decisions that were made'
+  unclobber transcripts --since 2027-01-01 --host codex --project ~/code/app";
+
+/// Print recent Claude Code and Codex conversations, without tool calls
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Transcripts, or folders of them [default: all of both hosts]
+    paths: Vec<PathBuf>,
+    /// A length of time such as 28h or 7d, or a date [default: 24h, unless paths are given]
+    #[arg(long, value_name = "WHEN", value_parser = parse_since)]
+    since: Option<Timestamp>,
+    /// Only this host's conversations
+    #[arg(long)]
+    host: Option<HostName>,
+    /// Only conversations in this folder or below it
+    #[arg(long, value_name = "DIR")]
+    project: Option<PathBuf>,
+    /// Print each message as a line of JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum HostName {
+    Claude,
+    Codex,
+}
+
+pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
+    let hosts = match args.host {
+        Some(HostName::Claude) => vec![Host::Claude],
+        Some(HostName::Codex) => vec![Host::Codex],
+        None => vec![Host::Claude, Host::Codex],
+    };
+    let (mut starts, mut since) = (args.paths, args.since);
+    for path in &starts {
+        path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
+    }
+    if starts.is_empty() {
+        starts.extend(hosts.iter().map(|host| host.folder(env)));
+        since = since.or_else(|| parse_since("24h").ok());
+    }
+    let mut files = Vec::new();
+    for start in &starts {
+        files.extend(find(start)?);
+    }
+    files.retain(|file| !file.is_subagent() && Timestamp::try_from(file.modified).ok() >= since);
+    files.sort_by_key(|file| file.modified);
+
+    let mut printer = Printer {
+        out: BufWriter::with_capacity(64 << 10, io::stdout().lock()),
+        hosts,
+        since,
+        project: args.project.map(std::path::absolute).transpose()?.map(|dir| path::resolve(&dir)),
+        json: args.json,
+        zone: TimeZone::system(),
+        session: None,
+        printed: HashSet::new(),
+    };
+    let (mut bad_lines, mut code) = (0, ExitCode::SUCCESS);
+    for file in &files {
+        match File::open(&file.path) {
+            Ok(source) => bad_lines += printer.print_file(source)?,
+            Err(error) => {
+                tell(&format!("cannot read {}: {error}", file.path.display()));
+                code = ExitCode::FAILURE;
+            }
+        }
+    }
+    printer.out.flush()?;
+    if bad_lines > 0 {
+        tell(&format!("skipped {}", text::count(bad_lines, "bad line")));
+    }
+    Ok(code)
+}
+
+struct Printer<W> {
+    out: W,
+    hosts: Vec<Host>,
+    since: Option<Timestamp>,
+    project: Option<PathBuf>,
+    json: bool,
+    zone: TimeZone,
+    /// The session whose heading was printed last.
+    session: Option<String>,
+    /// The ids of the lines printed, which a forked session repeats.
+    printed: HashSet<String>,
+}
+
+impl<W: Write> Printer<W> {
+    /// Returns the number of bad lines.
+    fn print_file(&mut self, file: File) -> io::Result<usize> {
+        let mut reader = Reader::new(file);
+        while let Some(record) = reader.next_record()? {
+            let mut said = record.events.iter().filter_map(as_message).peekable();
+            if said.peek().is_some() && self.wants(&record) {
+                said.try_for_each(|(speaker, text)| self.print(&record, speaker, text))?;
+            }
+        }
+        Ok(reader.bad_lines())
+    }
+
+    fn wants(&mut self, record: &Record) -> bool {
+        record.agent.is_none()
+            && self.hosts.contains(&record.host)
+            && record.time >= self.since
+            && self.project.as_ref().is_none_or(|dir| Path::new(&*record.cwd).starts_with(dir))
+            && record.id.as_ref().is_none_or(|id| self.printed.insert(id.to_string()))
+    }
+
+    fn print(&mut self, record: &Record, speaker: &str, text: &str) -> io::Result<()> {
+        let Record { host, session, cwd, time, .. } = record;
+        if self.json {
+            let message = serde_json::json!({
+                "host": host.name(),
+                "session": session,
+                "cwd": cwd,
+                "time": time.map(|time| time.to_string()),
+                "speaker": speaker,
+                "text": text,
+            });
+            return writeln!(self.out, "{message}");
+        }
+        if self.session.as_deref() != Some(session) {
+            self.session = Some(session.to_string());
+            let heading = format!("{} session {session} in {cwd}", host.name());
+            writeln!(self.out, "# {}\n", quote::printable(&heading))?;
+        }
+        let time = time.map(|time| self.zone.to_datetime(time).strftime(", %F %R").to_string());
+        writeln!(self.out, "{speaker}{}:", time.unwrap_or_default())?;
+        // Indented, so that no message can pass for a heading or for the other speaker.
+        for line in text.trim_end().lines() {
+            let cells: Vec<_> = line.split('\t').map(quote::printable).collect();
+            writeln!(self.out, "{}{}", if line.is_empty() { "" } else { "  " }, cells.join("\t"))?;
+        }
+        writeln!(self.out)
+    }
+}
+
+fn as_message<'a>(event: &'a Event) -> Option<(&'static str, &'a str)> {
+    match event {
+        Event::Said(Speaker::User, text) => Some(("user", text)),
+        Event::Said(Speaker::Model, text) => Some(("assistant", text)),
+        _ => None,
+    }
+}
+
+fn parse_since(text: &str) -> Result<Timestamp, &'static str> {
+    let zone = TimeZone::system();
+    let ago = || {
+        let span = text.parse::<Span>().ok()?.abs();
+        Some(Timestamp::now().to_zoned_datetime(zone.clone()).checked_sub(span).ok()?.timestamp())
+    };
+    let local = || zone.to_timestamp(text.parse::<DateTime>().ok()?).ok();
+    let time = text.parse().ok().or_else(local).or_else(ago);
+    time.ok_or("expected a length of time such as 28h or 7d, or a date such as 2027-01-31")
+}

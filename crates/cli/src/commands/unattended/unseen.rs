@@ -1,0 +1,53 @@
+use std::io::{self, BufWriter, Read, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Context;
+use jiff::Span;
+use jiff::civil::Date;
+use unclobber_base::Env;
+use unclobber_jobs::{registry::Registry, today};
+
+const EXAMPLES: &str = "\
+Examples:
+  ls raw | unclobber unseen done.txt --limit 3               the next three items
+  ingest a.md && echo a.md | unclobber unseen done.txt --mark
+  echo b.md | unclobber unseen done.txt --mark --until 7d    b.md comes back in a week";
+
+/// Print the lines of stdin that are not yet in a registry
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A text file, which the first --mark creates
+    registry: PathBuf,
+    /// Take only the first N
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    /// Record the lines as well as printing them
+    #[arg(long)]
+    mark: bool,
+    /// Record them only until this day, such as 2027-03-01 or 7d
+    #[arg(long, value_name = "DATE", requires = "mark", value_parser = parse_day)]
+    until: Option<Date>,
+}
+
+pub fn run(args: Args, _: &Env) -> anyhow::Result<ExitCode> {
+    let mut input = Vec::new();
+    io::stdin().read_to_end(&mut input).context("cannot read stdin")?;
+    let limit = args.limit.unwrap_or(usize::MAX);
+    let registry = Registry { path: &args.registry, today: today(), limit };
+    let items = if args.mark { registry.mark(&input, args.until) } else { registry.unseen(&input) };
+    let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    for item in items? {
+        out.write_all(item)?;
+        out.write_all(b"\n")?;
+    }
+    out.flush()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn parse_day(text: &str) -> Result<Date, &'static str> {
+    // `1m` is a minute, and would put the item off until today.
+    let ahead = || today().checked_add(text.parse::<Span>().ok()?).ok().filter(|&d| d > today());
+    text.parse().ok().or_else(ahead).ok_or("expected a day such as 2027-03-01, 7d or 2mo")
+}

@@ -1,0 +1,25 @@
+//! A failed operation on a file, with enough said to mend it.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use unclobber_base::quote;
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot {action} {}: {cause}", quote::shown(path))]
+pub struct FileError {
+    action: &'static str,
+    path: PathBuf,
+    pub(crate) cause: io::Error,
+}
+
+pub(crate) trait Doing<T> {
+    /// Says what was tried, as in "cannot `action` `path`".
+    fn doing(self, action: &'static str, path: &Path) -> Result<T, FileError>;
+}
+
+impl<T> Doing<T> for io::Result<T> {
+    fn doing(self, action: &'static str, path: &Path) -> Result<T, FileError> {
+        self.map_err(|cause| FileError { action, path: path.to_owned(), cause })
+    }
+}

@@ -1,0 +1,154 @@
+//! One try at a job: the steps that are left, in order.
+
+use unclobber_config::job::Step;
+
+use super::awake::Awake;
+use super::product::Product;
+use super::state::{State, StepState, Try};
+use super::{Context, Outcome, folder, notify, preflight, produced_path, step};
+use crate::{FileError, Supervisor};
+
+struct Attempt<'a> {
+    context: &'a Context<'a>,
+    state: State,
+    this: Try,
+}
+
+/// The caller holds the job's lock.
+pub(super) fn run(
+    context: &Context,
+    state: State,
+    supervisor: &mut Supervisor,
+) -> Result<Outcome, FileError> {
+    let Context { env, job, started, tell, .. } = *context;
+    let _awake = Awake::hold(&job.name);
+    let mut attempt = Attempt { context, state, this: Try::new(started) };
+    attempt.take_over()?;
+    match preflight::check(&folder(env, job)) {
+        Err(problem) => attempt.fail(problem),
+        Ok(()) => {
+            if let Err(error) = attempt.run_steps(supervisor) {
+                attempt.fail(error.to_string());
+            }
+        }
+    }
+    attempt.this.is_finished = true;
+    if attempt.this.succeeded() {
+        attempt.state.last_success = Some(started);
+    }
+    if let Err(error) = attempt.save() {
+        attempt.fail(error.to_string());
+    }
+    let this = &attempt.this;
+    notify::report(env, job, &this.failures, &this.warnings, supervisor, tell);
+    context.dir.remove_old_output();
+    Ok(match this {
+        this if this.is_held => Outcome::Damaged,
+        this if this.succeeded() => Outcome::Succeeded,
+        _ => Outcome::Failed,
+    })
+}
+
+impl Attempt<'_> {
+    fn take_over(&mut self) -> Result<(), FileError> {
+        match self.state.last_try.take() {
+            Some(last) if last.succeeded() => {
+                self.state.steps.values_mut().for_each(|step| step.done = None);
+            }
+            Some(last) if !last.is_finished => self.warn(format!(
+                "the try that started at {:.0} was killed, so what its last step changed was not \
+                 checked",
+                last.started.time
+            )),
+            _ => {}
+        }
+        self.save()
+    }
+
+    fn run_steps(&mut self, supervisor: &mut Supervisor) -> Result<(), FileError> {
+        let Context { job, started, tell, .. } = *self.context;
+        self.put_back_unfinished_files()?;
+        for step in &job.steps {
+            let name = &step.name;
+            if self.state.is_done(name, started) && !step.repeat {
+                tell(&format!("step {name}: already done today"));
+            } else if let Some(signal) = supervisor.stopped_by() {
+                self.fail(format!("stopped by signal {signal} before step {name}"));
+                break;
+            } else if !self.run_step(step, supervisor)?
+                && (self.this.is_held || !step.continue_on_error)
+            {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// A step that was killed may have left half a file, which must not pass for a good one.
+    fn put_back_unfinished_files(&mut self) -> Result<(), FileError> {
+        let steps = self.state.steps.iter();
+        let unfinished: Vec<_> = steps
+            .filter_map(|(name, step)| Some((name.clone(), step.producing.clone()?)))
+            .collect();
+        for (step, path) in unfinished {
+            let product = Product { path, step: &step, kept_in: self.context.dir };
+            product.put_back()?.into_iter().for_each(|done| self.warn(done));
+            self.step_state(&step).producing = None;
+        }
+        self.save()
+    }
+
+    /// Says whether the step succeeded.
+    fn run_step(&mut self, step: &Step, supervisor: &mut Supervisor) -> Result<bool, FileError> {
+        let Context { env, job, dir, started, tell, .. } = *self.context;
+        let name = &step.name;
+        let path = produced_path(env, job, step, started.day);
+        let product = path.clone().map(|path| Product { path, step: name, kept_in: dir });
+        let state = self.step_state(name);
+        let before = product.as_ref().map(|product| product.prepare(state)).transpose()?;
+        (state.done, state.producing) = (None, path.clone());
+        self.save()?;
+
+        tell(&format!("step {name}: started"));
+        let mut ran = step::run(self.context, step, path.as_deref(), supervisor)?;
+        if let (Some(product), Some(before), true) = (&product, &before, ran.failures.is_empty()) {
+            ran.failures.extend(product.accept(before).err());
+        }
+        let succeeded = ran.failures.is_empty();
+        self.this.is_held |= ran.did_damage;
+        ran.warnings.iter().for_each(|warning| self.warn(format!("step {name}: {warning}")));
+        if succeeded {
+            tell(&format!("step {name}: done"));
+            let state = self.step_state(name);
+            (state.done, state.produced) = (Some(started), path.map(|path| (path, started)));
+        } else {
+            for failure in ran.failures.iter().chain(&ran.output.summary()) {
+                self.fail(format!("step {name}: {failure}"));
+            }
+            if let Some(done) = product.map(|product| product.put_back()).transpose()?.flatten() {
+                self.fail(format!("step {name}: {done}"));
+            }
+        }
+        self.step_state(name).producing = None;
+        self.save().map(|()| succeeded)
+    }
+
+    fn step_state(&mut self, step: &str) -> &mut StepState {
+        self.state.steps.entry(step.to_owned()).or_default()
+    }
+
+    fn fail(&mut self, failure: String) {
+        (self.context.tell)(&failure);
+        self.this.failures.push(failure);
+    }
+
+    fn warn(&mut self, warning: String) {
+        (self.context.tell)(&format!("warning: {warning}"));
+        self.this.warnings.push(warning);
+    }
+
+    fn save(&mut self) -> Result<(), FileError> {
+        self.state.last_try = Some(self.this.clone());
+        self.context.dir.save(&self.state)
+    }
+}

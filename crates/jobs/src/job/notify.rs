@@ -1,0 +1,68 @@
+//! Tells the audit log how a try ended, and the user if something was wrong.
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use unclobber_base::{Env, quote};
+use unclobber_config::job::Job;
+use unclobber_store::Store;
+use unclobber_store::audit::{Entry, Kind};
+
+use super::step::shell;
+use crate::watched::COMMAND_NAME;
+use crate::{Ending, Supervisor};
+
+const TIMEOUT: Duration = Duration::from_secs(60);
+/// The system limits the size of a variable. Stdin has the whole message.
+const MAX_VARIABLE_BYTES: usize = 16 << 10;
+
+pub(super) fn report(
+    env: &Env,
+    job: &Job,
+    failures: &[String],
+    warnings: &[String],
+    supervisor: &mut Supervisor,
+    tell: &dyn Fn(&str),
+) {
+    let (kind, verdict) = match (failures, warnings) {
+        ([], []) => (Kind::Run, "succeeded"),
+        ([], _) => (Kind::Warn, "succeeded with warnings"),
+        _ => (Kind::Error, "failed"),
+    };
+    let mut message = format!("job {} {verdict}", job.name);
+    for line in failures.iter().chain(warnings) {
+        message = message + "\n" + &quote::printable(line);
+    }
+    let log = |kind, reason: &str| {
+        let entry = Entry { rule: "job".into(), ..Entry::new(kind, COMMAND_NAME, reason) };
+        if let Err(error) = Store::new(env).log(&entry.with_paths([super::folder(env, job)])) {
+            tell(&format!("cannot write the audit log: {error}"));
+        }
+    };
+    log(kind, &message);
+    let Some(script) = job.notify.as_ref().filter(|_| kind != Kind::Run) else { return };
+    let problem = match send(env, job, script, &message, supervisor) {
+        Ok(Ending::Exited(0)) => return,
+        Ok(ending) => format!("the notify command {ending}"),
+        Err(error) => format!("the notify command could not start: {error}"),
+    };
+    tell(&problem);
+    log(Kind::Error, &format!("job {}: {problem}", job.name));
+}
+
+/// It runs in the user's home, because the job's own folder may be what is wrong.
+fn send(
+    env: &Env,
+    job: &Job,
+    script: &str,
+    message: &str,
+    supervisor: &mut Supervisor,
+) -> io::Result<Ending> {
+    let (reader, mut writer) = io::pipe()?;
+    let whole = format!("{message}\n");
+    std::thread::Builder::new().spawn(move || writer.write_all(whole.as_bytes()))?;
+    let start = &message[..message.floor_char_boundary(MAX_VARIABLE_BYTES)];
+    let mut command = shell(job, script);
+    command.current_dir(&env.user_home).env("UNCLOBBER_MESSAGE", start).stdin(reader);
+    supervisor.run(&mut command, Some(TIMEOUT))
+}

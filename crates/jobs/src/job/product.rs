@@ -1,0 +1,109 @@
+//! The file that a step `produces`.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use unclobber_base::{file, quote, text};
+
+use super::state::{JobDir, StepState};
+use crate::error::{Doing, FileError};
+
+/// File times can be this much coarser than the clock.
+const CLOCK_SLACK: Duration = Duration::from_secs(2);
+
+pub(super) struct Product<'a> {
+    pub path: PathBuf,
+    pub step: &'a str,
+    pub kept_in: &'a JobDir,
+}
+
+/// What tells a file that was written from one that was left alone.
+pub(super) struct Before {
+    started: SystemTime,
+    version: Option<Version>,
+}
+
+#[derive(PartialEq)]
+struct Version {
+    inode: u64,
+    bytes: u64,
+    modified: SystemTime,
+}
+
+impl Product<'_> {
+    /// Keeps the file as it is now, since the user may have improved it since it was produced.
+    pub fn prepare(&self, state: &StepState) -> Result<Before, FileError> {
+        let good = self.kept_in.good_version(self.step);
+        let is_of_this_file = state.produced.as_ref().is_some_and(|(path, _)| *path == self.path);
+        match read(&self.path)?.filter(|bytes| !is_blank(bytes)) {
+            Some(bytes) => write(&good, &bytes)?,
+            None if is_of_this_file => {}
+            // Yesterday's file must never come back under today's name.
+            None => remove(&good)?,
+        }
+        self.path.parent().map_or(Ok(()), fs::create_dir_all).doing("create", &self.path)?;
+        Ok(Before { started: SystemTime::now(), version: version(&self.path) })
+    }
+
+    /// Keeps the new file as the last good one, or says why it will not do.
+    pub fn accept(&self, before: &Before) -> Result<(), String> {
+        let shown = quote::shown(&self.path);
+        let bytes = read(&self.path).map_err(|error| error.to_string())?;
+        let is_new = version(&self.path).is_some_and(|now| {
+            now.modified + CLOCK_SLACK >= before.started && Some(now) != before.version
+        });
+        match bytes.filter(|_| is_new) {
+            None => Err(format!("did not write {shown}")),
+            Some(bytes) if is_blank(&bytes) => Err(format!("left {shown} empty")),
+            Some(bytes) => write(&self.kept_in.good_version(self.step), &bytes)
+                .map_err(|error| error.to_string()),
+        }
+    }
+
+    /// Puts the last good version back, keeps what stood there, and says what was done.
+    pub fn put_back(&self) -> Result<Option<String>, FileError> {
+        let (good, found) = (read(&self.kept_in.good_version(self.step))?, read(&self.path)?);
+        let shown = quote::shown(&self.path);
+        if found == good {
+            return Ok(good.map(|_| format!("{shown} is stale")));
+        }
+        let mut kept = String::new();
+        if let Some(bytes) = found.filter(|bytes| !is_blank(bytes)) {
+            let copy = self.kept_in.output(self.step, "rejected");
+            write(&copy, &bytes)?;
+            kept = format!(", and what stood there is in {}", quote::shown(&copy));
+        }
+        let done = match good {
+            Some(bytes) => {
+                write(&self.path, &bytes).map(|()| "is stale: the last good version is back")
+            }
+            None => remove(&self.path).map(|()| "was removed as unfinished"),
+        }?;
+        Ok(Some(format!("{shown} {done}{kept}")))
+    }
+}
+
+/// `claude -p > file` leaves a line end even when the model said nothing.
+fn is_blank(bytes: &[u8]) -> bool {
+    text::decode(bytes).trim().is_empty()
+}
+
+fn version(path: &Path) -> Option<Version> {
+    let file = path.metadata().ok()?;
+    Some(Version { inode: file.ino(), bytes: file.len(), modified: file.modified().ok()? })
+}
+
+fn read(path: &Path) -> Result<Option<Vec<u8>>, FileError> {
+    file::if_present(file::read(path)).doing("read", path)
+}
+
+fn write(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
+    let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
+    folder.and_then(|()| file::replace(path, bytes)).doing("write", path)
+}
+
+fn remove(path: &Path) -> Result<(), FileError> {
+    file::if_present(fs::remove_file(path)).map(drop).doing("remove", path)
+}

@@ -1,0 +1,139 @@
+//! What is remembered about a job between its runs.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use unclobber_base::{Env, file};
+
+use crate::clock::Moment;
+use crate::error::{Doing, FileError};
+
+const FORMAT: u32 = 1;
+const OUTPUT_LIFETIME: Duration = Duration::from_hours(30 * 24);
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct State {
+    format: u32,
+    pub last_success: Option<Moment>,
+    pub last_try: Option<Try>,
+    pub steps: BTreeMap<String, StepState>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Try {
+    pub started: Moment,
+    pub is_finished: bool,
+    pub failures: Vec<String>,
+    pub warnings: Vec<String>,
+    /// A step did damage, which an hourly retry would repeat.
+    pub is_held: bool,
+}
+
+impl State {
+    pub fn is_done(&self, step: &str, now: Moment) -> bool {
+        self.steps.get(step).and_then(|step| step.done).is_some_and(|done| done.covers(now))
+    }
+}
+
+impl Try {
+    pub fn new(started: Moment) -> Self {
+        let (failures, warnings) = Default::default();
+        Self { started, is_finished: false, failures, warnings, is_held: false }
+    }
+
+    pub fn succeeded(&self) -> bool {
+        self.is_finished && self.failures.is_empty()
+    }
+
+    pub fn holds(&self, now: Moment) -> bool {
+        self.is_held && self.started.covers(now)
+    }
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct StepState {
+    /// The done marker: the start of the try in which the step succeeded.
+    pub done: Option<Moment>,
+    /// The file that the step last produced, and when.
+    pub produced: Option<(PathBuf, Moment)>,
+    /// The file that the step is rewriting now. Whatever stands there is not to be trusted.
+    pub producing: Option<PathBuf>,
+}
+
+/// `jobs/NAME` in the state folder.
+pub(crate) struct JobDir(PathBuf);
+
+impl JobDir {
+    pub fn new(env: &Env, job: &str) -> Self {
+        Self(env.state_dir.join("jobs").join(job))
+    }
+
+    pub fn create(&self) -> Result<(), FileError> {
+        let create = |name| file::create_private_dir(&self.0.join(name));
+        create("output").and_then(|()| create("good")).doing("create", &self.0)
+    }
+
+    pub fn load(&self) -> Result<State, FileError> {
+        let path = self.0.join("state.json");
+        let read = || file::if_present(file::read(&path))?.map(|bytes| parse(&bytes)).transpose();
+        Ok(read().doing("read", &path)?.unwrap_or(State { format: FORMAT, ..State::default() }))
+    }
+
+    pub fn save(&self, state: &State) -> Result<(), FileError> {
+        let path = self.0.join("state.json");
+        let write = || file::replace(&path, &serde_json::to_vec_pretty(state)?);
+        write().doing("write", &path)
+    }
+
+    /// `None` while another process holds the lock. The kernel frees it when its holder ends.
+    pub fn try_lock(&self) -> Result<Option<File>, FileError> {
+        let path = self.0.join("lock");
+        let file = File::create(&path).doing("open", &path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(file)),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error).doing("lock", &path),
+        }
+    }
+
+    /// Where the last good version of a step's file is kept.
+    pub fn good_version(&self, step: &str) -> PathBuf {
+        self.0.join("good").join(step)
+    }
+
+    /// A new file for something that a step wrote.
+    pub fn output(&self, step: &str, ending: &str) -> PathBuf {
+        let time = Timestamp::now().strftime("%Y%m%dT%H%M%S%.3fZ");
+        self.0.join(format!("output/{time}-{step}.{ending}"))
+    }
+
+    /// Where launchd puts what a scheduled run prints.
+    pub fn scheduler_log(&self) -> PathBuf {
+        self.0.join("scheduler.log")
+    }
+
+    pub fn remove_old_output(&self) {
+        let is_old = |path: &Path| {
+            let age = path.metadata().and_then(|file| file.modified()).map(|time| time.elapsed());
+            matches!(age, Ok(Ok(age)) if age > OUTPUT_LIFETIME)
+        };
+        let entries = fs::read_dir(self.0.join("output")).into_iter().flatten().flatten();
+        for path in entries.map(|entry| entry.path()).filter(|path| is_old(path)) {
+            let _ = fs::remove_file(path);
+        }
+    }
+}
+
+fn parse(bytes: &[u8]) -> io::Result<State> {
+    let mend = "remove it to start the job afresh";
+    match serde_json::from_slice::<State>(bytes) {
+        Ok(state) if state.format == FORMAT => Ok(state),
+        Ok(_) => Err(io::Error::other(format!("another version of unclobber wrote it; {mend}"))),
+        Err(error) => Err(io::Error::other(format!("it is damaged ({error}); {mend}"))),
+    }
+}

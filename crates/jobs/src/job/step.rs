@@ -1,0 +1,84 @@
+//! Runs one step under watch, and judges how it ended.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use jiff::SignedDuration;
+use unclobber_config::job::{Job, OnDrift, Step};
+
+use super::output::Output;
+use super::{Context, folder};
+use crate::watched::{Report, Watched};
+use crate::{Ending, FileError, Supervisor};
+
+pub(super) struct Ran {
+    pub failures: Vec<String>,
+    pub warnings: Vec<String>,
+    pub did_damage: bool,
+    pub output: Output,
+}
+
+pub(super) fn run(
+    context: &Context,
+    step: &Step,
+    produces: Option<&Path>,
+    supervisor: &mut Supervisor,
+) -> Result<Ran, FileError> {
+    let Context { env, job, dir, started, options, .. } = *context;
+    let folder = folder(env, job);
+    let mut command = shell(job, &step.run);
+    command.env("UNCLOBBER_DATE", started.day.to_string()).stdin(Stdio::null());
+    let output = Output::capture(&mut command, dir.output(&step.name, "log"))?;
+    let label = format!("job {}, step {}", job.name, step.name);
+    let watched =
+        Watched { env, folder: &folder, label: &label, produces, timeout: Some(step.timeout()) };
+    let report = output.shown_if(options.show_output, || watched.run(&mut command, supervisor));
+    let mut ran = Ran { failures: Vec::new(), warnings: Vec::new(), did_damage: false, output };
+    match report {
+        Ok(report) => ran.judge(&report, job, step, supervisor.stopped_by()),
+        Err(error) => ran.failures.push(error.to_string()),
+    }
+    Ok(ran)
+}
+
+impl Ran {
+    fn judge(&mut self, report: &Report, job: &Job, step: &Step, stopped_by: Option<i32>) {
+        self.failures.extend(match (report.ending, stopped_by) {
+            // A command that is asked to stop may exit 0 with its work half done.
+            (_, Some(signal)) => Some(format!("stopped by signal {signal}")),
+            (Ending::TimedOut, _) => {
+                let timeout = SignedDuration::try_from(step.timeout()).unwrap_or_default();
+                Some(format!("timed out after {timeout:#}"))
+            }
+            (Ending::Exited(0), _) => None,
+            (ending, _) => Some(ending.to_string()),
+        });
+        self.warnings.extend(report.blocked.iter().map(ToString::to_string));
+        self.warnings.extend(report.warnings.iter().map(ToString::to_string));
+        for finding in &report.findings {
+            if finding.is_drift() && job.on_drift == OnDrift::Warn {
+                self.warnings.push(finding.to_string());
+            } else {
+                self.failures.push(finding.to_string());
+                self.did_damage = true;
+            }
+        }
+    }
+}
+
+/// A script fails where any of its commands does, and not only by its last.
+pub(super) fn shell(job: &Job, script: &str) -> Command {
+    let mut command = Command::new("bash");
+    command.args(["-eo", "pipefail", "-c", script]).env("UNCLOBBER_JOB", &job.name);
+    command.envs(path_with_unclobber().map(|path| ("PATH", path)));
+    command
+}
+
+/// Steps call `unclobber`, which cron's PATH, for one, would not find.
+fn path_with_unclobber() -> Option<OsString> {
+    let mut folders: Vec<PathBuf> = env::split_paths(&env::var_os("PATH")?).collect();
+    folders.push(env::current_exe().ok()?.parent()?.to_owned());
+    env::join_paths(folders).ok()
+}

@@ -1,0 +1,124 @@
+//! How a job stands, for `job status` and `doctor`.
+
+use std::path::PathBuf;
+
+use jiff::ToSpan;
+use serde::Serialize;
+use unclobber_base::{Env, quote};
+use unclobber_config::job::{Job, Step};
+
+use crate::FileError;
+use crate::clock::{Moment, Now};
+use crate::job::produced_path;
+use crate::job::state::{JobDir, State, Try};
+use crate::schedule::Scheduler;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Health {
+    NeverRun,
+    Running,
+    DoneToday,
+    /// The last try succeeded, on an earlier day.
+    Due,
+    Failed,
+    /// It did damage, so it is not tried again today.
+    Held,
+    /// It was killed, or the machine went down.
+    Interrupted,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Stale {
+    pub step: String,
+    pub path: PathBuf,
+    pub last_produced: Option<Moment>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct JobStatus {
+    pub name: String,
+    pub health: Health,
+    pub is_scheduled: bool,
+    /// A whole day has gone by without a success.
+    pub is_overdue: bool,
+    pub last_success: Option<Moment>,
+    pub last_try: Option<Moment>,
+    /// What went wrong in the last try.
+    pub failures: Vec<String>,
+    pub warnings: Vec<String>,
+    /// The files that the last try should have produced and did not.
+    pub stale: Vec<Stale>,
+}
+
+/// Changes nothing.
+pub fn status(env: &Env, job: &Job) -> Result<JobStatus, FileError> {
+    let (dir, now) = (JobDir::new(env, &job.name), Now::read().moment());
+    let state = dir.load()?;
+    let health = match &state.last_try {
+        None => Health::NeverRun,
+        Some(last) if !last.is_finished && dir.try_lock()?.is_none() => Health::Running,
+        Some(last) if !last.is_finished => Health::Interrupted,
+        Some(last) if last.holds(now) => Health::Held,
+        Some(last) if !last.failures.is_empty() => Health::Failed,
+        Some(last) if last.started.covers(now) => Health::DoneToday,
+        Some(_) => Health::Due,
+    };
+    let scheduled = Scheduler::NATIVE.scheduled_since(env, &job.name);
+    let is_overdue = match state.last_success {
+        Some(success) => success.day < now.day.saturating_sub(1.day()),
+        None => scheduled.and_then(|time| time.elapsed().ok()).is_some_and(|age| age > A_DAY),
+    };
+    let last = state.last_try.as_ref();
+    let stale = |step| stale(env, job, step, &state, last.filter(|_| health != Health::Running)?);
+    Ok(JobStatus {
+        name: job.name.clone(),
+        health,
+        is_scheduled: scheduled.is_some(),
+        is_overdue: is_overdue && health != Health::Running,
+        last_success: state.last_success,
+        last_try: last.map(|last| last.started),
+        failures: last.map(|last| last.failures.clone()).unwrap_or_default(),
+        warnings: last.map(|last| last.warnings.clone()).unwrap_or_default(),
+        stale: job.steps.iter().filter_map(stale).collect(),
+    })
+}
+
+const A_DAY: std::time::Duration = std::time::Duration::from_hours(24);
+
+fn stale(env: &Env, job: &Job, step: &Step, state: &State, last: &Try) -> Option<Stale> {
+    let path = produced_path(env, job, step, last.started.day)?;
+    let known = state.steps.get(&step.name);
+    // A step that was added since a success has not had its turn yet.
+    let is_fresh = last.succeeded() || state.is_done(&step.name, last.started);
+    let last_produced = known.and_then(|known| Some(known.produced.as_ref()?.1));
+    (!is_fresh).then(|| Stale { step: step.name.clone(), path, last_produced })
+}
+
+impl JobStatus {
+    /// What needs the user, a line each. Empty when all is well.
+    pub fn problems(&self) -> Vec<String> {
+        let mut problems = self.failures.clone();
+        match self.health {
+            Health::Interrupted => problems.push("the last try was killed before its end".into()),
+            Health::Held => problems.push(crate::job::held_advice(&self.name)),
+            _ => {}
+        }
+        problems.extend(self.stale.iter().map(|stale| {
+            let since =
+                stale.last_produced.map(|moment| format!("last produced on {}", moment.day));
+            let since = since.as_deref().unwrap_or("never produced");
+            format!("stale: {} ({since})", quote::shown(&stale.path))
+        }));
+        if self.is_overdue {
+            let since = self.last_success.map(|moment| moment.day.to_string());
+            let since = since.as_deref().unwrap_or("it was scheduled");
+            let mut problem = format!("overdue: no success since {since}");
+            if !self.is_scheduled {
+                problem += &format!("; `unclobber job schedule {}` starts it daily", self.name);
+            }
+            problems.push(problem);
+        }
+        problems
+    }
+}

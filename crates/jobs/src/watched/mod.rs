@@ -1,0 +1,119 @@
+//! One command between a baseline and a comparison.
+
+mod report;
+
+use std::io;
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use unclobber_base::{Env, env, quote};
+use unclobber_guards::{GuardError, Watch};
+use unclobber_store::audit::{Entry, Kind, RUN_ID_VAR};
+use unclobber_store::{Store, StoreError, mask, new_id};
+
+pub use self::report::{Blocked, Finding, Report};
+use crate::Supervisor;
+
+/// For drift, loss or a missing baseline. Shells, `timeout` and `sysexits.h` all leave it free.
+pub const DAMAGE_EXIT_CODE: u8 = 90;
+
+/// The log's name for whoever is not a guard.
+pub(crate) const COMMAND_NAME: &str = "unclobber";
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error("not started, because no baseline can be taken: {0}")]
+    Baseline(GuardError),
+    #[error("not started, because the audit log cannot be written: {0}")]
+    Log(StoreError),
+    #[error("not started, because signal {0} came first")]
+    Stopped(i32),
+    #[error("cannot run {program}: {cause}")]
+    Command { program: String, cause: io::Error },
+}
+
+pub struct Watched<'a> {
+    pub env: &'a Env,
+    /// Where the command starts. Its home is the worktree around this folder.
+    pub folder: &'a Path,
+    /// What the audit log calls the command.
+    pub label: &'a str,
+    /// A file that the command may rewrite freely.
+    pub produces: Option<&'a Path>,
+    pub timeout: Option<Duration>,
+}
+
+impl Watched<'_> {
+    pub fn run(
+        &self,
+        command: &mut Command,
+        supervisor: &mut Supervisor,
+    ) -> Result<Report, StartError> {
+        // A run inside a run extends the id, so that the outer one finds its entries too.
+        let id = env::var(RUN_ID_VAR).map_or_else(new_id, |outer| format!("{outer}/{}", new_id()));
+        command.current_dir(self.folder).env(RUN_ID_VAR, &id);
+        command.env(env::STATE_DIR_VAR, &self.env.state_dir);
+        command.envs(self.produces.map(|path| (env::PRODUCES_VAR, path)));
+        let watch = Watch::of_run(self.env.clone(), self.folder, &id).producing(self.produces);
+        let report = self.run_under(&watch, &id, command, supervisor);
+        watch.discard();
+        report
+    }
+
+    fn run_under(
+        &self,
+        watch: &Watch,
+        id: &str,
+        command: &mut Command,
+        supervisor: &mut Supervisor,
+    ) -> Result<Report, StartError> {
+        let store = Store::new(self.env);
+        let entry = |kind, reason: &str| Entry {
+            command: Some(mask::command(self.label)),
+            cwd: Some(self.folder.to_string_lossy().into_owned()),
+            run: Some(id.to_owned()),
+            ..Entry::new(kind, COMMAND_NAME, reason)
+        };
+        watch.take().map_err(StartError::Baseline)?;
+        supervisor.stopped_by().map_or(Ok(()), |signal| Err(StartError::Stopped(signal)))?;
+        let start = entry(Kind::Run, "started");
+        store.log(&start).map_err(StartError::Log)?;
+
+        let ending = supervisor.run(command, self.timeout).map_err(|cause| {
+            let program = quote::path(command.get_program().as_ref());
+            let error = StartError::Command { program, cause };
+            let _ = store.log(&entry(Kind::Error, &error.to_string()));
+            error
+        })?;
+
+        let mut report = Report::new(id, ending);
+        match watch.check() {
+            Ok(measurement) => {
+                measurement.log(&store, |kind| entry(kind, ""));
+                report.add_measurement(&measurement);
+            }
+            Err(error) => report.add_blind_spot(format!("cannot compare: {error}")),
+        }
+        match entries_since(&store, &start) {
+            Ok(Some(entries)) => report.add_what_hooks_said(&entries),
+            Ok(None) => report.add_blind_spot("the audit log was removed during the run".into()),
+            Err(error) => report.add_blind_spot(format!("cannot read the audit log: {error}")),
+        }
+        if let Err(error) = store.log(&entry(Kind::Run, &report.summary())) {
+            report.add_blind_spot(format!("cannot write the audit log: {error}"));
+        }
+        Ok(report)
+    }
+}
+
+/// The run's entries. A log that has lost the first cannot show that nothing was blocked.
+fn entries_since(store: &Store, start: &Entry) -> Result<Option<Vec<Entry>>, StoreError> {
+    let (id, mut entries) = (start.run.as_deref().unwrap_or_default(), Vec::new());
+    store.read_log(|entry| {
+        if entry.run.as_ref().is_some_and(|run| run.starts_with(id)) {
+            entries.push(entry);
+        }
+    })?;
+    Ok(entries.contains(start).then_some(entries))
+}

@@ -1,0 +1,77 @@
+//! What "once a day" means around midnight and across time zones.
+
+use std::fs;
+
+use unclobber_testkit::repository_root;
+
+use crate::machine::{HOUR, Machine, step, zone_at};
+
+const RECORD_DAY: &str = "echo $UNCLOBBER_DATE >> ~/days";
+
+fn days(machine: &Machine) -> Vec<String> {
+    machine.trace("days").lines().map(str::to_owned).collect()
+}
+
+#[test]
+fn a_run_across_midnight_belongs_to_the_day_it_began_and_leaves_the_next_due() {
+    let wait =
+        r#"while [ ! -e ~/waited ] && [ "$(date +%F)" = $UNCLOBBER_DATE ]; do sleep 0.1; done"#;
+    let mut machine = Machine::with_job(&(step("wait", wait) + &step("record", RECORD_DAY)));
+    machine.set("TZ", &zone_at(24 * HOUR - 3));
+    machine.run_job().assert_success();
+    let today = machine.sh("touch ~/waited; date +%F");
+    assert_eq!(machine.status()["health"], "due");
+
+    machine.run_job().assert_success();
+    machine.run_job().assert_says("already done today");
+    let days = days(&machine);
+    assert!(days.len() == 2 && days[0] < days[1] && days[1] == today.trim(), "{days:?}");
+}
+
+#[test]
+fn flying_west_repeats_no_day_and_flying_east_skips_none() {
+    let mut machine = Machine::with_job(&step("record", RECORD_DAY));
+    // Twenty-four hours apart, so their dates always differ by one.
+    let (east, west) = ("KIRI-14", "HAWA+10");
+    for (zone, runs) in [(west, 1), (east, 2), (west, 2), (east, 2)] {
+        machine.set("TZ", zone);
+        machine.run_job().assert_success();
+        assert_eq!(days(&machine).len(), runs, "in {zone}");
+    }
+}
+
+#[test]
+fn yesterdays_markers_do_not_count_today() {
+    let mut machine = Machine::with_job(&(step("record", RECORD_DAY) + &step("fail", "false")));
+    for zone in ["HAWA+10", "HAWA+10", "KIRI-14"] {
+        machine.set("TZ", zone);
+        assert_eq!(machine.run_job().code, 1);
+    }
+    assert_eq!(days(&machine).len(), 2);
+}
+
+#[test]
+fn a_job_waits_for_its_hour_and_catches_up_after_it() {
+    let mut machine =
+        Machine::with_job(&format!("not_before = '03:00'\n{}", step("s", RECORD_DAY)));
+    machine.set("TZ", &zone_at(2 * HOUR));
+    machine.run_job().assert_success().assert_says("not due before 03:00");
+    assert!(days(&machine).is_empty());
+    machine.set("TZ", &zone_at(9 * HOUR));
+    machine.run_job().assert_success();
+    assert_eq!(days(&machine).len(), 1);
+}
+
+#[test]
+fn stored_state_from_long_ago_shows_as_overdue_and_stale() {
+    let machine =
+        Machine::with_job(&(step("brief", "echo new > Brief.md") + "produces = 'Brief.md'"));
+    let sample = fs::read(repository_root().join("crates/jobs/samples/state-1.json")).unwrap();
+    machine.write(machine.state_dir().join("jobs/nightly/state.json"), sample);
+    let status = machine.unclobber(&["job", "status"]);
+    status.assert_says("overdue: no success since 2026-03-01").assert_says("timed out after 40m");
+    assert_eq!(status.assert_says("Brief.md (last produced on 2026-03-01)").code, 1);
+
+    machine.run_job().assert_success();
+    machine.unclobber(&["job", "status"]).assert_success();
+}

@@ -1,0 +1,119 @@
+//! A sandbox with one job, in which stand-ins answer for the system's services.
+
+use std::fs::{self, Permissions};
+use std::ops::Deref;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant, SystemTime};
+
+use serde_json::Value;
+use unclobber_testkit::{Outcome, Sandbox, binary};
+
+pub const HOUR: i64 = 3600;
+
+pub struct Machine(Sandbox);
+
+impl Deref for Machine {
+    type Target = Sandbox;
+
+    fn deref(&self) -> &Sandbox {
+        &self.0
+    }
+}
+
+impl Machine {
+    pub fn new() -> Self {
+        let mut machine = Self(Sandbox::new());
+        let (stand_ins, inherited) = (machine.home.join("bin"), std::env::var("PATH").unwrap());
+        let path = format!("{}:{}:{inherited}", stand_ins.display(), binary("").display());
+        machine.set("PATH", &path);
+        machine.set("TZ", &zone_at(12 * HOUR));
+        machine.stand_in("systemctl", "");
+        machine.stand_in("launchctl", r#"[ "$1" != print ]"#);
+        for keeper in ["systemd-inhibit", "caffeinate"] {
+            machine.stand_in(keeper, "echo $$ > ~/awake; exec cat");
+        }
+        machine
+    }
+
+    /// With the job `nightly` in the project. `settings` follows its name, folder and notifier.
+    pub fn with_job(settings: &str) -> Self {
+        let machine = Self::new();
+        machine.user_config(&format!(
+            "[[job]]\nname = 'nightly'\ndir = '~/code/project'\nnotify = 'cat >> ~/notified'\n{settings}"
+        ));
+        machine
+    }
+
+    pub fn set(&mut self, name: &str, value: &str) {
+        self.0.vars.push((name.into(), value.into()));
+    }
+
+    /// A program on PATH that adds its arguments to `~/NAME.calls` and then runs `script`.
+    pub fn stand_in(&self, name: &str, script: &str) {
+        let text = format!("#!/bin/sh\necho \"$*\" >> ~/{name}.calls\n{script}\n");
+        let path = self.write(self.home.join("bin").join(name), text);
+        fs::set_permissions(path, Permissions::from_mode(0o755)).unwrap();
+    }
+
+    pub fn run_job(&self) -> Outcome {
+        self.unclobber(&["job", "run", "nightly"])
+    }
+
+    pub fn force_job(&self) -> Outcome {
+        self.unclobber(&["job", "run", "nightly", "--force"])
+    }
+
+    pub fn start(&self, args: &[&str]) -> Child {
+        let mut command = self.command(binary("unclobber"));
+        command.args(args).process_group(0).stdin(Stdio::null()).stdout(Stdio::null());
+        command.stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    pub fn status(&self) -> Value {
+        self.unclobber(&["job", "status", "--json"]).json()[0].take()
+    }
+
+    /// A file in the user's home, where steps leave their traces. Empty if there is none.
+    pub fn trace(&self, name: &str) -> String {
+        fs::read_to_string(self.home.join(name)).unwrap_or_default()
+    }
+
+    /// Waits for a line in a trace, and returns it.
+    pub fn wait_for(&self, name: &str) -> String {
+        eventually(|| self.trace(name).ends_with('\n'));
+        self.trace(name).trim().to_owned()
+    }
+}
+
+pub fn step(name: &str, run: &str) -> String {
+    format!("[[job.step]]\nname = '{name}'\nrun = '''{run}'''\n")
+}
+
+/// A value for `TZ` under which so many seconds of the present UTC date have passed.
+pub fn zone_at(seconds: i64) -> String {
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs() as i64;
+    let west = now % (24 * HOUR) - seconds;
+    let (sign, size) = (if west < 0 { '-' } else { '+' }, west.abs());
+    format!("HERE{sign}{}:{:02}:{:02}", size / HOUR, size / 60 % 60, size % 60)
+}
+
+#[track_caller]
+pub fn eventually(holds: impl Fn() -> bool) {
+    let started = Instant::now();
+    while !holds() {
+        assert!(started.elapsed() < Duration::from_secs(60), "it never happened");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+pub fn signal(child: &Child, name: &str) {
+    let script = format!("kill -s {name} {}", child.id());
+    assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
+}
+
+pub fn is_alive(pid: &str) -> bool {
+    let state = Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap().stdout;
+    state.trim_ascii().first().is_some_and(|&state| state != b'Z')
+}

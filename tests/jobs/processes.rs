@@ -1,0 +1,71 @@
+//! Timeouts, rivals and sudden death.
+
+use crate::machine::{Machine, eventually, is_alive, signal, step};
+
+const JOB: &[&str] = &["job", "run", "nightly"];
+const UNTIL_TOLD: &str = "echo $$ >> ~/started; until [ -e ~/go ]; do sleep 0.05; done";
+
+#[test]
+fn a_timeout_ends_the_whole_group_even_what_ignores_the_request() {
+    let script =
+        "(trap '' TERM; exec sleep 300) & echo $! > ~/stubborn; trap 'exit 0' TERM; sleep 300";
+    let machine = Machine::with_job(&(step("s", script) + "timeout = '1s'"));
+    assert_eq!(machine.run_job().assert_says("step s: timed out after 1s").code, 1);
+    let stubborn = machine.wait_for("stubborn");
+    eventually(|| !is_alive(&stubborn));
+}
+
+#[test]
+fn nothing_outlives_a_step_that_succeeded() {
+    let machine = Machine::with_job(&step("s", "sleep 300 & echo $! > ~/left"));
+    machine.run_job().assert_success();
+    assert!(!is_alive(&machine.wait_for("left")));
+}
+
+#[test]
+fn of_several_starts_at_once_one_runs_and_keeps_the_machine_awake() {
+    let machine = Machine::with_job(&step("s", UNTIL_TOLD));
+    let starts: Vec<_> = (0..6).map(|_| machine.start(JOB)).collect();
+    machine.wait_for("started");
+    machine.run_job().assert_success().assert_says("already running");
+    assert_eq!(machine.status()["health"], "running");
+    let keeper = machine.wait_for("awake");
+    assert!(is_alive(&keeper));
+
+    machine.sh("touch ~/go");
+    assert!(starts.into_iter().all(|mut start| start.wait().unwrap().success()));
+    assert_eq!(machine.trace("started").lines().count(), 1);
+    assert!(!is_alive(&keeper));
+}
+
+#[test]
+fn a_killed_run_takes_its_step_along_blocks_nothing_and_leaves_no_half_file() {
+    let write = format!("cat Brief.md >> ~/found; echo half > Brief.md; {UNTIL_TOLD}");
+    let steps = step("a", "echo a >> ~/ran") + &step("b", &write) + "produces = 'Brief.md'";
+    let machine = Machine::with_job(&steps);
+    machine.write("Brief.md", "good\n");
+    let mut runner = machine.start(JOB);
+    let (shell, keeper) = (machine.wait_for("started"), machine.wait_for("awake"));
+    runner.kill().unwrap();
+    runner.wait().unwrap();
+    eventually(|| !is_alive(&shell) && !is_alive(&keeper));
+    let status = machine.unclobber(&["job", "status"]);
+    assert_eq!(status.assert_says("nightly: interrupted").assert_says("stale: ").code, 1);
+
+    machine.sh("touch ~/go");
+    machine.run_job().assert_success();
+    assert_eq!((&*machine.trace("ran"), &*machine.trace("found")), ("a\n", "good\ngood\n"));
+    assert!(machine.trace("notified").contains("was killed"));
+}
+
+#[test]
+fn a_step_that_is_told_to_stop_is_not_done_and_no_other_starts() {
+    let polite = step("a", &format!("trap 'exit 0' TERM; {UNTIL_TOLD}"));
+    let machine =
+        Machine::with_job(&(polite + "continue_on_error = true\n" + &step("b", "echo b >> ~/ran")));
+    let mut runner = machine.start(JOB);
+    machine.wait_for("started");
+    signal(&runner, "TERM");
+    assert_eq!((runner.wait().unwrap().code(), &*machine.trace("ran")), (Some(1), ""));
+    assert!(machine.trace("notified").contains("step a: stopped by signal 15"));
+}
