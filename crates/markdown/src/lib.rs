@@ -15,6 +15,7 @@ mod lines;
 mod outline;
 mod scan;
 mod select;
+mod skeleton;
 
 pub use consolidate::{Consolidated, consolidate};
 pub use duplicates::{NewDuplicate, Policy, new_duplicates};

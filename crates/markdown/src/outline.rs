@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
 
+use crate::skeleton::Skeleton;
 use crate::{FrontMatter, Key, bare_heading, hidden, lines};
 
 const KANBAN_SETTINGS: &str = "%% kanban:settings";
@@ -105,8 +106,9 @@ impl<'a> Outline<'a> {
         let mut unclosed = masked.unclosed_comment.map(|at| ("%% comment", at));
         let mut counter = lines::Counter::new(text);
         let mut depth = 0;
+        let skeleton = Skeleton::of(&masked.text);
         for (event, range) in
-            Parser::new_ext(&masked.text, Options::ENABLE_TABLES).into_offset_iter()
+            Parser::new_ext(&skeleton.text, Options::ENABLE_TABLES).into_offset_iter()
         {
             let at_top = depth == 0;
             match event {
@@ -114,9 +116,10 @@ impl<'a> Outline<'a> {
                 Event::End(_) => depth -= 1,
                 _ => {}
             }
-            if !at_top {
+            if !at_top || matches!(event, Event::Start(Tag::Paragraph)) {
                 continue;
             }
+            let range = skeleton.in_note(range);
             let source = &masked.text[range.clone()];
             let whole = body + lines::start_of(&masked.text, range.start)..body + range.end;
             match event {
