@@ -4,13 +4,16 @@
 mod commits;
 mod contracts;
 mod discovery;
+mod headings;
 mod scan;
 mod section;
+mod servers;
 
 use std::path::PathBuf;
 
 use unclobber_testkit::Sandbox;
 
+const UPDATE: &str = "mcp__plugin_obsidian-second-brain_vault__obsidian_update_note";
 const NOTE: &str = "# Atlas\n\n## Key Decisions\n\n- first\n\n## Log\n\nstarted\n";
 
 /// A sandbox whose vault holds [`NOTE`] as `Atlas.md`, and that note's path.

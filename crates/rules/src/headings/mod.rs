@@ -1,22 +1,67 @@
 //! The rules against duplicate sections in notes.
 
+mod named;
+mod resulting;
+
 use std::path::Path;
 
+use unclobber_base::{Digest, quote};
+use unclobber_config::{Config, Rule};
 use unclobber_effects::Prediction;
+use unclobber_markdown::{Key, Outline, Policy};
 
+pub use self::resulting::judge_measured as judge_note;
 use crate::{Facts, Finding};
 
 /// `duplicate-heading` and `protected-heading`, before a call.
-pub fn judge(_prediction: &Prediction, _facts: &dyn Facts) -> Vec<Finding> {
-    Vec::new()
+pub fn judge(prediction: &Prediction, facts: &dyn Facts) -> Vec<Finding> {
+    match prediction.heading.as_ref().and_then(|heading| named::judge(heading, facts)) {
+        Some(finding) => vec![finding],
+        None => resulting::judge(prediction, facts),
+    }
 }
 
-/// `duplicate-heading` for a file that a call really changed. Any file may be passed.
-pub fn judge_note(
-    _path: &Path,
-    _before: &[u8],
-    _after: &[u8],
-    _facts: &dyn Facts,
-) -> Option<Finding> {
-    None
+fn policy(config: &Config) -> Policy {
+    Policy::new(config.protected_headings(), config.repeatable_headings())
 }
+
+/// A note as it is before the call.
+struct Note<'a> {
+    path: &'a Path,
+    bytes: &'a [u8],
+    outline: Outline<'a>,
+    facts: &'a dyn Facts,
+}
+
+impl Note<'_> {
+    /// An author may mean to repeat a heading, unless it is protected.
+    fn duplicate(&self, heading: &str, problem: &str, advice: String) -> Option<Finding> {
+        let config = self.facts.config(self.path);
+        let problem = format!("{} {problem}.", quote::shown(self.path));
+        let finding = Finding::new(Rule::DuplicateHeading, &config, self.path, problem, advice)?;
+        if policy(&config).is_protected(&Key::new(heading)) {
+            return Some(finding);
+        }
+        (!self.facts.is_confirmed(self.path, Digest::of(self.bytes))).then(|| finding.confirmable())
+    }
+
+    /// How to add to the section that this heading of the outline opens.
+    fn advise_inject(&self, index: usize) -> String {
+        let Some(selector) =
+            self.outline.selector_for(index).filter(|_| self.outline.unclosed.is_none())
+        else {
+            let line = self.outline.headings[index].line;
+            return format!(
+                "Edit the section on line {line} instead, and leave the heading out of the new text."
+            );
+        };
+        let mut command = selector.command("inject", self.path);
+        if self.outline.twins_of(index).len() > 1 {
+            command = format!("{} && {command}", selector.command("consolidate", self.path));
+        }
+        format!("Add to the section that is there: run `{command}`, {WITH_THE_TEXT}.")
+    }
+}
+
+/// The text is no part of the advice, because the advice is logged.
+const WITH_THE_TEXT: &str = "followed by --text and the text, or by a here-document";

@@ -1,15 +1,15 @@
 //! `unclobber section consolidate`.
 
 use std::io::{self, Write};
-use std::os::unix::fs::MetadataExt;
 use std::process::ExitCode;
 
 use anyhow::Context as _;
 use unclobber_base::{Digest, quote};
 use unclobber_effects::Context;
+use unclobber_guards::keeping::Archive;
 use unclobber_markdown::{EditError, Selector, bare_heading, consolidate};
 use unclobber_store::Store;
-use unclobber_store::history::{After, Record, Replaced, Version};
+use unclobber_store::history::{After, Record, Replaced};
 
 use super::note::{Note, Target};
 
@@ -55,8 +55,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     } else if note.is_dry_run() {
         return note.show_diff(&merged.note);
     }
-    let id = keep_copy(&note, &merged.note, context)
-        .with_context(|| format!("cannot keep a copy of {name}, so nothing was changed"))?;
+    let id = keep_copy(&note, &merged.note, context).context("nothing was changed")?;
     note.write(&merged.note)?;
     let done = format!(
         "Merged {} sections \"{heading}\" in {name}; `unclobber restore {id}` undoes it.",
@@ -68,22 +67,9 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
 /// Returns the id that restores it.
 fn keep_copy(note: &Note, new: &str, context: &Context) -> anyhow::Result<String> {
     let store = Store::new(context.env);
-    let limits = context.config.copies();
-    let limits = unclobber_store::copies::Limits {
-        file_bytes: u64::from(limits.max_file_mb) << 20,
-        total_bytes: u64::from(limits.max_total_mb) << 20,
-        days: limits.keep_days.into(),
-    };
-    let digest = store.copies(limits).put(note.text.as_bytes())?;
-    let before = Version {
-        mode: note.path.metadata()?.mode(),
-        size: note.text.len() as u64,
-        digest: Some(digest),
-        commit: None,
-    };
     let replaced = Replaced {
         path: note.path.as_path().into(),
-        before: Some(before),
+        before: Archive::open(&store, context.config).save(&note.path)?,
         after: After::Content(Digest::of(new.as_bytes())),
         lost: true,
     };

@@ -20,7 +20,7 @@ pub const SERVER: Server = Server {
         "obsidian_vault_health", "obsidian_list_skills", "obsidian_get_skill",
     ],
     writes: &[
-        tool("obsidian_update_note", "", "path|filePath|file_path|filepath|file|filename|note", Own(update)),
+        tool("obsidian_update_note", "", "path|filePath|file_path|filepath|file|filename|note|note_path", Own(update)),
         tool("obsidian_save_note", "title content", "path", Own(save)),
         tool("obsidian_capture", "text", "", Own(save)),
         tool("obsidian_replace_text", "old_text new_text", "path", Rewrite(replace_text)),

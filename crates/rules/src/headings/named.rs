@@ -1,0 +1,65 @@
+//! A call names a heading for a server to create.
+
+use std::path::Path;
+
+use unclobber_base::{quote, text};
+use unclobber_config::Rule;
+use unclobber_effects::NamedHeading;
+use unclobber_markdown::{Key, Outline, Selector, bare_heading};
+
+use super::{Note, WITH_THE_TEXT, policy};
+use crate::{Facts, Finding};
+
+pub fn judge(heading: &NamedHeading, facts: &dyn Facts) -> Option<Finding> {
+    let Some(path) = &heading.note else {
+        return unchecked(heading, "cannot be found beyond doubt", facts);
+    };
+    let bytes = match facts.context().disk.read(path) {
+        Ok(bytes) => bytes?,
+        Err(error) => return unchecked(heading, &format!("cannot be read ({error})"), facts),
+    };
+    let text = text::decode(&bytes);
+    let note = Note { path, bytes: &bytes, outline: Outline::parse(&text), facts };
+    let (key, headings) = (Key::new(&heading.text), &note.outline.headings);
+    let found = note.outline.select(&Selector::new(&heading.text));
+    // Of a title and a section with one name, the section is meant.
+    let twin = found
+        .iter()
+        .copied()
+        .min_by_key(|&index| (headings[index].level == 1, headings[index].level))?;
+    let policy = policy(&facts.config(path));
+    if policy.is_repeatable(&key) || (found.len() > 1 && !policy.is_protected(&key)) {
+        return None;
+    }
+    let problem = format!(
+        "has the heading \"{}\" on line {}, and this call makes the server add another",
+        quote::printable(bare_heading(&heading.text)),
+        headings[twin].line,
+    );
+    note.duplicate(&heading.text, &problem, note.advise_inject(twin))
+}
+
+fn unchecked(heading: &NamedHeading, why: &str, facts: &dyn Facts) -> Option<Finding> {
+    let config = facts.config(heading.note.as_deref().unwrap_or(facts.home()));
+    if !policy(&config).is_protected(&Key::new(&heading.text)) {
+        return None;
+    }
+    let is_named = !heading.note_name.trim().is_empty();
+    let path = heading.note.as_deref().unwrap_or(Path::new(if is_named {
+        heading.note_name.as_str()
+    } else {
+        "NOTE"
+    }));
+    let name = bare_heading(&heading.text);
+    let problem = format!(
+        "This call adds the protected heading \"{}\" to {}, which {why}, so it may have that heading already.",
+        quote::printable(name),
+        if is_named { quote::shown(path) } else { "a note".into() },
+    );
+    let advice = format!(
+        "Run `{} --create`, {WITH_THE_TEXT}; it adds to the section, and makes it only if it is missing. Give the note by its whole path unless it is in one known vault (`boundary.vaults` in the user's configuration).",
+        Selector::new(name).command("inject", path),
+    );
+    let finding = Finding::new(Rule::ProtectedHeading, &config, path, problem, advice)?;
+    Some(Finding { paths: heading.note.iter().cloned().collect(), ..finding })
+}
