@@ -10,11 +10,8 @@ use unclobber_testkit::{Outcome, Sandbox, Session};
 
 /// A command that runs this script, and from whose text nothing can be predicted.
 pub fn opaque(sandbox: &Sandbox, script: &str) -> String {
-    let path = sandbox.root.join(format!("tmp/{}.sh", fastrand::u64(..)));
-    format!(
-        "env -u UNSET python3 -c 'import os; os.system(\"bash {}\")'",
-        sandbox.write(path, script).display()
-    )
+    let path = sandbox.write(sandbox.root.join(format!("tmp/{}.sh", fastrand::u64(..))), script);
+    format!("bash {}", path.display())
 }
 
 /// Has a session run a script that loses something, and returns the id that the notice gives.
@@ -44,4 +41,16 @@ pub fn tree(folder: &Path) -> BTreeMap<PathBuf, (String, Option<Digest>)> {
         found.insert(path, (format!("{:o}", metadata.mode()), digest));
     }
     found
+}
+
+/// Where the copy of a content is, if one is kept.
+pub fn copy_path(sandbox: &Sandbox, content: impl AsRef<[u8]>) -> PathBuf {
+    let name = Digest::of(content.as_ref()).to_string();
+    sandbox.state_dir().join("copies/v1").join(&name[..2]).join(&name[2..])
+}
+
+/// The saved versions of a file, newest first.
+pub fn versions(sandbox: &Sandbox, path: &str) -> Vec<String> {
+    let list = sandbox.unclobber(&["history", path, "--json"]).assert_success().json();
+    list.as_array().unwrap().iter().map(|row| row["version"].as_str().unwrap().into()).collect()
 }

@@ -1,7 +1,12 @@
 //! Getting content back.
 
+mod append;
+mod history;
+mod recover;
 mod restoration;
 mod restore;
+mod text_file;
+mod union;
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -21,12 +26,18 @@ const LOCK_WAIT: Duration = Duration::from_secs(300);
 #[derive(clap::Subcommand)]
 pub enum Command {
     Restore(restore::Args),
+    History(history::Args),
+    Recover(recover::Args),
+    Append(append::Args),
 }
 
 impl Command {
     pub fn run(self, env: &Env) -> anyhow::Result<ExitCode> {
         match self {
             Self::Restore(args) => restore::run(args, &State::open(env)),
+            Self::History(args) => history::run(args, &State::open(env)),
+            Self::Recover(args) => recover::run(args, &State::open(env)),
+            Self::Append(args) => append::run(args, &Store::new(env)),
         }
     }
 }

@@ -48,8 +48,15 @@ pub fn run(args: Args, state: &State) -> anyhow::Result<ExitCode> {
     })?;
     let goals = record.restorable().map(|file| goal(file, &record, state));
     let goals = goals.collect::<anyhow::Result<_>>()?;
-    let restoration = Restoration::plan(goals, &record, args.force, state)?;
-    if args.dry_run { restoration.preview() } else { restoration.carry_out() }
+    let mut restoration = Restoration::plan(goals, &record, state)?;
+    if args.force {
+        restoration.overrule_conflicts();
+    }
+    let way_on = format!(
+        "`unclobber restore {id} --dry-run` shows the difference, and \
+         `unclobber restore {id} --force` saves that work and then replaces it."
+    );
+    if args.dry_run { restoration.preview(&way_on) } else { restoration.carry_out(&way_on) }
 }
 
 fn goal(file: &Replaced, record: &Record, state: &State) -> anyhow::Result<Goal> {

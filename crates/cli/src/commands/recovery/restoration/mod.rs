@@ -14,7 +14,8 @@ use unclobber_base::Digest;
 use unclobber_store::history::{After, Record, Replaced, Version};
 
 use super::State;
-use entry::{Found, kind};
+use entry::Found;
+pub use entry::kind;
 
 /// One path, and what it should hold.
 pub struct Goal {

@@ -9,54 +9,57 @@ use anyhow::{Context, Result};
 use rayon::prelude::*;
 use unclobber_base::{Digest, quote};
 use unclobber_guards::keeping::NoContent;
-use unclobber_store::history::{Record, Version};
+use unclobber_repo::Repo;
+use unclobber_store::history::Record;
 
 use super::entry::{Found, kind};
 use super::{Content, Expected, Goal, Restoration, State, Step, Wanted};
 
 const HELD_BYTES: u64 = 64 << 20;
+const BATCH_FILES: usize = 256;
+const MAX_BATCHED_BYTES: u64 = 256 << 10;
 
 type Wishes = BTreeMap<PathBuf, (Wanted, Expected)>;
 
 impl<'a> Restoration<'a> {
-    pub fn plan(
-        goals: Vec<Goal>,
-        source: &'a Record,
-        force: bool,
-        state: &'a State,
-    ) -> Result<Self> {
+    pub fn plan(goals: Vec<Goal>, source: &'a Record, state: &'a State) -> Result<Self> {
         let (steps, conflicts, missing) = Default::default();
         let mut plan = Self { state, source, steps, conflicts, missing };
-        let mut wishes = plan.fetch(goals);
+        let mut wishes = plan.fetch(&goals);
         add_folders(&mut wishes, source);
         for (path, (wanted, expected)) in wishes {
             plan.add(&path, wanted, expected).with_context(|| quote::shown(&path))?;
         }
         plan.steps.retain(|_, step| !step.is_done());
         plan.clear_folders()?;
-        if force {
-            plan.conflicts.clear();
-        }
         Ok(plan)
     }
 
+    pub fn overrule_conflicts(&mut self) {
+        self.conflicts.clear();
+    }
+
     /// Reads every version, so that a missing or damaged copy is known before the first write.
-    fn fetch(&mut self, goals: Vec<Goal>) -> Wishes {
+    fn fetch(&mut self, goals: &[Goal]) -> Wishes {
         let held = AtomicU64::new(0);
-        let want = |version: Option<Version>| -> Result<Wanted, NoContent> {
-            let Some(version) = version else { return Ok(Wanted::Nothing) };
+        let want = |goal: &Goal, stored: Option<Vec<u8>>| -> Result<Wanted, NoContent> {
+            let Some(version) = goal.version.clone() else { return Ok(Wanted::Nothing) };
             if kind(version.mode).is_dir() {
                 return Ok(Wanted::Folder(Some(version.mode)));
             }
-            let bytes = self.state.archive.content(&version)?;
+            let bytes = stored.map_or_else(|| self.state.archive.content(&version), Ok)?;
             let fits = held.fetch_add(version.size, Relaxed) + version.size <= HELD_BYTES;
             let digest = Digest::of(&bytes);
             Ok(Wanted::Content(Content { version, digest, bytes: fits.then_some(bytes) }))
         };
-        let fetched: Vec<_> = goals
-            .into_par_iter()
-            .map(|goal| (goal.path, want(goal.version), goal.expected))
-            .collect();
+        let fetch_batch = |batch: &[Goal]| {
+            let mut stored = small_files_in_git(batch).unwrap_or_default();
+            let fetch = |goal: &Goal| {
+                (goal.path.clone(), want(goal, stored.remove(&*goal.path)), goal.expected)
+            };
+            batch.iter().map(fetch).collect::<Vec<_>>()
+        };
+        let fetched: Vec<_> = goals.par_chunks(BATCH_FILES).flat_map_iter(fetch_batch).collect();
         let mut wishes = Wishes::new();
         for (path, wanted, expected) in fetched {
             match wanted {
@@ -133,4 +136,21 @@ fn add_folders(wishes: &mut Wishes, source: &Record) {
             wishes.insert(folder.to_owned(), wish);
         }
     }
+}
+
+/// Asks one git process for many files. It leaves out any that the worktree held in another form.
+fn small_files_in_git(goals: &[Goal]) -> Option<HashMap<&Path, Vec<u8>>> {
+    let committed = goals.iter().filter_map(|goal| {
+        let version = goal.version.as_ref().filter(|version| version.digest.is_none())?;
+        Some((&*goal.path, version.size, version.commit.as_ref()?))
+    });
+    let (.., first) = committed.clone().next()?;
+    let wanted: Vec<_> =
+        committed.filter(|(_, size, at)| *size <= MAX_BATCHED_BYTES && at.id == first.id).collect();
+    let names: Vec<&Path> = wanted.iter().map(|(.., at)| &*at.path).collect();
+    let stored = Repo::at(first.git_dir.parent()?)?.files_at(&first.id, &names).ok()?;
+    let as_on_disk = wanted.into_iter().zip(stored).filter_map(|((path, size, _), bytes)| {
+        Some((path, bytes.filter(|bytes| bytes.len() as u64 == size)?))
+    });
+    Some(as_on_disk.collect())
 }

@@ -17,16 +17,17 @@ const MAX_LISTED: usize = 20;
 
 impl Restoration<'_> {
     /// Prints what would change. It fails where the real run would.
-    pub fn preview(&self) -> Result<ExitCode> {
+    pub fn preview(&self, way_on: &str) -> Result<ExitCode> {
         let mut out = io::BufWriter::new(io::stdout().lock());
         for (path, step) in &self.steps {
             self.write_change(&mut out, path, step)?;
         }
         out.flush()?;
-        self.conclude()
+        self.conclude(way_on)
     }
 
-    pub fn carry_out(&self) -> Result<ExitCode> {
+    /// `way_on` is said should a conflict stop it.
+    pub fn carry_out(&self, way_on: &str) -> Result<ExitCode> {
         if self.conflicts.is_empty() && !self.steps.is_empty() {
             let undo = self.apply()?;
             let done = format!("Restored {}", text::count(self.steps.len(), "path"));
@@ -38,11 +39,11 @@ impl Restoration<'_> {
             write_list(&mut out, outcomes, MAX_LISTED)?;
             writeln!(out, "`unclobber restore {undo}` undoes this.")?;
         }
-        self.conclude()
+        self.conclude(way_on)
     }
 
-    fn conclude(&self) -> Result<ExitCode> {
-        let (mut err, id) = (io::stderr().lock(), &self.source.id);
+    fn conclude(&self, way_on: &str) -> Result<ExitCode> {
+        let mut err = io::stderr().lock();
         if !self.missing.is_empty() {
             writeln!(err, "{} cannot be restored:", text::count(self.missing.len(), "file"))?;
             write_list(&mut err, self.missing.iter(), usize::MAX)?;
@@ -50,11 +51,7 @@ impl Restoration<'_> {
         if !self.conflicts.is_empty() {
             writeln!(err, "Nothing was changed, since later work would be replaced:")?;
             write_list(&mut err, self.conflicts.iter(), MAX_LISTED)?;
-            writeln!(
-                err,
-                "`unclobber restore {id} --dry-run` shows the difference, and \
-                 `unclobber restore {id} --force` saves that work and then replaces it."
-            )?;
+            writeln!(err, "{way_on}")?;
         }
         if !self.missing.is_empty() || !self.conflicts.is_empty() {
             return Ok(ExitCode::FAILURE);

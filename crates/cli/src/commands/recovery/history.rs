@@ -1,0 +1,175 @@
+//! `unclobber history`.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use jiff::tz::TimeZone;
+use serde_json::{Value, json};
+use unclobber_base::path::{resolve, resolve_entry};
+use unclobber_base::{quote, text};
+use unclobber_store::history::{Record, Version};
+
+use super::State;
+use super::restoration::{Expected, Goal, Restoration, kind};
+
+const EXAMPLES: &str = "\
+Examples:
+  unclobber history notes.md
+  unclobber history notes.md --show 3fa9c01b7e | diff - notes.md
+  unclobber history notes.md --restore 3fa9c01b7e";
+
+const MAX_COMMAND_CHARS: usize = 70;
+
+/// List a file's saved versions, and show or restore one
+///
+/// Each line is a version that a call replaced, newest first, under the id of that call. The file
+/// need not exist any more.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The file
+    path: PathBuf,
+    /// Print this version's content
+    #[arg(long, value_name = "VERSION", group = "action")]
+    show: Option<String>,
+    /// Put this version back. The present content is saved first
+    #[arg(long, value_name = "VERSION", group = "action")]
+    restore: Option<String>,
+    /// Print the list as JSON
+    #[arg(long, group = "action")]
+    json: bool,
+}
+
+/// A version of a file, with the call that replaced it.
+pub struct Saved {
+    pub path: PathBuf,
+    pub version: Version,
+    pub call: Record,
+}
+
+pub fn run(args: Args, state: &State) -> Result<ExitCode> {
+    let (versions, name) = (versions(&args.path, state)?, quote::shown(&args.path));
+    let Some(id) = args.show.as_ref().or(args.restore.as_ref()) else {
+        let mut out = io::BufWriter::new(io::stdout().lock());
+        if args.json {
+            let list: Value = versions.iter().map(|saved| saved.to_json(state)).collect();
+            writeln!(out, "{list:#}")?;
+        } else if versions.is_empty() {
+            writeln!(out, "No version of {name} is saved.")?;
+        } else {
+            write_table(&mut out, &versions, state)?;
+        }
+        out.flush()?;
+        return Ok(ExitCode::SUCCESS);
+    };
+    let saved = versions.iter().find(|saved| saved.call.id == *id).with_context(|| {
+        let path = quote::path(&args.path);
+        format!("{name} has no version {id}; `unclobber history {path}` lists them")
+    })?;
+    if args.show.is_some() {
+        return show(&saved.content(state)?);
+    }
+    let goal = Goal {
+        path: saved.path.clone(),
+        version: Some(saved.version.clone()),
+        expected: Expected::Anything,
+    };
+    Restoration::plan(vec![goal], &saved.call, state)?
+        .carry_out("Move that away, and run this again.")
+}
+
+/// Newest first. A link has its own versions and those of the file that it leads to.
+pub fn versions(named: &Path, state: &State) -> Result<Vec<Saved>> {
+    let named = std::path::absolute(named)?;
+    let mut paths = vec![resolve_entry(&named), resolve(&named)];
+    paths.dedup();
+    let mut versions = Vec::new();
+    for path in paths {
+        versions.extend(state.store.history_of(&path)?.into_iter().filter_map(|call| {
+            let version = call.files.first()?.before.clone()?;
+            Some(Saved { path: path.clone(), version, call })
+        }));
+    }
+    versions.sort_by_key(|saved| std::cmp::Reverse(saved.call.time));
+    Ok(versions)
+}
+
+fn show(content: &[u8]) -> Result<ExitCode> {
+    let mut out = io::stdout().lock();
+    if out.is_terminal() {
+        ensure!(!text::is_binary(content), "this version is not text; redirect it to a file");
+        for line in text::decode(content).lines() {
+            let cells: Vec<_> = line.split('\t').map(quote::printable).collect();
+            writeln!(out, "{}", cells.join("\t"))?;
+        }
+    } else {
+        out.write_all(content)?;
+    }
+    out.flush()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn write_table(out: &mut impl Write, versions: &[Saved], state: &State) -> io::Result<()> {
+    let zone = TimeZone::system();
+    writeln!(out, "{:10}  {:19}  {:>10}  {:7}  REPLACED BY", "VERSION", "UNTIL", "BYTES", "KEPT")?;
+    for saved in versions {
+        let Saved { version, call, .. } = saved;
+        let time = call.time.to_zoned_datetime(zone.clone()).strftime("%Y-%m-%d %H:%M:%S");
+        let size = match saved.kind() {
+            "file" => version.size.to_string(),
+            other => other.to_owned(),
+        };
+        let by = match &call.command {
+            Some(command) if command.chars().count() > MAX_COMMAND_CHARS => {
+                let start: String = command.chars().take(MAX_COMMAND_CHARS).collect();
+                format!("{}: {start}…", call.tool)
+            }
+            Some(command) => format!("{}: {command}", call.tool),
+            None => call.tool.clone(),
+        };
+        let kept = saved.kept_in(state).unwrap_or("no");
+        writeln!(out, "{}  {time}  {size:>10}  {kept:7}  {}", call.id, quote::printable(&by))?;
+    }
+    Ok(())
+}
+
+impl Saved {
+    pub fn content(&self, state: &State) -> Result<Vec<u8>> {
+        let (id, name) = (&self.call.id, quote::shown(&self.path));
+        ensure!(self.kind() != "folder", "{name} was a folder; see `unclobber restore {id}`");
+        state.archive.content(&self.version).with_context(|| format!("version {id} of {name}"))
+    }
+
+    fn kind(&self) -> &'static str {
+        match kind(self.version.mode) {
+            kind if kind.is_dir() => "folder",
+            kind if kind.is_symlink() => "link",
+            _ => "file",
+        }
+    }
+
+    fn kept_in(&self, state: &State) -> Option<&'static str> {
+        let Version { size, digest, commit, .. } = &self.version;
+        if *size == 0 || digest.is_some_and(|digest| state.archive.copies.has(digest)) {
+            return Some("copy");
+        }
+        commit.as_ref().filter(|commit| commit.git_dir.exists()).map(|_| "git")
+    }
+
+    fn to_json(&self, state: &State) -> Value {
+        json!({
+            "version": self.call.id,
+            "path": self.path.to_string_lossy(),
+            "time": self.call.time,
+            "kind": self.kind(),
+            "mode": format!("{:o}", self.version.mode & 0o7777),
+            "size": self.version.size,
+            "kept": self.kept_in(state),
+            "session": self.call.session,
+            "tool": self.call.tool,
+            "command": self.call.command,
+        })
+    }
+}
