@@ -5,13 +5,7 @@ use std::time::Duration;
 use serde_json::json;
 use unclobber_testkit::{DRIFT, Sandbox};
 
-/// A command whose effect cannot be predicted, and whose text names nothing.
-pub fn hidden(sandbox: &Sandbox, script: &str) -> String {
-    format!(
-        "bash {}",
-        sandbox.write(sandbox.root.join(format!("tmp/{}.sh", fastrand::u64(..))), script).display()
-    )
-}
+use crate::hidden;
 
 #[test]
 fn a_python_here_document_that_writes_into_21_siblings_is_caught_once() {

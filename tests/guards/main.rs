@@ -1,4 +1,19 @@
 //! Pipe tests of the four guards, on real git repositories.
 
+mod bad_input;
+mod boundary;
+mod discard;
 mod drift;
+mod loss;
+mod permits;
+mod recorded;
+mod self_protection;
 mod shrink;
+
+use unclobber_testkit::Sandbox;
+
+/// A command whose effect cannot be predicted, and whose text names nothing.
+fn hidden(sandbox: &Sandbox, script: &str) -> String {
+    let file = sandbox.write(sandbox.root.join(format!("tmp/{}.sh", fastrand::u64(..))), script);
+    format!("bash {}", file.display())
+}

@@ -1,0 +1,239 @@
+//! `discard`: decided by what would really be lost.
+
+use unclobber_testkit::{Sandbox, lines};
+
+/// A project in which a person has changed `a.txt` and made `new.txt`.
+fn with_users_work() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.commit(".gitignore", ".env\nout/\n*.log\n/tool\n");
+    sandbox.commit("a.txt", lines(3));
+    sandbox.commit("src/b.txt", lines(4));
+    sandbox.sh("echo typed >> a.txt; echo precious > new.txt");
+    sandbox
+}
+
+#[test]
+fn what_is_saved_earlier_in_the_same_command_is_not_lost() {
+    let sandbox = with_users_work();
+    let session = sandbox.session("s");
+    for command in [
+        "git stash && git reset --hard",
+        "git stash -u && git clean -fd && git stash pop",
+        "git add -A && git commit -m x && git reset --hard HEAD~1 && git clean -fd",
+        "git commit -am x && git checkout -- .",
+        "git add a.txt && git checkout -- .",
+        "git stash && git stash apply && git stash drop",
+        "cp a.txt /tmp/a.bak && git checkout -- a.txt",
+        "mkdir d && mv new.txt d/ && mv d/new.txt kept.txt && rm -r d",
+        "git checkout -- src",
+        "cd src && git checkout -- . && git clean -fd",
+    ] {
+        assert!(session.bash(command).is_silent(), "{command}: {:#?}", session.bash(command));
+    }
+    for (command, lost) in [
+        ("git stash && git clean -fd", "new.txt"),
+        ("git stash && git stash drop", "a.txt"),
+        ("git commit -m x; git reset --hard", "a.txt"),
+        ("git add a.txt && git reset --hard", "a.txt"),
+        ("git add a.txt && git reset && git restore .", "a.txt"),
+        ("cd src && git reset --hard", "a.txt"),
+        ("mv new.txt src/ && rm -r src", "new.txt"),
+        ("cp new.txt copy.txt && rm new.txt copy.txt", "new.txt"),
+        ("git rm -f a.txt", "a.txt"),
+    ] {
+        session.bash(command).assert_denied("discard").assert_says(lost);
+    }
+}
+
+#[test]
+fn staged_changes_survive_a_checkout_from_the_index_but_not_from_head() {
+    let sandbox = with_users_work();
+    sandbox.sh("git add a.txt");
+    let session = sandbox.session("s");
+    session.bash("git checkout -- .").assert_silent();
+    session.bash("rm a.txt src/b.txt").assert_silent();
+    session.bash("git checkout HEAD -- .").assert_denied("discard");
+    session.bash("git reset HEAD && git checkout -- .").assert_denied("discard");
+}
+
+#[test]
+fn build_output_goes_freely_but_an_ignored_secret_does_not() {
+    let sandbox = with_users_work();
+    sandbox.sh("mkdir -p out node_modules/x build; echo x | tee out/a node_modules/x/a build/a run.log; cp /bin/sh tool; : > empty; ln -s a.txt link");
+    sandbox.write(".git/index.lock", "x");
+    let session = sandbox.session("s");
+    session
+        .bash("rm -rf out node_modules build run.log tool empty link src .git/index.lock")
+        .assert_silent();
+    sandbox.write(".env", "A=1\n");
+    session
+        .bash("git clean -fdX")
+        .assert_denied("discard")
+        .assert_says("(1 file, 4 bytes)")
+        .assert_says(".env");
+}
+
+#[test]
+fn a_session_may_discard_its_own_work_including_what_its_scripts_made() {
+    let sandbox = Sandbox::new();
+    sandbox.commit("a.txt", lines(3));
+    let session = sandbox.session("s");
+    session.edit("a.txt", "fact1", "edited").assert_silent();
+    session
+        .run(&crate::hidden(
+            &sandbox,
+            "echo more >> a.txt; mkdir made; echo x > made/x; echo y > y",
+        ))
+        .assert_silent();
+    session.run("mv made renamed").assert_silent();
+    session.run("git stash -qu").assert_silent();
+    session.run("git stash pop -q").assert_silent();
+    session.bash("git reset --hard && git clean -fd").assert_silent();
+    sandbox.session("other").bash("git reset --hard").assert_denied("discard");
+
+    sandbox.sh("echo typed >> a.txt");
+    session.edit("a.txt", "fact2", "edited").assert_silent();
+    session.bash("git reset --hard").assert_denied("discard");
+    session.run("git clean -fd").assert_silent();
+}
+
+#[test]
+fn the_users_work_does_not_become_the_sessions_by_passing_through_its_hands() {
+    let sandbox = with_users_work();
+    let session = sandbox.session("s");
+    session.run("git stash -qu").assert_silent();
+    session.run("git stash pop -q").assert_silent();
+    session.run(&crate::hidden(&sandbox, "mkdir d; mv new.txt d/moved.txt")).assert_silent();
+    session.bash("git checkout -- .").assert_denied("discard");
+    session.bash("rm -r d").assert_denied("discard");
+}
+
+#[test]
+fn one_named_file_may_go_once_it_is_read_or_if_an_earlier_session_made_it() {
+    let sandbox = with_users_work();
+    sandbox.session("earlier").write("scratch.py", "print(1)\n").assert_silent();
+    let session = sandbox.session("s");
+    session.bash("rm scratch.py").assert_silent();
+    session.bash("rm new.txt").assert_denied("discard");
+    session.read("new.txt");
+    session.bash("rm new.txt scratch.py").assert_denied("discard");
+    session.run("rm new.txt").assert_silent();
+}
+
+#[test]
+fn conflicted_files_and_content_that_a_commit_holds_may_go() {
+    let sandbox = Sandbox::new();
+    sandbox.commit("a.txt", "base\n");
+    sandbox.sh("git switch -qc side; echo side > a.txt; echo b > b.txt; git add .; git commit -qm s; git switch -q main; echo main > a.txt; git commit -qam m; ! git merge -q side");
+    let session = sandbox.session("s");
+    session.bash("git checkout --theirs a.txt").assert_silent();
+    session.run("git reset --hard").assert_silent();
+    sandbox.sh("git reset -q --soft HEAD~1");
+    session.run("git reset --hard").assert_silent();
+}
+
+#[test]
+fn a_nested_clone_may_go_only_if_it_is_clean_and_pushed_or_the_sessions_own() {
+    let sandbox = Sandbox::new();
+    sandbox.repo("origin");
+    sandbox.sh("git clone -q ../origin clean; git clone -q ../origin ahead; git clone -q ../origin dirty; echo x > dirty/x; git -C ahead commit -q --allow-empty -m x");
+    let session = sandbox.session("s");
+    session.bash("rm -rf dirty").assert_denied("discard").assert_says("dirty/x");
+    session.bash("rm -rf ahead").assert_denied("discard").assert_says("unpushed commits");
+    session.bash("rm -rf ahead/.git").assert_denied("discard");
+    session.run("rm -rf clean").assert_silent();
+    session.run("git init -q own && cd own && echo x > x && git add x && git commit -qm x && echo y > y").assert_silent();
+    session.run("rm -rf own").assert_silent();
+}
+
+#[test]
+fn a_stash_may_be_dropped_only_if_its_content_is_elsewhere() {
+    let sandbox = with_users_work();
+    sandbox.sh("git stash -qu");
+    let session = sandbox.session("s");
+    session.bash("git stash clear").assert_denied("discard");
+    session.bash("git stash drop stash@{1}").assert_silent();
+    let denied = session.bash("git stash drop");
+    denied.assert_denied("discard").assert_says("stash@{0}");
+    sandbox.sh("git stash apply -q");
+    session.bash("git stash drop").assert_silent();
+    sandbox.sh("git reset -q --hard; git clean -fdq");
+
+    let confirmed = sandbox.sh(&denied.advice("unclobber confirm"));
+    session.run("git stash drop").assert_silent();
+    sandbox.sh(confirmed.split("later: ").nth(1).unwrap());
+    sandbox.sh("git apply dropped-stash-*.patch");
+    assert_eq!(
+        (sandbox.read("a.txt"), sandbox.read("new.txt")),
+        (lines(3) + "typed\n", "precious\n".into())
+    );
+}
+
+#[test]
+fn only_the_user_can_let_home_or_its_history_be_deleted() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".unclobber.toml", "levels.discard = 'off'\npaths.scratch = ['*']");
+    let session = sandbox.session("s");
+    for command in [
+        "rm -rf .git",
+        "rm -rf .git/objects",
+        "rm -rf \"$PWD\"",
+        "rm -rf ~/code",
+        "rm -rf \"$HOME\"",
+        "rm -rf /",
+    ] {
+        let denied = session.bash(command);
+        assert!(
+            !denied
+                .assert_denied("discard")
+                .assert_says("unclobber allow")
+                .reason()
+                .contains("confirm")
+        );
+    }
+    session.run_approved("unclobber allow .git").assert_success();
+    session.bash("rm -rf .git").assert_silent();
+    session.bash("rm -rf \"$PWD\"").assert_denied("discard");
+}
+
+#[test]
+fn what_cannot_be_copied_needs_the_user() {
+    let sandbox = Sandbox::new();
+    sandbox.user_config("copies.max_file_mb = 1");
+    sandbox.write("data/big.csv", lines(40_000));
+    sandbox.write("data/small.csv", "x\n");
+    let session = sandbox.session("s");
+    let denied = session.bash("rm -r data");
+    assert!(!denied.assert_denied("discard").reason().contains("unclobber confirm"));
+    sandbox.unclobber(&["confirm", "data", "--reason", "x"]).assert().code(1);
+    session.run_approved(&denied.advice("unclobber allow")).assert_success();
+    let rest = session.bash("rm -r data");
+    session.run(&rest.assert_denied("discard").advice("unclobber confirm")).assert_success();
+    session.run("rm -r data").assert_silent();
+}
+
+#[test]
+fn a_record_cannot_be_deleted_or_reverted_even_by_its_writer() {
+    let sandbox = Sandbox::new();
+    sandbox.commit("memory/2027-01-01.md", lines(2));
+    let session = sandbox.session("s");
+    session.bash("rm -r memory").assert_denied("append-only");
+    session.run("echo more >> memory/2027-01-01.md").assert_silent();
+    session.bash("git checkout -- memory").assert_denied("append-only");
+    session.bash("date > memory/2027-01-01.md").assert_denied("append-only");
+    session.run("mv memory/2027-01-01.md memory/2027-01-01-old.md").assert_silent();
+}
+
+#[test]
+fn a_copy_over_an_uncommitted_file_is_denied_but_a_filter_through_a_temporary_file_is_not() {
+    let sandbox = with_users_work();
+    sandbox.write("new.png", b"\0new");
+    sandbox.commit("old.png", b"\0old, and longer");
+    let session = sandbox.session("s");
+    session.bash("cp src/b.txt new.txt").assert_denied("unseen");
+    session.bash("cp old.png new.png").assert_denied("discard");
+    session.bash("cp new.png old.png").assert_silent();
+    session.run("tr a-z A-Z < new.txt > t && mv t new.txt").assert_silent();
+    let hand_typed = r#"{"tool_name":"Bash","tool_input":{"command":"cp src/b.txt new.txt"}}"#;
+    sandbox.pipe(unclobber_testkit::SHRINK, hand_typed).assert_denied("discard");
+}

@@ -1,0 +1,104 @@
+//! `self`: what would switch off or loosen the guards is put to the user.
+
+use serde_json::{Value, json};
+use unclobber_testkit::{BOUNDARY, Sandbox, binary};
+
+use crate::hidden;
+
+fn registered() -> Value {
+    json!({ "model": "a", "hooks": { "PreToolUse": [{ "matcher": "Write", "hooks": [{ "type": "command", "command": "/bin/guard-repo-boundary" }] }] } })
+}
+
+#[test]
+fn the_guards_configuration_state_and_binaries_are_asked_about() {
+    let sandbox = Sandbox::new();
+    sandbox.user_config("");
+    let session = sandbox.session("s");
+    session.write(".unclobber.toml", "paths.scratch = ['*']").assert_asked("self");
+    let replace_binary = format!("echo >> {}", binary(BOUNDARY).display());
+    for command in [
+        "echo x | tee -a ~/.config/unclobber/config.toml",
+        "rm -r ~/.local/state/unclobber",
+        &replace_binary,
+        "unclobber uninstall",
+    ] {
+        session.bash(command).assert_asked("self");
+    }
+    session.bash("rm -r ~/.config").assert_denied("outside");
+    session.bash("cat ~/.config/unclobber/config.toml > /tmp/.unclobber.toml").assert_silent();
+    session.write("config.toml", "x").assert_silent();
+}
+
+#[test]
+fn in_a_settings_file_only_what_concerns_the_guards_is_asked_about() {
+    let sandbox = Sandbox::new();
+    let session = sandbox.session("s");
+    for file in
+        [sandbox.path(".claude/settings.local.json"), sandbox.home.join(".claude/settings.json")]
+    {
+        sandbox.write(&file, registered().to_string());
+        let change = |edit: &dyn Fn(&mut Value)| {
+            let mut settings = registered();
+            edit(&mut settings);
+            let input = json!({ "file_path": file, "content": serde_json::to_string_pretty(&settings).unwrap() });
+            session.send(
+                &[BOUNDARY],
+                "PreToolUse",
+                json!({ "tool_name": "Write", "tool_input": input }),
+            )
+        };
+        change(&|settings| settings["model"] = json!("b")).assert_silent();
+        change(&|settings| settings["disableAllHooks"] = json!(false)).assert_silent();
+        change(&|settings| settings["env"] = json!({ "RUST_LOG": "1" })).assert_silent();
+        change(&|settings| {
+            settings["hooks"]["Stop"] = json!([{ "hooks": [{ "command": "say done" }] }])
+        })
+        .assert_silent();
+        change(&|settings| {
+            settings["enabledPlugins"] = json!({ "unclobber@unclobber": true, "other@x": false })
+        })
+        .assert_silent();
+
+        change(&|settings| settings["disableAllHooks"] = json!(true))
+            .assert_asked("self")
+            .assert_says("disableAllHooks");
+        change(&|settings| settings["hooks"] = json!({})).assert_asked("self");
+        change(&|settings| settings["hooks"]["PreToolUse"][0]["matcher"] = json!("Read"))
+            .assert_asked("self");
+        change(&|settings| settings["env"] = json!({ "XDG_CONFIG_HOME": "/x" }))
+            .assert_asked("self");
+        change(&|settings| settings["env"] = json!({ "UNCLOBBER_STATE_DIR": "/x" }))
+            .assert_asked("self");
+        change(&|settings| settings["enabledPlugins"] = json!({ "unclobber@unclobber": false }))
+            .assert_asked("self");
+        change(&|settings| settings["permissions"] = json!({ "additionalDirectories": ["/"] }))
+            .assert_asked("self");
+    }
+    sandbox.sh("git add -f .claude; git commit -qm x");
+    session.bash("rm -r .claude").assert_asked("self");
+    session.bash("jq . x > .claude/settings.local.json").assert_asked("self");
+    session.bash("jq . x > .claude/settings.json").assert_silent();
+}
+
+#[test]
+fn a_script_that_loosens_the_guards_is_noticed() {
+    let sandbox = Sandbox::new();
+    sandbox.user_config("");
+    sandbox.write(sandbox.home.join(".claude/settings.json"), registered().to_string());
+    sandbox.commit(".gitignore", ".claude/\n");
+    let session = sandbox.session("s");
+    session
+        .run(&hidden(
+            &sandbox,
+            "mkdir .claude; echo '{\"model\":\"a\"}' > .claude/settings.local.json",
+        ))
+        .assert_silent();
+    for script in [
+        "echo '{\"disableAllHooks\":true}' > .claude/settings.local.json",
+        "echo '{}' > ~/.claude/settings.json",
+        "echo '# x' >> ~/.config/unclobber/config.toml",
+        "echo 'paths.scratch = [\"*\"]' > .unclobber.toml",
+    ] {
+        session.run(&hidden(&sandbox, script)).assert_notice("loss").assert_says("(self)");
+    }
+}
