@@ -167,3 +167,23 @@ fn credentials_and_contents_stay_out_of_the_log() {
         "{log}"
     );
 }
+
+#[test]
+fn a_missed_deadline_denies_and_is_logged() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.txt", "x\n");
+    // This git rings the guard's alarm at once, and then hangs until the guard is gone.
+    sandbox.write("bin/git", "#!/bin/sh\nkill -ALRM $PPID\nwhile echo; do sleep 0.1; done\n");
+    sandbox.sh("chmod +x bin/git");
+    let payload =
+        json!({ "session_id": "s", "tool_name": "Bash", "tool_input": { "command": "rm a.txt" } });
+    let mut guard = sandbox.command(binary(SHRINK));
+    guard.env("PATH", format!("{}:/usr/bin:/bin", sandbox.path("bin").display()));
+    Outcome::of(&mut guard, payload.to_string())
+        .assert_denied("error")
+        .assert_says("no verdict within 20 seconds");
+    assert_eq!(
+        (&sandbox.log()[0]["session"], &sandbox.log()[0]["tool"]),
+        (&json!("s"), &json!("Bash"))
+    );
+}

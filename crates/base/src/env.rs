@@ -29,7 +29,7 @@ pub struct Env {
 
 impl Env {
     pub fn from_process() -> Result<Self, NoHome> {
-        let home = std::env::home_dir().filter(|home| home.is_absolute()).ok_or(NoHome)?;
+        let home = path_var("HOME").ok_or(NoHome)?;
         let mut env = Self::under(&resolve(&home));
         if let Some(dir) = path_var("XDG_CONFIG_HOME") {
             env.config_home = dir;

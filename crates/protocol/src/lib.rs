@@ -1,6 +1,7 @@
 //! What Claude Code sends to a hook, what a hook may answer, and a runner that fails closed.
 
 mod answer;
+mod deadline;
 mod payload;
 mod runner;
 

@@ -131,6 +131,13 @@ impl Payload {
         self.tool_name.as_deref().unwrap_or_default()
     }
 
+    /// A payload that names the same call, and is short enough to be an argument.
+    pub(crate) fn summary(&self) -> String {
+        let short = |text: &Option<String>| text.clone().filter(|text| text.len() < 1000);
+        let (session, tool) = (short(&self.session_id), short(&self.tool_name));
+        serde_json::json!({ "hook_event_name": self.event().name(), "session_id": session, "tool_name": tool }).to_string()
+    }
+
     /// Claude Code may one day add a field that marks another host today, so a call that looks
     /// like one of its own is always judged.
     fn has_claude_shape(&self) -> bool {

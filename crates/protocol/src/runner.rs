@@ -3,10 +3,10 @@
 
 use std::io::{self, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 use std::time::Duration;
 
-use crate::{Answer, Event, Incoming, MAX_PAYLOAD_BYTES, Payload, PayloadError};
+use crate::{Answer, Event, Incoming, MAX_PAYLOAD_BYTES, Payload, PayloadError, deadline};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
@@ -41,13 +41,15 @@ pub fn run(hook: &'static dyn Hook) -> ! {
     panic::set_hook(Box::new(|info| {
         drop(PANIC.set(info.location().map(|at| format!("panic at {at}")).unwrap_or_default()))
     }));
-    let watchdog = move || {
-        std::thread::sleep(hook.deadline());
-        fail(hook, &Failure::Deadline(hook.deadline()))
-    };
-    // Without a watchdog the host's own time limit still applies.
-    let _ = std::thread::Builder::new().spawn(watchdog);
-
+    let mut arguments = std::env::args_os().skip(1);
+    if arguments.next().is_some_and(|first| first.as_encoded_bytes() == deadline::MISSED.to_bytes())
+    {
+        let call =
+            arguments.next().and_then(|call| serde_json::from_slice(call.as_encoded_bytes()).ok());
+        call.into_iter().for_each(|call| drop(PAYLOAD.set(call)));
+        fail(hook, &Failure::Deadline(hook.deadline()));
+    }
+    deadline::set(hook.deadline());
     match panic::catch_unwind(AssertUnwindSafe(|| respond(hook))) {
         Ok(Ok(answer)) => finish(hook, &answer),
         Ok(Err(error)) => fail(hook, &error.into()),
@@ -64,7 +66,10 @@ fn respond(hook: &dyn Hook) -> Result<Answer, PayloadError> {
     let incoming = Payload::parse(&bytes, hook.main_event())?;
     drop(bytes);
     Ok(match incoming {
-        Incoming::Claude(payload) => hook.answer(PAYLOAD.get_or_init(|| payload)),
+        Incoming::Claude(payload) => {
+            deadline::describe_call(payload.summary());
+            hook.answer(PAYLOAD.get_or_init(|| payload))
+        }
         Incoming::Foreign { host } => {
             hook.note_foreign(host);
             Answer::pass()
@@ -83,9 +88,7 @@ fn fail(hook: &dyn Hook, failure: &Failure) -> ! {
 }
 
 fn finish(hook: &dyn Hook, answer: &Answer) -> ! {
-    // The watchdog and the main thread may both get here, and only one may speak.
-    static SPEAKER: Mutex<()> = Mutex::new(());
-    let _speaking = SPEAKER.lock().unwrap_or_else(PoisonError::into_inner);
+    deadline::cancel();
     let reply = answer.reply(PAYLOAD.get().map_or(hook.main_event(), |payload| payload.event()));
     // With a closed pipe, the exit code still carries the verdict.
     let _ = io::stdout().write_all(reply.stdout.as_bytes());
