@@ -76,8 +76,8 @@ fn in_a_settings_file_only_what_concerns_the_guards_is_asked_about() {
     }
     sandbox.sh("git add -f .claude; git commit -qm x");
     session.bash("rm -r .claude").assert_asked("self");
-    session.bash("jq . x > .claude/settings.local.json").assert_asked("self");
-    session.bash("jq . x > .claude/settings.json").assert_silent();
+    session.bash("./merge > .claude/settings.local.json").assert_asked("self");
+    session.bash("./merge > .claude/settings.json").assert_silent();
 }
 
 #[test]

@@ -30,6 +30,8 @@ pub enum GuardError {
     Git(#[from] unclobber_repo::GitError),
     #[error(transparent)]
     Store(#[from] unclobber_store::StoreError),
+    #[error("{0}")]
+    NoCopies(String),
     #[error("{}: {cause}", unclobber_base::quote::shown(path))]
     File { path: PathBuf, cause: std::io::Error },
 }

@@ -47,6 +47,17 @@ pub struct Window {
     pub names: Vec<StoredPath>,
 }
 
+impl Presence {
+    /// Whether its process is known to be gone.
+    pub fn has_died(&self) -> bool {
+        let process =
+            self.host_process.and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?));
+        process.is_some_and(|process| {
+            rustix::process::test_kill_process(process) == Err(rustix::io::Errno::SRCH)
+        })
+    }
+}
+
 impl Window {
     pub fn may_write(&self, path: &Path) -> bool {
         self.only.as_ref().is_none_or(|only| only.iter().any(|known| path.starts_with(known)))
@@ -54,7 +65,7 @@ impl Window {
 }
 
 impl SessionStore {
-    pub(crate) fn presence_path(&self) -> PathBuf {
+    fn presence_path(&self) -> PathBuf {
         self.state_dir.join("live").join(&self.key)
     }
 

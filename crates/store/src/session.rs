@@ -176,9 +176,8 @@ impl SessionStore {
         Ok(())
     }
 
-    /// Removes all of the session's state.
+    /// Removes the session's state, but for what it has told the others.
     pub fn remove(&self) {
         let _ = fs::remove_dir_all(&self.dir);
-        let _ = fs::remove_file(self.presence_path());
     }
 }

@@ -42,6 +42,9 @@ pub fn lines_shown(call: &BatchCall, context: &Context) -> Vec<u64> {
         "NotebookEdit" => {
             shown.extend(lines::hashes(call.tool_input["new_source"].as_str().unwrap_or_default()))
         }
+        "Write" => {
+            shown.extend(lines::hashes(call.tool_input["content"].as_str().unwrap_or_default()))
+        }
         "Read" => {}
         tool => from_writes(tool, &call.tool_input, context, &mut shown),
     }
@@ -147,32 +150,49 @@ fn from_edits(input: &Value, context: &Context, shown: &mut Vec<u64>) {
     }
 }
 
-/// What the call itself spelled out, if it really reached the file.
+/// The lines of the written files that the call itself spelled out.
 fn from_writes(tool: &str, input: &Value, context: &Context, shown: &mut Vec<u64>) {
+    const MAX_SEARCHED_BYTES: usize = 1 << 18;
     let Ok(prediction) = unclobber_effects::predict(tool, input, context) else { return };
-    let typed: Vec<&str> =
-        input.as_object().into_iter().flatten().filter_map(|(_, value)| value.as_str()).collect();
+    if prediction.effects.is_empty() {
+        return;
+    }
+    let mut typed = String::new();
+    gather_strings(input, &mut typed);
+    let typed_lines: Multiset = lines::hashes(&typed).collect();
     for effect in &prediction.effects {
-        let (Change::Replace(Some(content))
-        | Change::Restart(content)
-        | Change::Append(Some(content))) = &effect.change
+        let (Change::Replace(known) | Change::Append(known) | Change::Edit(known)) = &effect.change
         else {
             continue;
         };
-        let on_disk: Multiset =
-            lines::hashes(&read_text(&effect.path, context).unwrap_or_default()).collect();
-        // `cat a b > c` has a known content too, of which the agent has seen nothing.
-        let is_typed = |line: &&str| {
-            tool == "Write"
-                || typed.iter().any(|text| text.len() > 1 << 16 || text.contains(line.trim()))
+        let Some(on_disk) = read_text(&effect.path, context) else { continue };
+        let predicted: Multiset =
+            lines::hashes(&text::decode(known.as_deref().unwrap_or_default())).collect();
+        // `echo` and `--text` have their line inside a longer one. `cat a b > c` has a known content
+        // too, but the agent has seen none of it.
+        let is_quoted = |line: &str, hash| {
+            let is_cheap = typed.len() < MAX_SEARCHED_BYTES
+                && (on_disk.len() < MAX_SEARCHED_BYTES || predicted.contains(hash));
+            is_cheap
+                && typed
+                    .match_indices(line)
+                    .any(|(at, _)| predicted.contains(hash) || typed[..at].ends_with(['\'', '"']))
         };
+        let hashed = on_disk.lines().filter_map(|line| Some((line.trim(), lines::hash(line)?)));
         shown.extend(
-            text::decode(content)
-                .lines()
-                .filter(is_typed)
-                .filter_map(lines::hash)
-                .filter(|hash| on_disk.contains(*hash)),
+            hashed
+                .filter(|(line, hash)| typed_lines.contains(*hash) || is_quoted(line, *hash))
+                .map(|(_, hash)| hash),
         );
+    }
+}
+
+fn gather_strings(value: &Value, text: &mut String) {
+    match value {
+        Value::String(string) => text.extend([string, "\n"]),
+        Value::Array(items) => items.iter().for_each(|item| gather_strings(item, text)),
+        Value::Object(fields) => fields.values().for_each(|field| gather_strings(field, text)),
+        _ => {}
     }
 }
 

@@ -7,6 +7,8 @@ use unclobber_base::StoredPath;
 use unclobber_store::SECOND;
 use unclobber_store::presence::{Presence, Window};
 
+use crate::situation::BY_HAND;
+
 /// How long after its reply an MCP server may still write.
 pub const LATE: i64 = 2 * SECOND;
 /// A call that has been open for longer belongs to a session that died.
@@ -32,6 +34,36 @@ pub struct Timeline<'a> {
     pub text: &'a str,
     /// When this session's baseline was taken.
     pub since: i64,
+}
+
+/// Starts the id under which `unclobber run` is present, before its run id.
+pub const RUN: &str = "unclobber run ";
+
+/// Whether one run id is the other, or that of a run inside it.
+pub fn is_within(inner: &Option<String>, outer: &Option<String>) -> bool {
+    inner
+        .as_ref()
+        .zip(outer.as_ref())
+        .is_some_and(|(inner, outer)| Path::new(inner).starts_with(outer))
+}
+
+/// The live sessions whose work could be taken for ours.
+pub fn rivals(mut live: Vec<Presence>, ours: &Presence) -> Vec<Presence> {
+    let is_around_us =
+        |other: &Presence| other.id.starts_with(RUN) && is_within(&ours.run, &other.run);
+    live.retain(|other| {
+        other.id != ours.id && !other.id.starts_with(BY_HAND) && !is_around_us(other)
+    });
+    for other in &mut live {
+        if other.has_died() {
+            other.windows.retain(|window| window.end.is_some());
+            other.background_until = 0;
+        } else if other.id.starts_with(RUN) {
+            // A run may last for hours.
+            other.windows.iter_mut().for_each(|window| _ = window.end.get_or_insert(i64::MAX));
+        }
+    }
+    live
 }
 
 fn runs_at(window: &Window, time: i64) -> bool {

@@ -18,12 +18,11 @@ use unclobber_store::presence::{Presence, Window};
 use unclobber_store::{Clock, SECOND};
 
 use super::baseline::{Baseline, Look, Observed, STARTED, Scanner, Tree};
-use super::blame::{Blame, LATE, Timeline, named_in};
+use super::blame::{self, Blame, LATE, Timeline, named_in};
 use super::call::{self, Call};
 use super::verdict::{Evidence, Measurement};
 use super::{DriftGuard, no_baseline};
 use crate::keeping::Archive;
-use crate::situation::BY_HAND;
 use crate::{Guard, GuardError, Situation, permits, report};
 
 /// How much later than a call's end its hook may start.
@@ -89,7 +88,11 @@ impl<'a> Tracker<'a> {
                 .map(|home| home.as_path().into())
                 .collect(),
             host_process: env::var("CLAUDE_PID").and_then(|id| id.parse().ok()),
-            run: env::var(RUN_ID_VAR),
+            run: situation
+                .session_id
+                .strip_prefix(blame::RUN)
+                .map(str::to_owned)
+                .or_else(|| env::var(RUN_ID_VAR)),
             ..situation.session.presence().unwrap_or_default()
         };
         let archive = Archive::open(&situation.store, &situation.user_config);
@@ -330,9 +333,7 @@ impl<'a> Tracker<'a> {
     }
 
     fn find_others(&mut self) {
-        let is_other =
-            |other: &Presence| other.id != self.presence.id && !other.id.starts_with(BY_HAND);
-        self.others = self.situation.store.live_sessions().into_iter().filter(is_other).collect();
+        self.others = blame::rivals(self.situation.store.live_sessions(), &self.presence);
     }
 
     /// Takes the snapshots that are missing and, with `refreshes`, copies what has changed in home
@@ -507,7 +508,7 @@ impl<'a> Tracker<'a> {
         Ok(session.set_flag(STARTED, true)?)
     }
 
-    fn failed_copy(&mut self) -> Option<String> {
+    pub fn failed_copy(&mut self) -> Option<String> {
         let failure = self.archive.failure().filter(|_| !self.baseline.has_told_of_failed_copy)?;
         self.baseline.has_told_of_failed_copy = true;
         Some(format!(

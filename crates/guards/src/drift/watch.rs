@@ -2,40 +2,33 @@
 
 use std::path::{Path, PathBuf};
 
+use unclobber_base::Env;
 use unclobber_base::path::resolve;
-use unclobber_base::{Env, env};
 use unclobber_protocol::Payload;
-use unclobber_store::audit::RUN_ID_VAR;
+use unclobber_store::presence::Window;
 
+use super::blame::{RUN, is_within};
 use super::call::Call;
 use super::no_baseline;
 use super::tracker::Tracker;
 use super::verdict::{Evidence, Measurement};
-use crate::situation::BY_HAND;
 use crate::{GuardError, Situation};
 
 pub struct Watch {
     situation: Situation,
-    run: Option<String>,
 }
 
 impl Watch {
     /// The watch that hand-typed payloads for this folder's project share, or else a session's.
     pub fn of_project(env: Env, folder: &Path, session_id: Option<String>) -> Self {
         let payload = Payload { cwd: Some(folder.into()), session_id, ..Payload::default() };
-        Self {
-            situation: Situation::launched_in(env, &payload, Some(folder)),
-            run: env::var(RUN_ID_VAR),
-        }
+        Self { situation: Situation::launched_in(env, &payload, Some(folder)) }
     }
 
     /// A watch of its own for one run. What sessions under that run do in home is left to their
     /// hooks, which log it under the same run id.
     pub fn of_run(env: Env, folder: &Path, run_id: &str) -> Self {
-        Self {
-            run: Some(run_id.to_owned()),
-            ..Self::of_project(env, folder, Some(format!("{BY_HAND}run {run_id}")))
-        }
+        Self::of_project(env, folder, Some(format!("{RUN}{run_id}")))
     }
 
     /// Lets this file be rewritten freely.
@@ -57,7 +50,16 @@ impl Watch {
         self.situation.broken_config().map_or(Ok(()), Err)?;
         self.discard();
         let mut tracker = Tracker::open_or_create(&self.situation)?;
+        tracker.presence.windows.clear();
         tracker.take_baseline()?;
+        tracker.failed_copy().map_or(Ok(()), |problem| Err(GuardError::NoCopies(problem)))?;
+        if tracker.presence.id.starts_with(RUN) {
+            // Other sessions and runs must not be blamed for what happens here from now on.
+            let start = tracker.baseline.taken_at;
+            tracker.presence.windows.push(Window { announced: start, start, ..Window::default() });
+            tracker.presence.host_process = Some(std::process::id());
+            self.situation.session.save_presence(&tracker.presence)?;
+        }
         Ok(tracker.baseline.trees.iter().map(|tree| tree.root.to_path_buf()).collect())
     }
 
@@ -72,10 +74,9 @@ impl Watch {
         tracker.presence.windows.clear();
         tracker.open_window_since(tracker.baseline.checked_at);
         let (mut observed, blind) = tracker.check(|_| true, true);
-        let (inner, others) = std::mem::take(&mut tracker.others)
-            .into_iter()
-            .partition(|other| self.run.is_some() && other.run == self.run);
-        let inner: Vec<unclobber_store::presence::Presence> = inner;
+        let run = &tracker.presence.run;
+        let inner: Vec<_> =
+            tracker.others.extract_if(.., |other| is_within(&other.run, run)).collect();
         for kept in observed.iter_mut().filter(|observed| observed.is_kept) {
             let calls = || {
                 inner.iter().flat_map(|session| &session.windows).filter(|window| !window.abandoned)
@@ -86,7 +87,6 @@ impl Watch {
                 })
             });
         }
-        tracker.others = others;
         let mut measurement =
             tracker.judge(Evidence::without_call(observed, &Call::default()), &blind)?;
         // With nobody to ask afterwards, doubt is reason enough to speak.
@@ -100,6 +100,13 @@ impl Watch {
 
     /// Removes the baseline. Copies and history stay.
     pub fn discard(&self) {
-        self.situation.session.remove();
+        let session = &self.situation.session;
+        if let Some(mut presence) = session.presence() {
+            let now = self.situation.store.clock().now();
+            presence.windows.iter_mut().for_each(|window| _ = window.end.get_or_insert(now));
+            // A window that stays open ends with this process.
+            let _ = session.save_presence(&presence);
+        }
+        session.remove();
     }
 }

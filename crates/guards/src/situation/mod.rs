@@ -22,7 +22,7 @@ use unclobber_store::{Ownership, Property, SessionStore, Store};
 
 use crate::GuardError;
 
-/// Starts the id of a session that no host runs: a hand-typed payload, or a watch by command.
+/// Starts the id of a session that no host runs: a hand-typed payload, or `unclobber baseline`.
 pub(crate) const BY_HAND: &str = "by hand in ";
 
 pub struct Situation {

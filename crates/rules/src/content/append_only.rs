@@ -4,6 +4,7 @@ use std::path::Path;
 
 use unclobber_base::quote;
 use unclobber_config::{PathList, Rule};
+use unclobber_effects::{Change, Effect};
 
 use super::Compared;
 use crate::finding::ask_to_allow;
@@ -36,6 +37,16 @@ pub fn judge_overwrite(path: &Path, facts: &dyn Facts) -> Option<Finding> {
             .is_ok_and(|content| content.is_some_and(|content| !content.is_empty()))
     };
     (is_record(path, facts) && has_lines()).then(|| finding(path, "this writes over it", facts))?
+}
+
+/// A record may be renamed, but a vault's trash is emptied sooner or later.
+pub fn judge_trashed(effect: &Effect, facts: &dyn Facts) -> Option<Finding> {
+    let Change::Move { from } = &effect.change else { return None };
+    effect
+        .path
+        .iter()
+        .any(|part| part == ".trash")
+        .then(|| finding(from, "this deletes it", facts))?
 }
 
 pub fn finding(path: &Path, what: &str, facts: &dyn Facts) -> Option<Finding> {

@@ -101,6 +101,7 @@ pub fn judge(effects: &[Effect], facts: &dyn Facts) -> Vec<Finding> {
             },
         }
     }
+    findings.extend(effects.iter().filter_map(|effect| append_only::judge_trashed(effect, facts)));
     findings.extend(judge_doomed(&facts.doomed(effects), facts));
     findings
 }

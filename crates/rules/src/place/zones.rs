@@ -28,8 +28,9 @@ pub fn judge(target: &Target, facts: &dyn Facts) -> Option<Finding> {
     let inside = || {
         if is_folder && target.is_removed { files_under(target.path, disk) } else { Vec::new() }
     };
-    judge_path(target.path, is_folder, target, facts)
-        .or_else(|| inside().iter().find_map(|file| judge_path(file, false, target, facts)))
+    let inside = inside().into_iter().filter_map(|file| judge_path(&file, false, target, facts));
+    let findings = judge_path(target.path, is_folder, target, facts).into_iter().chain(inside);
+    findings.min_by_key(|finding| std::cmp::Reverse(finding.level))
 }
 
 fn judge_path(path: &Path, is_folder: bool, target: &Target, facts: &dyn Facts) -> Option<Finding> {
