@@ -32,7 +32,7 @@ impl Machine {
         machine.stand_in("systemctl", "");
         machine.stand_in("launchctl", r#"[ "$1" != print ]"#);
         for keeper in ["systemd-inhibit", "caffeinate"] {
-            machine.stand_in(keeper, "echo $$ > ~/awake; exec cat");
+            machine.stand_in(keeper, "echo $$ >> ~/awake; exec cat");
         }
         machine
     }
@@ -80,10 +80,10 @@ impl Machine {
         fs::read_to_string(self.home.join(name)).unwrap_or_default()
     }
 
-    /// Waits for a line in a trace, and returns it.
+    /// Waits for a trace's first line, and returns it.
     pub fn wait_for(&self, name: &str) -> String {
         eventually(|| self.trace(name).ends_with('\n'));
-        self.trace(name).trim().to_owned()
+        self.trace(name).lines().next().unwrap().to_owned()
     }
 }
 

@@ -1,5 +1,7 @@
 //! Timeouts, rivals and sudden death.
 
+use std::io::{BufRead, BufReader};
+
 use crate::machine::{Machine, eventually, is_alive, signal, step};
 
 const JOB: &[&str] = &["job", "run", "nightly"];
@@ -36,6 +38,24 @@ fn of_several_starts_at_once_one_runs_and_keeps_the_machine_awake() {
     assert!(starts.into_iter().all(|mut start| start.wait().unwrap().success()));
     assert_eq!(machine.trace("started").lines().count(), 1);
     assert!(!is_alive(&keeper));
+}
+
+#[test]
+fn jobs_take_turns_unless_one_runs_the_other() {
+    let job = |name: &str, run: &str| {
+        format!("[[job]]\nname = '{name}'\ndir = '~/code/project'\n{}", step("s", run))
+    };
+    let first = format!("{UNTIL_TOLD}; unclobber job run inner; echo first >> ~/ran");
+    let others = job("inner", "echo inner >> ~/ran") + &job("second", "echo second >> ~/ran");
+    let machine = Machine::with_job(&(step("s", &first) + &others));
+    let mut first = machine.start(JOB);
+    machine.wait_for("started");
+    let mut second = machine.start(&["job", "run", "second"]);
+    let said = BufReader::new(second.stderr.take().unwrap()).lines().next().unwrap().unwrap();
+    assert!(said.contains("waiting for job nightly"), "{said}");
+    machine.sh("touch ~/go");
+    assert!(first.wait().unwrap().success() && second.wait().unwrap().success());
+    assert_eq!(machine.trace("ran"), "inner\nfirst\nsecond\n");
 }
 
 #[test]

@@ -57,6 +57,14 @@ fn neither_the_users_edits_nor_the_rejected_text_is_lost() {
 }
 
 #[test]
+fn a_private_file_comes_back_private() {
+    let machine = producing("Brief.md");
+    machine.sh("umask 077; echo good > Brief.md");
+    assert_eq!(run(&machine, "rm Brief.md").code, 1);
+    assert!(machine.sh("ls -l Brief.md").starts_with("-rw-------"));
+}
+
+#[test]
 fn yesterdays_file_never_appears_under_todays_name() {
     let mut machine = producing("Briefs/{date}.md");
     machine.set("TZ", "HAWA+10");

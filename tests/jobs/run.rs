@@ -1,5 +1,7 @@
 //! `unclobber run`.
 
+use std::os::unix::process::ExitStatusExt;
+
 use serde_json::{Value, json};
 use unclobber_testkit::{Outcome, lines};
 
@@ -70,6 +72,30 @@ fn ordinary_work_is_no_finding() {
 }
 
 #[test]
+fn a_script_can_confirm_a_deliberate_loss() {
+    let machine = Machine::new();
+    machine.write("inbox.md", lines(40));
+    run(&machine, &[], "unclobber confirm inbox.md --reason filed; rm inbox.md").assert_success();
+}
+
+#[test]
+#[ignore = "a run does not yet show other watches when it works"]
+fn runs_side_by_side_do_not_blame_each_other() {
+    let agent = "touch ~/$0.up; until [ -e ~/1.up -a -e ~/2.up ]; do sleep 0.05; done
+        echo $0 >> README.md; git commit -qam work; echo $0 >> README.md; touch ~/$0.done
+        until [ -e ~/1.done -a -e ~/2.done ]; do sleep 0.05; done";
+    for (second_home, flags) in [("../sibling", ""), (".", "--worktree")] {
+        let machine = Machine::new();
+        machine.repo("sibling");
+        machine.sh(&format!(
+            "set -e; unclobber run {flags} -- sh -c '{agent}' 1 &
+            until [ -e ~/1.up ]; do sleep 0.05; done
+            cd {second_home}; unclobber run {flags} -- sh -c '{agent}' 2; wait $!"
+        ));
+    }
+}
+
+#[test]
 fn it_does_not_start_what_it_cannot_check() {
     let breakages = [
         "echo 'paths = 1' > .unclobber.toml",
@@ -121,6 +147,15 @@ fn a_signal_reaches_the_command_and_the_comparison_still_follows() {
         assert_eq!(output.status.code(), Some(42), "{name}");
         assert!(String::from_utf8_lossy(&output.stderr).contains("no drift or loss"));
     }
+}
+
+#[test]
+fn an_interrupt_that_ends_the_command_ends_the_run_likewise() {
+    let machine = Machine::new();
+    let mut runner = machine.start(&["run", "--", "sh", "-c", "echo > ~/ready; exec sleep 300"]);
+    machine.wait_for("ready");
+    signal(&runner, "INT");
+    assert_eq!(runner.wait().unwrap().signal(), Some(2));
 }
 
 #[test]

@@ -78,6 +78,14 @@ impl Supervisor {
         self.stopped_by
     }
 
+    /// Ends this process by SIGINT if that is what stopped the command. A shell leaves its loop only
+    /// when its child dies of Ctrl-C, and takes any exit code to mean that it was dealt with.
+    pub fn pass_interrupt_up(&mut self, ending: Ending) {
+        if ending == Ending::Signalled(SIGINT) && self.stopped_by() == Some(SIGINT) {
+            let _ = signal_hook::low_level::emulate_default_handler(SIGINT);
+        }
+    }
+
     /// Runs a command to its end. With a `timeout`, nothing that it started outlives it.
     pub(crate) fn run(
         &mut self,

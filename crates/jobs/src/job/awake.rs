@@ -2,31 +2,38 @@
 
 use std::process::{Child, Command, Stdio};
 
-/// The system's own tool holds the request for as long as its `cat` reads from our pipe, so the
+/// The system's own tool holds a request for as long as its `cat` reads from our pipe, so the
 /// request ends with us however we end.
-pub(super) struct Awake(Child);
+pub(super) struct Awake(Vec<Child>);
 
 impl Awake {
-    /// `None` on a machine without such a tool, such as a container, which does not sleep.
-    pub fn hold(job: &str) -> Option<Self> {
-        let mut command;
-        if cfg!(target_os = "macos") {
-            command = Command::new("caffeinate");
-            command.args(["-i", "-s"]);
+    /// Holds nothing on a machine without such a tool, such as a container, which does not sleep.
+    pub fn hold(job: &str) -> Self {
+        let why = format!("--why=job {job}");
+        let requests: &[&[&str]] = if cfg!(target_os = "macos") {
+            &[&["caffeinate", "-i", "-s"]]
         } else {
-            // Unlike `idle`, `sleep` is refused to a user's service by the default policy.
-            command = Command::new("systemd-inhibit");
-            command.args(["--what=idle", "--who=unclobber", &format!("--why=job {job}")]);
-        }
-        command.arg("cat").stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        command.spawn().ok().map(Self)
+            // Asked for apart, since `sleep` is refused to a user who is not logged in locally.
+            &[
+                &["systemd-inhibit", "--what=sleep", "--who=unclobber", &why],
+                &["systemd-inhibit", "--what=idle", "--who=unclobber", &why],
+            ]
+        };
+        let start = |words: &&[&str]| {
+            let mut command = Command::new(words[0]);
+            command.args(&words[1..]).arg("cat").stdin(Stdio::piped());
+            command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()
+        };
+        Self(requests.iter().filter_map(start).collect())
     }
 }
 
 impl Drop for Awake {
     fn drop(&mut self) {
-        drop(self.0.stdin.take());
-        let _ = self.0.kill();
-        let _ = self.0.wait();
+        for holder in &mut self.0 {
+            let _ = holder.kill();
+            // This also closes the pipe.
+            let _ = holder.wait();
+        }
     }
 }

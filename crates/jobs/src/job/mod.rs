@@ -9,15 +9,22 @@ mod product;
 pub(crate) mod state;
 mod step;
 
+use std::io;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use jiff::civil::{Date, Time};
 use unclobber_base::{Env, path};
 use unclobber_config::job::{Job, Step};
+use unclobber_store::Store;
+use unclobber_store::lock::{Lock, LockError};
 
 use self::state::{JobDir, State};
 use crate::clock::{Moment, Now};
 use crate::{FileError, Supervisor};
+
+/// For other jobs to end.
+const LONGEST_WAIT: Duration = Duration::from_hours(12);
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Options {
@@ -40,40 +47,59 @@ pub enum Outcome {
     Damaged,
 }
 
-/// `tell` gets each line of progress and each failure, as it happens.
-pub fn run(
-    env: &Env,
-    job: &Job,
-    options: Options,
-    tell: &dyn Fn(&str),
-) -> std::io::Result<Outcome> {
-    let (dir, now) = (JobDir::new(env, &job.name), Now::read());
-    let why_not = |state: &State| why_not(job, state, now).filter(|_| !options.force);
-    // Twenty-three starts of twenty-four end here, so this takes no lock and writes nothing.
-    if let Some(outcome) = dir.load().ok().as_ref().and_then(why_not) {
-        return Ok(outcome);
-    }
-    let mut supervisor = Supervisor::new()?;
-    let mut attempt = || -> Result<Outcome, FileError> {
-        dir.create()?;
-        let Some(_lock) = dir.try_lock()? else { return Ok(Outcome::AlreadyRunning) };
-        let state = dir.load()?;
-        if let Some(outcome) = why_not(&state) {
-            return Ok(outcome);
-        }
-        let context = Context { env, job, dir: &dir, started: now.moment(), options, tell };
-        attempt::run(&context, state, &mut supervisor)
-    };
-    Ok(attempt().unwrap_or_else(|error| {
-        let failure = error.to_string();
-        tell(&failure);
-        notify::report(env, job, &[failure], &[], &mut supervisor, tell);
-        Outcome::Failed
-    }))
+/// What keeps a job from being tried at all.
+#[derive(Debug, thiserror::Error)]
+enum Obstacle {
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error(transparent)]
+    Turn(#[from] LockError),
+    #[error("cannot handle signals: {0}")]
+    Signals(#[from] io::Error),
 }
 
-fn why_not(job: &Job, state: &State, now: Now) -> Option<Outcome> {
+/// `tell` gets each line of progress and each failure, as it happens.
+pub fn run(env: &Env, job: &Job, options: Options, tell: &dyn Fn(&str)) -> io::Result<Outcome> {
+    let dir = JobDir::new(env, &job.name);
+    // Twenty-three starts of twenty-four end here, so this takes no lock and writes nothing.
+    if let Some(outcome) = dir.load().ok().and_then(|state| why_not(job, &state, options)) {
+        return Ok(outcome);
+    }
+    start(env, job, &dir, options, tell).or_else(|obstacle| {
+        let failure = obstacle.to_string();
+        tell(&failure);
+        notify::report(env, job, &[failure], &[], &mut Supervisor::new()?, tell);
+        Ok(Outcome::Failed)
+    })
+}
+
+fn start(
+    env: &Env,
+    job: &Job,
+    dir: &JobDir,
+    options: Options,
+    tell: &dyn Fn(&str),
+) -> Result<Outcome, Obstacle> {
+    dir.create()?;
+    let Some(_lock) = dir.try_lock()? else { return Ok(Outcome::AlreadyRunning) };
+    // A scheduler starts all jobs on the hour. Side by side, each would take the others' writes
+    // for its own, and their commits would collide.
+    let waiting = |holder: &str| tell(&format!("waiting for {holder}"));
+    let (all_jobs, purpose) = (env.state_dir.join("jobs"), format!("job {}", job.name));
+    let turn = Store::new(env).lock(&all_jobs, &purpose, LONGEST_WAIT, waiting)?;
+    let state = dir.load()?;
+    if let Some(outcome) = why_not(job, &state, options) {
+        return Ok(outcome);
+    }
+    let context =
+        Context { env, job, dir, turn: &turn, started: Now::read().moment(), options, tell };
+    Ok(attempt::run(&context, state, &mut Supervisor::new()?)?)
+}
+
+fn why_not(job: &Job, state: &State, options: Options) -> Option<Outcome> {
+    let now = Now::read();
     match &state.last_try {
+        _ if options.force => None,
         Some(last) if last.succeeded() && last.started.covers(now.moment()) => {
             Some(Outcome::AlreadyDone)
         }
@@ -94,6 +120,7 @@ struct Context<'a> {
     env: &'a Env,
     job: &'a Job,
     dir: &'a JobDir,
+    turn: &'a Lock,
     /// A try belongs to the day on which it started, also after midnight.
     started: Moment,
     options: Options,

@@ -1,7 +1,7 @@
 //! The file that a step `produces`.
 
-use std::fs;
-use std::os::unix::fs::MetadataExt;
+use std::fs::{self, OpenOptions};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -38,7 +38,7 @@ impl Product<'_> {
         let good = self.kept_in.good_version(self.step);
         let is_of_this_file = state.produced.as_ref().is_some_and(|(path, _)| *path == self.path);
         match read(&self.path)?.filter(|bytes| !is_blank(bytes)) {
-            Some(bytes) => write(&good, &bytes)?,
+            Some(bytes) => copy(&bytes, &self.path, &good)?,
             None if is_of_this_file => {}
             // Yesterday's file must never come back under today's name.
             None => remove(&good)?,
@@ -57,28 +57,28 @@ impl Product<'_> {
         match bytes.filter(|_| is_new) {
             None => Err(format!("did not write {shown}")),
             Some(bytes) if is_blank(&bytes) => Err(format!("left {shown} empty")),
-            Some(bytes) => write(&self.kept_in.good_version(self.step), &bytes)
+            Some(bytes) => copy(&bytes, &self.path, &self.kept_in.good_version(self.step))
                 .map_err(|error| error.to_string()),
         }
     }
 
     /// Puts the last good version back, keeps what stood there, and says what was done.
     pub fn put_back(&self) -> Result<Option<String>, FileError> {
-        let (good, found) = (read(&self.kept_in.good_version(self.step))?, read(&self.path)?);
+        let good_path = self.kept_in.good_version(self.step);
+        let (good, found) = (read(&good_path)?, read(&self.path)?);
         let shown = quote::shown(&self.path);
         if found == good {
             return Ok(good.map(|_| format!("{shown} is stale")));
         }
         let mut kept = String::new();
         if let Some(bytes) = found.filter(|bytes| !is_blank(bytes)) {
-            let copy = self.kept_in.output(self.step, "rejected");
-            write(&copy, &bytes)?;
-            kept = format!(", and what stood there is in {}", quote::shown(&copy));
+            let rejected = self.kept_in.output(self.step, "rejected");
+            copy(&bytes, &self.path, &rejected)?;
+            kept = format!(", and what stood there is in {}", quote::shown(&rejected));
         }
         let done = match good {
-            Some(bytes) => {
-                write(&self.path, &bytes).map(|()| "is stale: the last good version is back")
-            }
+            Some(bytes) => copy(&bytes, &good_path, &self.path)
+                .map(|()| "is stale: the last good version is back"),
             None => remove(&self.path).map(|()| "was removed as unfinished"),
         }?;
         Ok(Some(format!("{shown} {done}{kept}")))
@@ -99,9 +99,17 @@ fn read(path: &Path) -> Result<Option<Vec<u8>>, FileError> {
     file::if_present(file::read(path)).doing("read", path)
 }
 
-fn write(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
-    let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
-    folder.and_then(|()| file::replace(path, bytes)).doing("write", path)
+/// Writes the bytes that were read from `from`, with its mode, so that a private file stays private.
+fn copy(bytes: &[u8], from: &Path, to: &Path) -> Result<(), FileError> {
+    let write = || {
+        to.parent().map_or(Ok(()), fs::create_dir_all)?;
+        if !to.exists() {
+            OpenOptions::new().write(true).create_new(true).mode(0o600).open(to)?;
+        }
+        file::replace(to, bytes)?;
+        fs::set_permissions(to, from.metadata()?.permissions())
+    };
+    write().doing("write", to)
 }
 
 fn remove(path: &Path) -> Result<(), FileError> {

@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 
 use jiff::SignedDuration;
 use unclobber_config::job::{Job, OnDrift, Step};
+use unclobber_store::lock::HELD_VAR;
 
 use super::output::Output;
 use super::{Context, folder};
@@ -30,6 +31,8 @@ pub(super) fn run(
     let folder = folder(env, job);
     let mut command = shell(job, &step.run);
     command.env("UNCLOBBER_DATE", started.day.to_string()).stdin(Stdio::null());
+    // A step may run another job, which must not wait for this one.
+    command.env(HELD_VAR, context.turn.held_var());
     let output = Output::capture(&mut command, dir.output(&step.name, "log"))?;
     let label = format!("job {}, step {}", job.name, step.name);
     let watched =

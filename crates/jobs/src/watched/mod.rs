@@ -53,7 +53,8 @@ impl Watched<'_> {
         // A run inside a run extends the id, so that the outer one finds its entries too.
         let id = env::var(RUN_ID_VAR).map_or_else(new_id, |outer| format!("{outer}/{}", new_id()));
         command.current_dir(self.folder).env(RUN_ID_VAR, &id);
-        command.env(env::STATE_DIR_VAR, &self.env.state_dir);
+        // Some programs trust PWD, which would lead them out of a fresh worktree.
+        command.env("PWD", self.folder).env(env::STATE_DIR_VAR, &self.env.state_dir);
         command.envs(self.produces.map(|path| (env::PRODUCES_VAR, path)));
         let watch = Watch::of_run(self.env.clone(), self.folder, &id).producing(self.produces);
         let report = self.run_under(&watch, &id, command, supervisor);

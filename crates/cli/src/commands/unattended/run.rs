@@ -84,6 +84,9 @@ fn watch(args: &Args, env: &Env) -> anyhow::Result<u8> {
             return Ok(code.max(1));
         }
     }
+    if report.findings.is_empty() {
+        supervisor.pass_interrupt_up(report.ending);
+    }
     Ok(code)
 }
 
