@@ -79,7 +79,6 @@ fn a_script_can_confirm_a_deliberate_loss() {
 }
 
 #[test]
-#[ignore = "a run does not yet show other watches when it works"]
 fn runs_side_by_side_do_not_blame_each_other() {
     let agent = "touch ~/$0.up; until [ -e ~/1.up -a -e ~/2.up ]; do sleep 0.05; done
         echo $0 >> README.md; git commit -qam work; echo $0 >> README.md; touch ~/$0.done
@@ -98,6 +97,7 @@ fn runs_side_by_side_do_not_blame_each_other() {
 #[test]
 fn it_does_not_start_what_it_cannot_check() {
     let breakages = [
+        "echo draft > draft.md; mkdir -p ~/.local/state/unclobber; touch ~/.local/state/unclobber/copies",
         "echo 'paths = 1' > .unclobber.toml",
         "mkdir -p ~/.local/state && touch ~/.local/state/unclobber",
         "mkdir -p ~/.local/state/unclobber/audit.jsonl",

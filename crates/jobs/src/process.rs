@@ -87,11 +87,7 @@ impl Supervisor {
     }
 
     /// Runs a command to its end. With a `timeout`, nothing that it started outlives it.
-    pub(crate) fn run(
-        &mut self,
-        command: &mut Command,
-        timeout: Option<Duration>,
-    ) -> io::Result<Ending> {
+    pub fn run(&mut self, command: &mut Command, timeout: Option<Duration>) -> io::Result<Ending> {
         // Only the terminal's own group may read from it.
         let shares_terminal = timeout.is_none() && File::open("/dev/tty").is_ok();
         let group = (!shares_terminal).then(Group::new).transpose()?;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 
 use crate::reader::Line;
-use crate::{Call, CallResult, Event, Host, Json, Record, Speaker};
+use crate::{Call, CallResult, Event, FileRead, Host, Json, Record, Speaker};
 
 /// The host writes these in the user's name: slash commands, their output and notifications.
 const HOSTS_OWN: &[&str] = &[
@@ -46,6 +46,8 @@ struct Attachment<'a> {
     kind: Cow<'a, str>,
     snapshot: Json<'a>,
     prompt: Json<'a>,
+    content: Json<'a>,
+    filename: Json<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -109,6 +111,10 @@ fn attachment(attachment: Attachment<'_>) -> serde_json::Result<Option<Event<'_>
                 folder: snapshot.working_directory,
                 added: snapshot.additional_working_directories,
             })
+        }
+        "file" => FileRead::of(attachment.content).map(Event::Attached),
+        "edited_text_file" => {
+            attachment.filename.text().map(|path| Event::ChangedOnDisk(path.as_ref().into()))
         }
         // What the user typed while the model was at work.
         "queued_command" => said(Speaker::User, attachment.prompt.joined_text()),

@@ -29,6 +29,10 @@ pub enum Event<'a> {
     Said(Speaker, Cow<'a, str>),
     Call(Call<'a>),
     Result(CallResult<'a>),
+    /// A file that the model was shown without a call, as for an `@file` mention.
+    Attached(FileRead<'a>),
+    /// The host told the model that someone else had changed a file which it had read.
+    ChangedOnDisk(PathBuf),
     /// The model has forgotten what came before.
     Compaction,
     /// Where the session works, and the folders that the user added to it.
@@ -89,6 +93,12 @@ impl<'a> CallResult<'a> {
     }
 
     pub fn file_read(&self) -> Option<FileRead<'a>> {
+        FileRead::of(self.details)
+    }
+}
+
+impl<'a> FileRead<'a> {
+    pub(crate) fn of(details: Json<'a>) -> Option<Self> {
         #[derive(Deserialize)]
         struct Details<'a> {
             #[serde(borrow)]
@@ -103,12 +113,15 @@ impl<'a> CallResult<'a> {
             num_lines: u64,
             start_line: u64,
             total_lines: u64,
+            truncated_by_token_cap: Option<bool>,
         }
-        let file = self.details.parse::<Details>().ok()?.file;
-        Some(FileRead {
+        let file = details.parse::<Details>().ok()?.file;
+        Some(Self {
             path: file.file_path.text()?,
             content: file.content.text()?,
-            is_whole: file.start_line <= 1 && file.num_lines >= file.total_lines,
+            is_whole: file.start_line <= 1
+                && file.num_lines >= file.total_lines
+                && file.truncated_by_token_cap != Some(true),
         })
     }
 }

@@ -21,6 +21,8 @@ fn outline(source: impl Read) -> (Vec<String>, usize) {
                 _ if result.is_error => format!("failed {:.11}", result.text()),
                 _ => format!("got {:.9}", result.text()),
             },
+            Event::Attached(read) => format!("shown {} as {:?}", read.path, read.content),
+            Event::ChangedOnDisk(path) => format!("changed {}", path.display()),
             Event::Compaction => "compaction".to_owned(),
             Event::Workspace { folder, added } => format!("in {folder:?} and {added:?}"),
         }));
@@ -61,6 +63,13 @@ fn a_claude_session_gives_its_talk_calls_and_results() {
 fn what_the_user_typed_during_a_call_is_part_of_the_talk() {
     let (events, _) = outline(&include_bytes!("../samples/claude-interjection.jsonl")[..]);
     assert_eq!(events.iter().filter(|event| *event == "User: Also, use tabs.").count(), 1);
+}
+
+#[test]
+fn a_mentioned_file_and_another_writers_change_are_events() {
+    let (events, _) = outline(&include_bytes!("../samples/claude-attachments.jsonl")[..]);
+    let shown = r#"shown /home/user/project/sub.md as "sub\n""#;
+    assert_eq!(events, [shown, "changed /home/user/project/note.md"]);
 }
 
 #[test]

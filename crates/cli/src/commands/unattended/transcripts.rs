@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
-use jiff::civil::DateTime;
+use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use jiff::{Span, Timestamp};
 use unclobber_base::{Env, path, quote, text};
 use unclobber_transcript::{Event, Host, Reader, Record, Speaker, find};
 
 use super::tell;
+use crate::commands::inspect::when;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -25,7 +25,7 @@ pub struct Args {
     /// Transcripts, or folders of them [default: all of both hosts]
     paths: Vec<PathBuf>,
     /// A length of time such as 28h or 7d, or a date [default: 24h, unless paths are given]
-    #[arg(long, value_name = "WHEN", value_parser = parse_since)]
+    #[arg(long, value_name = "WHEN", value_parser = when::parse)]
     since: Option<Timestamp>,
     /// Only this host's conversations
     #[arg(long)]
@@ -56,7 +56,7 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
     }
     if starts.is_empty() {
         starts.extend(hosts.iter().map(|host| host.folder(env)));
-        since = since.or_else(|| parse_since("24h").ok());
+        since = since.or_else(|| when::parse("24h").ok());
     }
     let mut files = Vec::new();
     for start in &starts {
@@ -161,15 +161,4 @@ fn as_message<'a>(event: &'a Event) -> Option<(&'static str, &'a str)> {
         Event::Said(Speaker::Model, text) => Some(("assistant", text)),
         _ => None,
     }
-}
-
-fn parse_since(text: &str) -> Result<Timestamp, &'static str> {
-    let zone = TimeZone::system();
-    let ago = || {
-        let span = text.parse::<Span>().ok()?.abs();
-        Some(Timestamp::now().to_zoned_datetime(zone.clone()).checked_sub(span).ok()?.timestamp())
-    };
-    let local = || zone.to_timestamp(text.parse::<DateTime>().ok()?).ok();
-    let time = text.parse().ok().or_else(local).or_else(ago);
-    time.ok_or("expected a length of time such as 28h or 7d, or a date such as 2027-01-31")
 }
