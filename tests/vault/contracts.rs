@@ -64,6 +64,7 @@ impl Vault {
                 Change::Append(content) => {
                     format!("append {} {}", name(&effect.path), text(content))
                 }
+                Change::Restart(_) => format!("restart {}", name(&effect.path)),
                 Change::Move { from } => format!("move {} to {}", name(from), name(&effect.path)),
                 Change::Copy { from } => format!("copy {} to {}", name(from), name(&effect.path)),
                 change => format!("{change:?} {}", name(&effect.path)),
@@ -211,7 +212,7 @@ fn servers_for_any_file() {
         ("write_file", json!({ "path": "N.md", "content": "x" }), "replace N.md x"),
         ("write_file", json!({ "path": "new.md", "content": "x" }), "~"),
         ("write_file", json!({ "path": "/inside/a/container.txt", "content": "x" }), "~"),
-        ("write_file", json!({ "path": long, "content": lines(30), "mode": "rewrite" }), "~replace long.txt ?"),
+        ("write_file", json!({ "path": long, "content": lines(30), "mode": "rewrite" }), "restart long.txt"),
         ("write_file", json!({ "path": long, "content": "x", "mode": "rewrite" }), "replace long.txt x"),
         ("write_file", json!({ "path": "~/My Vault/N.md", "content": "x", "mode": "append" }), "append N.md x"),
         ("edit_block", json!({ "file_path": note, "old_string": "## ", "new_string": "", "expected_replacements": 2 }), "edit N.md # T|A|a|B|b|"),

@@ -155,10 +155,43 @@ fn the_advice_for_a_note_that_was_not_found_works_too() {
 #[test]
 fn a_duplicate_that_a_script_made_is_noticed_with_a_command_that_merges_it() {
     let (sandbox, note) = with_note();
-    sandbox.write("save.sh", format!("printf '\\n## Log\\n\\nlater\\n' >> '{}'\n", note.display()));
+    sandbox.write(
+        "save.awk",
+        r#"BEGIN { print "\n## Log\n\nlater" >> (ENVIRON["HOME"] "/vault/Atlas.md") }"#,
+    );
     let session = sandbox.session("s");
     let advice =
-        session.run("cat save.sh | sh").assert_notice("mismatch").advice("unclobber section");
+        session.run("awk -f save.awk").assert_notice("mismatch").advice("unclobber section");
     session.run(&advice).assert_silent();
     assert_eq!(sandbox.read(note), format!("{NOTE}\nlater\n"));
+}
+
+#[test]
+fn shell_writes_inside_a_vault_are_judged() {
+    let (sandbox, _) = with_note();
+    let session = sandbox.session("s");
+    for command in [
+        "echo '## Log' >> ~/vault/Atlas.md",
+        "cd ~/vault && cat >> Atlas.md <<'END'\n\n## Key Decisions\n- x\nEND",
+        "printf '\\n## log\\n' | tee -a ~/vault/Atlas.md",
+        "obsidian append file=Atlas content='## Log\\nx'",
+    ] {
+        session.bash(command).assert_denied("duplicate-heading");
+        let in_server = session.check("mcp__dc__start_process", json!({ "command": command }));
+        in_server.assert_denied("duplicate-heading");
+    }
+    session.bash("echo '## Ideas' >> ~/vault/Atlas.md").assert_silent();
+}
+
+#[test]
+fn an_intended_repeat_can_be_confirmed_unless_the_heading_is_protected() {
+    let (sandbox, note) = with_note();
+    let session = sandbox.session("s");
+    let append = |heading| format!("echo '## {heading}' >> ~/vault/Atlas.md");
+    let confirm =
+        session.run(&append("Log")).assert_denied("duplicate-heading").advice("unclobber confirm");
+    session.run(&confirm).assert_success();
+    session.run(&append("Key Decisions")).assert_denied("duplicate-heading");
+    session.run(&append("Log")).assert_silent();
+    assert_eq!(sandbox.read(note), format!("{NOTE}## Log\n"));
 }

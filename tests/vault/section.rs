@@ -146,3 +146,50 @@ fn bad_notes_are_named_with_the_cause_and_left_alone() {
     assert_eq!(inject(&sandbox, "Atlas", "Log", &[]).assert_says("read-only").code, 1);
     assert_eq!(sandbox.read(note), NOTE);
 }
+
+#[test]
+fn a_merge_can_be_undone() {
+    let (sandbox, note) = with_note();
+    let merged = sandbox.unclobber(&[
+        "section",
+        "consolidate",
+        "Atlas",
+        "--heading",
+        "Key Decisions",
+        "--variant",
+        "Log",
+    ]);
+    assert_eq!(sandbox.read(&note), NOTE.replace("## Log\n\n", ""));
+    sandbox.sh(merged.stdout.split('`').nth(1).unwrap());
+    assert_eq!(sandbox.read(note), NOTE);
+}
+
+#[test]
+fn the_commands_are_no_way_round_the_boundary() {
+    let (sandbox, note) = with_note();
+    sandbox.write(sandbox.repo("sibling").join("Plan.md"), NOTE);
+    sandbox.write(note.with_file_name("raw/Source.md"), NOTE);
+    sandbox.write(note.with_file_name(".unclobber.toml"), "paths.read_only = ['raw/']");
+    let session = sandbox.session("s");
+    for (name, rule) in
+        [("../sibling/Plan.md", "outside"), ("../sibling/Plan", "outside"), ("raw/Source", "zone")]
+    {
+        for verb in ["inject --text '- x'", "consolidate"] {
+            let command = format!("unclobber section {verb} {name} --heading Log");
+            session.bash(&command).assert_denied(rule);
+            session.bash(&format!("{command} --dry-run")).assert_silent();
+        }
+    }
+}
+
+#[test]
+fn a_commit_in_a_vault_raises_no_alarm() {
+    let (sandbox, note) = with_note();
+    let vault = note.parent().unwrap();
+    sandbox
+        .sh_in(vault, "git init -q && git add . && git commit -qm start && echo mine >> Atlas.md");
+    let session = sandbox.session("s");
+    session.run("unclobber section inject Atlas --heading Log <<'END'\nmore\nEND").assert_silent();
+    session.stop().assert_silent();
+    assert_eq!(sandbox.sh_in(vault, "git show HEAD:Atlas.md"), format!("{NOTE}mine\n\nmore\n"));
+}

@@ -105,3 +105,21 @@ fn a_delete_to_the_trash_and_a_move_that_updates_links_raise_no_alarm() {
     session.call("mcp__notes__delete_note", input, trash).assert_silent();
     assert!(!note.exists() && !moved.exists());
 }
+
+#[test]
+fn a_rewrite_in_chunks_passes_once_the_file_was_read() {
+    let (sandbox, _) = with_note();
+    let (file, session) = (sandbox.commit("long.txt", lines(90)), sandbox.session("s"));
+    let new = lines(90).replace("holds", "has");
+    let (mut written, chunks) = (String::new(), new.split_inclusive('\n').collect::<Vec<_>>());
+    let input =
+        |chunk: &[&str], mode| json!({ "path": file, "content": chunk.concat(), "mode": mode });
+    session.check("mcp__dc__write_file", input(&chunks[..30], "rewrite")).assert_denied("unseen");
+    session.read(&file);
+    for (chunk, mode) in chunks.chunks(30).zip(["rewrite", "append", "append"]) {
+        written += &chunk.concat();
+        writing(&session, "mcp__dc__write_file", input(chunk, mode), &file, &written)
+            .assert_silent();
+    }
+    assert_eq!(sandbox.read(&file), new);
+}

@@ -51,7 +51,7 @@ fn rewrite(note: &Note, call: &Call) -> Prediction {
     let Some(content) = call.text("content") else { return Prediction::opaque() };
     let lines = content.lines().count();
     if CHUNK_LINES.contains(&lines) && note.text().is_some_and(|old| old.lines().count() > lines) {
-        return action::approximate(note.gets(Change::Replace(None)));
+        return note.gets(Change::Restart(content.into()));
     }
     action::overwrite(note, content)
 }
