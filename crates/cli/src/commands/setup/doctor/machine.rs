@@ -1,10 +1,12 @@
 //! What the guards need around them: the host, a configuration that loads, a place for state.
+//! Unattended jobs are checked here too, since nobody sees them fail.
 
 use std::io::{self, Write};
 use std::path::Path;
 
 use unclobber_base::{Env, file, quote};
 use unclobber_config::{Config, Level, Origin, Rule};
+use unclobber_jobs::JobStatus;
 use unclobber_store::Store;
 
 use super::probe::version_of;
@@ -19,7 +21,10 @@ pub fn check(here: &Path, env: &Env, report: &mut Report) {
     check_host(report);
     check_state(env, report);
     match config_in(here, env) {
-        Ok(config) => check_config(&config, env, report),
+        Ok(config) => {
+            check_config(&config, env, report);
+            check_jobs(&config, env, report);
+        }
         Err(error) => {
             let text = format!("{}: {}", short(&error.path, env), error.problem);
             report.fail("config", text, "correct that file; until then every write is denied");
@@ -86,5 +91,22 @@ fn check_config(config: &Config, env: &Env, report: &mut Report) {
         report.fail("config", "no rule stops anything".into(), "raise them under [levels]");
     } else if !idle.is_empty() {
         report.note("config", format!("set to warn or off: {}", idle.join(", ")));
+    }
+}
+
+fn check_jobs(config: &Config, env: &Env, report: &mut Report) {
+    for job in config.layers().iter().flat_map(|layer| &layer.file.job) {
+        let name = &job.name;
+        let status = unclobber_jobs::status(env, job);
+        let problems =
+            status.as_ref().map_or_else(|error| vec![error.to_string()], JobStatus::problems);
+        if !problems.is_empty() {
+            let fix = format!("unclobber job run {}", quote::word(name));
+            report.warn("jobs", format!("{name}: {}", problems.join("; ")), &fix);
+        } else if let Some(success) = status.ok().and_then(|status| status.last_success) {
+            report.ok("jobs", format!("{name} last succeeded on {}", success.day));
+        } else {
+            report.note("jobs", format!("{name} has not succeeded yet"));
+        }
     }
 }

@@ -24,7 +24,7 @@ use report::Report;
   unclobber doctor
   unclobber doctor --json | jq .protected")]
 pub struct Args {
-    /// Print {protected, log, findings: [{check, status, text, fix}]}
+    /// Print {protected, log, findings: [{check, status, text, block, fix}]}
     #[arg(long)]
     json: bool,
 }

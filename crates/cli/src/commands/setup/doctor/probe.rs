@@ -22,8 +22,10 @@ macro_rules! recorded {
     };
 }
 
-/// What a guard did right, or what it did wrong.
-pub type Verdict = Result<String, String>;
+pub enum Verdict {
+    Caught { accident: &'static str, message: String },
+    Faulty(String),
+}
 
 /// A throwaway home, laid out like the one in the recorded payloads.
 pub struct Stage<'a> {
@@ -54,7 +56,10 @@ impl<'a> Stage<'a> {
     pub fn prove(&self, guard: &str) -> anyhow::Result<Verdict> {
         let harmless = self.send(recorded!("pre-bash-ok"))?;
         if !harmless.status.is_some_and(|status| status.success()) {
-            return Ok(Err(format!("failed on a harmless call: {}", harmless.summary())));
+            return Ok(Verdict::Faulty(format!(
+                "failed on a harmless call: {}",
+                harmless.summary()
+            )));
         }
         let (accident, payload) = match guard {
             HEADING => ("a second `## Log` in a note", recorded!("pre-mcp-update-note")),
@@ -71,10 +76,12 @@ impl<'a> Stage<'a> {
             match (reply.status.and_then(|status| status.code()), answer["systemMessage"].as_str())
             {
                 (Some(2), Some(message)) => {
+                    // The entry that the message points to goes with the throwaway log.
+                    let message = message.split(" (unclobber log ").next().unwrap_or(message);
                     let message = message.replace(&*self.home.to_string_lossy(), "~");
-                    Ok(format!("caught {accident}: {message}"))
+                    Verdict::Caught { accident, message }
                 }
-                _ => Err(format!("missed {accident}: {}", reply.summary())),
+                _ => Verdict::Faulty(format!("missed {accident}: {}", reply.summary())),
             },
         )
     }
@@ -83,6 +90,10 @@ impl<'a> Stage<'a> {
         let home = serde_json::to_string(&self.home)?;
         let payload = recorded.replace("/home/user", home.trim_matches('"'));
         let mut payload: Value = serde_json::from_str(&payload)?;
+        // The drift guard does not look at what a provably read-only command changed.
+        if let Some(command) = payload["tool_input"].get_mut("command") {
+            *command = "python3 script.py".into();
+        }
         // The recorded duration is shorter than this run may take on a busy machine.
         if let Some(duration) = payload.get_mut("duration_ms") {
             *duration = (TIME_LIMIT.as_secs() * 1000).into();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use unclobber_base::path::resolve;
 use unclobber_base::{Env, env, quote};
 
-use super::probe::{self, Stage};
+use super::probe::{self, Stage, Verdict};
 use super::registration::{Kind, Place};
 use super::report::Report;
 use crate::commands::setup::host::hooks::Entry;
@@ -34,14 +34,14 @@ pub fn check(places: &[Place], here: &Path, env: &Env, report: &mut Report) -> a
 
 /// The probes run with another HOME and project, so what stands for the real ones is filled in.
 fn expanded(command: &str, place: &Place, here: &Path, env: &Env) -> String {
+    // As `install` writes it, a dollar sign is part of the path.
+    if shlex::split(command).is_some_and(|words| quote::word(&words.concat()) == command) {
+        return command.to_owned();
+    }
     let mut command = match command.strip_prefix("~/") {
         Some(rest) => format!("{}/{rest}", quote::path(&env.user_home)),
         None => command.to_owned(),
     };
-    // Single quotes are how `install` writes a path that really holds a dollar sign.
-    if command.starts_with('\'') {
-        return command;
-    }
     let mut values = vec![("HOME", &*env.user_home), ("CLAUDE_PROJECT_DIR", here)];
     if let Kind::Plugin(plugin) = place.kind {
         values.push(("CLAUDE_PLUGIN_ROOT", &plugin.root));
@@ -133,8 +133,10 @@ fn prove(
         }
     };
     match stage.prove(guard)? {
-        Ok(block) => report.ok("guards", format!("{guard} {block}")),
-        Err(fault) => report.fail("guards", format!("{name} {fault}"), REINSTALL),
+        Verdict::Caught { accident, message } => {
+            report.proof(format!("{guard} caught {accident}"), message)
+        }
+        Verdict::Faulty(fault) => report.fail("guards", format!("{name} {fault}"), REINSTALL),
     }
     Ok(())
 }

@@ -27,6 +27,8 @@ struct Finding {
     check: &'static str,
     status: Status,
     text: String,
+    /// What a guard said when it blocked.
+    block: Option<String>,
     fix: Option<String>,
 }
 
@@ -41,11 +43,16 @@ impl Report {
     }
 
     pub fn ok(&mut self, check: &'static str, text: String) {
-        self.add(Finding { check, status: Status::Ok, text, fix: None });
+        self.add(Finding { check, status: Status::Ok, text, block: None, fix: None });
+    }
+
+    pub fn proof(&mut self, text: String, block: String) {
+        let block = Some(block);
+        self.add(Finding { check: "guards", status: Status::Ok, text, block, fix: None });
     }
 
     pub fn note(&mut self, check: &'static str, text: String) {
-        self.add(Finding { check, status: Status::Note, text, fix: None });
+        self.add(Finding { check, status: Status::Note, text, block: None, fix: None });
     }
 
     pub fn warn(&mut self, check: &'static str, text: String, fix: &str) {
@@ -57,7 +64,7 @@ impl Report {
     }
 
     pub fn problem(&mut self, status: Status, check: &'static str, text: String, fix: &str) {
-        self.add(Finding { check, status, text, fix: Some(fix.into()) });
+        self.add(Finding { check, status, text, block: None, fix: Some(fix.into()) });
     }
 
     fn add(&mut self, finding: Finding) {
@@ -80,9 +87,13 @@ impl Report {
     }
 
     pub fn print(&self, env: &Env, out: &mut impl Write) -> io::Result<()> {
-        for Finding { check, status, text, fix } in &self.findings {
+        for Finding { check, status, text, block, fix } in &self.findings {
             let (label, style) = status.look();
             writeln!(out, "{style}{label:4}{style:#}  {check:9} {}", quote::printable(text))?;
+            if let Some(block) = block {
+                let dim = Style::new().dimmed();
+                writeln!(out, "{:16}{dim}{}{dim:#}", "", quote::printable(block))?;
+            }
             if let Some(fix) = fix {
                 writeln!(out, "{:16}{style}fix:{style:#} {}", "", quote::printable(fix))?;
             }
