@@ -1,5 +1,6 @@
 //! Seeing what the guards did, or would do.
 
+mod explain;
 mod log;
 mod screen;
 pub mod when;
@@ -11,12 +12,14 @@ use unclobber_base::Env;
 #[derive(clap::Subcommand)]
 pub enum Command {
     Log(log::Args),
+    Explain(explain::Args),
 }
 
 impl Command {
     pub fn run(self, env: &Env) -> anyhow::Result<ExitCode> {
         match self {
             Self::Log(args) => log::run(args, env),
+            Self::Explain(args) => explain::run(args, env),
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::{self, Display};
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+use std::path::Path;
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
@@ -10,7 +11,9 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use serde::Serialize;
+use textwrap::{Options, WordSplitter, wrap};
 use unclobber_base::{Env, quote};
+use unclobber_config::Level;
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -23,7 +26,8 @@ const BAR_CELLS: usize = 20;
 
 pub struct Screen {
     out: BufWriter<StdoutLock<'static>>,
-    pub is_terminal: bool,
+    /// `None` in a pipe, where lines stay whole.
+    width: Option<usize>,
     has_colour: bool,
     /// The user's home folder, with a final slash.
     home: String,
@@ -45,12 +49,16 @@ impl Screen {
     pub fn new(env: &Env) -> Self {
         let stdout = io::stdout();
         Self {
-            is_terminal: stdout.is_terminal(),
+            width: stdout.is_terminal().then(textwrap::termwidth),
             has_colour: AutoStream::choice(&stdout) != ColorChoice::Never,
             out: BufWriter::with_capacity(64 << 10, stdout.lock()),
             home: format!("{}/", env.user_home.display()),
             zone: TimeZone::system(),
         }
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        self.width.is_some()
     }
 
     /// Any text, made safe to show.
@@ -72,7 +80,16 @@ impl Screen {
         text.strip_prefix(&self.home).map(|rest| format!("~/{rest}")).unwrap_or(text)
     }
 
-    /// One line of any text, indented.
+    pub fn path(&self, path: &Path) -> String {
+        self.short(&path.to_string_lossy())
+    }
+
+    pub fn heading(&mut self, text: &str) -> io::Result<()> {
+        let text = self.paint(BOLD, text);
+        writeln!(self, "{text}")
+    }
+
+    /// Any text, indented, and on a terminal wrapped so that no part of it starts a line.
     pub fn paragraph(&mut self, indent: usize, style: Style, text: &str) -> io::Result<()> {
         self.labelled("", indent, style, text)
     }
@@ -85,8 +102,19 @@ impl Screen {
     }
 
     fn labelled(&mut self, label: &str, indent: usize, style: Style, text: &str) -> io::Result<()> {
-        let (label, text) = (self.paint(DIM, label), self.paint(style, text));
-        writeln!(self, "{label:indent$}{text}")
+        let text = quote::printable(text);
+        let room = self.width.map(|width| width.saturating_sub(indent).max(20));
+        let lines = match room {
+            // A path that is broken at a hyphen could not be copied.
+            Some(room) => wrap(&text, Options::new(room).word_splitter(WordSplitter::NoHyphenation)),
+            None => vec![Cow::Borrowed(&*text)],
+        };
+        for (at, line) in lines.iter().enumerate() {
+            let label = self.paint(DIM, if at == 0 { label } else { "" });
+            let line = self.paint(style, line);
+            writeln!(self, "{label:indent$}{line}")?;
+        }
+        Ok(())
     }
 
     /// One line of JSON. Beyond what JSON demands, whatever a terminal would act on is escaped.
@@ -133,4 +161,14 @@ pub fn bar(value: usize, most: usize) -> String {
 /// "1 call", "2 calls".
 pub fn counted(count: usize, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
+}
+
+/// A level's name in the configuration, and its colour.
+pub fn level(level: Level) -> (&'static str, Style) {
+    match level {
+        Level::Deny => ("deny", RED),
+        Level::Ask => ("ask", YELLOW),
+        Level::Warn => ("warn", YELLOW),
+        Level::Off => ("off", DIM),
+    }
 }

@@ -4,7 +4,7 @@ mod answers;
 mod filter;
 mod summary;
 mod tail;
-mod view;
+pub mod view;
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
@@ -100,7 +100,7 @@ impl Args {
 }
 
 fn list(args: &Args, store: &Store, tail: &mut Tail, screen: &mut Screen) -> anyhow::Result<()> {
-    let is_for_reading = screen.is_terminal && !args.json;
+    let is_for_reading = screen.is_terminal() && !args.json;
     let is_cut = !args.all && (is_for_reading || args.follow);
     let limit = args.limit.or(is_cut.then_some(SHOWN_AT_FIRST));
     let (mut last, mut accepted, mut all) = (VecDeque::new(), 0, 0);

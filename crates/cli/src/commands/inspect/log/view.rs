@@ -46,7 +46,7 @@ pub fn write_brief(screen: &mut Screen, entry: &Entry) -> io::Result<()> {
         (screen.paint(style, name), screen.paint(BOLD, rule), screen.paint(PLAIN, tool));
     write!(screen, "{time}  {id}  {name:7}  {rule:11}  {tool:5}")?;
     let gist = gist(entry);
-    if !screen.is_terminal {
+    if !screen.is_terminal() {
         let gist = screen.paint(PLAIN, &gist);
         return writeln!(screen, "  {gist}");
     }

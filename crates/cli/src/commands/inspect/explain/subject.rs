@@ -1,0 +1,131 @@
+//! The call to explain, from wherever it comes.
+
+use std::io::{self, IsTerminal, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, anyhow, bail, ensure};
+use clap::error::ErrorKind;
+use serde_json::json;
+use unclobber_base::{Env, env, quote, text};
+use unclobber_guards::Situation;
+use unclobber_protocol::{Event, Incoming, MAX_PAYLOAD_BYTES, Payload};
+use unclobber_store::Store;
+
+use super::Args;
+use crate::commands::inspect::log::{self, Found};
+
+pub struct Subject {
+    pub payload: Payload,
+    launch_dir: Option<PathBuf>,
+    pub logged: Option<Found>,
+    /// Whether `payload` holds the call's whole input. The log keeps little of it.
+    pub is_whole: bool,
+    /// What the reader should know about how the call was judged.
+    pub notes: Vec<String>,
+}
+
+impl Subject {
+    pub fn of(args: &Args, env: &Env) -> anyhow::Result<Self> {
+        let store = Store::new(env);
+        let source = args.source.as_deref().filter(|source| *source != Path::new("-"));
+        let mut subject = match (&args.command, source) {
+            (Some(command), _) => Self::of_payload(Payload {
+                tool_name: Some("Bash".into()),
+                tool_input: json!({ "command": command }),
+                session_id: env::session_id(),
+                ..Payload::default()
+            }),
+            (None, Some(source)) => match as_id(source) {
+                Some(id) => Self::of_entry(log::find(&store, id)?),
+                None => std::fs::File::open(source)
+                    .map_err(Into::into)
+                    .and_then(Self::read)
+                    .with_context(|| quote::shown(source))?,
+            },
+            (None, None) if args.source.is_none() && io::stdin().is_terminal() => {
+                let usage = "give a payload file, a log entry's id, or --command TEXT\n";
+                clap::Error::raw(ErrorKind::MissingRequiredArgument, usage).exit()
+            }
+            (None, None) => Self::read(io::stdin())?,
+        };
+        let named = args.project.as_deref().map(|folder| {
+            folder.canonicalize().with_context(|| format!("--project {}", quote::shown(folder)))
+        });
+        let of_session = || {
+            let presence = store.session(subject.payload.session_id.as_ref()?).presence()?;
+            Some(presence.homes.first()?.to_path_buf())
+        };
+        let of_process = || env::path_var("CLAUDE_PROJECT_DIR").filter(|_| subject.logged.is_none());
+        subject.launch_dir = named.transpose()?.or_else(of_process).or_else(of_session);
+        let is_remembered = |id: &String| store.session(id).ledger(None).exists();
+        if subject.is_whole && !subject.payload.session_id.as_ref().is_some_and(is_remembered) {
+            let note = "The call belongs to no session that the guards remember. In one, `unseen` \
+                applies too, and the session may shrink or delete its own files.";
+            subject.notes.push(note.into());
+        }
+        Ok(subject)
+    }
+
+    /// Each guard starts from a situation of its own.
+    pub fn situation(&self, env: &Env) -> Situation {
+        Situation::launched_in(env.clone(), &self.payload, self.launch_dir.as_deref())
+    }
+
+    fn of_payload(payload: Payload) -> Self {
+        Self { payload, launch_dir: None, logged: None, is_whole: true, notes: Vec::new() }
+    }
+
+    fn read(source: impl Read) -> anyhow::Result<Self> {
+        let mut bytes = Vec::new();
+        source.take(MAX_PAYLOAD_BYTES).read_to_end(&mut bytes)?;
+        let incoming = Payload::parse(text::decode(&bytes).as_bytes(), Event::PreToolUse)
+            .map_err(|error| anyhow!("{error}. The guards deny a call that they cannot read"))?;
+        let payload = match incoming {
+            Incoming::Claude(payload) => *payload,
+            Incoming::Foreign { host } => {
+                bail!("this payload is from {host}. The guards let it pass, and do not protect it")
+            }
+        };
+        let event = payload.event();
+        ensure!(payload.tool_name.is_some(), "this {} payload is not about one call", event.name());
+        let mut subject = Self::of_payload(payload);
+        if event != Event::PreToolUse {
+            let note = "The payload is from after the call. It is judged as if it were yet to run.";
+            subject.notes.push(note.into());
+        }
+        Ok(subject)
+    }
+
+    fn of_entry(found: Found) -> Self {
+        let entry = &found.entry;
+        let is_shell = matches!(&*entry.tool, "Bash" | "Monitor");
+        let (is_whole, note) = match entry.command.as_deref().filter(|_| is_shell) {
+            _ if entry.tool.is_empty() => (false, "This entry is not about a call."),
+            None => (false, "The log keeps no file contents, so the call cannot be judged again."),
+            Some(command) if command.contains("***") || command.ends_with(" …") => (
+                false,
+                "The log holds this command masked or cut, so it cannot be judged again. \
+                    Give the whole of it to --command.",
+            ),
+            Some(_) => (true, "The command was judged again, on the files as they are now."),
+        };
+        let payload = Payload {
+            tool_name: Some(entry.tool.clone()),
+            tool_input: if is_whole { json!({ "command": entry.command }) } else { json!({}) },
+            session_id: Some(entry.session.clone()).filter(|id| !id.is_empty()),
+            cwd: entry.cwd.as_ref().map(Into::into),
+            ..Payload::default()
+        };
+        let mut notes = vec![note.to_owned()];
+        if is_whole && entry.cwd.is_none() {
+            notes.push("The entry names no folder, so the working folder stands in.".into());
+        }
+        Self { payload, launch_dir: None, logged: Some(found), is_whole, notes }
+    }
+}
+
+/// A file of the same name wins.
+fn as_id(source: &Path) -> Option<&str> {
+    let is_id = |text: &&str| *text == log::LAST || text.bytes().all(|c| c.is_ascii_hexdigit());
+    source.to_str().filter(is_id).filter(|_| !source.exists())
+}
