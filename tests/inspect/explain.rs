@@ -18,7 +18,8 @@ fn explain(sandbox: &Sandbox, payload: &str) -> Value {
 
 fn live_verdict(outcome: &Outcome) -> String {
     let decision = &outcome.json()["hookSpecificOutput"]["permissionDecision"];
-    decision.as_str().unwrap_or(if outcome.is_silent() { "pass" } else { "warn" }).to_owned()
+    let otherwise = if outcome.stdout.contains("unclobber warns") { "warn" } else { "pass" };
+    decision.as_str().unwrap_or(otherwise).to_owned()
 }
 
 /// A project with work to lose, and calls that reach every kind of verdict.
@@ -34,6 +35,7 @@ fn project_and_calls() -> (Sandbox, Vec<String>) {
     let calls = vec![
         write("notes.md", "x\n"),
         write("notes.md", &lines(50)),
+        write("notes.md", &(lines(50).replacen(&lines(10), "<!-- ... rest unchanged -->\n", 1))),
         write("../other/a", "x\n"),
         write("raw/a", "x\n"),
         json!({ "tool_name": "Write", "tool_input": {} }).to_string(),
@@ -61,7 +63,7 @@ fn each_verdict_is_the_live_guards_also_with_a_broken_configuration() {
         }
         sandbox.user_config("no such key = 1");
     }
-    assert_eq!(Vec::from_iter(seen), ["ask", "deny", "pass"]);
+    assert_eq!(Vec::from_iter(seen), ["ask", "deny", "pass", "warn"]);
 }
 
 #[test]
@@ -135,7 +137,10 @@ fn a_logged_call_is_judged_again_only_as_far_as_the_log_holds_it() {
     session.write("a.md", "x\n").assert_denied("outside");
     assert_eq!(last()["guards"][0]["verdict"], "deny");
     sandbox.user_config("boundary.writable = ['~/code/other']");
-    assert_eq!([&last()["verdict"], &last()["guards"][0]["verdict"]], [&Value::Null, &json!("pass")]);
+    assert_eq!(
+        [&last()["verdict"], &last()["guards"][0]["verdict"]],
+        [&Value::Null, &json!("pass")]
+    );
 }
 
 #[test]

@@ -3,6 +3,8 @@
 
 mod explain;
 mod log;
+mod replay;
+mod transcript;
 
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;

@@ -2,6 +2,7 @@
 
 mod explain;
 mod log;
+mod replay;
 mod screen;
 pub mod when;
 
@@ -13,6 +14,7 @@ use unclobber_base::Env;
 pub enum Command {
     Log(log::Args),
     Explain(explain::Args),
+    Replay(replay::Args),
 }
 
 impl Command {
@@ -20,6 +22,7 @@ impl Command {
         match self {
             Self::Log(args) => log::run(args, env),
             Self::Explain(args) => explain::run(args, env),
+            Self::Replay(args) => replay::run(args, env),
         }
     }
 }

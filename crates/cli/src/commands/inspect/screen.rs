@@ -106,7 +106,9 @@ impl Screen {
         let room = self.width.map(|width| width.saturating_sub(indent).max(20));
         let lines = match room {
             // A path that is broken at a hyphen could not be copied.
-            Some(room) => wrap(&text, Options::new(room).word_splitter(WordSplitter::NoHyphenation)),
+            Some(room) => {
+                wrap(&text, Options::new(room).word_splitter(WordSplitter::NoHyphenation))
+            }
             None => vec![Cow::Borrowed(&*text)],
         };
         for (at, line) in lines.iter().enumerate() {

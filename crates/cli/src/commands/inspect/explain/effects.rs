@@ -30,6 +30,9 @@ pub fn describe(effect: &Effect, facts: &dyn Facts) -> Described {
         Change::Replace(content) => ("replace", size(content, "with")),
         Change::Edit(content) => ("edit", size(content, "leaving")),
         Change::Append(content) => ("append", size(content, "adding")),
+        Change::Restart(start) => {
+            ("replace", format!("with {} and then more", count(start.len(), "byte")))
+        }
         Change::Copy { from } => ("copy", source(from)),
         Change::Move { from } => ("move", source(from)),
         Change::Delete => ("delete", String::new()),
@@ -78,7 +81,9 @@ fn git(action: &GitAction) -> String {
             format!("drops {}", entry.as_deref().unwrap_or("every stash"))
         }
         GitAction::AddWorktree { path } => format!("adds the worktree {}", path.display()),
-        GitAction::RemoveWorktree { path, .. } => format!("removes the worktree {}", path.display()),
+        GitAction::RemoveWorktree { path, .. } => {
+            format!("removes the worktree {}", path.display())
+        }
     }
 }
 

@@ -109,7 +109,12 @@ impl Report {
         if !subject.is_whole && needs_only_paths && entry.cwd.is_some() {
             let effects = entry.paths.iter().map(|path| Effect::new(path.into(), Change::Touch));
             let prediction = Prediction { effects: effects.collect(), ..Prediction::default() };
-            self.guards.push(Verdict::of(Check::Boundary, &subject.payload, &prediction, situation));
+            self.guards.push(Verdict::of(
+                Check::Boundary,
+                &subject.payload,
+                &prediction,
+                situation,
+            ));
             self.notes.push("The verdict above is on the logged paths alone.".into());
         }
     }
@@ -156,7 +161,8 @@ impl Report {
     }
 
     fn write_effects(&self, screen: &mut Screen) -> io::Result<()> {
-        for Described { change, path, detail, place, listed } in self.effects.iter().take(MAX_SHOWN) {
+        for Described { change, path, detail, place, listed } in self.effects.iter().take(MAX_SHOWN)
+        {
             let place = if *place == "home" { String::new() } else { format!(" ({place})") };
             let comma = if detail.is_empty() { "" } else { ", " };
             let text = screen.short(&format!("{path}{place}{comma}{detail}"));

@@ -55,7 +55,8 @@ impl Subject {
             let presence = store.session(subject.payload.session_id.as_ref()?).presence()?;
             Some(presence.homes.first()?.to_path_buf())
         };
-        let of_process = || env::path_var("CLAUDE_PROJECT_DIR").filter(|_| subject.logged.is_none());
+        let of_process =
+            || env::path_var("CLAUDE_PROJECT_DIR").filter(|_| subject.logged.is_none());
         subject.launch_dir = named.transpose()?.or_else(of_process).or_else(of_session);
         let is_remembered = |id: &String| store.session(id).ledger(None).exists();
         if subject.is_whole && !subject.payload.session_id.as_ref().is_some_and(is_remembered) {
