@@ -1,0 +1,29 @@
+//! The groups of rows. Each makes its own inputs, so any can run alone.
+
+pub mod bash;
+mod calls;
+mod commands;
+mod drift;
+mod late;
+mod notes;
+mod overwrite;
+mod records;
+
+use crate::Options;
+use crate::table::{Table, Target};
+
+type Group = fn(&Options) -> Vec<Table>;
+
+pub const GROUPS: &[(&str, Group)] = &[
+    ("calls", calls::run),
+    ("bash", bash::run),
+    ("drift", drift::run),
+    ("late", late::run),
+    ("overwrite", overwrite::run),
+    ("notes", notes::run),
+    ("records", records::run),
+    ("commands", commands::run),
+];
+
+/// For a hook that has nothing to do but look, beside `true`.
+const NEARLY_FREE: [Target; 2] = [Target::Ratio(1.5), Target::Megabytes(10.0)];
