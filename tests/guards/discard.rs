@@ -237,3 +237,17 @@ fn a_copy_over_an_uncommitted_file_is_denied_but_a_filter_through_a_temporary_fi
     let hand_typed = r#"{"tool_name":"Bash","tool_input":{"command":"cp src/b.txt new.txt"}}"#;
     sandbox.pipe(unclobber_testkit::SHRINK, hand_typed).assert_denied("discard");
 }
+
+#[test]
+fn a_formatter_in_another_hook_does_not_end_the_sessions_claim() {
+    let sandbox = Sandbox::new();
+    sandbox.commit("a.js", "let a = 1\n");
+    let session = sandbox.session("s");
+    session.edit("a.js", "1\n", "1\nlet b = 'x'\n").assert_silent();
+    sandbox.write("a.js", "let a = 1;\nlet b = \"x\";\n");
+    session.bash("git checkout -- a.js").assert_silent();
+    session.edit("a.js", "let b", "const b").assert_silent();
+    session.bash("git checkout -- a.js").assert_silent();
+    sandbox.sh("echo 'let a' >> a.js");
+    session.bash("git checkout -- a.js").assert_denied("discard");
+}

@@ -52,7 +52,7 @@ impl Archive {
 
     /// Copies the file or link at a path. `None` where there is neither.
     pub fn save(&self, path: &Path) -> Result<Option<Version>, NotKept> {
-        let Some(state) = FileState::read(path, || Standing::Untracked, Some(self)) else {
+        let Some(state) = FileState::read(path, Standing::Untracked, Some(self)) else {
             return Ok(None);
         };
         if state.is_copied {

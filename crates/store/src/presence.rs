@@ -1,5 +1,6 @@
 //! What each live session tells the others: where it works, and when its calls ran.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -21,8 +22,8 @@ pub struct Presence {
     pub run: Option<String>,
     /// Oldest first.
     pub windows: Vec<Window>,
-    /// Until when a background command may be alive.
-    pub background_until: i64,
+    /// When a background command may have been alive.
+    pub background: Range<i64>,
 }
 
 /// The time in which one call ran.
@@ -39,8 +40,7 @@ pub struct Window {
     pub end: Option<i64>,
     /// No event said that it ran, so it was most likely refused.
     pub abandoned: bool,
-    /// Its server may still write after the reply.
-    pub may_be_late: bool,
+    pub is_mcp: bool,
     /// The only paths that it writes, where that is known.
     pub only: Option<Vec<StoredPath>>,
     /// The watched folders that its text names.

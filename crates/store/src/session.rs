@@ -37,16 +37,6 @@ impl Property {
     pub fn size_mark(size: u64) -> Digest {
         Digest::of(format!("{size} bytes, unread").as_bytes())
     }
-
-    pub fn ownership(
-        &self,
-        path: &Path,
-        size: u64,
-        content: impl FnOnce() -> Option<Digest>,
-    ) -> Option<Ownership> {
-        let (ownership, claimed) = self.files.get(path)?;
-        (*claimed == Self::size_mark(size) || content()? == *claimed).then_some(*ownership)
-    }
 }
 
 #[derive(Debug, Clone)]
@@ -109,8 +99,8 @@ impl SessionStore {
         self.dir.join(name).exists()
     }
 
-    pub fn set_flag(&self, name: &'static str, set: bool) -> Result<()> {
-        if set { disk::touch(&self.dir.join(name)) } else { disk::remove(&self.dir.join(name)) }
+    pub fn set_flag(&self, name: &'static str) -> Result<()> {
+        disk::touch(&self.dir.join(name))
     }
 
     fn call_path(&self, id: &str) -> PathBuf {

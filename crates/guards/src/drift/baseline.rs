@@ -5,14 +5,18 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use unclobber_base::StoredPath;
 use unclobber_protocol::Payload;
-use unclobber_repo::snapshot::{Difference, Keeper, Scope, Snapshot, refresh};
-use unclobber_store::{SessionStore, StoreError};
+use unclobber_repo::snapshot::{Difference, Keeper, Refreshed, Scope, Snapshot, refresh};
+use unclobber_store::{SECOND, SessionStore};
 
+use super::blame::Blame;
 use crate::Situation;
 use crate::keeping::Archive;
 
 /// The flag of a session that has had a baseline.
 pub const STARTED: &str = "started";
+
+/// For this long after someone was seen working in a folder, a change there may be theirs.
+pub const BUSY_FOR: i64 = 30 * 60 * SECOND;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Baseline {
@@ -35,11 +39,27 @@ pub struct Tree {
     pub is_kept: bool,
     /// It has no snapshot, and gets one before the next call.
     pub is_new: bool,
+    pub watched_since: i64,
     pub checked_at: i64,
     /// When someone else was last seen working in it.
     pub busy_at: i64,
     /// A change in it has been reported.
     pub is_reported: bool,
+    /// The last look found no folder.
+    pub is_gone: bool,
+}
+
+impl Tree {
+    /// A change that no session's call accounts for shows that a person works here.
+    pub fn note(&mut self, blame: Blame, time: i64) {
+        if blame == Blame::Nobody && time >= self.watched_since {
+            self.busy_at = self.busy_at.max(time);
+        }
+    }
+
+    pub fn is_busy(&self, now: i64) -> bool {
+        now - self.busy_at < BUSY_FOR
+    }
 }
 
 /// How one folder differed from its snapshot.
@@ -82,52 +102,67 @@ pub struct Scanner<'a> {
 #[derive(Default)]
 pub struct Look {
     pub observed: Option<Observed>,
-    /// There was no snapshot to compare with.
-    pub was_blind: bool,
+    /// The new snapshot, where one is still to be saved.
+    pub snapshot: Option<Snapshot>,
     pub repositories: Vec<PathBuf>,
     pub uncovered: Vec<PathBuf>,
-    /// Saved only once the changes are on record, so that a kill in between hides nothing.
-    pub snapshot: Option<Snapshot>,
+    pub is_gone: bool,
 }
 
 impl Scanner<'_> {
-    /// With `may_create`, a missing snapshot is taken; otherwise the look is blind.
-    pub fn look(&self, tree: &Tree, may_create: bool) -> Look {
-        if may_create {
-            self.session.adopt_seed(&tree.root, tree.is_kept);
+    /// `None` where there is no snapshot to compare with.
+    pub fn compare(&self, tree: &Tree) -> Option<Look> {
+        Some(self.look(tree, &self.load(tree).filter(|_| !tree.is_new)?))
+    }
+
+    pub fn compare_with_nothing(&self, tree: &Tree) -> Look {
+        let look = self.look(tree, &Snapshot::default());
+        Look { snapshot: look.snapshot.or_else(|| Some(Snapshot::default())), ..look }
+    }
+
+    /// Brings a tree's snapshot up to date, or takes its first.
+    pub fn refresh(&self, tree: &Tree) -> Look {
+        if let Some(look) = self.compare(tree) {
+            return look;
         }
-        let old: Option<Snapshot> = self.session.snapshot(&tree.root, tree.is_kept).ok().flatten();
-        let was_blind = old.is_none() || tree.is_new;
-        if was_blind && !may_create {
-            return Look { was_blind, ..Look::default() };
+        self.session.adopt_seed(&tree.root, tree.is_kept);
+        let seed = self.load(tree);
+        let is_seeded = seed.is_some();
+        let seed = seed.unwrap_or_default();
+        let refreshed = refresh(&seed, self.scope(tree));
+        let is_saved = is_seeded && refreshed.is_none();
+        let snapshot = refreshed.map_or(seed, |refreshed| refreshed.snapshot);
+        let look = Self::describe(tree, &snapshot);
+        // A first snapshot hides nothing, and two hundred of them would fill the memory.
+        let is_saved =
+            is_saved || self.session.save_snapshot(&tree.root, tree.is_kept, &snapshot).is_ok();
+        Look { snapshot: (!is_saved).then_some(snapshot), ..look }
+    }
+
+    fn load(&self, tree: &Tree) -> Option<Snapshot> {
+        self.session.snapshot(&tree.root, tree.is_kept).ok()?
+    }
+
+    fn look(&self, tree: &Tree, old: &Snapshot) -> Look {
+        let Some(Refreshed { snapshot, difference }) = refresh(old, self.scope(tree)) else {
+            return Look { is_gone: old.is_empty(), ..Look::default() };
+        };
+        let commit = old.commit().map(|(id, git_dir)| (id.to_owned(), git_dir.into()));
+        let observed =
+            Observed { root: tree.root.clone(), is_kept: tree.is_kept, commit, difference };
+        let look = Self::describe(tree, &snapshot);
+        Look { observed: Some(observed), snapshot: Some(snapshot), ..look }
+    }
+
+    fn describe(tree: &Tree, snapshot: &Snapshot) -> Look {
+        let absolute =
+            |paths: Vec<PathBuf>| paths.iter().map(|path| tree.root.join(path)).collect();
+        Look {
+            repositories: absolute(snapshot.repositories()),
+            uncovered: absolute(if tree.is_kept { snapshot.uncovered() } else { Vec::new() }),
+            is_gone: snapshot.is_empty(),
+            ..Look::default()
         }
-        let is_missing = old.is_none();
-        let old = old.unwrap_or_default();
-        let refreshed = refresh(&old, self.scope(tree));
-        let present = refreshed.as_ref().map_or(&old, |refreshed| &refreshed.snapshot);
-        let mut look = Look { was_blind, ..Look::default() };
-        if refreshed.is_some() || was_blind {
-            look.repositories =
-                present.repositories().iter().map(|path| tree.root.join(path)).collect();
-            look.uncovered = if tree.is_kept {
-                present.uncovered().iter().map(|path| tree.root.join(path)).collect()
-            } else {
-                Vec::new()
-            };
-        }
-        if let Some(refreshed) = refreshed {
-            let commit = old.commit().map(|(id, git_dir)| (id.to_owned(), git_dir.into()));
-            look.observed = Some(Observed {
-                root: tree.root.clone(),
-                is_kept: tree.is_kept,
-                commit,
-                difference: refreshed.difference,
-            });
-            look.snapshot = Some(refreshed.snapshot);
-        } else if is_missing {
-            look.snapshot = Some(old);
-        }
-        look
     }
 
     fn scope<'s>(&'s self, tree: &'s Tree) -> Scope<'s> {
@@ -138,9 +173,5 @@ impl Scanner<'_> {
             is_user_home: *tree.root == *self.user_home,
             now: self.now,
         }
-    }
-
-    pub fn save(&self, tree: &Tree, snapshot: &Snapshot) -> Result<(), StoreError> {
-        self.session.save_snapshot(&tree.root, tree.is_kept, snapshot)
     }
 }

@@ -10,7 +10,7 @@ use unclobber_store::presence::{Presence, Window};
 use crate::situation::BY_HAND;
 
 /// How long after its reply an MCP server may still write.
-pub const LATE: i64 = 2 * SECOND;
+const LATE: i64 = 2 * SECOND;
 /// A call that has been open for longer belongs to a session that died.
 const LONGEST_CALL: i64 = 30 * 60 * SECOND;
 
@@ -27,13 +27,16 @@ pub enum Blame {
     Ours,
 }
 
+impl Blame {
+    /// Those that someone hears of, if only the log.
+    pub const REPORTED: [Self; 3] = [Self::Ours, Self::Doubtful, Self::Unlikely];
+}
+
 pub struct Timeline<'a> {
     pub ours: &'a Presence,
     pub others: &'a [Presence],
     /// The text of the call being measured.
     pub text: &'a str,
-    /// When this session's baseline was taken.
-    pub since: i64,
 }
 
 /// Starts the id under which `unclobber run` is present, before its run id.
@@ -57,7 +60,7 @@ pub fn rivals(mut live: Vec<Presence>, ours: &Presence) -> Vec<Presence> {
     for other in &mut live {
         if other.has_died() {
             other.windows.retain(|window| window.end.is_some());
-            other.background_until = 0;
+            other.background = 0..0;
         } else if other.id.starts_with(RUN) {
             // A run may last for hours.
             other.windows.iter_mut().for_each(|window| _ = window.end.get_or_insert(i64::MAX));
@@ -66,78 +69,103 @@ pub fn rivals(mut live: Vec<Presence>, ours: &Presence) -> Vec<Presence> {
     live
 }
 
-fn runs_at(window: &Window, time: i64) -> bool {
-    let end = window.end.map_or(window.announced + LONGEST_CALL, |end| {
-        end + if window.may_be_late { LATE } else { 0 }
-    });
-    (window.announced..=end).contains(&time)
+/// The latest time at which a call can have written.
+pub fn last_moment(window: &Window) -> i64 {
+    let late = if window.is_mcp { LATE } else { 0 };
+    window.end.map_or(window.announced + LONGEST_CALL, |end| end.saturating_add(late))
+}
+
+fn running(session: &Presence, time: i64) -> impl Iterator<Item = &Window> + Clone {
+    session
+        .windows
+        .iter()
+        .filter(move |window| (window.announced..=last_moment(window)).contains(&time))
+}
+
+fn names(window: &Window, root: &Path) -> bool {
+    window.names.iter().any(|named| **named == *root)
+}
+
+/// How well another session accounts for a change. Ordered so that the best is the greatest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rival {
+    None,
+    /// A call of its was running somewhere else.
+    Running,
+    /// That call names the folder.
+    Naming,
+    /// It was at work, and this is its home.
+    AtHome,
+    /// It was writing this very file.
+    Writing,
 }
 
 impl Timeline<'_> {
-    /// For a change to `path` in the watched folder `root`, which is `is_ours` if we may write there.
-    pub fn blame(&self, root: &Path, path: &Path, time: i64, is_ours: bool) -> Blame {
-        let running = self.ours.windows.iter().filter(|window| runs_at(window, time));
-        let is_exact =
-            |window: &Window| !window.abandoned && window.only.is_some() && window.may_write(path);
-        if running.clone().any(is_exact) {
+    /// Our opaque call at this time, preferring one that was surely running.
+    pub fn call_at(&self, time: i64) -> Option<&Window> {
+        let opaque = running(self.ours, time).filter(|window| window.only.is_none());
+        opaque.max_by_key(|window| !window.abandoned && window.start <= time)
+    }
+
+    pub fn we_name(&self, root: &Path, time: i64) -> bool {
+        self.call_at(time).is_some_and(|window| names(window, root))
+    }
+
+    /// For a change to `path` in the watched folder `root`, which `is_open` if we may write there.
+    pub fn blame(&self, root: &Path, path: &Path, time: i64, is_open: bool) -> Blame {
+        let is_measured = running(self.ours, time)
+            .any(|window| !window.abandoned && window.only.is_some() && window.may_write(path));
+        let rival = self
+            .others
+            .iter()
+            .map(|other| rival(other, root, path, time))
+            .max()
+            .unwrap_or(Rival::None);
+        if is_measured || rival == Rival::Writing {
             return Blame::Settled;
         }
-        let ours = running
-            .filter(|window| window.only.is_none())
-            .max_by_key(|window| !window.abandoned && window.start <= time);
-        let we_name_it =
-            ours.is_some_and(|window| window.names.iter().any(|named| **named == *root));
-        let mut rival = None;
-        for other in self.others {
-            let is_theirs = other
-                .homes
-                .iter()
-                .any(|home| **home == *root || (path.starts_with(home) && home.starts_with(root)));
-            let mut running = other.windows.iter().filter(|window| {
-                !window.abandoned && runs_at(window, time) && window.may_write(path)
-            });
-            let they_name_it = |window: &Window| window.names.iter().any(|named| **named == *root);
-            if running.clone().any(|window| {
-                window.only.is_some()
-                    || (they_name_it(window) && !we_name_it && !is_theirs && !is_ours)
-            }) {
-                return Blame::Settled;
-            }
-            let is_working =
-                running.next().is_some() || (is_theirs && other.background_until >= time);
-            if is_working {
-                rival = rival.max(Some(is_theirs));
-            }
-        }
-        let we_name_the_file = || {
+        let is_home = self.ours.homes.iter().any(|home| path.starts_with(home));
+        let is_named = self.we_name(root, time);
+        let is_file_named = || {
             path.file_name()
                 .and_then(|name| name.to_str())
                 .is_some_and(|name| mentions(self.text, name))
         };
-        match (ours, rival) {
-            (Some(window), _) if window.abandoned || time < window.start => {
-                if rival == Some(true) {
-                    Blame::Settled
-                } else {
-                    Blame::Unlikely
-                }
-            }
-            (Some(_), Some(_)) if (is_ours || we_name_it) && we_name_the_file() => Blame::Ours,
-            (Some(_), Some(true)) if is_ours => Blame::Doubtful,
-            (Some(_), Some(true)) if we_name_it => Blame::Unlikely,
-            (_, Some(true)) => Blame::Settled,
-            (Some(_), Some(false))
-                if !we_name_it && !self.ours.homes.iter().any(|home| path.starts_with(home)) =>
-            {
-                Blame::Doubtful
-            }
-            (Some(_), _) => Blame::Ours,
-            (None, _) if time >= self.since && time <= self.ours.background_until => {
-                Blame::Doubtful
-            }
-            (None, _) => Blame::Nobody,
+        let call = self.call_at(time);
+        if call.is_none_or(|window| window.abandoned || time < window.start) {
+            return match rival {
+                Rival::Naming | Rival::AtHome => Blame::Settled,
+                _ if self.ours.background.contains(&time) => Blame::Doubtful,
+                _ if call.is_some() => Blame::Unlikely,
+                _ => Blame::Nobody,
+            };
+        }
+        match rival {
+            Rival::None => Blame::Ours,
+            _ if (is_open || is_named) && is_file_named() => Blame::Ours,
+            Rival::Running if is_home || is_named => Blame::Ours,
+            Rival::Running => Blame::Doubtful,
+            _ if is_home || (is_named && (is_open || rival == Rival::Naming)) => Blame::Doubtful,
+            _ if is_named => Blame::Unlikely,
+            _ => Blame::Settled,
         }
     }
+}
+
+fn rival(other: &Presence, root: &Path, path: &Path, time: i64) -> Rival {
+    let is_home = other
+        .homes
+        .iter()
+        .any(|home| path.starts_with(home) && (home.starts_with(root) || root.starts_with(home)));
+    let calls = running(other, time).filter(|window| !window.abandoned && window.may_write(path));
+    let of_call = |window: &Window| match () {
+        () if window.only.is_some() => Rival::Writing,
+        () if is_home => Rival::AtHome,
+        () if names(window, root) => Rival::Naming,
+        () => Rival::Running,
+    };
+    let of_background = (is_home && other.background.contains(&time)).then_some(Rival::AtHome);
+    calls.map(of_call).chain(of_background).max().unwrap_or(Rival::None)
 }
 
 fn is_inside_name(c: char) -> bool {

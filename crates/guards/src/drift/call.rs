@@ -1,5 +1,6 @@
 //! What is noted before a call, to be compared with afterwards.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -8,11 +9,11 @@ use unclobber_base::{Digest, StoredPath, file};
 use unclobber_config::{Level, PROJECT_FILE};
 use unclobber_effects::{Change, GitAction, Prediction, RealDisk, Request};
 use unclobber_protocol::Payload;
-use unclobber_repo::snapshot::{FileChange, FileState};
+use unclobber_repo::snapshot::{FileChange, FileState, Snapshot};
 use unclobber_repo::{Repo, Standing};
 use unclobber_rules::net::{How, Net};
 use unclobber_rules::place::{Concerns, is_settings_file};
-use unclobber_rules::{Facts, Place, content};
+use unclobber_rules::{Facts, Owner, Place, content};
 
 use crate::Situation;
 use crate::keeping::Archive;
@@ -22,6 +23,16 @@ const MAX_TARGETS: usize = 500;
 
 pub fn id(payload: &Payload) -> &str {
     payload.tool_use_id.as_deref().unwrap_or_default()
+}
+
+/// The strings among a call's arguments, in which it may name a folder or a file.
+pub fn text(payload: &Payload) -> String {
+    const MAX_BYTES: usize = 1 << 16;
+    let fields =
+        payload.tool_input.as_object().into_iter().flatten().filter(|_| !is_file_tool(payload));
+    let strings =
+        fields.filter(|(key, _)| *key != "description").filter_map(|(_, value)| value.as_str());
+    strings.map(|text| &text[..text.floor_char_boundary(MAX_BYTES)]).collect::<Vec<_>>().join("\n")
 }
 
 /// These write the one file that they name, and nothing else.
@@ -87,32 +98,27 @@ pub struct Expected {
 }
 
 impl Call {
-    /// `known` gives a file's state where a snapshot has it.
     pub fn foresee(
         payload: &Payload,
         prediction: &Prediction,
         situation: &Situation,
         archive: &Archive,
-        known: impl Fn(&Path) -> Option<FileState>,
     ) -> Self {
-        let is_file_tool = is_file_tool(payload);
-        let mut call = Self {
-            is_precise: is_file_tool && !prediction.opaque,
-            detaches: prediction.detaches,
-            ..Self::default()
-        };
+        let is_precise = is_file_tool(payload) && !prediction.opaque;
+        let mut call = Self { is_precise, detaches: prediction.detaches, ..Self::default() };
         call.note_effects(prediction);
+        // A file tool's result is compared with what was expected, which is all the proof it needs.
         let findings =
-            if is_file_tool { Vec::new() } else { content::judge(&prediction.effects, situation) };
+            if is_precise { Vec::new() } else { content::judge(&prediction.effects, situation) };
         if !findings.iter().any(|finding| finding.level == Level::Deny) {
             call.asked =
                 findings.into_iter().flat_map(|finding| finding.paths).map(Into::into).collect();
             call.note_what_passed(payload, prediction, situation, archive);
         }
         let mut paths: Vec<PathBuf> =
-            call.predicted.iter().map(|path| path.to_path_buf()).take(MAX_TARGETS).collect();
+            call.predicted.iter().take(MAX_TARGETS).map(|path| path.to_path_buf()).collect();
         if prediction.opaque {
-            // No snapshot holds the user's own settings, and a script could switch the guards off there.
+            // No snapshot need hold these, and a script could switch the guards off there.
             paths.extend(
                 [situation.env.user_config_file(), situation.home.join(PROJECT_FILE)]
                     .map(|path| resolve(&path)),
@@ -121,31 +127,44 @@ impl Call {
         }
         paths.sort();
         paths.dedup();
+        call.note_targets(paths, situation, archive);
+        call
+    }
+
+    fn note_targets(&mut self, paths: Vec<PathBuf>, situation: &Situation, archive: &Archive) {
+        let home = LazyCell::new(|| {
+            situation.session.snapshot::<Snapshot>(&situation.home, true).ok().flatten()
+        });
+        let known = |path: &Path| {
+            path.starts_with(&situation.home)
+                .then(|| home.as_ref()?.unchanged_file(&situation.home, path))?
+        };
         for path in paths
             .into_iter()
             .filter(|path| situation.place(path) != Place::Scratch && !path.is_dir())
         {
-            let place = situation.place(&path);
-            let is_in_snapshot = place == Place::Home
-                && !call.is_precise
-                && known(&path)
-                    .is_some_and(|state| state.is_copied || state.standing == Standing::Committed);
-            let standing = || match known(&path) {
-                Some(state) => state.standing,
-                None if place == Place::Home
-                    && !situation.property().files.contains_key(path.as_path()) =>
-                {
-                    situation.standing(&path)
-                }
-                None => Standing::Untracked,
-            };
-            if !is_in_snapshot {
-                let is_copied = may_copy(&path, situation);
-                let state = FileState::read(&path, standing, is_copied.then_some(archive as _));
-                call.targets.push((path.into(), state));
+            let is_in_snapshot =
+                |state: FileState| state.is_copied || state.standing == Standing::Committed;
+            if !self.is_precise
+                && self.predicts(&path)
+                && path.exists()
+                && known(&path).is_some_and(is_in_snapshot)
+            {
+                continue;
             }
+            let keeper = may_copy(&path, situation).then_some(archive as _);
+            let mut state = FileState::read(&path, Standing::Untracked, keeper);
+            // Whether it is committed decides who owns the change, unless the session owns it already.
+            if let Some(state) = state
+                .as_mut()
+                .filter(|_| self.predicts(&path) && situation.place(&path) == Place::Home)
+                && situation.owner(&path, state.size, &|| state.digest) == Owner::Other
+            {
+                state.standing =
+                    known(&path).map_or_else(|| situation.standing(&path), |known| known.standing);
+            }
+            self.targets.push((path.into(), state));
         }
-        call
     }
 
     /// For a call whose PreToolUse was not seen. The disk has moved on, so little can be trusted.
@@ -289,7 +308,7 @@ impl Call {
         time: i64,
     ) -> Vec<FileChange> {
         let change = |(path, old): &(StoredPath, Option<FileState>)| {
-            let standing = || match old.map(|old| old.standing) {
+            let standing = match old.map(|old| old.standing) {
                 Some(Standing::Committed) => Standing::Changed,
                 other => other.unwrap_or(Standing::Untracked),
             };

@@ -3,91 +3,82 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use unclobber_base::Digest;
 use unclobber_base::path::resolve;
 use unclobber_repo::snapshot::FileState;
 use unclobber_repo::{Repo, Standing};
-use unclobber_store::{Ownership, Property};
+use unclobber_store::{Ownership, Property, StoreError};
 
 use super::blame::Blame;
-use super::losses::Changed;
+use super::changed::{Changed, is_committed};
+use super::losses::Moves;
 use super::verdict::Evidence;
-use crate::{GuardError, Situation};
+use crate::Situation;
 
-fn identity(state: FileState) -> Digest {
-    state.digest.unwrap_or_else(|| Property::size_mark(state.size))
-}
-
+/// `text` is the call's.
 pub fn update(
     changed: &[Changed],
-    moves: &HashMap<PathBuf, PathBuf>,
+    moves: &Moves,
     evidence: &Evidence,
+    text: &str,
     situation: &Situation,
-) -> Result<(), GuardError> {
+) -> Result<(), StoreError> {
+    let ours: Vec<_> = changed.iter().filter(|file| file.blame == Blame::Ours).collect();
     let worktrees = new_worktrees(evidence, situation);
-    let ours: Vec<_> =
-        changed.iter().filter(|file| file.blame == Blame::Ours && !file.is_checkout()).collect();
-    let repositories: Vec<_> = evidence
+    let without_commit = evidence
+        .checked
         .observed
         .iter()
-        .filter(|observed| observed.commit.is_none() && observed.is_kept)
-        .map(|observed| &observed.root)
+        .filter(|observed| observed.is_kept && observed.commit.is_none());
+    let repositories: Vec<_> = without_commit
+        .map(|observed| observed.root.clone())
+        .filter(|root| situation.was_created_by_a_call(&root.join(".git")))
         .collect();
     if ours.is_empty() && worktrees.is_empty() && repositories.is_empty() {
         return Ok(());
     }
-    let before = situation.property();
-    let mut property = before.clone();
+    let mut property = situation.property().clone();
     property.worktrees.extend(worktrees.into_iter().map(Into::into));
-    property.repositories.extend(
-        repositories
-            .into_iter()
-            .filter(|root| situation.was_created_by_a_call(&root.join(".git")))
-            .cloned(),
-    );
+    property.repositories.extend(repositories);
 
     let old_states: HashMap<&Path, FileState> = ours
         .iter()
-        .filter_map(|file| {
-            Some((&*file.change.path, file.change.old.filter(|old| !old.is_folder())?))
-        })
+        .filter_map(|file| Some((file.path(), file.change.old.filter(|old| !old.is_folder())?)))
         .collect();
     let was_owned = |path: &Path| {
-        old_states.get(path).and_then(|old| before.ownership(path, old.size, || old.digest))
+        old_states.get(path).and_then(|old| situation.ownership(path, old.size, &|| old.digest))
     };
     // A stash holds anyone's work, and a restore brings back what was someone else's.
+    let call = evidence.call;
     let is_borrowed = |path: &Path| {
-        (evidence.call.brings_content && evidence.text.contains("stash"))
-            || evidence.call.mended.iter().any(|mended| **mended == *path)
+        (call.brings_content && text.contains("stash"))
+            || call.mended.iter().any(|mended| **mended == *path)
     };
-    for file in &ours {
-        let path = &*file.change.path;
-        let old = old_states.get(path);
-        if let Some(old) =
-            old.filter(|old| old.standing != Standing::Committed && was_owned(path).is_none())
+    for file in ours {
+        let (path, old) = (file.path(), old_states.get(file.path()));
+        let is_displaced = file.change.new.is_none() || is_committed(file.change.new);
+        if is_displaced
+            && let Some(old) = old.filter(|old| {
+                old.size > 0 && old.standing != Standing::Committed && was_owned(path).is_none()
+            })
         {
-            property.displaced.extend(old.digest.filter(|_| {
-                old.size > 0
-                    && file.change.new.is_none_or(|new| new.standing == Standing::Committed)
-            }));
+            property.displaced.extend(old.digest);
         }
         let Some(new) = file.change.new.filter(|new| !new.is_folder()) else { continue };
-        let content = new
-            .digest
-            .or_else(|| {
-                (new.standing == Standing::Committed).then(|| Digest::of_entry(path).ok())?
-            })
-            .unwrap_or(identity(new));
+        let content = file.new_digest().unwrap_or_else(|| Property::size_mark(new.size));
         let ownership = match (moves.get(path), old) {
-            (Some(source), _) => {
+            (Some(source), None) => {
                 was_owned(source).filter(|ownership| *ownership == Ownership::File)
             }
             _ if property.displaced.contains(&content) => None,
             // What comes back as the session left it, as from its own stash, keeps its claim.
-            _ if before.files.get(path).is_some_and(|claim| claim.1 == content) => continue,
-            _ if is_borrowed(path) && new.standing != Standing::Committed => None,
-            (None, None) => Some(Ownership::File),
-            (None, Some(old)) => was_owned(path)
+            _ if property.files.get(path).is_some_and(|(_, claimed)| *claimed == content) => {
+                continue;
+            }
+            // So a claim stays while its content is away.
+            _ if call.brings_content && new.standing == Standing::Committed => continue,
+            _ if is_borrowed(path) => None,
+            (_, None) => Some(Ownership::File),
+            (_, Some(old)) => was_owned(path)
                 .or((old.standing == Standing::Committed).then_some(Ownership::Changes)),
         };
         match ownership {
@@ -96,10 +87,11 @@ pub fn update(
             None => _ = property.files.remove(path),
         }
     }
-    if property != *before {
-        situation.session.save_property(&property)?;
+    if property == *situation.property() {
+        Ok(())
+    } else {
+        situation.session.save_property(&property)
     }
-    Ok(())
 }
 
 fn new_worktrees(evidence: &Evidence, situation: &Situation) -> Vec<PathBuf> {

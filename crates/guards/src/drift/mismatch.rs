@@ -17,7 +17,7 @@ use crate::Situation;
 use crate::keeping::Archive;
 
 /// How many scripts one call's check starts a shell for.
-pub const MAX_SCRIPTS: usize = 40;
+const MAX_SCRIPTS: usize = 40;
 
 fn is_met(expected: &Expected) -> bool {
     Digest::of_entry(&expected.path).is_ok_and(|found| found == expected.content)
@@ -95,33 +95,43 @@ fn is_damaged(meant: &[u8], found: &[u8]) -> bool {
     is_cut_short || is_recoded || missing * 4 > total || present > 2 * total + 20
 }
 
-/// A note that gained a duplicate section, or a shell script that no longer parses.
-pub fn of_content(
-    path: &Path,
-    before: Option<&[u8]>,
-    after: &[u8],
-    call: &Call,
-    situation: &Situation,
-    scripts_left: &mut usize,
-) -> Option<Finding> {
-    let before = before.filter(|_| !call.brings_content && situation.place(path) != Place::Temp)?;
-    let was_judged = call
-        .expected
-        .iter()
-        .any(|expected| *expected.path == *path && expected.content == Digest::of(after));
-    let (problem, advice) = if is_shell_script(path, before) && *scripts_left > 0 {
-        *scripts_left -= 1;
-        let line = syntax_error(after).filter(|_| syntax_error(before).is_none())?;
-        (
-            format!("{} no longer parses as a shell script{line}.", quote::shown(path)),
-            format!("`bash -n {}` shows why.", quote::path(path)),
-        )
-    } else {
-        let duplicate =
-            headings::judge_note(path, before, after, situation).filter(|_| !was_judged)?;
-        (duplicate.problem, duplicate.advice)
-    };
-    Finding::new(Rule::Mismatch, &situation.config(path), path, problem, advice)
+/// Finds a note that gained a duplicate section, or a shell script that no longer parses.
+pub struct Parsers<'a> {
+    call: &'a Call,
+    situation: &'a Situation,
+    scripts_left: usize,
+}
+
+impl<'a> Parsers<'a> {
+    pub fn new(call: &'a Call, situation: &'a Situation) -> Self {
+        Self { call, situation, scripts_left: MAX_SCRIPTS }
+    }
+
+    pub fn judge(&mut self, path: &Path, before: &[u8], after: &[u8]) -> Option<Finding> {
+        let Self { call, situation, .. } = *self;
+        if call.brings_content || situation.place(path) == Place::Temp {
+            return None;
+        }
+        let (problem, advice) = if is_shell_script(path, before) {
+            self.scripts_left = self.scripts_left.checked_sub(1)?;
+            let line = syntax_error(after).filter(|_| syntax_error(before).is_none())?;
+            (
+                format!("{} no longer parses as a shell script{line}.", quote::shown(path)),
+                format!("`bash -n {}` shows why.", quote::path(path)),
+            )
+        } else {
+            let was_judged = || {
+                call.expected.iter().any(|expected| {
+                    *expected.path == *path && expected.content == Digest::of(after)
+                })
+            };
+            let is_mended = call.mended.iter().any(|mended| **mended == *path);
+            let duplicate = headings::judge_note(path, before, after, situation)
+                .filter(|_| !is_mended && !was_judged())?;
+            (duplicate.problem, duplicate.advice)
+        };
+        Finding::new(Rule::Mismatch, &situation.config(path), path, problem, advice)
+    }
 }
 
 fn is_shell_script(path: &Path, content: &[u8]) -> bool {

@@ -4,14 +4,15 @@ use std::path::{Path, PathBuf};
 
 use unclobber_base::Env;
 use unclobber_base::path::resolve;
+use unclobber_config::Level;
 use unclobber_protocol::Payload;
 use unclobber_store::presence::Window;
 
 use super::blame::{RUN, is_within};
 use super::call::Call;
-use super::no_baseline;
+use super::measurement::{Measurement, no_baseline};
 use super::tracker::Tracker;
-use super::verdict::{Evidence, Measurement};
+use super::verdict::{self, Evidence};
 use crate::{GuardError, Situation};
 
 pub struct Watch {
@@ -51,15 +52,15 @@ impl Watch {
         self.discard();
         let mut tracker = Tracker::open_or_create(&self.situation)?;
         tracker.presence.windows.clear();
-        tracker.take_baseline()?;
+        tracker.take_baseline();
         tracker.failed_copy().map_or(Ok(()), |problem| Err(GuardError::NoCopies(problem)))?;
         if tracker.presence.id.starts_with(RUN) {
             // Other sessions and runs must not be blamed for what happens here from now on.
             let start = tracker.baseline.taken_at;
             tracker.presence.windows.push(Window { announced: start, start, ..Window::default() });
             tracker.presence.host_process = Some(std::process::id());
-            self.situation.session.save_presence(&tracker.presence)?;
         }
+        tracker.save()?;
         Ok(tracker.baseline.trees.iter().map(|tree| tree.root.to_path_buf()).collect())
     }
 
@@ -71,13 +72,12 @@ impl Watch {
                 &unclobber_base::quote::shown(self.home()),
             )));
         };
-        tracker.presence.windows.clear();
-        tracker.open_window_since(tracker.baseline.checked_at);
-        let (mut observed, blind) = tracker.check(|_| true, true);
+        tracker.take_all_for_one_call();
+        let mut checked = tracker.check_all(|_| true);
         let run = &tracker.presence.run;
         let inner: Vec<_> =
             tracker.others.extract_if(.., |other| is_within(&other.run, run)).collect();
-        for kept in observed.iter_mut().filter(|observed| observed.is_kept) {
+        for kept in checked.observed.iter_mut().filter(|observed| observed.is_kept) {
             let calls = || {
                 inner.iter().flat_map(|session| &session.windows).filter(|window| !window.abandoned)
             };
@@ -88,13 +88,11 @@ impl Watch {
             });
         }
         let mut measurement =
-            tracker.judge(Evidence::without_call(observed, &Call::default()), &blind)?;
+            verdict::reach(&mut tracker, &Evidence::without_call(checked, &Call::default()));
         // With nobody to ask afterwards, doubt is reason enough to speak.
-        let (certain, mild) = std::mem::take(&mut measurement.doubtful)
-            .into_iter()
-            .partition(|finding| finding.level > unclobber_config::Level::Warn);
-        measurement.told.extend(Vec::into_iter(certain));
-        measurement.doubtful = mild;
+        measurement
+            .told
+            .extend(measurement.doubtful.extract_if(.., |finding| finding.level > Level::Warn));
         Ok(measurement)
     }
 

@@ -52,6 +52,12 @@ impl Baseline {
 
     /// Adds vaults, worktrees, siblings and `boundary.watch`.
     pub fn watch_surroundings(&mut self, situation: &Situation) {
+        let is_needed = |tree: &Tree| {
+            *tree.root == *situation.home
+                || self.pending.iter().any(|pending| pending.root == tree.root)
+        };
+        self.trees =
+            self.trees.iter().filter(|tree| !tree.is_gone || is_needed(tree)).cloned().collect();
         for vault in situation.vaults().iter().filter(|vault| vault.is_dir()) {
             // A vault inside home is part of its snapshot.
             let is_covered = vault.starts_with(&situation.home)

@@ -4,6 +4,7 @@ mod boundary;
 pub(crate) mod doomed;
 mod git_losses;
 mod host;
+mod ownership;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
@@ -209,7 +210,7 @@ impl Facts for Situation {
     }
 
     fn owner(&self, path: &Path, size: u64, content: &dyn Fn() -> Option<Digest>) -> Owner {
-        match self.property().ownership(path, size, content) {
+        match self.ownership(path, size, content) {
             Some(Ownership::File) => Owner::Session,
             Some(Ownership::Changes) => Owner::SessionChanges,
             None => Owner::Other,

@@ -27,6 +27,13 @@ pub struct FileChange {
     pub time: i64,
 }
 
+impl FileChange {
+    /// Whether it is only a folder that came or went. The files in it are changes of their own.
+    pub fn is_of_a_folder(&self) -> bool {
+        [self.old, self.new].iter().flatten().all(FileState::is_folder)
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RepoChange {
     /// Such as "branch main moved".

@@ -109,14 +109,10 @@ impl FileState {
     }
 
     /// One file as it is now, copied if there is a keeper. `None` where there is no file or link.
-    pub fn read(
-        path: &Path,
-        standing: impl FnOnce() -> Standing,
-        keeper: Option<&dyn Keeper>,
-    ) -> Option<Self> {
+    pub fn read(path: &Path, standing: Standing, keeper: Option<&dyn Keeper>) -> Option<Self> {
         let metadata =
             path.symlink_metadata().ok().filter(|found| found.is_file() || found.is_symlink())?;
-        let mut state = Self::new(metadata.mode(), metadata.len(), standing());
+        let mut state = Self::new(metadata.mode(), metadata.len(), standing);
         state.identify(path, keeper);
         Some(state)
     }
@@ -207,16 +203,17 @@ impl Snapshot {
         })
     }
 
-    /// Every file that git does not have, from the root, with its content's identity.
-    pub fn uncommitted(&self) -> impl Iterator<Item = (PathBuf, Digest)> {
-        self.entries().filter_map(|(folder, entry)| match entry.kind {
-            Kind::File(FileState { digest: Some(digest), standing, .. })
-                if standing != Standing::Committed =>
-            {
-                Some((folder.join(entry.name()), digest))
-            }
+    /// The contents that git does not have.
+    pub fn uncommitted(&self) -> impl Iterator<Item = Digest> {
+        self.entries().filter_map(|(_, entry)| match entry.kind {
+            Kind::File(file) if file.standing != Standing::Committed => file.digest,
             _ => None,
         })
+    }
+
+    /// Whether there was no folder to look at.
+    pub fn is_empty(&self) -> bool {
+        self.folders.is_empty()
     }
 
     /// What is known about a file, if neither it nor the repository has changed since.
