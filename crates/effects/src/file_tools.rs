@@ -16,7 +16,9 @@ pub fn write(input: &Value, context: &Context) -> Predicted {
     let content = text_argument(input, "content")?;
     let old = context.disk.read(&path).ok().flatten();
     let encoding = Encoding::of(old.as_deref().unwrap_or_default());
-    Ok(Prediction::of(Effect::new(path, Change::Replace(Some(encoding.encode(content))))))
+    // An empty Write leaves no byte-order mark either.
+    let new = if content.is_empty() { Vec::new() } else { encoding.encode(content) };
+    Ok(Prediction::of(Effect::new(path, Change::Replace(Some(new)))))
 }
 
 pub fn edit(input: &Value, context: &Context) -> Predicted {
@@ -88,19 +90,19 @@ impl Replacement<'_> {
         if new.contains('\n') && text::line_ending(text) == Some("\r\n") {
             new = new.replace("\r\n", "\n").replace('\n', "\r\n");
         }
+        // A deletion that ends a line takes the newline too, and then leaves other matches alone.
+        if new.is_empty() && !self.old.ends_with('\n') {
+            let with_newline = find(text, &format!("{}\n", self.old), curled);
+            if !with_newline.is_empty() {
+                found = with_newline;
+            }
+        }
         let mut result = String::with_capacity(text.len() + new.len());
         let mut done = 0;
         for range in found {
-            result.push_str(&text[done.min(range.start)..range.start]);
+            result.push_str(&text[done..range.start]);
             result.push_str(&new);
             done = range.end;
-            if new.is_empty() && !self.old.ends_with('\n') {
-                let rest = &text[done..];
-                done += ["\r\n", "\n"]
-                    .iter()
-                    .find(|end| rest.starts_with(**end))
-                    .map_or(0, |end| end.len());
-            }
         }
         result.push_str(&text[done..]);
         Some(result)
@@ -204,6 +206,7 @@ mod tests {
         ] {
             assert_eq!(edited(text, old, new, false).as_deref(), Some(result), "{text:?}");
         }
+        assert_eq!(edited("a a\nb\n", "a", "", true).as_deref(), Some("a b\n"));
         assert_eq!(edited("a a\n", "a", "b", true).as_deref(), Some("b b\n"));
     }
 

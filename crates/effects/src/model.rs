@@ -74,6 +74,8 @@ pub enum Change {
     Fill,
     /// One of unclobber's own commands rewrites the file, and keeps a copy of what it held.
     Mend,
+    /// `unclobber restore` puts back what one of this session's own calls changed.
+    Undo,
     /// git changes the repository that contains this folder, which is where git runs.
     Git(GitAction),
 }

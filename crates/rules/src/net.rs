@@ -109,7 +109,7 @@ impl<'a> Net<'a> {
                 return self.vacated.push(from.clone());
             }
             Change::Delete => return self.remove(path),
-            Change::Touch | Change::Fill | Change::Mend | Change::Git(_) => return,
+            Change::Touch | Change::Fill | Change::Mend | Change::Undo | Change::Git(_) => return,
         };
         self.writes.insert(path.clone(), write);
     }

@@ -43,7 +43,8 @@ pub fn is_file_tool(payload: &Payload) -> bool {
 /// The dot-folders of the user's home folder hold credentials, and temp nothing worth a copy.
 fn may_copy(path: &Path, situation: &Situation) -> bool {
     let below_user_home = path.strip_prefix(&situation.env.user_home).unwrap_or(Path::new(""));
-    let is_private = || below_user_home.as_os_str().as_encoded_bytes().starts_with(b".");
+    let is_private =
+        || below_user_home.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
     match situation.place(path) {
         Place::Home => situation.home != situation.env.user_home || !is_private(),
         Place::Writable => !is_settings_file(path, &resolve(&situation.env.host_dir)),
@@ -208,8 +209,10 @@ impl Call {
                 }
                 _ => self.predicted.push(effect.path.as_path().into()),
             }
-            self.mended
-                .extend((effect.change == Change::Mend).then(|| effect.path.as_path().into()));
+            self.mended.extend(
+                matches!(effect.change, Change::Mend | Change::Undo)
+                    .then(|| effect.path.as_path().into()),
+            );
         }
         self.asks_to_allow = prediction.requests.iter().find_map(|request| match request {
             Request::Allow { path, always, alone: true } => Some((path.as_path().into(), *always)),
@@ -228,7 +231,9 @@ impl Call {
         let effects = &prediction.effects;
         for effect in effects {
             match &effect.change {
-                Change::Delete | Change::Mend => self.cleared.push(effect.path.as_path().into()),
+                Change::Delete | Change::Mend | Change::Undo => {
+                    self.cleared.push(effect.path.as_path().into())
+                }
                 Change::Move { from: path }
                 | Change::Git(GitAction::RemoveWorktree { path, .. }) => {
                     self.cleared.push(path.as_path().into())

@@ -28,7 +28,7 @@ pub struct Changed<'a> {
 
 pub fn is_written_here(observed: &Observed) -> bool {
     !observed.difference.has_moved
-        || Repo::at(&observed.root).is_some_and(|repo| repo.last_moved_by_commit())
+        || Repo::at(&observed.root).is_none_or(|repo| repo.last_moved_by_commit())
 }
 
 pub fn is_committed(state: Option<FileState>) -> bool {

@@ -23,6 +23,8 @@ const TIME_FOR_NEW: Duration = Duration::from_secs(45);
 
 #[derive(Default)]
 pub struct Checked {
+    /// What looks before this call found.
+    pub earlier: Vec<Observed>,
     pub observed: Vec<Observed>,
     /// The folders that had no snapshot to be compared with.
     pub blind: Vec<PathBuf>,
@@ -100,7 +102,7 @@ impl Tracker<'_> {
 
     fn check(&mut self, order: &[usize], certain: usize) -> Checked {
         let mut checked =
-            Checked { observed: std::mem::take(&mut self.baseline.pending), blind: Vec::new() };
+            Checked { earlier: std::mem::take(&mut self.baseline.pending), ..Checked::default() };
         let (scanner, trees, started) = (self.scanner(), &self.baseline.trees, self.started);
         let in_time = order
             .iter()

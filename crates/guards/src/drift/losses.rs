@@ -24,7 +24,7 @@ use super::mismatch::Parsers;
 use crate::Situation;
 use crate::keeping::Archive;
 
-const ADVICE: &str = "If the loss was not intended, restore first and then make the change another way. If it was, tell the user.";
+const ADVICE: &str = "If this was not intended, undo it first and then make the change another way. If it was, tell the user.";
 
 /// Each path that a file's old content turned up at, with where it came from.
 pub type Moves = HashMap<PathBuf, PathBuf>;

@@ -1,13 +1,13 @@
 //! Writes the history of a call: which versions it replaced, and which of them were lost.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use unclobber_base::Digest;
 use unclobber_protocol::Payload;
-use unclobber_rules::{Facts, Finding, Place};
+use unclobber_rules::{Facts, Finding, Place, listed};
 use unclobber_store::history::{After, Record, Replaced, Version};
-use unclobber_store::{StoreError, mask};
+use unclobber_store::mask;
 
 use super::blame::Blame;
 use super::changed::Changed;
@@ -15,21 +15,22 @@ use super::losses::Moves;
 use crate::Situation;
 use crate::keeping::Archive;
 
-/// Returns the record's id if there is a loss that it can undo.
+/// Returns the record's id if there is a loss that it can undo. A finding that it cannot undo is
+/// made to say so.
 pub fn write(
     changed: &[Changed],
-    findings: &[(Blame, Finding)],
+    findings: &mut [(Blame, Finding)],
     moves: &Moves,
     payload: Option<&Payload>,
     situation: &Situation,
     archive: &Archive,
-) -> Result<Option<String>, StoreError> {
+) -> Option<String> {
     let flagged: HashSet<&Path> =
         findings.iter().flat_map(|(_, finding)| &finding.paths).map(PathBuf::as_path).collect();
     let moved: HashSet<&Path> = moves.values().map(PathBuf::as_path).collect();
-    let mut files: BTreeMap<&Path, Replaced> = BTreeMap::new();
-    for file in changed.iter().filter(|file| situation.place(file.path()) != Place::Temp) {
-        let path = file.path();
+    let replaced = |file: &Changed| {
+        let (path, before) = (file.path(), file.old_version()?);
+        before.digest.into_iter().for_each(|digest| archive.copies.renew(digest));
         let after = match (file.change.new, file.new_digest()) {
             (None, _) => After::Absent,
             (_, Some(digest)) => After::Content(digest),
@@ -39,36 +40,53 @@ pub fn write(
                 .flatten()
                 .map_or(After::Unknown, After::Content),
         };
-        // A file that changed between two looks and again afterwards is recorded from first to last.
-        let Some(before) =
-            files.remove(path).and_then(|earlier| earlier.before).or_else(|| file.old_version())
-        else {
-            continue;
-        };
-        before.digest.into_iter().for_each(|digest| archive.copies.renew(digest));
         let went_with_the_loss =
             !flagged.is_empty() && after == After::Absent && !moved.contains(path);
-        let lost = flagged.contains(path) || went_with_the_loss;
-        files.insert(path, Replaced { path: path.into(), before: Some(before), after, lost });
-    }
-    if files.is_empty() {
-        return Ok(None);
-    }
-    let can_return = |version: &Version| {
-        version.commit.is_some() || version.digest.is_some_and(|digest| archive.copies.has(digest))
+        Some(Replaced {
+            path: path.into(),
+            before: Some(before),
+            after,
+            lost: flagged.contains(path) || went_with_the_loss,
+        })
     };
-    let pinned = files
+    let files: Vec<_> = changed
         .iter()
-        .any(|(path, file)| flagged.contains(path) && file.before.as_ref().is_some_and(can_return));
+        .filter(|file| situation.place(file.path()) != Place::Temp)
+        .filter_map(replaced)
+        .collect();
+    let can_return = |version: &Version| {
+        version.commit.as_ref().is_some_and(|at| at.git_dir.exists())
+            || version.digest.is_some_and(|digest| archive.copies.has(digest))
+    };
+    let lost = files.iter().filter(|file| flagged.contains(&*file.path));
+    let (kept, gone): (Vec<_>, Vec<_>) =
+        lost.partition(|file| file.before.as_ref().is_some_and(can_return));
+    let (pinned, gone): (_, HashSet<PathBuf>) =
+        (!kept.is_empty(), gone.iter().map(|file| file.path.to_path_buf()).collect());
+
     let record = Record {
         pinned,
         session: situation.session_id.clone(),
         tool: payload.map_or("a command", Payload::tool).to_owned(),
         command: payload
+            .filter(|_| !files.is_empty())
             .and_then(|payload| payload.tool_input["command"].as_str())
             .map(mask::command),
-        ..Record::of_command("", files.into_values().collect())
+        ..Record::of_command("", files)
     };
-    situation.store.record(&record)?;
-    Ok(pinned.then_some(record.id))
+    let saved = if record.files.is_empty() { Ok(()) } else { situation.store.record(&record) };
+    for (_, finding) in findings {
+        let uncopied: Vec<_> = finding.paths.iter().filter(|path| gone.contains(*path)).collect();
+        match &saved {
+            Err(error) => {
+                finding.advice = format!("No way back could be recorded: {error}. Tell the user.")
+            }
+            Ok(()) if !uncopied.is_empty() => {
+                finding.advice =
+                    format!("No copy was kept of {}. Tell the user at once.", listed(&uncopied, 10))
+            }
+            Ok(()) => {}
+        }
+    }
+    (pinned && saved.is_ok()).then_some(record.id)
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use unclobber_protocol::Payload;
 use unclobber_repo::snapshot::FileChange;
-use unclobber_rules::listed;
+use unclobber_rules::{Finding, listed};
 
 use super::baseline::{Observed, Tree};
 use super::blame::{Blame, Timeline};
@@ -32,20 +32,54 @@ impl<'a> Evidence<'a> {
 }
 
 pub fn reach(tracker: &mut Tracker, evidence: &Evidence) -> Measurement {
-    let Tracker { situation, archive, baseline, presence, others, now, .. } = tracker;
-    let (call, observed) = (evidence.call, &evidence.checked.observed);
+    let mut measurement = Measurement::default();
+    // Each look is judged by itself: a later one starts from what an earlier one found.
+    for earlier in &evidence.checked.earlier {
+        let checked = Checked { observed: vec![earlier.clone()], ..Checked::default() };
+        let (findings, id) =
+            judge_kept(tracker, &Evidence::without_call(checked, &Call::default()));
+        for (blame, finding) in findings {
+            let way_back = id
+                .as_ref()
+                .map(|id| format!(" Undo: `unclobber restore {id}`."))
+                .unwrap_or_default();
+            let problem = finding.problem + &way_back;
+            measurement.add(blame, Finding { problem, ..finding });
+        }
+        measurement.restore_id = measurement.restore_id.or(id);
+    }
+    let (findings, id) = judge_kept(tracker, evidence);
+    findings.into_iter().for_each(|(blame, finding)| measurement.add(blame, finding));
+    measurement.restore_id = id.or(measurement.restore_id);
+
+    let Tracker { situation, baseline, presence, others, now, .. } = tracker;
     let text = evidence.payload.map(call::text).unwrap_or_default();
     let timeline = Timeline { ours: presence, others, text: &text };
-    let mut measurement = Measurement::default();
-    Strays { timeline: &timeline, call, situation, now: *now }.judge(
-        observed,
-        &mut baseline.trees,
-        &mut measurement,
-    );
+    let strays = Strays { timeline: &timeline, call: evidence.call, situation, now: *now };
+    strays.judge(&evidence.checked.observed, &mut baseline.trees, &mut measurement);
 
+    let unchecked = match &evidence.checked.blind[..] {
+        _ if std::mem::take(&mut baseline.is_replacement) => {
+            no_baseline(situation, "this session's earlier calls")
+        }
+        [] => None,
+        blind => no_baseline(situation, &listed(blind, 5)),
+    };
+    unchecked.into_iter().for_each(|finding| measurement.add(Blame::Ours, finding));
+    measurement
+}
+
+/// The findings in home and the vaults, and the id that undoes them.
+fn judge_kept(
+    tracker: &mut Tracker,
+    evidence: &Evidence,
+) -> (Vec<(Blame, Finding)>, Option<String>) {
+    let Tracker { situation, archive, baseline, presence, others, now, .. } = tracker;
+    let (call, text) = (evidence.call, evidence.payload.map(call::text).unwrap_or_default());
+    let timeline = Timeline { ours: presence, others, text: &text };
     let losses = Losses { call, situation, archive };
     let (mut changed, mut findings) = (Vec::new(), Vec::new());
-    for observed in observed.iter().filter(|observed| observed.is_kept) {
+    for observed in evidence.checked.observed.iter().filter(|observed| observed.is_kept) {
         if let Some(tree) = baseline.trees.iter_mut().find(|tree| tree.root == observed.root) {
             changed.extend(possibly_ours(observed, tree, &timeline, call, *now));
             findings.extend(
@@ -53,16 +87,11 @@ pub fn reach(tracker: &mut Tracker, evidence: &Evidence) -> Measurement {
             );
         }
     }
-    let in_snapshots: HashSet<_> = changed.iter().map(|file| &file.change.path).collect();
-    let alone: Vec<_> =
-        evidence.targets.iter().filter(|change| !in_snapshots.contains(&change.path)).collect();
-    changed.extend(alone.into_iter().map(|change| Changed {
-        change,
-        blame: Blame::Ours,
-        observed: None,
-        is_written: true,
-    }));
-    changed.retain(|file| !file.is_checkout());
+    let alone = |change| Changed { change, blame: Blame::Ours, observed: None, is_written: true };
+    changed.extend(evidence.targets.iter().map(alone));
+    // A vault may hold home, and a snapshot a target.
+    let mut known = HashSet::new();
+    changed.retain(|file| known.insert(&file.change.path) && !file.is_checkout());
 
     let mismatched = evidence
         .payload
@@ -77,28 +106,11 @@ pub fn reach(tracker: &mut Tracker, evidence: &Evidence) -> Measurement {
     );
     findings.extend(mismatched.into_iter().map(|finding| (Blame::Ours, finding)));
 
-    // A full disk takes away the way back and the claims, but not the notice.
-    match record::write(&changed, &findings, &judged.moves, evidence.payload, situation, archive) {
-        Ok(id) => measurement.restore_id = id,
-        Err(error) => findings.iter_mut().for_each(|(_, finding)| {
-            finding.advice = format!("No way back could be recorded: {error}. Tell the user.")
-        }),
-    }
+    let id =
+        record::write(&changed, &mut findings, &judged.moves, evidence.payload, situation, archive);
+    // Without its claims a session is only held to stricter rules.
     let _ = claims::update(&changed, &judged.moves, evidence, &text, situation);
-
-    let unchecked = match &evidence.checked.blind[..] {
-        _ if std::mem::take(&mut baseline.is_replacement) => {
-            no_baseline(situation, "this session's earlier calls")
-        }
-        [] => None,
-        blind => no_baseline(situation, &listed(blind, 5)),
-    };
-    for (blame, finding) in
-        findings.into_iter().chain(unchecked.map(|finding| (Blame::Ours, finding)))
-    {
-        measurement.add(blame, finding);
-    }
-    measurement
+    (findings, id)
 }
 
 /// The changes in home or a vault that this session may have made.

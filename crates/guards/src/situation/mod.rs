@@ -109,9 +109,12 @@ impl Situation {
             if let Request::Restore { id } = request
                 && let Some(record) = self.store.find_record(id)?
             {
+                let is_own_call =
+                    record.session == self.session_id && !record.tool.starts_with("unclobber");
+                let change = if is_own_call { Change::Undo } else { Change::Mend };
                 let mend = |path: &Path| Effect {
                     path: path.into(),
-                    change: Change::Mend,
+                    change: change.clone(),
                     locks: vec![path.into()],
                 };
                 prediction.effects.extend(record.restorable().map(|file| mend(&file.path)));

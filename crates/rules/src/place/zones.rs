@@ -14,9 +14,10 @@ const LISTS: [PathList; 3] = [PathList::ReadOnly, PathList::Locked, PathList::As
 
 pub fn judge(target: &Target, facts: &dyn Facts) -> Option<Finding> {
     let config = facts.config(target.path);
-    // Where git runs says nothing about which files it changes; those are measured.
+    // Where git runs says nothing about which files it changes; those are measured. And a breach
+    // of a zone must be possible to undo.
     let is_exempt = || {
-        matches!(target.effect.change, Change::Git(_))
+        matches!(target.effect.change, Change::Git(_) | Change::Undo)
             || matches!(facts.place(target.path), Place::Temp | Place::Scratch)
     };
     if !LISTS.iter().any(|list| config.has_any(*list)) || is_exempt() {

@@ -1,12 +1,12 @@
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::os::unix::process::ExitStatusExt;
 use std::path::{PathBuf, absolute};
 use std::process::{Command, ExitCode};
 use std::time::{Duration, Instant};
 
 use unclobber_base::path::resolve;
 use unclobber_base::{Env, quote};
+use unclobber_jobs::Supervisor;
 use unclobber_store::audit::{Entry, Kind};
 use unclobber_store::lock::{HELD_VAR, LockError};
 use unclobber_store::{Store, mask};
@@ -53,14 +53,11 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
     let (code, outcome) = match store.lock(&path, &format!("`{command}`"), args.wait, waiting) {
         Ok(lock) => {
             let waited = started.elapsed();
-            let code = match Command::new(&args.command[0])
-                .args(&args.command[1..])
-                .env(HELD_VAR, lock.held_var())
-                .status()
-            {
-                Ok(status) => {
-                    status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
-                }
+            let mut child = Command::new(&args.command[0]);
+            child.args(&args.command[1..]).env(HELD_VAR, lock.held_var());
+            // Were a signal to end this process first, the command would write on without the lock.
+            let code = match Supervisor::new()?.run(&mut child, None) {
+                Ok(ending) => ending.code(),
                 Err(error) => {
                     say(&format!("cannot run {}: {error}", quote::printable(&words[0])));
                     if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 }
