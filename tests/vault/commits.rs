@@ -120,3 +120,11 @@ fn a_repository_of_dotfiles_around_a_vault_gets_none_of_its_notes() {
     inject(&sandbox, "Atlas", "- second").assert_success().assert_says("Not committed");
     assert_eq!(sandbox.sh_in(&sandbox.home, "git ls-files"), ".gitconfig\n");
 }
+
+#[test]
+fn a_merge_that_brings_back_the_committed_note_is_no_failure() {
+    let (sandbox, note) = with_committed_note();
+    sandbox.write(&note, format!("{NOTE}\n## Log\n"));
+    sandbox.unclobber(&["section", "consolidate", "Atlas.md", "--heading", "Log"]).assert_success();
+    assert_eq!(sandbox.sh("git status --porcelain"), "");
+}

@@ -121,6 +121,7 @@ fn mcpvault() {
         ("delete_note", json!({ "path": "N.md", "confirmPath": "N.md", "trashMode": "system" }), "~move N.md to .trash/1 N.md"),
         ("move_note", json!({ "oldPath": "N.md", "newPath": "sub/My Plan.md" }), "~"),
         ("move_file", json!({ "oldPath": "N.md", "newPath": "sub/My Plan.md", "overwrite": true }), "move N.md to sub/My Plan.md"),
+        ("move_note", json!({ "oldPath": "/N.md", "newPath": "/sub/M.md" }), "move N.md to sub/M.md"),
         ("update_frontmatter", json!({ "path": "N.md", "frontmatter": {} }), "edit N.md ?"),
         ("manage_tags", json!({ "path": "N.md", "operation": "list" }), ""),
         ("a_new_tool", json!({ "path": "N.md", "content": "x" }), "~"),

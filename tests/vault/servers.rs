@@ -50,6 +50,11 @@ fn records_zones_and_the_boundary_hold() {
             json!({ "path": record, "oldString": "fact2", "newString": "x" }),
             "append-only",
         ),
+        (
+            "delete_note",
+            json!({ "path": record, "confirmPath": record, "trashMode": "local" }),
+            "append-only",
+        ),
         ("delete_note", json!({ "path": "Atlas.md", "confirmPath": "Atlas.md" }), "discard"),
         ("write_note", json!({ "path": "raw/new.md", "content": "x" }), "zone"),
         ("write_file", json!({ "path": sibling.join("new.md"), "content": "x" }), "outside"),

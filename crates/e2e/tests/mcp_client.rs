@@ -72,6 +72,7 @@ fn ordinary_work_through_mcpvault_is_silent() {
         sandbox
             .write(vault.join(name), format!("{FRONT_MATTER}{}", lines(10).replace("entry", name)));
     }
+    let last = lines(12).replace("entry", "item").replace("holds", "now really holds");
     let rewrite = |name| {
         let properties = json!({ "tags": ["project"], "status": "done", "date": "2026-01-02" });
         let content = lines(10).replace("entry", name).replace("holds", "now holds");
@@ -95,8 +96,8 @@ fn ordinary_work_through_mcpvault_is_silent() {
             "mcp__notes__patch_note",
             json!({ "path": "Atlas.md", "oldString": "fact3", "newString": "x" }),
         ),
-        call(
-            "mcp__notes__update_frontmatter",
+        call("mcp__notes__write_note", json!({ "path": "Atlas.md", "content": last, "frontmatter": { "tags": ["project"], "status": "done", "date": "2026-01-02" } })),
+call("mcp__notes__update_frontmatter",
             json!({ "path": "Atlas.md", "frontmatter": { "a": 1 } }),
         ),
         call("mcp__notes__move_note", json!({ "oldPath": "Many.md", "newPath": "done/Many.md" })),

@@ -232,15 +232,16 @@ fn every_tool_that_the_servers_offer_is_in_the_table() {
     for mut server in [Server::mcpvault(), Server::filesystem()] {
         let path = server.sandbox.write(server.vault.join("N.md"), PLAIN);
         let new = server.vault.join("M.md");
-        for tool in server.tools() {
+        let tools = server.tools();
+        for tool in &tools {
             let mut input = json!({ "path": path, "content": "x", "edits": [], "oldString": "a", "newString": "b", "confirmPath": path });
-            let (from, to) = if server.tools().contains(&"move_note".into()) {
+            let (from, to) = if tools.contains(&"move_note".into()) {
                 ("oldPath", "newPath")
             } else {
                 ("source", "destination")
             };
             (input[from], input[to]) = (json!(path), json!(new));
-            assert!(!server.predict(&tool, &input).opaque, "{tool}");
+            assert!(!server.predict(tool, &input).opaque, "{tool}");
         }
     }
 }

@@ -53,7 +53,9 @@ impl Outline<'_> {
             }
             // `Tasks` is the twin of `✅ Tasks` or of `❌ Tasks`, but cannot join the two.
             let fits = |&family: &usize| {
-                heading.key.icon.is_empty() || families[family].iter().rev().take(8).all(is_equal)
+                let has_icon = |&&member: &&usize| !self.headings[member].key.icon.is_empty();
+                heading.key.icon.is_empty()
+                    || families[family].iter().find(has_icon).is_none_or(is_equal)
             };
             let family = twin.map(|twin| family_of[twin]).filter(fits).unwrap_or(families.len());
             if family == families.len() {

@@ -42,7 +42,7 @@ fn list(lines: &[usize]) -> String {
 
 impl<'a> Outline<'a> {
     pub(crate) fn for_editing(note: &'a str, selector: &Selector) -> Result<Self, EditError> {
-        let outline = Self::parse(note);
+        let outline = Self::with_blocks(note);
         if outline.keys_of(selector)[0].is_empty() || selector.heading.trim().contains(['\n', '\r'])
         {
             return Err(EditError::BadHeading);

@@ -22,14 +22,16 @@ pub struct Masked<'a> {
 
 pub fn mask(body: &str) -> Masked<'_> {
     let mut masked = Masked { text: body.into(), regions: Vec::new(), unclosed_comment: None };
-    let mut openers: Vec<(usize, &str, &str)> = Vec::new();
-    for (open, close) in MARKS {
-        openers.extend(memmem::find_iter(body.as_bytes(), open).map(|at| (at, open, close)));
-    }
+    let opens_at = |at: usize| {
+        let (open, close) = MARKS.into_iter().find(|(open, _)| body[at..].starts_with(open))?;
+        Some((at, open, close))
+    };
+    let openers: Vec<_> =
+        memchr::memchr3_iter(b'%', b'$', b'<', body.as_bytes()).filter_map(opens_at).collect();
     if openers.is_empty() {
         return masked;
     }
-    openers.sort_unstable();
+
     let code = code_ranges(body);
     let in_code = |at: usize| {
         let next = code.partition_point(|range| range.end <= at);

@@ -38,7 +38,7 @@ pub fn inject(
     match outline.select(selector)[..] {
         [] if create => {
             let (note, index) = with_new_heading(&outline, selector)?;
-            let injected = add(&Outline::parse(&note), index, &fragment, policy)?;
+            let injected = add(&Outline::with_blocks(&note), index, &fragment, policy)?;
             Ok(Injected { created: true, ..injected })
         }
         [] => Err(EditError::NoSuchHeading(bare_heading(&selector.heading).to_owned())),

@@ -13,7 +13,8 @@ pub struct Key {
 
 impl Key {
     pub fn new(heading: &str) -> Self {
-        let folded = fold(&without_comments(heading));
+        let folded =
+            if heading.contains('%') { fold(&without_comments(heading)) } else { fold(heading) };
         let (icon, words) = split_icon(bare_heading(&folded));
         let icon = icon.chars().filter(|&c| !is_skin_tone(c) && c != ' ').collect();
         match bare_heading(words) {

@@ -56,6 +56,12 @@ pub(crate) enum Block {
     Rule,
 }
 
+#[derive(Clone, Copy)]
+enum Detail {
+    Headings,
+    Blocks,
+}
+
 #[derive(Debug)]
 pub struct Outline<'a> {
     pub text: &'a str,
@@ -65,6 +71,7 @@ pub struct Outline<'a> {
     pub unclosed: Option<Unclosed>,
     /// Where a Kanban board's settings start, which belong to no section, or else the note's end.
     pub(crate) end: usize,
+    /// Complete only with [`Detail::Blocks`].
     blocks: Vec<(Block, Range<usize>)>,
 }
 
@@ -83,15 +90,26 @@ impl NoteKind {
 impl<'a> Outline<'a> {
     pub fn parse(text: &'a str) -> Self {
         let front_matter = FrontMatter::of(text);
-        Self::parse_from(text, front_matter.body, NoteKind::of(text, &front_matter))
+        Self::parse_from(
+            text,
+            front_matter.body,
+            NoteKind::of(text, &front_matter),
+            Detail::Headings,
+        )
+    }
+
+    /// For an edit, which must also know the lists, tables and rules around the headings.
+    pub(crate) fn with_blocks(text: &'a str) -> Self {
+        let front_matter = FrontMatter::of(text);
+        Self::parse_from(text, front_matter.body, NoteKind::of(text, &front_matter), Detail::Blocks)
     }
 
     /// Text that will stand in the middle of a note, where `---` opens no front matter.
     pub(crate) fn of_fragment(text: &'a str) -> Self {
-        Self::parse_from(text, 0, NoteKind::Plain)
+        Self::parse_from(text, 0, NoteKind::Plain, Detail::Blocks)
     }
 
-    fn parse_from(text: &'a str, body: usize, kind: NoteKind) -> Self {
+    fn parse_from(text: &'a str, body: usize, kind: NoteKind, detail: Detail) -> Self {
         let masked = hidden::mask(&text[body..]);
         let settings = masked.regions.iter().map(|region| body + region.start);
         let end = settings.rev().find(|&at| text[at..].starts_with(KANBAN_SETTINGS));
@@ -106,7 +124,10 @@ impl<'a> Outline<'a> {
         let mut unclosed = masked.unclosed_comment.map(|at| ("%% comment", at));
         let mut counter = lines::Counter::new(text);
         let mut depth = 0;
-        let skeleton = Skeleton::of(&masked.text);
+        let skeleton = match detail {
+            Detail::Headings => Skeleton::of(&masked.text),
+            Detail::Blocks => Skeleton::whole(&masked.text),
+        };
         for (event, range) in
             Parser::new_ext(&skeleton.text, Options::ENABLE_TABLES).into_offset_iter()
         {
@@ -171,7 +192,11 @@ impl<'a> Outline<'a> {
             range.start..lines::end_of(self.text, range.start + self.text[range].trim_end().len());
         self.headings.push(Heading {
             level,
-            text: text.split_whitespace().collect::<Vec<_>>().join(" "),
+            text: if underline > 0 {
+                text.split_whitespace().collect::<Vec<_>>().join(" ")
+            } else {
+                text.to_owned()
+            },
             key: Key::new(text),
             line,
             parent,

@@ -1,94 +1,89 @@
-//! A note with its prose cut short. Blocks follow from how lines start, and the parser would spend
-//! most of its time on the emphasis and links in the rest.
+//! The part of a note that decides which lines are headings. It is a small part, and the parser
+//! would spend most of its time on the prose around it.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-pub struct Skeleton {
-    pub text: String,
-    /// After each cut: an offset in the skeleton, and how far the note is ahead from there on.
+use crate::lines;
+
+pub struct Skeleton<'a> {
+    pub text: Cow<'a, str>,
+    /// For each cut: its offset in the skeleton, and how far the note is ahead from there on.
     shifts: Vec<(usize, usize)>,
 }
 
-impl Skeleton {
-    pub fn of(note: &str) -> Self {
-        let mut text = String::with_capacity(note.len() / 4);
-        let mut shifts = Vec::with_capacity(note.len() / 64);
-        let (mut start, mut copied) = (0, 0);
-        for end in memchr::memchr2_iter(b'\n', b'\r', note.as_bytes()) {
-            if let Some(prose) = prose_start(&note[start..end]) {
-                text.push_str(&note[copied..start + prose]);
-                text.push('x');
-                shifts.push((text.len(), end - text.len()));
-                copied = end;
+impl<'a> Skeleton<'a> {
+    pub fn whole(note: &'a str) -> Self {
+        Self { text: note.into(), shifts: Vec::new() }
+    }
+
+    /// An unindented line after a blank one closes every paragraph, list and quote. What stands
+    /// before it is left out, back to the last line that may be a heading or may open or close a
+    /// fence or an HTML block.
+    pub fn of(note: &'a str) -> Self {
+        let (mut text, mut shifts) = (String::with_capacity(note.len() / 4), Vec::new());
+        let (mut start, mut copied, mut needed) = (0, 0, 0);
+        let (mut blank_above, mut has_html) = (None, false);
+        while start < note.len() {
+            let end = lines::end_of(note, start);
+            let line = &note.as_bytes()[start..end];
+            // The parser takes a lone CR for a line ending in some blocks and not in others.
+            if line.ends_with(b"\r") {
+                return Self::whole(note);
             }
-            start = end + 1;
+            let content = line.iter().position(|byte| !b" \t\r\n".contains(byte));
+            if let (Some(0), Some(blank)) = (content, blank_above)
+                && blank > needed
+            {
+                text.push_str(&note[copied..needed]);
+                shifts.push((text.len(), blank - text.len()));
+                (copied, needed) = (blank, blank);
+            }
+            if let Some(content) = content.map(|at| &line[at..]) {
+                has_html |= content[0] == b'<';
+                if b"#=`~<".contains(&content[0])
+                    || content.iter().all(|byte| b"- \t\r\n".contains(byte))
+                    || (has_html && content.contains(&b'>'))
+                {
+                    needed = end;
+                }
+            }
+            blank_above = content.is_none().then_some(start);
+            start = end;
         }
         text.push_str(&note[copied..]);
-        Self { text, shifts }
+        Self { text: text.into(), shifts }
     }
 
     pub fn in_note(&self, range: Range<usize>) -> Range<usize> {
-        let in_note = |at: usize| {
-            let cuts = self.shifts.partition_point(|shift| shift.0 <= at);
-            at + cuts.checked_sub(1).map_or(0, |last| self.shifts[last].1)
+        let shift_before = |at: usize| {
+            let cuts = self.shifts.partition_point(|shift| shift.0 < at);
+            cuts.checked_sub(1).map_or(0, |last| self.shifts[last].1)
         };
-        in_note(range.start)..in_note(range.end)
+        range.start + shift_before(range.start + 1)..range.end + shift_before(range.end)
     }
-}
-
-/// Where a line's text starts, if nothing from there on can open or close a block.
-fn prose_start(line: &str) -> Option<usize> {
-    let is_mark = |byte: u8| {
-        matches!(byte, b' ' | b'\t' | b'-' | b'*' | b'+' | b'>' | b'#' | b'.' | b')' | b'0'..=b'9')
-    };
-    let start = line.bytes().position(|byte| !is_mark(byte))?;
-    let rest = &line[start..];
-    let is_prose = match rest.as_bytes()[0] {
-        b'[' => !rest.contains("]:"),
-        first => first.is_ascii_alphabetic() || !first.is_ascii(),
-    };
-    // `|` parts the cells of a table, and `>` may end an HTML block.
-    (is_prose && memchr::memchr2(b'|', b'>', rest.as_bytes()).is_none()).then_some(start)
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use pulldown_cmark::{Event, Options, Parser, Tag};
 
-    use super::*;
+    use crate::Outline;
 
     const PIECES: &[&str] = &[
-        "\n", "\n", "\n", "\n", "\r\n", " ", "  ", "\t", "word", "한글", "#", "## ", "- ", "1. ",
-        "> ", "[ ] ", "**", "---", "=", "```", "~~~", "`", "|", "|-|", "<div>", "<!--", "-->",
-        "[[a]]", "\\",
+        "\n", "\n", "\n", "\n\n", "\n\n", "\r\n", " ", "  ", "\t", "word", "한글", "#", "## ",
+        "- ", "1. ", "> ", "**", "---", "=", "```", "~~~", "`", "|", "|-|", "<div>", "<pre>",
+        "</pre>", "<!--", "-->", "[a]: ", "\"", "%%",
     ];
-
-    fn blocks(text: &str) -> Vec<(String, Range<usize>)> {
-        let events = Parser::new_ext(text, Options::ENABLE_TABLES).into_offset_iter();
-        let name = |(event, range)| match event {
-            Event::Start(
-                tag @ (Tag::Heading { .. }
-                | Tag::List(_)
-                | Tag::Table(_)
-                | Tag::CodeBlock(_)
-                | Tag::HtmlBlock),
-            ) => Some((format!("{:?}", tag.to_end()), range)),
-            Event::Rule => Some(("Rule".into(), range)),
-            _ => None,
-        };
-        events.filter_map(name).collect()
-    }
 
     proptest! {
         #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
-        fn it_has_the_blocks_of_the_whole_note(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..40)) {
+        fn it_has_the_headings_of_the_whole_note(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..40)) {
             let note = pieces.concat();
-            let skeleton = Skeleton::of(&note);
-            let found = blocks(&skeleton.text).into_iter().map(|(name, range)| (name, skeleton.in_note(range)));
-            prop_assert_eq!(found.collect::<Vec<_>>(), blocks(&note));
+            let (quick, whole) = (Outline::parse(&note), Outline::with_blocks(&note));
+            prop_assert_eq!((quick.headings, quick.unclosed), (whole.headings, whole.unclosed));
         }
     }
 }

@@ -47,6 +47,8 @@ pub struct Note<'a> {
     /// The path with a link at its end not followed.
     entry: Option<PathBuf>,
     adds_extension: bool,
+    /// Whether a leading `/` stands for the root.
+    is_confined: bool,
     text: OnceCell<Option<String>>,
     context: &'a Context<'a>,
 }
@@ -62,13 +64,12 @@ pub fn note<'a>(name: &str, place: &Place, call: &Call<'a>) -> Note<'a> {
     let context = call.context;
     let mut note = Note::unknown(name, context);
     note.adds_extension = place.adds_extension;
+    note.is_confined = !matches!(place.root, Root::Disk | Root::VaultOrAbsolute | Root::Folder(_));
     let path = note.spelled(name);
     if name.trim().is_empty() {
         return note;
     }
-    if path.is_absolute()
-        && matches!(place.root, Root::Disk | Root::VaultOrAbsolute | Root::Folder(_))
-    {
+    if path.is_absolute() && !note.is_confined {
         // A server in a container has paths of its own, and none of these creates a folder.
         let is_here = path.parent().is_some_and(|parent| context.disk.kind(parent).is_some());
         return if is_here { note.at(context.launch_dir, &path) } else { note };
@@ -224,6 +225,7 @@ impl<'a> Note<'a> {
             is_certain: false,
             entry: None,
             adds_extension: false,
+            is_confined: true,
             text: OnceCell::new(),
             context,
         }
@@ -307,9 +309,10 @@ impl<'a> Note<'a> {
 
     /// Another path of the same call, which starts in the same folder.
     pub fn beside(&self, name: &str) -> Self {
-        let other =
-            Self { adds_extension: self.adds_extension, ..Self::unknown(name, self.context) };
+        let Self { adds_extension, is_confined, .. } = *self;
+        let other = Self { adds_extension, is_confined, ..Self::unknown(name, self.context) };
         match &self.root {
+            Some(root) if is_confined => other.among(Roots::Certain(root.clone())),
             Some(root) => other.at(root, &self.spelled(name)),
             None => other,
         }

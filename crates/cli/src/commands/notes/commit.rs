@@ -12,7 +12,7 @@ const PATIENCE: Duration = Duration::from_secs(3);
 
 pub enum Outcome {
     Committed,
-    NotForGit(&'static str),
+    Skipped(&'static str),
 }
 
 pub fn commit(
@@ -29,11 +29,13 @@ pub fn commit(
     let git = |arguments: &[&str]| run(repo, arguments, &pathspec[0]);
     if is_new {
         if repo.untracked(&repo.root, &pathspec)?.is_empty() {
-            return Ok(Outcome::NotForGit("git ignores the note"));
+            return Ok(Outcome::Skipped("git ignores the note"));
         } else if merely_encloses(repo, note, context)? {
-            return Ok(Outcome::NotForGit("the repository around it tracks none of these notes"));
+            return Ok(Outcome::Skipped("the repository around it tracks none of these notes"));
         }
         git(&["add", "--intent-to-add"])?;
+    } else if git(&["diff", "--quiet", "HEAD"]).is_ok() {
+        return Ok(Outcome::Skipped("the note is as in the last commit again"));
     }
     let committed = git(&["commit", "--quiet", "--only", "--message", message]);
     if is_new && committed.is_err() {

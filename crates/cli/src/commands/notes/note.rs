@@ -142,7 +142,7 @@ impl Note<'_> {
         match outcome {
             None => writeln!(out, "{done}")?,
             Some(Ok(Outcome::Committed)) => writeln!(out, "{done} Committed.")?,
-            Some(Ok(Outcome::NotForGit(why))) => writeln!(out, "{done} Not committed: {why}.")?,
+            Some(Ok(Outcome::Skipped(why))) => writeln!(out, "{done} Not committed: {why}.")?,
             Some(Err(error)) => bail!(
                 "{done} The change is saved, so do not repeat it, but it is not committed: {error:#}"
             ),
