@@ -180,3 +180,25 @@ fn after_uninstall_no_hook_runs() {
     sandbox.unclobber(&["uninstall"]).assert_success();
     assert_eq!(client.run([bash("true")]).hook_responses().count(), 0);
 }
+
+#[test]
+fn doctor_agrees_with_the_client_on_which_mistakes_switch_the_guards_off() {
+    let broken = json!([{ "hooks": [{ "type": "command" }] }]);
+    for (key, member, value, hooks_run) in [
+        ("statusLine", "type", json!(5), false),
+        ("permissions", "deny", json!(["bash("]), true),
+        ("hooks", "Notification", broken.clone(), true),
+        ("hooks", "PermissionRequest", broken, false),
+    ] {
+        let sandbox = Sandbox::new();
+        let client = Client::guarded(&sandbox);
+        let file = sandbox.home.join(".claude/settings.json");
+        let mut settings: serde_json::Value = serde_json::from_str(&sandbox.read(&file)).unwrap();
+        settings[key][member] = value;
+        sandbox.write(file, settings.to_string());
+
+        let run = client.run([bash("unclobber doctor")]);
+        assert_eq!(run.hook_responses().count() > 0, hooks_run, "{member}");
+        assert_eq!(!run.last().is_error, hooks_run, "{:#?}", run.last());
+    }
+}

@@ -1,4 +1,4 @@
-//! What the guards need around them: the host, a configuration that loads, a place for state.
+//! What the guards need around them: a configuration that loads, a place for state.
 //! Unattended jobs are checked here too, since nobody sees them fail.
 
 use std::io::{self, Write};
@@ -9,16 +9,10 @@ use unclobber_config::{Config, Level, Origin, Rule};
 use unclobber_jobs::JobStatus;
 use unclobber_store::Store;
 
-use super::probe::version_of;
 use super::report::Report;
-use crate::commands::setup::install::search_path;
 use crate::commands::setup::{config_in, short};
 
-/// The first Claude Code that knows `onFailure`.
-const OLDEST_HOST: &str = "2.1.295";
-
 pub fn check(here: &Path, env: &Env, report: &mut Report) {
-    check_host(report);
     check_state(env, report);
     match config_in(here, env) {
         Ok(config) => {
@@ -29,24 +23,6 @@ pub fn check(here: &Path, env: &Env, report: &mut Report) {
             let text = format!("{}: {}", short(&error.path, env), error.problem);
             report.fail("config", text, "correct that file; until then every write is denied");
         }
-    }
-}
-
-fn check_host(report: &mut Report) {
-    let numbers = |version: &str| -> Vec<u64> {
-        version.split(['.', '-']).map_while(|part| part.parse().ok()).collect()
-    };
-    let host = search_path().map(|folder| folder.join("claude")).find(|host| host.is_file());
-    match host.and_then(|host| version_of(&host)) {
-        None => report
-            .note("host", format!("no `claude` on PATH; use Claude Code {OLDEST_HOST} or later")),
-        Some(version) if numbers(&version) < numbers(OLDEST_HOST) => {
-            let text = format!(
-                "Claude Code {version} ignores `onFailure`, so a missing or crashed guard lets calls through"
-            );
-            report.warn("host", text, &format!("claude update (to {OLDEST_HOST} or later)"));
-        }
-        Some(version) => report.ok("host", format!("Claude Code {version}")),
     }
 }
 

@@ -1,6 +1,8 @@
 mod activity;
+mod client;
 mod machine;
 mod probe;
+mod process;
 mod programs;
 mod registration;
 mod report;
@@ -37,6 +39,7 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
 
     let places = registration::check(&sources, plugin.as_ref(), env, &mut report);
     programs::check(&places, &here, env, &mut report)?;
+    client::check(&places, &sources, env, &mut report);
     machine::check(&here, env, &mut report);
     activity::check(&places, env, &mut report);
 

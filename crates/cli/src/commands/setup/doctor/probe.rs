@@ -2,19 +2,16 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
-use std::time::{Duration, Instant};
+use std::process::Command;
 
 use serde_json::Value;
 use tempfile::TempDir;
 use unclobber_base::path::resolve;
 
+use super::process::{Reply, TIME_LIMIT, finish};
 use crate::commands::setup::host::hooks::{BOUNDARY, HEADING, SHRINK};
 use crate::commands::setup::install::search_path;
-
-const TIME_LIMIT: Duration = Duration::from_secs(20);
 
 macro_rules! recorded {
     ($name:literal) => {
@@ -115,53 +112,4 @@ impl<'a> Stage<'a> {
             .current_dir(project);
         command
     }
-}
-
-/// The version number in what a program prints for `--version`.
-pub fn version_of(program: &Path) -> Option<String> {
-    let reply = finish(Command::new(program).arg("--version"), "").ok()?;
-    let is_version =
-        |word: &&str| word.contains('.') && word.starts_with(|c: char| c.is_ascii_digit());
-    reply.status.filter(ExitStatus::success)?;
-    reply.stdout.split_whitespace().find(is_version).map(Into::into)
-}
-
-struct Reply {
-    /// `None` for a process that ran out of time.
-    status: Option<ExitStatus>,
-    stdout: String,
-    stderr: String,
-}
-
-impl Reply {
-    fn summary(&self) -> String {
-        match (self.status, self.stderr.lines().next()) {
-            (None, _) => format!("no answer within {} seconds", TIME_LIMIT.as_secs()),
-            (Some(status), Some(line)) => format!("{line} ({status})"),
-            (Some(status), None) => status.to_string(),
-        }
-    }
-}
-
-/// Files stand in for pipes, so a broken program can neither fill one nor hold one open.
-fn finish(command: &mut Command, input: &str) -> io::Result<Reply> {
-    let (mut stdin, stdout, stderr) =
-        (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
-    stdin.write_all(input.as_bytes())?;
-    stdin.rewind()?;
-    let mut child =
-        command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
-    let started = Instant::now();
-    while child.try_wait()?.is_none() && started.elapsed() < TIME_LIMIT {
-        std::thread::sleep(Duration::from_millis(1));
-    }
-    let status = child.try_wait()?;
-    if status.is_none() {
-        child.kill()?;
-        child.wait()?;
-    }
-    let text = |mut file: fs::File| {
-        file.rewind().and_then(|()| io::read_to_string(file)).unwrap_or_default()
-    };
-    Ok(Reply { status, stdout: text(stdout), stderr: text(stderr) })
 }

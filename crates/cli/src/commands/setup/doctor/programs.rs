@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use unclobber_base::path::resolve;
 use unclobber_base::{Env, env, quote};
 
-use super::probe::{self, Stage, Verdict};
+use super::probe::{Stage, Verdict};
+use super::process::version_of;
 use super::registration::{Kind, Place};
 use super::report::Report;
 use crate::commands::setup::host::hooks::Entry;
@@ -119,7 +120,7 @@ fn prove(
     report: &mut Report,
 ) -> anyhow::Result<()> {
     let name = short(program, env);
-    let version = probe::version_of(program);
+    let version = version_of(program);
     if let Some(version) = version.filter(|version| version != VERSION) {
         let text = format!("{name} is version {version}, but unclobber is {VERSION}");
         report.warn("guards", text, REINSTALL);

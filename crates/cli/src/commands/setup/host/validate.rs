@@ -27,7 +27,7 @@ pub fn invalid_entries(settings: &Value) -> Vec<Invalid> {
         }
     }
     for (event, groups) in settings["hooks"].as_object().into_iter().flatten() {
-        let disables_all = event == "PreToolUse";
+        let disables_all = matches!(event.as_str(), "PreToolUse" | "PermissionRequest");
         if !groups.is_array() {
             add(format!("`hooks.{event}` is not a list"), disables_all);
         }
