@@ -6,7 +6,7 @@ pub mod output;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use unclobber_base::{Env, quote};
 
 /// Keeps an agent's accidents from costing anyone their work.
@@ -15,6 +15,11 @@ use unclobber_base::{Env, quote};
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,
+}
+
+/// The command line's definition, from which help, completions and manual pages are made.
+pub fn command() -> clap::Command {
+    Cli::command()
 }
 
 pub fn main() -> ExitCode {

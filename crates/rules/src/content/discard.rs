@@ -86,10 +86,13 @@ fn describe(lost: &[&Doomed], facts: &dyn Facts) -> Option<Finding> {
     names.sort();
     names.dedup();
     let bytes: u64 = lost.iter().map(|file| file.size).sum();
-    let what =
-        if lost.iter().all(|file| file.is_revert) { "uncommitted changes" } else { "content" };
+    let (what, is) = if lost.iter().all(|file| file.is_revert) {
+        ("uncommitted changes", "are")
+    } else {
+        ("content", "is")
+    };
     let problem = format!(
-        "This destroys {what} that this session did not make and that is nowhere else ({}, {}): {}.",
+        "This destroys {what} that this session did not make and that {is} nowhere else ({}, {}): {}.",
         count(lost.len(), "file"),
         count(bytes as usize, "byte"),
         listed(&names, 10)
