@@ -9,9 +9,9 @@ use std::rc::Rc;
 
 use crate::Disk;
 
-const MAX_CONTENT_BYTES: usize = 32 << 20;
+const MAX_CONTENT_BYTES: usize = 16 << 20;
 /// All the bytes that one call may read, build and parse.
-const BYTE_BUDGET: usize = 128 << 20;
+const BYTE_BUDGET: usize = 64 << 20;
 /// All the folder entries that one call may look at.
 const ENTRY_BUDGET: usize = 20_000;
 const MAX_RECIPE_DEPTH: usize = 64;

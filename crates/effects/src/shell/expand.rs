@@ -3,12 +3,11 @@
 //! Literal text is taken from the source and unescaped here, and the body of a substitution is
 //! parsed again from its own text: the parser's own versions lose escapes and hide syntax errors.
 
-use shuck_ast::{
-    Heredoc, HeredocBodyPart, LiteralText, Pattern, PatternPart, Span, Word, WordPart, WordPartNode,
-};
+use shuck_ast::{LiteralText, Pattern, PatternPart, Span, Word, WordPart, WordPartNode};
 
 use super::arg::Arg;
 use super::content::Content;
+use super::quoted::{DOCUMENT_ESCAPES, QUOTE_ESCAPES, holds_expansion, unescape};
 use super::{Shell, braces, glob, slice};
 
 /// Arguments of one command. Any further ones are unknown.
@@ -44,15 +43,21 @@ struct Field {
 impl Shell<'_> {
     pub fn expand_all(&mut self, words: &[Word]) -> Vec<Arg> {
         let mut args = Vec::new();
-        words.iter().for_each(|word| self.expand(word, &mut args));
+        // The parser cuts a word that starts with a brace into several.
+        for word in words.chunk_by(|a, b| a.span.end.offset() == b.span.start.offset()) {
+            let mut pieces: Vec<_> = word.iter().flat_map(|part| self.pieces(part)).collect();
+            let mut cut = word.iter().rev().skip(1);
+            if cut.any(|part| slice(&self.source, part.span).ends_with(['$', '\\'])) {
+                self.opaque();
+                pieces = vec![Piece::Unknown];
+            }
+            self.expand(pieces, &mut args);
+        }
         args
     }
 
-    pub fn expand(&mut self, word: &Word, args: &mut Vec<Arg>) {
-        let mut pieces = Vec::new();
-        self.pieces(&word.parts, false, &mut pieces);
-        let alternatives = braces::expand(pieces, &self.reader);
-        for mut pieces in alternatives {
+    fn expand(&mut self, pieces: Vec<Piece>, args: &mut Vec<Arg>) {
+        for mut pieces in braces::expand(pieces, &self.reader) {
             self.expand_tilde(&mut pieces);
             let is_wild = |piece: &Piece| matches!(piece, Piece::Bare(text) | Piece::Value(text) if text.contains(['*', '?', '[']));
             let has_wildcards = !self.state.scope.settings.noglob && pieces.iter().any(is_wild);
@@ -73,67 +78,69 @@ impl Shell<'_> {
 
     /// Expands a word that is neither split nor matched against files, as in an assignment.
     pub fn expand_one(&mut self, word: &Word) -> Arg {
-        let mut pieces = Vec::new();
-        self.pieces(&word.parts, false, &mut pieces);
+        let mut pieces = self.pieces(word);
         self.expand_tilde(&mut pieces);
         concatenate(&pieces)
     }
 
-    pub fn pieces(&mut self, parts: &[WordPartNode], is_quoted: bool, pieces: &mut Vec<Piece>) {
+    fn pieces(&mut self, word: &Word) -> Vec<Piece> {
+        let mut pieces = Vec::new();
+        if is_wholly_parsed(&self.source, word) {
+            word.parts.iter().for_each(|part| self.piece(part, false, &mut pieces));
+        } else {
+            push_value(&mut pieces, &self.unknown_expansion(word.span), true);
+        }
+        pieces
+    }
+
+    pub fn piece(&mut self, part: &WordPartNode, is_quoted: bool, pieces: &mut Vec<Piece>) {
         let source = self.source.clone();
-        for part in parts {
-            let raw = slice(&source, part.span);
-            match &part.kind {
-                WordPart::Literal(literal) => {
-                    let text = if let LiteralText::Owned(text) = literal { text } else { raw };
-                    if is_quoted {
-                        pieces.push(Piece::Quoted(unescape(text, "$`\\\"")));
-                    } else {
-                        push_bare(text, pieces);
-                    }
+        let raw = slice(&source, part.span);
+        match &part.kind {
+            // A word that the parser made up, such as the `1` that `&>>` stands for.
+            WordPart::Literal(LiteralText::Owned(text)) if raw.is_empty() => {
+                push_bare(text, pieces)
+            }
+            WordPart::Literal(_) if is_quoted => {
+                pieces.push(Piece::Quoted(unescape(raw, QUOTE_ESCAPES)));
+            }
+            WordPart::Literal(_) if is_plain(raw) => push_bare(raw, pieces),
+            WordPart::SingleQuoted { dollar: false, .. } => {
+                let text = raw.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\''));
+                push_value(pieces, &text.map(str::to_owned).into(), true);
+            }
+            WordPart::SingleQuoted { value, .. } => {
+                // Escapes by number can make bytes that text cannot hold.
+                let by_number = |rest: &str| rest.starts_with(|c| "01234567xuUc".contains(c));
+                let is_text = !raw.split('\\').skip(1).any(by_number);
+                push_value(pieces, &is_text.then(|| value.slice(&source).to_owned()).into(), true);
+            }
+            WordPart::DoubleQuoted { parts, .. } => self.double_quoted(part.span, parts, pieces),
+            WordPart::Variable(name) => self.variable(name, is_quoted, pieces),
+            WordPart::Parameter(expansion) => self.parameter(expansion, is_quoted, pieces),
+            WordPart::CommandSubstitution { .. } => {
+                let value = self.substitution(raw, is_quoted);
+                push_value(pieces, &value, is_quoted);
+            }
+            WordPart::ProcessSubstitution { .. } => {
+                self.process_substitution(part.span);
+                pieces.push(Piece::Quoted("/dev/fd/63".to_owned()));
+            }
+            other => {
+                // `$((a; b) | c)` is a command, which the parser takes for faulty arithmetic.
+                if matches!(other, WordPart::ArithmeticExpansion { expression_ast: None, .. }) {
+                    self.opaque();
                 }
-                // `$'\xff'` and `$'\0'` are bytes that text cannot hold.
-                WordPart::SingleQuoted { value, dollar } => match value.slice(&source) {
-                    text if *dollar
-                        && (text.contains('\0') || (!text.is_ascii() && raw.is_ascii())) =>
-                    {
-                        pieces.push(Piece::Unknown);
-                    }
-                    text => pieces.push(Piece::Quoted(text.to_owned())),
-                },
-                WordPart::DoubleQuoted { parts, .. } => {
-                    if parts.is_empty() {
-                        pieces.push(Piece::Quoted(String::new()));
-                    }
-                    self.pieces(parts, true, pieces);
-                }
-                WordPart::Variable(name) => self.variable(name, is_quoted, pieces),
-                WordPart::Parameter(expansion) => self.parameter(expansion, is_quoted, pieces),
-                WordPart::CommandSubstitution { .. } => {
-                    let value = self.substitution(raw, is_quoted);
-                    push_value(pieces, &value, is_quoted);
-                }
-                WordPart::ProcessSubstitution { .. } => {
-                    self.process_substitution(part.span);
-                    pieces.push(Piece::Quoted("/dev/fd/63".to_owned()));
-                }
-                WordPart::ArithmeticExpansion { expression_ast, .. } => {
-                    if expression_ast.is_none() {
-                        self.opaque();
-                    }
-                    self.unknown_expansion(part.span);
-                    pieces.push(Piece::Unknown);
-                }
-                _ => push_value(pieces, &self.unknown_expansion(part.span), is_quoted),
+                push_value(pieces, &self.unknown_expansion(part.span), is_quoted);
             }
         }
     }
 
     /// `$(...)` or the same in backticks.
-    fn substitution(&mut self, raw: &str, is_quoted: bool) -> Arg {
+    pub fn substitution(&mut self, raw: &str, is_quoted: bool) -> Arg {
         let backticked = || {
             let body = raw.strip_prefix('`')?.strip_suffix('`')?;
-            Some(unescape(body, if is_quoted { "$`\\\"" } else { "$`\\" }))
+            Some(unescape(body, if is_quoted { QUOTE_ESCAPES } else { DOCUMENT_ESCAPES }))
         };
         let body = raw.strip_prefix("$(").and_then(|rest| rest.strip_suffix(')'));
         let Some(mut body) = body.map(str::to_owned).or_else(backticked) else {
@@ -168,58 +175,13 @@ impl Shell<'_> {
         }
     }
 
-    pub fn here_document(&mut self, heredoc: &Heredoc) -> Content {
-        let source = self.source.clone();
-        let strip_tabs = |text: &str, starts_line: bool| {
-            let lines = text.split_inclusive('\n').enumerate();
-            let stripped = lines.map(|(index, line)| match heredoc.delimiter.strip_tabs {
-                true if index > 0 || starts_line => line.trim_start_matches('\t'),
-                _ => line,
-            });
-            stripped.collect::<String>()
-        };
-        if !heredoc.delimiter.expands_body {
-            return Content::of(strip_tabs(slice(&source, heredoc.body.span), true));
-        }
-        let mut pieces = Vec::new();
-        let mut literal_start = heredoc.body.span.start.offset();
-        let mut literal_until = |end: usize, next: usize| {
-            let text = source.get(literal_start..end);
-            let starts_line = literal_start == heredoc.body.span.start.offset();
-            literal_start = next;
-            text.map_or(Piece::Unknown, |text| {
-                Piece::Quoted(strip_tabs(&unescape(text, "$`\\"), starts_line))
-            })
-        };
-        for part in &heredoc.body.parts {
-            if matches!(part.kind, HeredocBodyPart::Literal(_)) {
-                continue;
-            }
-            pieces.push(literal_until(part.span.start.offset(), part.span.end.offset()));
-            match &part.kind {
-                HeredocBodyPart::Variable(name) => self.variable(name, true, &mut pieces),
-                HeredocBodyPart::Parameter(it) => self.parameter(it, true, &mut pieces),
-                HeredocBodyPart::CommandSubstitution { .. } => {
-                    let value = self.substitution(slice(&source, part.span), false);
-                    push_value(&mut pieces, &value, true);
-                }
-                _ => {
-                    self.unknown_expansion(part.span);
-                    pieces.push(Piece::Unknown);
-                }
-            }
-        }
-        pieces.push(literal_until(heredoc.body.span.end.offset(), 0));
-        concatenate(&pieces).known().map_or(Content::Unknown, Content::of)
-    }
-
     /// A pattern of `case`, `[[ ]]` or `${name%...}`, with quoted characters escaped.
     pub fn pattern(&mut self, pattern: &Pattern) -> Option<String> {
         let mut pieces = Vec::new();
         let source = self.source.clone();
         for part in &pattern.parts {
             match &part.kind {
-                PatternPart::Word(word) => self.pieces(&word.parts, false, &mut pieces),
+                PatternPart::Word(word) => pieces.extend(self.pieces(word)),
                 PatternPart::Group { .. } => {
                     push_value(&mut pieces, &self.unknown_expansion(part.span), true);
                 }
@@ -306,7 +268,29 @@ impl Shell<'_> {
     }
 }
 
-fn concatenate(pieces: &[Piece]) -> Arg {
+/// Whether the word's parts leave out nothing but line continuations.
+fn is_wholly_parsed(source: &str, word: &Word) -> bool {
+    let starts = word.parts.iter().map(|part| part.span.start).chain([word.span.end]);
+    let ends = [word.span.start].into_iter().chain(word.parts.iter().map(|part| part.span.end));
+    ends.zip(starts).all(|(end, start)| {
+        let gap = source.get(end.offset()..start.offset());
+        gap.is_some_and(|gap| gap.split("\\\n").all(str::is_empty))
+    })
+}
+
+/// Whether unquoted text holds no expansion, quote or parenthesis. The last would be an extended
+/// glob, or one of zsh's forms.
+fn is_plain(text: &str) -> bool {
+    let mut bytes = text.bytes();
+    while let Some(byte) = bytes.next() {
+        if b"('\"".contains(&byte) || (byte == b'\\' && bytes.next().is_none()) {
+            return false;
+        }
+    }
+    !holds_expansion(text)
+}
+
+pub fn concatenate(pieces: &[Piece]) -> Arg {
     let mut arg = Arg::new("");
     for piece in pieces {
         match piece {
@@ -333,21 +317,4 @@ fn push_bare(mut text: &str, pieces: &mut Vec<Piece>) {
         }
         text = characters.as_str();
     }
-}
-
-/// Removes the backslashes before `special` characters, and joins continued lines.
-fn unescape(text: &str, special: &str) -> String {
-    let mut plain = String::with_capacity(text.len());
-    let mut rest = text;
-    while let Some((before, after)) = rest.split_once('\\') {
-        plain.push_str(before);
-        let mut characters = after.chars();
-        match characters.next() {
-            Some('\n') => {}
-            Some(escaped) if special.contains(escaped) => plain.push(escaped),
-            other => plain.extend(['\\'].into_iter().chain(other)),
-        }
-        rest = characters.as_str();
-    }
-    plain + rest
 }

@@ -43,7 +43,7 @@ impl Shell<'_> {
             let outcome = shell.tested(|shell| shell.list(condition));
             if until { outcome.not() } else { outcome }
         };
-        let mut left = Outcome::default();
+        let (mut left, mut last_status) = (Outcome::default(), Status::Success);
         for _ in 0..MAX_TURNS {
             let input = self.state.stdin.clone();
             let status = {
@@ -52,14 +52,15 @@ impl Shell<'_> {
             };
             match status {
                 Status::Never => return left,
-                Status::Failure => return left.or(self.outcome(Status::Success)),
+                Status::Failure => return left.or(self.outcome(last_status)),
                 // Only a loop that eats known input is sure to end by what the model knows.
                 Status::Success
                     if !self.state.stdin.is_unknown() && !self.state.stdin.is_same(&input) => {}
                 Status::Success | Status::Unknown => break,
             }
             let outcome = self.turn(&mut left, |shell| shell.list(body));
-            if self.join(outcome) == Status::Never {
+            last_status = self.join(outcome);
+            if last_status == Status::Never {
                 return left;
             }
         }

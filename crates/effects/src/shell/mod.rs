@@ -16,8 +16,10 @@ mod loops;
 mod options;
 mod parameter;
 mod programs;
+mod quoted;
 mod redirect;
 mod simple;
+mod size;
 mod state;
 mod writes;
 
@@ -31,9 +33,6 @@ use self::content::Reader;
 use self::state::{Jump, Outcome, State};
 use crate::{Context, Prediction, Request};
 
-const MAX_COMMAND_BYTES: usize = 16 << 20;
-/// Only a here-document makes a real command longer than this.
-const MAX_CODE_BYTES: usize = 256 << 10;
 /// Statements and programs followed in one call, each turn of a loop included.
 const MAX_STEPS: usize = 20_000;
 /// Groups, substitutions, functions and wrappers inside one another.
@@ -108,8 +107,7 @@ impl<'a> Shell<'a> {
     }
 
     fn parse(&self, text: &str) -> Option<StmtSeq> {
-        let limit = if text.contains("<<") { MAX_COMMAND_BYTES } else { MAX_CODE_BYTES };
-        if text.len() > limit || text.contains('\0') || !self.reader.spend(text.len()) {
+        if !size::is_reasonable(text) || text.contains('\0') || !self.reader.spend(text.len()) {
             return None;
         }
         let parsed = Parser::with_fuel(text, MAX_STEPS).parse();

@@ -99,7 +99,7 @@ impl Shell<'_> {
                     return None;
                 }
                 pieces.extend(is_quoted.then(|| Piece::Quoted(String::new())));
-                self.pieces(&operand?.parts, is_quoted, pieces);
+                operand?.parts.iter().for_each(|part| self.piece(part, is_quoted, pieces));
                 return Some(());
             }
             ParameterOp::RemovePrefixShort { pattern } => {

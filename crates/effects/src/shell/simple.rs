@@ -63,12 +63,10 @@ impl Shell<'_> {
         let skips_globs = name.is_some_and(|name| {
             !self.state.scope.functions.contains_key(name) && programs::ignores_arguments(name)
         });
-        for word in &command.args {
-            if skips_globs {
-                self.expand_one(word);
-            } else {
-                self.expand(word, &mut args);
-            }
+        if skips_globs {
+            command.args.iter().for_each(|word| drop(self.expand_one(word)));
+        } else {
+            args.extend(self.expand_all(&command.args));
         }
         args
     }
@@ -103,7 +101,8 @@ impl Shell<'_> {
     /// Follows a builtin or a program, whose name is the first of `args`.
     pub fn run(&mut self, args: &[Arg]) -> Status {
         self.programs_run += 1;
-        let exit = self.nested(|shell| programs::run(shell, args));
+        let is_affordable = self.reader.spend(args.len() * size_of::<Arg>() * 4);
+        let exit = is_affordable.then(|| self.nested(|shell| programs::run(shell, args))).flatten();
         let Exit { status, output } = exit.unwrap_or_else(|| self.unknown_program());
         if status != Status::Success || output.is_unknown() {
             self.write_to(self.state.scope.stderr, Content::Unknown);
@@ -157,7 +156,7 @@ impl Shell<'_> {
                 for element in &array.elements {
                     match element {
                         ArrayElem::Sequential(item) if array.kind != ArrayKind::Associative => {
-                            self.expand(&item.word, &mut values);
+                            values.extend(self.expand_all(std::slice::from_ref(&item.word)));
                         }
                         _ => values = vec![self.unknown_expansion(array.span)],
                     }

@@ -175,7 +175,7 @@ pub fn sort(shell: &mut Shell, options: &Options) -> Exit {
     });
     let status = if is_plain { input.status } else { Status::Unknown };
     match options.value("o") {
-        Some(_) if input.status == Status::Failure => Exit::with(Status::Failure),
+        Some(_) if input.status == Status::Failure => shell.unknown_program(),
         Some(target) => {
             // Sorting a file in place keeps its lines.
             let change =

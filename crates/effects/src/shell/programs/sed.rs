@@ -41,7 +41,10 @@ pub fn sed(shell: &mut Shell, args: &[Arg]) -> Exit {
         shell.prediction.opaque |=
             is_bsd != cfg!(target_os = "macos") && options.value("i").is_none();
         let suffix = options.value("i").map_or(Some(""), Arg::known).unwrap_or("*");
-        let status = shell.each(files, |shell, file| match options.has("follow-symlinks") {
+        // sed gives up at the first folder, and goes on after a missing file.
+        let is_folder = |file: &Arg| shell.follow(file).is_ok_and(|place| place.is_folder());
+        let reached = files.iter().position(is_folder).map_or(files, |folder| &files[..=folder]);
+        let status = shell.each(reached, |shell, file| match options.has("follow-symlinks") {
             true => shell.write_file(file, Content::Unknown, crate::Change::Edit),
             false => shell.edit_in_place(file, suffix, filter),
         });

@@ -113,6 +113,8 @@ pub fn add(shell: &mut Shell, options: &Options) -> Verdict {
 
 pub fn commit(shell: &mut Shell, options: &Options) -> Verdict {
     if options.has("dry-run") {
+        // It commits nothing, but does store objects.
+        shell.prediction.opaque = true;
         return None;
     }
     let pathspecs =

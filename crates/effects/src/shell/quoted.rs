@@ -1,0 +1,132 @@
+//! Text in double quotes and in here-documents.
+//!
+//! Only the expansions are taken from the parser. The text between them is read from the source,
+//! since the parser's version of it can lose or keep the wrong escapes.
+
+use shuck_ast::{Heredoc, HeredocBodyPart, Span, WordPart, WordPartNode};
+
+use super::content::Content;
+use super::expand::{Piece, concatenate, push_value};
+use super::{Shell, slice};
+
+pub const QUOTE_ESCAPES: &str = "$`\\\"";
+pub const DOCUMENT_ESCAPES: &str = "$`\\";
+
+impl Shell<'_> {
+    pub fn double_quoted(&mut self, span: Span, parts: &[WordPartNode], pieces: &mut Vec<Piece>) {
+        let source = self.source.clone();
+        let is_expansion = |part: &&WordPartNode| !matches!(part.kind, WordPart::Literal(_));
+        let expansions: Vec<_> = parts.iter().filter(is_expansion).collect();
+        let raw = slice(&source, span);
+        let inside = span.start.offset() + 1..span.end.offset().saturating_sub(1);
+        let texts = texts_around(&source, inside, expansions.iter().map(|part| part.span));
+        let Some(texts) = texts.filter(|_| raw.starts_with('"') && raw.ends_with('"')) else {
+            return push_value(pieces, &self.unknown_expansion(span), true);
+        };
+        for (index, text) in texts.into_iter().enumerate() {
+            // `"$@"` with no values is no word at all.
+            if !text.is_empty() || expansions.is_empty() {
+                pieces.push(Piece::Quoted(unescape(text, QUOTE_ESCAPES)));
+            }
+            if let Some(part) = expansions.get(index) {
+                self.piece(part, true, pieces);
+            }
+        }
+    }
+
+    pub fn here_document(&mut self, heredoc: &Heredoc) -> Content {
+        let (source, span) = (self.source.clone(), heredoc.body.span);
+        let strip_tabs =
+            |text: String, starts_line: bool| {
+                if !heredoc.delimiter.strip_tabs {
+                    return text;
+                }
+                let lines = text.split_inclusive('\n').enumerate();
+                lines
+                    .map(|(index, line)| {
+                        if index > 0 || starts_line { line.trim_start_matches('\t') } else { line }
+                    })
+                    .collect()
+            };
+        if !heredoc.delimiter.expands_body {
+            return Content::of(strip_tabs(slice(&source, span).to_owned(), true));
+        }
+        let parts = heredoc.body.parts.iter();
+        let expansions: Vec<_> =
+            parts.filter(|part| !matches!(part.kind, HeredocBodyPart::Literal(_))).collect();
+        let inside = span.start.offset()..span.end.offset();
+        let Some(texts) = texts_around(&source, inside, expansions.iter().map(|part| part.span))
+        else {
+            self.unknown_expansion(span);
+            return Content::Unknown;
+        };
+        let mut pieces = Vec::new();
+        for (index, text) in texts.into_iter().enumerate() {
+            pieces.push(Piece::Quoted(strip_tabs(unescape(text, DOCUMENT_ESCAPES), index == 0)));
+            let Some(part) = expansions.get(index) else { break };
+            match &part.kind {
+                HeredocBodyPart::Variable(name) => self.variable(name, true, &mut pieces),
+                HeredocBodyPart::Parameter(it) => self.parameter(it, true, &mut pieces),
+                HeredocBodyPart::CommandSubstitution { .. } => {
+                    let value = self.substitution(slice(&source, part.span), false);
+                    push_value(&mut pieces, &value, true);
+                }
+                _ => push_value(&mut pieces, &self.unknown_expansion(part.span), true),
+            }
+        }
+        concatenate(&pieces).known().map_or(Content::Unknown, Content::of)
+    }
+}
+
+/// The text before, between and after the expansions; `None` if the parser missed or misplaced one.
+fn texts_around(
+    source: &str,
+    inside: std::ops::Range<usize>,
+    expansions: impl Iterator<Item = Span>,
+) -> Option<Vec<&str>> {
+    let (mut texts, mut start) = (Vec::new(), inside.start);
+    for span in expansions {
+        let text = source.get(start..span.start.offset())?;
+        let is_escaped = (text.len() - text.trim_end_matches('\\').len()) % 2 == 1;
+        if is_escaped || !slice(source, span).starts_with(['$', '`']) {
+            return None;
+        }
+        texts.push(text);
+        start = span.end.offset();
+    }
+    texts.push(source.get(start..inside.end)?);
+    texts.iter().all(|text| !holds_expansion(text)).then_some(texts)
+}
+
+pub fn holds_expansion(text: &str) -> bool {
+    let mut rest = text.as_bytes();
+    while let Some(at) = memchr::memchr3(b'\\', b'$', b'`', rest) {
+        let (found, after) = (rest[at], &rest[at + 1..]);
+        let starts_name = |next: &u8| next.is_ascii_alphanumeric() || b"_({[@*#?$!-".contains(next);
+        if found == b'`'
+            || (found == b'$'
+                && (after.first().is_some_and(starts_name) || after.starts_with(b"\\\n")))
+        {
+            return true;
+        }
+        rest = after.get(usize::from(found == b'\\')..).unwrap_or_default();
+    }
+    false
+}
+
+/// Removes the backslashes before `special` characters, and joins continued lines.
+pub fn unescape(text: &str, special: &str) -> String {
+    let mut plain = String::with_capacity(text.len());
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once('\\') {
+        plain.push_str(before);
+        let mut characters = after.chars();
+        match characters.next() {
+            Some('\n') => {}
+            Some(escaped) if special.contains(escaped) => plain.push(escaped),
+            other => plain.extend(['\\'].into_iter().chain(other)),
+        }
+        rest = characters.as_str();
+    }
+    plain + rest
+}
