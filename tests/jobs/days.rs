@@ -14,12 +14,16 @@ fn days(machine: &Machine) -> Vec<String> {
 
 #[test]
 fn a_run_across_midnight_belongs_to_the_day_it_began_and_leaves_the_next_due() {
-    let wait =
-        r#"while [ ! -e ~/waited ] && [ "$(date +%F)" = $UNCLOBBER_DATE ]; do sleep 0.1; done"#;
-    let mut machine = Machine::with_job(&(step("wait", wait) + &step("record", RECORD_DAY)));
-    machine.set("TZ", &zone_at(24 * HOUR - 3));
-    machine.run_job().assert_success();
-    let today = machine.sh("touch ~/waited; date +%F");
+    let wait = step("wait", "while [ $(date +%H) = 23 ]; do sleep 0.1; done");
+    let start_before_midnight = |seconds| {
+        let mut machine = Machine::with_job(&(wait.clone() + &step("record", RECORD_DAY)));
+        machine.set("TZ", &zone_at(24 * HOUR - seconds));
+        machine.run_job().assert_success();
+        let today = machine.sh("date +%F");
+        (machine.trace("days") != today).then_some((machine, today))
+    };
+    // A busy machine may need more of a head start.
+    let (machine, today) = [2, 6, 20].into_iter().find_map(start_before_midnight).unwrap();
     assert_eq!(machine.status()["health"], "due");
 
     machine.run_job().assert_success();
