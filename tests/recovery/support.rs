@@ -54,3 +54,30 @@ pub fn versions(sandbox: &Sandbox, path: &str) -> Vec<String> {
     let list = sandbox.unclobber(&["history", path, "--json"]).assert_success().json();
     list.as_array().unwrap().iter().map(|row| row["version"].as_str().unwrap().into()).collect()
 }
+
+/// Asserts that `restore`, run by the session as the notice printed it, undoes all that a call did.
+#[track_caller]
+pub fn assert_restorable(
+    session: &Session,
+    folder: &Path,
+    rule: &str,
+    call: impl FnOnce() -> Outcome,
+) {
+    let whole = tree(folder);
+    let advice = call().assert_notice(rule).advice("unclobber restore");
+    assert_ne!(tree(folder), whole);
+    session.run(&advice).assert_silent();
+    assert_eq!(tree(folder), whole);
+}
+
+/// The same, for a script that no guard can read.
+#[track_caller]
+pub fn assert_loss_restorable(sandbox: &Sandbox, session: &Session, script: &str) {
+    let command = opaque(sandbox, script);
+    assert_restorable(session, &session.launch_dir, "loss", || session.run(&command));
+}
+
+/// Every file in the state folder.
+pub fn state_files(sandbox: &Sandbox) -> Vec<PathBuf> {
+    tree(&sandbox.state_dir()).into_keys().filter(|path| path.is_file()).collect()
+}
