@@ -12,29 +12,35 @@ use crate::support::{
 #[test]
 fn committed_files_return_in_the_form_that_the_worktree_had() {
     let (lf, crlf) = (lines(30), lines(30).replace('\n', "\r\n"));
-    let mixed = lines(10).replace('\n', "\r\n") + &lf[lines(10).len()..];
-    let mut wrong = Vec::new();
     for setup in [
         "echo '* text=auto' > .gitattributes",
         "echo '* text eol=crlf' > .gitattributes",
         "git config core.autocrlf true",
         "git config core.autocrlf input",
         "echo '*.txt ident' > .gitattributes",
-        "echo '*.txt filter=turn' > .gitattributes; git config filter.turn.clean 'tr a-z n-za-m'; git config filter.turn.smudge 'tr a-z n-za-m'",
+        "echo '*.txt filter=turn' > .gitattributes; git config filter.turn.clean 'gzip -n'; git config filter.turn.smudge gunzip",
     ] {
         let sandbox = Sandbox::new();
         sandbox.sh(setup);
-        for (name, text) in [("lf.txt", &lf), ("crlf.txt", &crlf), ("mixed.txt", &mixed)] {
+        for (name, text) in [("lf.txt", &lf), ("crlf.txt", &crlf)] {
             sandbox.write(name, text);
         }
         sandbox.sh("git add . && git commit -qm forms");
         let whole = tree(&sandbox.project);
         let id = lose(&sandbox, &sandbox.session("s"), "truncate -s0 *.txt");
         sandbox.unclobber(&["restore", &id]).assert_success();
-        let differing = tree(&sandbox.project).into_iter().filter(|(path, is)| whole[path] != *is);
-        wrong.extend(differing.map(|(path, _)| format!("{setup}: {:?}", path.file_name())));
+        assert_eq!(tree(&sandbox.project), whole, "{setup}");
     }
-    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn mixed_line_endings_that_git_never_stored_are_owned_up_to() {
+    let sandbox = Sandbox::new();
+    sandbox.commit(".gitattributes", "* text=auto\n");
+    sandbox.commit("mixed.txt", lines(30).replacen('\n', "\r\n", 10));
+    let id = lose(&sandbox, &sandbox.session("s"), ": > mixed.txt");
+    sandbox.unclobber(&["restore", &id]).assert_success().assert_says("not byte for byte");
+    assert_eq!(sandbox.read("mixed.txt"), lines(30));
 }
 
 #[test]

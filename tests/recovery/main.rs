@@ -6,6 +6,7 @@ mod append;
 mod copies;
 mod crowd;
 mod damaged_state;
+mod formats;
 mod full_disk;
 mod history;
 mod host;

@@ -185,3 +185,30 @@ fn hundreds_of_committed_files_return_from_git() {
     sandbox.unclobber(&["restore", &id]).assert_success().assert_says("and 589 more");
     assert_eq!(tree(&sandbox.project), whole);
 }
+
+#[test]
+fn a_confirmed_loss_returns_unless_work_has_followed_it() {
+    for (later, code) in [("true", 0), ("echo later >> a.md", 1)] {
+        let sandbox = Sandbox::new();
+        sandbox.write("a.md", lines(30));
+        let session = sandbox.session("s");
+        let id = restore_id(&sandbox.unclobber(&["confirm", "a.md", "--reason", "starting over"]));
+        sandbox.unclobber(&["restore", &id]).assert_success().assert_says("Nothing to restore");
+        session.write("a.md", "short\n").assert_silent();
+        sandbox.sh(later);
+        sandbox.unclobber(&["restore", &id]).assert().code(code);
+        assert_eq!(sandbox.read("a.md") == lines(30), code == 0);
+    }
+}
+
+#[test]
+fn a_confirmed_loss_that_no_guard_saw_returns_too() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/a.md", lines(30));
+    sandbox.write("d/b.md", lines(20));
+    let whole = tree(&sandbox.project);
+    let id = restore_id(&sandbox.unclobber(&["confirm", "d", "--reason", "starting over"]));
+    sandbox.sh("echo short > d/a.md; rm d/b.md");
+    sandbox.unclobber(&["restore", &id]).assert_success();
+    assert_eq!(tree(&sandbox.project), whole);
+}

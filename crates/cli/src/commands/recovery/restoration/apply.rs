@@ -1,6 +1,7 @@
 //! Saves what is about to be replaced, and takes the steps.
 
 use std::fs;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -71,8 +72,9 @@ impl Restoration<'_> {
             _ => None,
         });
         for (path, mode) in folders.clone() {
-            fs::create_dir(path)
-                .and_then(|()| mode.map_or(Ok(()), |mode| entry::set_mode(path, mode | 0o700)))
+            fs::DirBuilder::new()
+                .mode(mode.map_or(0o777, |mode| mode | 0o700))
+                .create(path)
                 .with_context(|| cannot(path))?;
         }
         let progress = output::progress("Restoring", self.steps.len() as u64);
@@ -85,7 +87,7 @@ impl Restoration<'_> {
         });
         progress.finish_and_clear();
         written?;
-        // A folder that was read-only becomes so once it is filled.
+        // The umask has had its say so far, and a read-only folder could not have been filled.
         for (path, mode) in folders.rev().filter_map(|(path, mode)| Some((path, mode?))) {
             entry::set_mode(path, mode).with_context(|| cannot(path))?;
         }

@@ -65,6 +65,8 @@ enum Wanted {
 struct Content {
     version: Version,
     digest: Digest,
+    /// git never stored the form that the worktree had, such as mixed line endings.
+    is_normalized: bool,
     /// Held from the check to the write, as far as memory allows.
     bytes: Option<Vec<u8>>,
 }

@@ -49,8 +49,9 @@ impl<'a> Restoration<'a> {
             }
             let bytes = stored.map_or_else(|| self.state.archive.content(&version), Ok)?;
             let fits = held.fetch_add(version.size, Relaxed) + version.size <= HELD_BYTES;
-            let digest = Digest::of(&bytes);
-            Ok(Wanted::Content(Content { version, digest, bytes: fits.then_some(bytes) }))
+            let (digest, is_normalized) = (Digest::of(&bytes), bytes.len() as u64 != version.size);
+            let bytes = fits.then_some(bytes);
+            Ok(Wanted::Content(Content { version, digest, is_normalized, bytes }))
         };
         let fetch_batch = |batch: &[Goal]| {
             let mut stored = small_files_in_git(batch).unwrap_or_default();

@@ -90,6 +90,9 @@ impl Step {
             Wanted::Nothing => "removed".into(),
             Wanted::Folder(_) => "a folder".into(),
             Wanted::Content(content) if kind(content.version.mode).is_symlink() => "a link".into(),
+            Wanted::Content(content) if content.is_normalized => {
+                "as git checks it out, which is not byte for byte as it was".into()
+            }
             Wanted::Content(content) => text::count(content.version.size as usize, "byte"),
         }
     }
