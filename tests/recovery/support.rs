@@ -23,7 +23,7 @@ pub fn lose(sandbox: &Sandbox, session: &Session, script: &str) -> String {
 /// The id in the first `unclobber restore ID` that a guard or a command printed.
 #[track_caller]
 pub fn restore_id(outcome: &Outcome) -> String {
-    let rest = outcome.stdout.split_once("`unclobber restore ");
+    let rest = outcome.stdout.split_once("unclobber restore ");
     rest.unwrap_or_else(|| panic!("no way to restore in {outcome:#?}")).1[..10].to_owned()
 }
 
