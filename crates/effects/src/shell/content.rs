@@ -14,6 +14,7 @@ const MAX_CONTENT_BYTES: usize = 16 << 20;
 const BYTE_BUDGET: usize = 64 << 20;
 /// All the folder entries that one call may look at.
 const ENTRY_BUDGET: usize = 20_000;
+const SHORT_TEXT_BYTES: usize = 512;
 const MAX_RECIPE_DEPTH: usize = 64;
 /// Up to this size it is cheaper to join two texts than to remember how to.
 const SMALL_BYTES: usize = 64 << 10;
@@ -34,6 +35,11 @@ impl<'a> Reader<'a> {
     pub fn spend(&self, bytes: usize) -> bool {
         self.bytes_left.set(self.bytes_left.get().saturating_sub(bytes));
         self.bytes_left.get() > 0
+    }
+
+    /// The same, but short text is always allowed: a large file must not hide the `rm` after it.
+    pub fn affords(&self, bytes: usize) -> bool {
+        bytes <= SHORT_TEXT_BYTES || self.spend(bytes)
     }
 }
 
@@ -105,6 +111,7 @@ impl Content {
     pub fn bytes_in_any_order(&self, reader: &Reader) -> Option<Vec<u8>> {
         let bytes = match self {
             Self::Unknown => None,
+            Self::Bytes(bytes) if bytes.len() <= SHORT_TEXT_BYTES => return Some(bytes.to_vec()),
             _ if !reader.spend(1) => None,
             Self::Bytes(bytes) => Some(bytes.to_vec()),
             Self::Recipe { make, .. } => make(reader),

@@ -46,9 +46,13 @@ impl Shell<'_> {
         // The parser cuts a word that starts with a brace into several.
         for word in words.chunk_by(|a, b| a.span.end.offset() == b.span.start.offset()) {
             let mut pieces: Vec<_> = word.iter().flat_map(|part| self.pieces(part)).collect();
-            let mut cut = word.iter().rev().skip(1);
-            if cut.any(|part| slice(&self.source, part.span).ends_with(['$', '\\'])) {
+            let text = |part: &Word| slice(&self.source, part.span);
+            // A cut through an expansion leaves the rest of the line misread.
+            if text(&word[0]).starts_with('{')
+                && word.iter().any(|it| text(it).ends_with(['$', '\\']))
+            {
                 self.opaque();
+                self.output_is_inexact = true;
                 pieces = vec![Piece::Unknown];
             }
             self.expand(pieces, &mut args);

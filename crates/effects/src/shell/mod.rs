@@ -107,7 +107,7 @@ impl<'a> Shell<'a> {
     }
 
     fn parse(&self, text: &str) -> Option<StmtSeq> {
-        if !size::is_reasonable(text) || text.contains('\0') || !self.reader.spend(text.len()) {
+        if !size::is_reasonable(text) || text.contains('\0') || !self.reader.affords(text.len()) {
             return None;
         }
         let parsed = Parser::with_fuel(text, MAX_STEPS).parse();

@@ -22,7 +22,7 @@ impl Shell<'_> {
             _ => (name, subscript.map(str::to_owned)),
         };
         let values = self.state.scope.values(name).filter(|values| {
-            self.reader.spend(values.iter().map(|value| value.text.len() + 32).sum())
+            self.reader.affords(values.iter().map(|value| value.text.len() + 32).sum())
         });
         let Some(values) = values else { return vec![Arg::unknown()] };
         match subscript.as_deref().unwrap_or("0") {

@@ -13,6 +13,8 @@ use super::programs::{self, Exit};
 use super::state::{Function, JumpKind, Outcome, PARAMETERS, Status};
 use super::{Shell, is_among, slice};
 
+const ARGS_PER_STEP: usize = 32;
+
 impl Shell<'_> {
     pub fn simple(&mut self, command: &SimpleCommand, redirects: &[Redirect]) -> Outcome {
         self.substitution_status = Status::Success;
@@ -101,8 +103,8 @@ impl Shell<'_> {
     /// Follows a builtin or a program, whose name is the first of `args`.
     pub fn run(&mut self, args: &[Arg]) -> Status {
         self.programs_run += 1;
-        let is_affordable = self.reader.spend(args.len() * size_of::<Arg>() * 4);
-        let exit = is_affordable.then(|| self.nested(|shell| programs::run(shell, args))).flatten();
+        self.steps += args.len() / ARGS_PER_STEP;
+        let exit = self.nested(|shell| programs::run(shell, args));
         let Exit { status, output } = exit.unwrap_or_else(|| self.unknown_program());
         if status != Status::Success || output.is_unknown() {
             self.write_to(self.state.scope.stderr, Content::Unknown);

@@ -87,8 +87,9 @@ fn a_long_chain_is_still_followed() {
 
 #[test]
 fn content_that_keeps_doubling_becomes_unknown() {
-    let effects = Scene::new().predict(&"cat a a > b; cat b b > a; ".repeat(40)).effects;
-    assert_eq!(effects.last().unwrap().change, Change::Replace(None));
+    let command = "cat a a > b; cat b b > a; ".repeat(40) + "sh -c 'rm $HOME/h'";
+    let changes = Scene::new().predict(&command).effects.into_iter().map(|effect| effect.change);
+    assert_eq!(changes.skip(79).collect::<Vec<_>>(), [Change::Replace(None), Change::Delete]);
 }
 
 #[test]

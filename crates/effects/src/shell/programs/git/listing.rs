@@ -19,43 +19,62 @@ fn records_unless(only_reads: bool) -> Verdict {
     (!only_reads).then_some(GitAction::Record)
 }
 
-pub fn branch_or_tag(_: &mut Shell, options: &Options) -> Verdict {
-    records_unless(!options.has_unlisted && (options.operands.is_empty() || options.has("l")))
+/// For what looks like a listing. With an option that is not known, that is not proven.
+fn listing(shell: &mut Shell, options: &Options) -> Verdict {
+    shell.prediction.opaque |= options.has_unlisted;
+    None
+}
+
+pub fn branch_or_tag(shell: &mut Shell, options: &Options) -> Verdict {
+    let lists = options.operands.is_empty() || options.has("l");
+    if lists { listing(shell, options) } else { Some(GitAction::Record) }
 }
 
 pub fn config(shell: &mut Shell, options: &Options) -> Verdict {
     let only_reads = match &options.operands[..] {
-        _ if options.has_unlisted => false,
         [first, ..] if first.is("get") || first.is("list") => true,
-        [key] => key.is_known && !key.is("edit"),
+        [key] if !options.has("get") => key.is_known && !key.is("edit") && !options.has_unlisted,
         _ => options.has("get"),
     };
-    if !only_reads && options.has("global f") {
-        // That writes to a file of the user's, and to no repository.
-        shell.opaque();
-        return None;
+    if only_reads {
+        return listing(shell, options);
     }
-    records_unless(only_reads)
+    // These write to a file of the user's, and to no repository.
+    shell.prediction.opaque |= options.has("global f");
+    records_unless(options.has("global f"))
+}
+
+fn starts_with_any(options: &Options, words: &str) -> bool {
+    options.operands.first().is_some_and(|first| is_among(&first.text, words))
 }
 
 /// For a subcommand that reads when it is bare or followed by one of these words.
-pub fn reads_for(options: &Options, words: &str) -> Verdict {
-    let is_listed = options.operands.first().is_none_or(|first| is_among(&first.text, words));
-    records_unless(is_listed && !options.has_unlisted)
+fn reads_for(shell: &mut Shell, options: &Options, words: &str) -> Verdict {
+    let lists = options.operands.is_empty() || starts_with_any(options, words);
+    if lists { listing(shell, options) } else { Some(GitAction::Record) }
+}
+
+pub fn remote(shell: &mut Shell, options: &Options) -> Verdict {
+    // These change remote-tracking refs only, as a fetch does.
+    shell.prediction.opaque |= starts_with_any(options, "update prune");
+    reads_for(shell, options, "show get-url update prune")
+}
+
+pub fn notes(shell: &mut Shell, options: &Options) -> Verdict {
+    reads_for(shell, options, "list show")
 }
 
 pub fn submodule(shell: &mut Shell, options: &Options) -> Verdict {
-    if options.operands.first().is_some_and(|first| first.is("foreach")) {
+    if starts_with_any(options, "foreach") {
         shell.opaque();
         return None;
     }
-    reads_for(options, "status summary").map(|_| GitAction::Update)
+    reads_for(shell, options, "status summary").map(|_| GitAction::Update)
 }
 
 pub fn reflog(shell: &mut Shell, options: &Options) -> Verdict {
-    let writes = |first: &str| is_among(first, "expire delete drop write");
     shell.prediction.opaque |= options.has("output");
-    records_unless(!options.operands.first().is_some_and(|first| writes(&first.text)))
+    records_unless(!starts_with_any(options, "expire delete drop write") || options.has("n"))
 }
 
 pub fn symbolic_ref(_: &mut Shell, options: &Options) -> Verdict {

@@ -80,13 +80,13 @@ const SUBCOMMANDS: &[(&str, Subcommand)] = &[
     ("branch", Decided(listing::BRANCH, listing::branch_or_tag)),
     ("tag", Decided(listing::TAG, listing::branch_or_tag)),
     ("config", Decided(listing::CONFIG, listing::config)),
-    ("remote", Decided("v|verbose n all push", |_, it| listing::reads_for(it, "show get-url"))),
-    ("notes", Decided("ref=", |_, it| listing::reads_for(it, "list show"))),
+    ("remote", Decided("v|verbose n all push", listing::remote)),
+    ("notes", Decided("ref=", listing::notes)),
     ("submodule", Decided("recursive cached", listing::submodule)),
-    ("reflog", Decided("output=", listing::reflog)),
+    ("reflog", Decided("output= n|dry-run", listing::reflog)),
     ("symbolic-ref", Decided("q|quiet short", listing::symbolic_ref)),
     ("merge pull rebase cherry-pick revert am", Updates),
-    ("update-ref update-index gc prune repack pack-refs replace", Records),
+    ("update-ref update-index gc prune repack pack-refs", Records),
     ("init", Creates("b|initial-branch= q|quiet bare template= object-format= ref-format=", init)),
     ("clone", Creates(CLONE, clone)),
 ];
@@ -119,6 +119,7 @@ pub fn git(shell: &mut Shell, args: &[Arg]) -> Exit {
             shell.reader_if(unless.is_empty() || !may_include(args, unless))
         }
         Some(_) if matches!(args, [only] if only.is("-h") || only.is("--help")) => Exit::UNKNOWN,
+        Some((_, Records | Updates)) if is_trial(name, args) => shell.unknown_program(),
         Some((_, subcommand)) => {
             shell.subshell(|shell| {
                 let attempt = follow(shell, &global, name, *subcommand, args);
@@ -128,6 +129,12 @@ pub fn git(shell: &mut Shell, args: &[Arg]) -> Exit {
             Exit::UNKNOWN
         }
     }
+}
+
+/// A dry run may still fetch or tidy up, so it has no effect but is not read-only.
+fn is_trial(name: &str, args: &[Arg]) -> bool {
+    let is_trial = |arg: &Arg| arg.is("--dry-run") || arg.text.starts_with("--show-current-patch");
+    args.iter().any(|arg| is_trial(arg) || (name == "prune" && arg.is("-n")))
 }
 
 fn follow(
