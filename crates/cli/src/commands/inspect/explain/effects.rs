@@ -39,6 +39,7 @@ pub fn describe(effect: &Effect, facts: &dyn Facts) -> Described {
         Change::Touch => ("touch", "no content is lost".into()),
         Change::Fill => ("fill", "with files that cannot be listed".into()),
         Change::Mend => ("rewrite", "keeping a copy".into()),
+        Change::Undo => ("restore", "undoing one of this session's calls".into()),
         Change::Git(action) => ("git", git(action)),
     };
     let place = match facts.place(&effect.path) {

@@ -81,12 +81,14 @@ pub fn run(mut args: Args, env: &Env) -> anyhow::Result<ExitCode> {
         list(&args, &store, &mut tail, screen)?;
     }
     report_skipped(&mut tail, screen)?;
-    while args.follow {
+    if !args.follow {
+        return Ok(ExitCode::SUCCESS);
+    }
+    loop {
         std::thread::sleep(POLL);
         tail.read(false, |entry| args.write_if_accepted(screen, &entry))?;
         report_skipped(&mut tail, screen)?;
     }
-    Ok(ExitCode::SUCCESS)
 }
 
 impl Args {

@@ -232,7 +232,9 @@ impl Session {
             }
             Change::Move { from } => self.files.rename(from, path),
             Change::Delete => self.files.remove(path),
-            Change::Copy { .. } | Change::Fill | Change::Mend => self.files.forget(path),
+            Change::Copy { .. } | Change::Fill | Change::Mend | Change::Undo => {
+                self.files.forget(path)
+            }
         }
         // A confirmation holds for one content.
         self.confirmed.retain(|confirmed| confirmed != path);
