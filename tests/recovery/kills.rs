@@ -241,3 +241,17 @@ fn a_killed_restore_tears_no_file_and_a_second_run_completes_it() {
         sandbox.sh(damage);
     }
 }
+
+#[test]
+fn what_a_person_saved_just_before_an_unannounced_call_stays_theirs() {
+    let sandbox = Sandbox::new();
+    let host = Host::new(&sandbox, "s", &sandbox.project);
+    host.send("SessionStart", &Value::Null);
+    sandbox.write("typed.md", lines(30));
+    let mut call = script_call(&sandbox, "first", "true");
+    host.execute(&mut call);
+    host.send("PostToolUse", &call).assert_silent();
+
+    let [_, after] = host.run(": > typed.md");
+    after.assert_notice("loss");
+}

@@ -62,6 +62,8 @@ pub fn user_settings(situation: &Situation) -> (PathBuf, Vec<u8>) {
 pub struct Call {
     /// All that it writes is known, so no folder needs a look.
     pub is_precise: bool,
+    /// Its PreToolUse was not seen.
+    pub is_unannounced: bool,
     /// Every path that its effects name. The boundary has had its say on these.
     pub predicted: Vec<StoredPath>,
     /// Paths whose loss was foreseen and passed.
@@ -184,7 +186,7 @@ impl Call {
             }
         }
         // No guard has had its say, and nobody was asked.
-        Self { predicted: Vec::new(), asks_to_allow: None, ..call }
+        Self { is_unannounced: true, predicted: Vec::new(), asks_to_allow: None, ..call }
     }
 
     fn note_effects(&mut self, prediction: &Prediction) {

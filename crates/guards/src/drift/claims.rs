@@ -22,7 +22,13 @@ pub fn update(
     text: &str,
     situation: &Situation,
 ) -> Result<(), StoreError> {
-    let ours: Vec<_> = changed.iter().filter(|file| file.blame == Blame::Ours).collect();
+    let call = evidence.call;
+    // With no look before the call, what a person saved just then would pass for the call's work.
+    let is_blurred = call.is_unannounced && situation.has_transcript();
+    let is_ours = |file: &&Changed| {
+        file.blame == Blame::Ours && (!is_blurred || call.has_cleared(file.change))
+    };
+    let ours: Vec<_> = changed.iter().filter(is_ours).collect();
     let worktrees = new_worktrees(evidence, situation);
     let without_commit = evidence
         .checked
@@ -48,7 +54,6 @@ pub fn update(
         old_states.get(path).and_then(|old| situation.ownership(path, old.size, &|| old.digest))
     };
     // A stash holds anyone's work, and a restore brings back what was someone else's.
-    let call = evidence.call;
     let is_borrowed = |path: &Path| {
         (call.brings_content && text.contains("stash"))
             || call.mended.iter().any(|mended| **mended == *path)

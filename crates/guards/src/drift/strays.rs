@@ -1,5 +1,6 @@
 //! `drift`: a watched repository outside the boundary changed.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use unclobber_base::{StoredPath, quote};
@@ -57,8 +58,9 @@ impl<'a> Strays<'a> {
             }
         }
         let may_be_ours = |stray: &Stray| stray.is_in_a_call && stray.blame >= Blame::Doubtful;
-        let is_broad =
-            strays.iter().filter(|(_, stray)| may_be_ours(stray)).count() >= TOO_MANY_FOR_A_PERSON;
+        let touched: HashSet<_> =
+            strays.iter().filter(|(_, stray)| may_be_ours(stray)).map(|(at, _)| at).collect();
+        let is_broad = touched.len() >= TOO_MANY_FOR_A_PERSON;
         let mut latest_calls = self.timeline.others.iter().filter_map(|other| other.windows.last());
         let has_company = latest_calls.any(|window| self.now - window.announced < BUSY_FOR);
         for (at, stray) in &mut strays {
