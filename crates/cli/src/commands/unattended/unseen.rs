@@ -10,9 +10,9 @@ use unclobber_jobs::{registry::Registry, today};
 
 const EXAMPLES: &str = "\
 Examples:
-  ls raw | unclobber unseen done.txt --limit 3               the next three items
+  ls raw | unclobber unseen done.txt --limit 3               # the next three items
   ingest a.md && echo a.md | unclobber unseen done.txt --mark
-  echo b.md | unclobber unseen done.txt --mark --until 7d    b.md comes back in a week";
+  echo b.md | unclobber unseen done.txt --mark --until 7d    # b.md comes back in a week";
 
 /// Print the lines of stdin that are not yet in a registry
 #[derive(clap::Args)]
