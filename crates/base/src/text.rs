@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use bstr::ByteSlice;
+
 pub const UTF8_BOM: &[u8] = b"\xEF\xBB\xBF";
 const UTF16LE_BOM: &[u8] = b"\xFF\xFE";
 
@@ -40,8 +42,8 @@ impl Encoding {
 /// The text without its byte-order mark. Bytes that are not valid become U+FFFD.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     match Encoding::of(bytes) {
-        Encoding::Utf8 => String::from_utf8_lossy(bytes),
-        Encoding::Utf8WithBom => String::from_utf8_lossy(&bytes[UTF8_BOM.len()..]),
+        Encoding::Utf8 => bytes.to_str_lossy(),
+        Encoding::Utf8WithBom => bytes[UTF8_BOM.len()..].to_str_lossy(),
         Encoding::Utf16Le => {
             let (pairs, _) = bytes[UTF16LE_BOM.len()..].as_chunks();
             let units: Vec<u16> = pairs.iter().copied().map(u16::from_le_bytes).collect();

@@ -1,9 +1,11 @@
 //! The files that a translator may look at. A replay supplies recorded ones instead.
 
 use std::ffi::OsString;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use unclobber_base::text::Encoding;
 use unclobber_base::{file, path};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,6 +23,11 @@ pub trait Disk {
 
     /// A regular file's content; `None` where there is no file.
     fn read(&self, path: &Path) -> io::Result<Option<Vec<u8>>>;
+
+    /// The encoding that a Write to this file keeps.
+    fn encoding(&self, path: &Path) -> Encoding {
+        Encoding::of(&self.read(path).ok().flatten().unwrap_or_default())
+    }
 
     /// Up to `limit` of a folder's entries, in no order.
     fn list(&self, folder: &Path, limit: usize) -> Vec<(OsString, FileKind)>;
@@ -52,6 +59,12 @@ impl Disk for RealDisk {
 
     fn read(&self, path: &Path) -> io::Result<Option<Vec<u8>>> {
         file::if_present(file::read(path))
+    }
+
+    fn encoding(&self, path: &Path) -> Encoding {
+        let mut start = [0; 3];
+        let length = file::open_regular(path).and_then(|(mut file, _)| file.read(&mut start));
+        Encoding::of(&start[..length.unwrap_or(0)])
     }
 
     fn list(&self, folder: &Path, limit: usize) -> Vec<(OsString, FileKind)> {

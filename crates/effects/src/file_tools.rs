@@ -14,8 +14,7 @@ type Predicted = Result<Prediction, MissingArgument>;
 pub fn write(input: &Value, context: &Context) -> Predicted {
     let path = target(input, "file_path", context)?;
     let content = text_argument(input, "content")?;
-    let old = context.disk.read(&path).ok().flatten();
-    let encoding = Encoding::of(old.as_deref().unwrap_or_default());
+    let encoding = context.disk.encoding(&path);
     // An empty Write leaves no byte-order mark either.
     let new = if content.is_empty() { Vec::new() } else { encoding.encode(content) };
     Ok(Prediction::of(Effect::new(path, Change::Replace(Some(new)))))

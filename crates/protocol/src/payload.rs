@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
+use bstr::ByteSlice;
 use regex_lite::{Captures, Regex};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -92,7 +93,7 @@ pub enum PayloadError {
 impl Payload {
     /// Reads a payload. One that names no event is taken to be for `default_event`.
     pub fn parse(bytes: &[u8], default_event: Event) -> Result<Incoming, PayloadError> {
-        let text = String::from_utf8_lossy(bytes);
+        let text = bytes.to_str_lossy();
         let text = text.trim_start_matches('\u{FEFF}').trim();
         if text.is_empty() {
             return Err(PayloadError::Empty);
@@ -183,10 +184,10 @@ fn foreign_or_malformed(text: &str, error: &serde_json::Error) -> Result<Incomin
 fn without_lone_surrogates(text: &str) -> Cow<'_, str> {
     const ESCAPE: &str =
         r"(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})";
-    let escapes = Regex::new(ESCAPE).expect("the pattern is a valid constant");
     if !text.contains("\\ud") && !text.contains("\\uD") {
         return Cow::Borrowed(text);
     }
+    let escapes = Regex::new(ESCAPE).expect("the pattern is a valid constant");
     escapes.replace_all(text, |found: &Captures| match found.get(1) {
         Some(_) => "\\ufffd".to_owned(),
         None => found[0].to_owned(),

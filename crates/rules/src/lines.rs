@@ -68,7 +68,9 @@ impl Multiset {
 
 impl FromIterator<u64> for Multiset {
     fn from_iter<I: IntoIterator<Item = u64>>(hashes: I) -> Self {
-        let mut set = Self::default();
+        // Counted first, since a large table that grows is copied over and over.
+        let hashes: Vec<_> = hashes.into_iter().collect();
+        let mut set = Self(HashMap::with_capacity_and_hasher(hashes.len(), Default::default()));
         hashes.into_iter().for_each(|hash| *set.0.entry(hash).or_default() += 1);
         set
     }

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::compare::{Difference, compare};
 use super::stamp::{self, Stamped};
-use super::{Entry, FileState, Folder, GitState, Kind, Scope, Snapshot};
+use super::{Entries, Entry, FileState, Folder, GitState, Kind, Scope, Snapshot};
 use crate::{Repo, Standing, Status, disposable};
 
 /// How many entries are looked at in a folder without git, in one with, and in ignored folders.
@@ -138,16 +138,15 @@ fn still_holds(known: &Entry, now: &Stamped) -> bool {
 /// The entries of a stale folder that are new, changed or gone.
 fn touched_paths(folder: &Folder, listing: &Option<Listing>) -> Vec<PathBuf> {
     let Some(listing) = listing.as_ref().filter(|_| !folder.is_ignored) else { return Vec::new() };
+    let known = folder.entries.by_name();
     let changed = listing
         .entries
         .iter()
-        .filter(|(name, now)| folder.entry(name).is_none_or(|known| !still_holds(known, now)));
-    let is_gone = |entry: &&Entry| {
-        listing.entries.binary_search_by(|(name, _)| name.cmp(&entry.name)).is_err()
-    };
-    let names = changed
-        .map(|(name, _)| name)
-        .chain(folder.entries.iter().filter(is_gone).map(|entry| &entry.name));
+        .filter(|(name, now)| known.get(name).is_none_or(|known| !still_holds(known, now)));
+    let is_gone =
+        |gone: &&[u8]| listing.entries.binary_search_by(|(name, _)| (**name).cmp(gone)).is_err();
+    let gone = folder.entries.iter().map(|entry| entry.name).filter(is_gone);
+    let names = changed.map(|(name, _)| &**name).chain(gone);
     names.map(|name| folder.path.join(OsStr::from_bytes(name))).collect()
 }
 
@@ -161,6 +160,28 @@ struct Builder<'a> {
     is_partial: bool,
     has_git: bool,
     bytes_read: AtomicU64,
+}
+
+impl Snapshot {
+    /// Marks the folders that were not entered, each given with whether it is ignored.
+    fn leave_out(&mut self, mut folders: Vec<(PathBuf, bool)>) {
+        folders.sort_unstable_by(|(a, _), (b, _)| a.parent().cmp(&b.parent()));
+        for siblings in folders.chunk_by(|(a, _), (b, _)| a.parent() == b.parent()) {
+            let Some(parent) = siblings[0].0.parent().and_then(|parent| self.position(parent))
+            else {
+                continue;
+            };
+            let mut entries: Vec<_> = self.folders[parent].entries.iter().collect();
+            for (path, is_ignored) in siblings {
+                if let Ok(at) =
+                    entries.binary_search_by(|entry| Some(entry.name()).cmp(&path.file_name()))
+                {
+                    entries[at].kind = if *is_ignored { Kind::Skipped } else { Kind::Uncovered };
+                }
+            }
+            self.folders[parent].entries = Entries::new(&entries);
+        }
+    }
 }
 
 impl Builder<'_> {
@@ -187,10 +208,10 @@ impl Builder<'_> {
                         continue;
                     };
                     let room = &mut room[usize::from(folder.is_ignored)];
-                    *room = room.saturating_sub(folder.entries.len() + 1);
+                    *room = room.saturating_sub(folder.entries.count() + 1);
                     let inner = folder
                         .entries
-                        .iter()
+                        .notable()
                         .filter(|entry| matches!(entry.kind, Kind::Folder { .. }));
                     let inner = inner.map(|entry| folder.path.join(entry.name()));
                     next.extend(
@@ -205,18 +226,7 @@ impl Builder<'_> {
         }
         folders.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
         let mut snapshot = Snapshot { folders, ..Snapshot::default() };
-        for (path, is_ignored) in left_out {
-            let Some(parent) = path.parent().and_then(|parent| snapshot.position(parent)) else {
-                continue;
-            };
-            let entries = &mut snapshot.folders[parent].entries;
-            if let Ok(at) =
-                entries.binary_search_by(|entry| Some(entry.name()).cmp(&path.file_name()))
-            {
-                (entries[at].kind, entries[at].stamp) =
-                    (if is_ignored { Kind::Skipped } else { Kind::Uncovered }, 1);
-            }
-        }
+        snapshot.leave_out(left_out);
         snapshot.folders
     }
 
@@ -240,22 +250,21 @@ impl Builder<'_> {
             }
         };
         let is_root = path.as_os_str().is_empty();
-        let entry = |(name, stamped): &(SmallVec<[u8; 24]>, Stamped)| {
-            let known = known.and_then(|folder| folder.entry(name));
-            let kind =
-                self.kind(&path.join(OsStr::from_bytes(name)), stamped, known, is_ignored, is_root);
+        let known = known.map(|folder| folder.entries.by_name()).unwrap_or_default();
+        let entries = listing.entries.par_iter().with_min_len(256).map(|(name, stamped)| {
+            let (file, known) = (path.join(OsStr::from_bytes(name)), known.get(name));
+            let kind = self.kind(&file, stamped, known, is_ignored, is_root);
             let stamp = match kind {
                 Kind::File(_) => stamped.settled(self.scope.now),
                 _ => u64::from(file_type(stamped) == FileType::Directory),
             };
-            Entry { name: name.clone(), stamp, kind }
-        };
-        let entries = listing.entries.par_iter().with_min_len(256).map(entry).collect();
+            Entry { name, stamp, kind }
+        });
         Some(Folder {
             path: path.into(),
             stamp: listing.folder.settled(self.scope.now),
             is_ignored,
-            entries,
+            entries: Entries::new(&entries.collect::<Vec<_>>()),
         })
     }
 

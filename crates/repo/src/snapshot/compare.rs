@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use unclobber_base::{StoredPath, quote};
 
 use super::stamp::{Stamped, UNSURE};
-use super::{Entry, FileState, Folder, GitState, Kind, Snapshot};
+use super::{Entries, Entry, FileState, GitState, Kind, Snapshot};
 use crate::Standing;
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
@@ -81,10 +81,14 @@ struct Comparison<'a> {
 impl Comparison<'_> {
     /// `arrived` is when an enclosing folder appeared: files keep their times when it is renamed.
     fn folder(&mut self, path: &Path, arrived: i64) {
-        fn entries(folder: Option<&Folder>) -> std::iter::Peekable<std::slice::Iter<'_, Entry>> {
-            folder.map_or(&[][..], |folder| &folder.entries).iter().peekable()
+        let [old, new] = [self.old, self.new].map(|snapshot| snapshot.folder(path));
+        let [old, new] = [old, new].map(|folder| folder.map(|folder| &folder.entries));
+        if let Some(same) = old.filter(|old| Some(*old) == new && !old.has_unsure()) {
+            let inner = same.notable().filter(|entry| matches!(entry.kind, Kind::Folder { .. }));
+            return inner.for_each(|entry| self.folder(&path.join(entry.name()), arrived));
         }
-        let (mut old, mut new) = (entries(self.old.folder(path)), entries(self.new.folder(path)));
+        let [mut old, mut new] =
+            [old, new].map(|entries| entries.into_iter().flat_map(Entries::iter).peekable());
         while let Some(name) =
             [old.peek(), new.peek()].into_iter().flatten().map(|entry| entry.name()).min()
         {
@@ -99,15 +103,15 @@ impl Comparison<'_> {
         }
     }
 
-    fn entry(&mut self, path: PathBuf, old: Option<&Entry>, new: Option<&Entry>, arrived: i64) {
-        let is_unknown = |entry: Option<&Entry>| {
+    fn entry(&mut self, path: PathBuf, old: Option<Entry>, new: Option<Entry>, arrived: i64) {
+        let is_unknown = |entry: Option<Entry>| {
             entry.is_some_and(|entry| !matches!(entry.kind, Kind::File(_) | Kind::Folder { .. }))
         };
         // Coming into view or going out of it, as when `.gitignore` changes, is no change.
         if is_unknown(old) || is_unknown(new) {
             return;
         }
-        let state = |entry: &Entry| match entry.kind {
+        let state = |entry: Entry| match entry.kind {
             Kind::File(state) => Some(state),
             Kind::Folder { mode } => Some(FileState::new(mode, 0, Standing::Untracked)),
             _ => None,

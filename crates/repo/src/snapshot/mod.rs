@@ -6,20 +6,19 @@
 
 mod build;
 mod compare;
+mod entries;
 mod git_state;
 mod stamp;
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
 use unclobber_base::{Digest, StoredPath, file};
 
 pub use build::{Refreshed, refresh};
 pub use compare::{Difference, FileChange, RepoChange};
+use entries::{Entries, Entry, Kind};
 use git_state::GitState;
 
 use crate::Standing;
@@ -62,29 +61,7 @@ struct Folder {
     path: StoredPath,
     stamp: u64,
     is_ignored: bool,
-    /// Sorted by name.
-    entries: Vec<Entry>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-struct Entry {
-    name: SmallVec<[u8; 24]>,
-    stamp: u64,
-    kind: Kind,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-enum Kind {
-    File(FileState),
-    Folder {
-        mode: u32,
-    },
-    /// It has a snapshot of its own.
-    Repository,
-    /// Build output and the like, listed only so that it does not look new each time.
-    Skipped,
-    /// A folder that there was no room for.
-    Uncovered,
+    entries: Entries,
 }
 
 /// A file, a link, or a folder that came or went.
@@ -142,21 +119,6 @@ impl FileState {
     }
 }
 
-impl Entry {
-    fn name(&self) -> &OsStr {
-        OsStr::from_bytes(&self.name)
-    }
-}
-
-impl Folder {
-    fn entry(&self, name: &[u8]) -> Option<&Entry> {
-        self.entries
-            .binary_search_by(|entry| (*entry.name).cmp(name))
-            .ok()
-            .map(|at| &self.entries[at])
-    }
-}
-
 impl Snapshot {
     fn position(&self, folder: &Path) -> Option<usize> {
         self.folders.binary_search_by(|known| known.path.as_os_str().cmp(folder.as_os_str())).ok()
@@ -166,14 +128,15 @@ impl Snapshot {
         self.position(path).map(|at| &self.folders[at])
     }
 
-    fn entries(&self) -> impl Iterator<Item = (&Path, &Entry)> {
+    /// All but the committed files, each with its folder.
+    fn notable(&self) -> impl Iterator<Item = (&Path, Entry<'_>)> {
         self.folders
             .iter()
-            .flat_map(|folder| folder.entries.iter().map(|entry| (&*folder.path, entry)))
+            .flat_map(|folder| folder.entries.notable().map(|entry| (&*folder.path, entry)))
     }
 
     fn paths_where(&self, wanted: impl Fn(&Kind) -> bool) -> Vec<PathBuf> {
-        self.entries()
+        self.notable()
             .filter(|(_, entry)| wanted(&entry.kind))
             .map(|(folder, entry)| folder.join(entry.name()))
             .collect()
@@ -195,9 +158,7 @@ impl Snapshot {
     pub fn uncovered(&self) -> Vec<PathBuf> {
         self.paths_where(|kind| match kind {
             Kind::File(file) => {
-                !file.is_copied
-                    && !file.is_program
-                    && !matches!(file.standing, Standing::Committed | Standing::Ignored)
+                !file.is_copied && !file.is_program && file.standing != Standing::Ignored
             }
             kind => *kind == Kind::Uncovered,
         })
@@ -205,8 +166,8 @@ impl Snapshot {
 
     /// The contents that git does not have.
     pub fn uncommitted(&self) -> impl Iterator<Item = Digest> {
-        self.entries().filter_map(|(_, entry)| match entry.kind {
-            Kind::File(file) if file.standing != Standing::Committed => file.digest,
+        self.notable().filter_map(|(_, entry)| match entry.kind {
+            Kind::File(file) => file.digest,
             _ => None,
         })
     }
@@ -219,7 +180,8 @@ impl Snapshot {
     /// What is known about a file, if neither it nor the repository has changed since.
     pub fn unchanged_file(&self, root: &Path, file: &Path) -> Option<FileState> {
         let relative = file.strip_prefix(root).ok()?;
-        let entry = self.folder(relative.parent()?)?.entry(relative.file_name()?.as_bytes())?;
+        let mut entries = self.folder(relative.parent()?)?.entries.iter();
+        let entry = entries.find(|entry| Some(entry.name()) == relative.file_name())?;
         let Kind::File(state) = entry.kind else { return None };
         (stamp::of_path(file) == entry.stamp && self.git.as_ref().is_none_or(GitState::is_current))
             .then_some(state)

@@ -82,6 +82,6 @@ pub fn is_current(folder: &Folder, root: &OwnedFd) -> bool {
     let mut files = folder.entries.iter().filter(|entry| matches!(entry.kind, Kind::File(_)));
     is(rustix::fs::fstat(&opened), folder.stamp)
         && files.all(|entry| {
-            is(rustix::fs::statat(&opened, &*entry.name, AtFlags::SYMLINK_NOFOLLOW), entry.stamp)
+            is(rustix::fs::statat(&opened, entry.name, AtFlags::SYMLINK_NOFOLLOW), entry.stamp)
         })
 }

@@ -1,0 +1,110 @@
+//! A folder's entries, kept in memory as they are stored.
+//!
+//! Unpacking and repacking every entry of a large repository would cost as much as a third of
+//! checking them. So they are decoded in passing, by whichever thread looks at the folder.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
+use serde::{Deserialize, Serialize};
+
+use super::FileState;
+use super::stamp::UNSURE;
+use crate::Standing;
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Entry<'a> {
+    #[serde(with = "serde_bytes")]
+    pub name: &'a [u8],
+    #[serde(with = "postcard::fixint::le")]
+    pub stamp: u64,
+    pub kind: Kind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Kind {
+    File(FileState),
+    Folder {
+        mode: u32,
+    },
+    /// It has a snapshot of its own.
+    Repository,
+    /// Build output and the like, listed only so that it does not look new each time.
+    Skipped,
+    /// A folder that there was no room for.
+    Uncovered,
+}
+
+impl<'a> Entry<'a> {
+    pub fn name(&self) -> &'a OsStr {
+        OsStr::from_bytes(self.name)
+    }
+
+    fn is_committed_file(&self) -> bool {
+        matches!(self.kind, Kind::File(file) if file.standing == Standing::Committed)
+    }
+}
+
+/// Sorted by name.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Entries {
+    #[serde(with = "serde_bytes")]
+    packed: Vec<u8>,
+    count: usize,
+    are_all_committed: bool,
+    has_unsure: bool,
+}
+
+impl Entries {
+    pub fn new(entries: &[Entry]) -> Self {
+        let add = |packed, entry| postcard::to_extend(entry, packed).expect("a vector has room");
+        let is_unsure =
+            |entry: &Entry| matches!(entry.kind, Kind::File(_)) && entry.stamp == UNSURE;
+        Self {
+            packed: entries.iter().fold(Vec::new(), add),
+            count: entries.len(),
+            are_all_committed: entries.iter().all(Entry::is_committed_file),
+            has_unsure: entries.iter().any(is_unsure),
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// Whether a file may have changed although its entry has not.
+    pub fn has_unsure(&self) -> bool {
+        self.has_unsure
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Entry<'_>> {
+        unpack(&self.packed)
+    }
+
+    /// All but the committed files.
+    pub fn notable(&self) -> impl Iterator<Item = Entry<'_>> {
+        let packed = if self.are_all_committed { &[][..] } else { &self.packed };
+        unpack(packed).filter(|entry| !entry.is_committed_file())
+    }
+
+    pub fn by_name(&self) -> ByName<'_> {
+        ByName(self.iter().collect())
+    }
+}
+
+fn unpack(mut packed: &[u8]) -> impl Iterator<Item = Entry<'_>> {
+    std::iter::from_fn(move || {
+        let entry;
+        (entry, packed) = postcard::take_from_bytes(packed).ok()?;
+        Some(entry)
+    })
+}
+
+#[derive(Default)]
+pub struct ByName<'a>(Vec<Entry<'a>>);
+
+impl<'a> ByName<'a> {
+    pub fn get(&self, name: &[u8]) -> Option<&Entry<'a>> {
+        self.0.binary_search_by(|entry| entry.name.cmp(name)).ok().map(|at| &self.0[at])
+    }
+}
