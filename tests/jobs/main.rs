@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a test that cannot be set up should panic")]
 
 mod days;
+mod kills;
 mod machine;
 mod processes;
 mod produces;

@@ -25,6 +25,28 @@ fn nothing_outlives_a_step_that_succeeded() {
 }
 
 #[test]
+fn descendants_in_other_groups_and_sessions_end_with_the_step() {
+    let apart = |call: &str, trace: &str| {
+        format!(
+            "python3 -c 'import os, time; os.{call}(); print(os.getpid(), flush=True); time.sleep(300)' > ~/{trace} &"
+        )
+    };
+    // The first is an orphan from the start.
+    let script =
+        format!("({}); {} {UNTIL_TOLD}", apart("setpgrp", "group"), apart("setsid", "session"));
+    for timeout in ["5s", "1h"] {
+        let machine = Machine::with_job(&format!("{}timeout = '{timeout}'", step("s", &script)));
+        let mut runner = machine.start(JOB);
+        let strays = [machine.wait_for("group"), machine.wait_for("session")];
+        if timeout == "1h" {
+            runner.kill().unwrap();
+        }
+        runner.wait().unwrap();
+        eventually(|| !strays.iter().any(|stray| is_alive(stray)));
+    }
+}
+
+#[test]
 fn of_several_starts_at_once_one_runs_and_keeps_the_machine_awake() {
     let machine = Machine::with_job(&step("s", UNTIL_TOLD));
     let starts: Vec<_> = (0..6).map(|_| machine.start(JOB)).collect();

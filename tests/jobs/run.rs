@@ -183,3 +183,23 @@ fn a_worktree_keeps_the_checkout_as_it_was_and_the_branch_unmerged() {
     let escape = run(&machine, &["--worktree"], "echo x >> ~/code/project/README.md");
     assert_eq!(escape.assert_says("[drift]").code, 90);
 }
+
+#[test]
+fn a_worktree_in_which_nothing_was_made_leaves_no_branch() {
+    let machine = Machine::new();
+    for command in ["true", "no-such-agent"] {
+        machine.unclobber(&["run", "--worktree", "--", command]).assert_says("nothing was made");
+        assert_eq!(machine.sh("git branch --list 'unclobber/*'"), "");
+    }
+}
+
+#[test]
+fn the_log_says_which_command_each_entry_is_about() {
+    let machine = Machine::with_job(&crate::machine::step("s", "exit 3"));
+    machine.unclobber(&["run", "--", "no-such-agent", "-p"]);
+    machine.run_job();
+    let log = machine.unclobber(&["log"]);
+    log.assert_says("no-such-agent -p: started").assert_says("job nightly, step s: started");
+    log.assert_says("job nightly failed: step s: exited with 3");
+    machine.unclobber(&["log", "--summary"]).assert_says("\nrun ");
+}

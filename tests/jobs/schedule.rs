@@ -107,3 +107,20 @@ fn systemd_reads_awkward_paths_as_they_are() {
     let program = folder.join("unclobber");
     assert_eq!(words, format!("/bin/sh\n-c\nexec \"$0\" job run nightly\n{}\n", program.display()));
 }
+
+#[test]
+fn a_job_that_the_configuration_no_longer_gives_is_reported_once_a_day() {
+    for (config, cause) in [("levels.shrnk = 'ask'", "shrnk"), ("", "job unschedule nightly")] {
+        let mut machine = Machine::with_job(&step("s", "true"));
+        machine.unclobber(&["job", "schedule", "nightly"]).assert_success();
+        machine.user_config(config);
+        for (zone, reports) in [("HAWA+10", 1), ("HAWA+10", 1), ("KIRI-14", 2)] {
+            machine.set("TZ", zone);
+            assert_eq!(machine.run_job().assert_says(cause).code, 1);
+            assert_eq!(machine.trace("notified").matches(cause).count(), reports);
+            assert_eq!(machine.log().len(), reports);
+        }
+        assert_eq!(machine.unclobber(&["job", "status"]).assert_says(cause).code, 1);
+        machine.unclobber(&["doctor"]).assert_says(cause);
+    }
+}

@@ -20,15 +20,17 @@ fn an_item_is_offered_until_it_is_marked() {
 }
 
 #[test]
-fn a_deferred_item_comes_back_on_its_day() {
+fn a_deferred_item_comes_back_on_its_day_and_the_latest_mark_wins() {
     let sandbox = Sandbox::new();
     let today = sandbox.sh("date +%F");
     unseen(&sandbox, "done\n", &["--mark"]);
     unseen(&sandbox, "a\nb\n", &["--mark", "--until", "7d"]);
-    assert_eq!(unseen(&sandbox, "a\nb\n", &["--mark"]), "");
-    unseen(&sandbox, "a\ndone\n", &["--mark", "--until", today.trim()]);
-    assert_eq!(unseen(&sandbox, "a\nb\ndone\n", &["--mark"]), "a\n");
-    assert_eq!(unseen(&sandbox, "a\n", &[]), "");
+    assert_eq!(unseen(&sandbox, "a\nb\ndone\n", &[]), "");
+    let due = ["--mark", "--until", today.trim()];
+    assert_eq!(unseen(&sandbox, "a\ndone\na\n", &due), "a\ndone\n");
+    assert_eq!(unseen(&sandbox, "a\nb\ndone\n", &[]), "a\ndone\n");
+    assert_eq!(unseen(&sandbox, "a\nb\n", &["--mark"]), "a\nb\n");
+    assert!(sandbox.read("state/done").ends_with("seen\ta\nseen\tb\n"));
     for flags in [&["--until", "7d"][..], &["--mark", "--until", "1m"]] {
         assert_eq!(sandbox.unclobber(&[&["unseen", "done"], flags].concat()).code, 2);
     }
@@ -37,7 +39,10 @@ fn a_deferred_item_comes_back_on_its_day() {
 #[test]
 fn files_as_editors_save_them_give_the_same_answer() {
     let sandbox = Sandbox::new();
-    sandbox.write("state/done", "\u{FEFF}# unclobber registry, format 1\r\nseen\tcafé\r\nseen\tb");
+    sandbox.write(
+        "state/done",
+        "\u{FEFF}# unclobber registry, format 1\r\nseen\tcafé\r\n  \r\nseen\tb",
+    );
     assert_eq!(unseen(&sandbox, "\u{FEFF}cafe\u{301}\r\nb\r\nc", &["--mark"]), "c\n");
     assert_eq!(unseen(&sandbox, "b\nc\nbc\n", &[]), "bc\n");
 }

@@ -25,6 +25,7 @@ pub struct ConfigFile {
     /// Contracts of more MCP tools. Only in the user's file.
     pub mcp: Vec<crate::mcp::Contract>,
     /// Unattended jobs. Only in the user's file.
+    #[serde(deserialize_with = "crate::job::distinct")]
     pub job: Vec<crate::job::Job>,
 }
 

@@ -152,6 +152,12 @@ mod tests {
     }
 
     #[test]
+    fn a_script_has_plain_line_ends_however_the_file_was_saved() {
+        let text = JOB.replace("'true'", "'''\na\nb\n'''").replace('\n', "\r\n");
+        assert_eq!(Config::parse(text.as_bytes(), false).unwrap().job[0].steps[0].run, "a\nb\n");
+    }
+
+    #[test]
     fn each_mistake_is_named() {
         let twice = "'40m'\n[[job.step]]\nname = 'S'\nrun = 'true'";
         for (good, bad, problem) in [
@@ -161,6 +167,7 @@ mod tests {
             ("'40m'", "40", "line 8, column 11: a timeout is"),
             ("'40m'", "'0s'", "a timeout is"),
             ("'40m'", twice, "two steps are named `S`"),
+            ("[[job]]", &format!("{JOB}[[job]]"), "two jobs are named `n`"),
         ] {
             let found = Config::parse(JOB.replace(good, bad).as_bytes(), false).unwrap_err();
             assert!(found.contains(problem), "{found}");

@@ -123,7 +123,8 @@ impl Config {
 
     /// Reads a file's content, or says what is wrong with it and where.
     pub fn parse(bytes: &[u8], is_project: bool) -> Result<ConfigFile, String> {
-        let text = text::decode(bytes);
+        // The parser keeps a CR inside a multi-line string, where a shell takes it for text.
+        let text = text::decode(bytes).replace("\r\n", "\n");
         let file: ConfigFile = toml::from_str(&text).map_err(|error| {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;

@@ -17,5 +17,5 @@ pub mod worktree;
 
 pub use clock::{Moment, today};
 pub use error::FileError;
-pub use process::{Ending, Supervisor};
-pub use status::{Health, JobStatus, Stale, status};
+pub use process::{Ending, Supervisor, keeper};
+pub use status::{Health, JobStatus, Stale, orphans, status};

@@ -45,11 +45,11 @@ impl Registry<'_> {
             let read = file.lock_shared().and_then(|()| file.read_to_end(&mut stored));
             read.doing("read", self.path)?;
         }
-        self.select(&stored, input, |back| back <= self.today)
+        self.select(&stored, input, Date::MAX, |back| back <= self.today)
     }
 
-    /// Records the unseen lines of `input` and returns them. With `until` they come back on that
-    /// day, and an item that is already put off gets the new day.
+    /// Records the lines of `input` as seen, or as put off `until` a day, whatever was recorded
+    /// for them before. Returns those for which that is a change.
     pub fn mark<'i>(
         &self,
         input: &'i [u8],
@@ -57,10 +57,8 @@ impl Registry<'_> {
     ) -> Result<Vec<&'i [u8]>, RegistryError> {
         let (mut file, mut stored) = (self.open_locked()?, Vec::new());
         file.read_to_end(&mut stored).doing("read", self.path)?;
-        let items = self.select(&stored, input, |back| match until {
-            Some(until) => back != until && back != Date::MAX,
-            None => back <= self.today,
-        })?;
+        let new = until.unwrap_or(Date::MAX);
+        let items = self.select(&stored, input, new, |back| back != new)?;
         let mut added = match stored.last() {
             None => format!("{HEADER}\n").into_bytes(),
             Some(b'\n') => Vec::new(),
@@ -91,23 +89,25 @@ impl Registry<'_> {
         open().doing("write", self.path)
     }
 
-    /// `is_due` is asked about the day on which a registered item comes back.
+    /// `is_wanted` is asked about the day on which a registered item comes back. It must reject
+    /// `taken`, which is the day of an item that the input repeats.
     fn select<'i>(
         &self,
         stored: &[u8],
         input: &'i [u8],
-        is_due: impl Fn(Date) -> bool,
+        taken: Date,
+        is_wanted: impl Fn(Date) -> bool,
     ) -> Result<Vec<&'i [u8]>, RegistryError> {
         let mut days = self.parse(stored)?;
         let is_new = |item: &&'i [u8]| {
-            !item.trim_ascii().is_empty() && days.insert(key(item), Date::MAX).is_none_or(&is_due)
+            !item.trim_ascii().is_empty() && days.insert(key(item), taken).is_none_or(&is_wanted)
         };
         Ok(lines(input).filter(is_new).take(self.limit).collect())
     }
 
     fn parse<'s>(&self, stored: &'s [u8]) -> Result<HashMap<Cow<'s, [u8]>, Date>, RegistryError> {
         let mut days = HashMap::with_capacity(memchr::memchr_iter(b'\n', stored).count());
-        let mut lines = lines(stored).zip(1..).filter(|(line, _)| !line.is_empty());
+        let mut lines = lines(stored).zip(1..).filter(|(line, _)| !line.trim_ascii().is_empty());
         if lines.next().is_some_and(|(first, _)| first != HEADER.as_bytes()) {
             return Err(RegistryError::OtherFile(self.path.to_owned()));
         }

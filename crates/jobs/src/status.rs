@@ -26,6 +26,8 @@ pub enum Health {
     Held,
     /// It was killed, or the machine went down.
     Interrupted,
+    /// It is scheduled, but no longer in the configuration.
+    Orphaned,
 }
 
 #[derive(Debug, Serialize)]
@@ -84,6 +86,23 @@ pub fn status(env: &Env, job: &Job) -> Result<JobStatus, FileError> {
     })
 }
 
+/// The schedules that start none of these jobs.
+pub fn orphans(env: &Env, jobs: &[&Job]) -> Vec<JobStatus> {
+    let orphan = |name: String| JobStatus {
+        health: Health::Orphaned,
+        is_scheduled: true,
+        is_overdue: false,
+        last_success: JobDir::new(env, &name).load().ok().and_then(|state| state.last_success),
+        last_try: None,
+        failures: Vec::new(),
+        warnings: Vec::new(),
+        stale: Vec::new(),
+        name,
+    };
+    let scheduled = Scheduler::NATIVE.jobs(env).into_iter();
+    scheduled.filter(|name| jobs.iter().all(|job| job.name != *name)).map(orphan).collect()
+}
+
 const A_DAY: std::time::Duration = std::time::Duration::from_hours(24);
 
 fn stale(env: &Env, job: &Job, step: &Step, state: &State, last: &Try) -> Option<Stale> {
@@ -96,12 +115,22 @@ fn stale(env: &Env, job: &Job, step: &Step, state: &State, last: &Try) -> Option
 }
 
 impl JobStatus {
+    /// The command that deals with the problems.
+    pub fn fix(&self) -> String {
+        match self.health {
+            Health::Orphaned => format!("unclobber job unschedule {}", self.name),
+            Health::Held => format!("unclobber job run {} --force", self.name),
+            _ => format!("unclobber job run {}", self.name),
+        }
+    }
+
     /// What needs the user, a line each. Empty when all is well.
     pub fn problems(&self) -> Vec<String> {
         let mut problems = self.failures.clone();
         match self.health {
             Health::Interrupted => problems.push("the last try was killed before its end".into()),
             Health::Held => problems.push(crate::job::held_advice(&self.name)),
+            Health::Orphaned => problems.push(crate::job::orphan_advice(&self.name)),
             _ => {}
         }
         problems.extend(self.stale.iter().map(|stale| {

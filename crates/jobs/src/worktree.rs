@@ -24,6 +24,16 @@ pub struct Worktree {
     pub folder: PathBuf,
     pub branch: String,
     pub origin: Repo,
+    /// The commit that the branch began at.
+    start: Vec<u8>,
+}
+
+/// Where a run's work is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Work {
+    None,
+    OnBranch,
+    InWorktree,
 }
 
 impl Worktree {
@@ -38,16 +48,31 @@ impl Worktree {
         let parent = path::resolve(&data.join("unclobber/worktrees").join(&name));
         let root = parent.join(origin.root.file_name().unwrap_or("repository".as_ref()));
         let branch = format!("unclobber/{name}");
-        run(origin.git().args(["rev-parse", "--verify", "HEAD^{commit}"]))?;
+        let start = run(origin.git().args(["rev-parse", "--verify", "HEAD^{commit}"]))?;
         file::create_private_dir(&parent).doing("create", &parent)?;
         run(origin.git().args(["worktree", "add", "-q", "-b", &branch]).arg(&root).arg("HEAD"))?;
         let folder = root.join(origin.relative(folder)).components().collect::<PathBuf>();
         std::fs::create_dir_all(&folder).doing("create", &folder)?;
-        Ok(Self { root, folder, branch, origin })
+        Ok(Self { root, folder, branch, origin, start })
+    }
+
+    /// Removes the worktree and the branch, as far as they hold no work.
+    pub fn clear_up(&self) -> Work {
+        if !self.remove_if_committed() {
+            return Work::InWorktree;
+        }
+        let git = |args: &[&str]| run(self.origin.git().args(args));
+        let is_empty =
+            git(&["rev-parse", "--verify", &self.branch]).is_ok_and(|tip| tip == self.start);
+        if is_empty && git(&["branch", "-D", &self.branch]).is_ok() {
+            Work::None
+        } else {
+            Work::OnBranch
+        }
     }
 
     /// Removes the worktree, though not its branch, if the branch holds all that is in it.
-    pub fn remove_if_committed(&self) -> bool {
+    fn remove_if_committed(&self) -> bool {
         let Some(repo) = Repo::at(&self.root) else { return false };
         let ask = |args: &[&str]| run(repo.git().args(args)).ok();
         let is_on_branch = ask(&["branch", "--show-current"])

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use unclobber_base::Env;
 use unclobber_base::path::resolve;
-use unclobber_config::Level;
+use unclobber_config::{Level, Rule};
 use unclobber_protocol::Payload;
 use unclobber_store::presence::Window;
 
@@ -66,6 +66,26 @@ impl Watch {
 
     /// Compares with the baseline, which stays as it is. Everything since is taken for one call.
     pub fn check(&self) -> Result<Measurement, GuardError> {
+        let mut measurement = self.compare(None)?;
+        // With nobody to ask afterwards, doubt is reason enough to speak.
+        measurement
+            .told
+            .extend(measurement.doubtful.extract_if(.., |finding| finding.level > Level::Warn));
+        Ok(measurement)
+    }
+
+    /// The check that a killed run still owes. A file that changed after `last_alive` may hold a
+    /// person's edit on top of the run's damage, so its old version is recorded too, and a loss in
+    /// it is doubtful.
+    pub fn check_killed(&self, last_alive: i64) -> Result<Measurement, GuardError> {
+        self.end_window(last_alive);
+        let mut measurement = self.compare(Some(last_alive))?;
+        // Later work in other repositories is ordinary, and nothing there could be restored.
+        measurement.doubtful.retain(|finding| finding.rule != Rule::Drift.name());
+        Ok(measurement)
+    }
+
+    fn compare(&self, last_alive: Option<i64>) -> Result<Measurement, GuardError> {
         let Some(mut tracker) = Tracker::open(&self.situation)? else {
             return Ok(Measurement::of(no_baseline(
                 &self.situation,
@@ -73,6 +93,10 @@ impl Watch {
             )));
         };
         tracker.take_all_for_one_call();
+        if let Some(end) = last_alive {
+            tracker.presence.windows.iter_mut().for_each(|window| window.end = Some(end));
+            tracker.presence.background = end..i64::MAX;
+        }
         let mut checked = tracker.check_all(|_| true);
         let run = &tracker.presence.run;
         let inner: Vec<_> =
@@ -87,24 +111,21 @@ impl Watch {
                 })
             });
         }
-        let mut measurement =
-            verdict::reach(&mut tracker, &Evidence::without_call(checked, &Call::default()));
-        // With nobody to ask afterwards, doubt is reason enough to speak.
-        measurement
-            .told
-            .extend(measurement.doubtful.extract_if(.., |finding| finding.level > Level::Warn));
-        Ok(measurement)
+        Ok(verdict::reach(&mut tracker, &Evidence::without_call(checked, &Call::default())))
     }
 
     /// Removes the baseline. Copies and history stay.
     pub fn discard(&self) {
+        self.end_window(self.situation.store.clock().now());
+        self.situation.session.remove();
+    }
+
+    fn end_window(&self, time: i64) {
         let session = &self.situation.session;
         if let Some(mut presence) = session.presence() {
-            let now = self.situation.store.clock().now();
-            presence.windows.iter_mut().for_each(|window| _ = window.end.get_or_insert(now));
+            presence.windows.iter_mut().for_each(|window| _ = window.end.get_or_insert(time));
             // A window that stays open ends with this process.
             let _ = session.save_presence(&presence);
         }
-        session.remove();
     }
 }

@@ -5,7 +5,9 @@ use unclobber_config::job::Step;
 use super::awake::Awake;
 use super::product::Product;
 use super::state::{State, StepState, Try};
+use super::step::{Ran, Verdict};
 use super::{Context, Outcome, folder, notify, preflight, produced_path, step};
+use crate::watched::{Killed, Ticket};
 use crate::{FileError, Supervisor};
 
 struct Attempt<'a> {
@@ -23,6 +25,7 @@ pub(super) fn run(
     let Context { env, job, started, tell, .. } = *context;
     let _awake = Awake::hold(&job.name);
     let mut attempt = Attempt { context, state, this: Try::new(started) };
+    context.dir.remember_notifier(job)?;
     attempt.take_over()?;
     match preflight::check(&folder(env, job)) {
         Err(problem) => attempt.fail(problem),
@@ -40,7 +43,14 @@ pub(super) fn run(
         attempt.fail(error.to_string());
     }
     let this = &attempt.this;
-    notify::report(env, job, &this.failures, &this.warnings, supervisor, tell);
+    notify::report(
+        env,
+        &notify::Subject::of(env, job),
+        &this.failures,
+        &this.warnings,
+        supervisor,
+        tell,
+    );
     context.dir.remove_old_output();
     Ok(match this {
         this if this.is_held => Outcome::Damaged,
@@ -55,11 +65,9 @@ impl Attempt<'_> {
             Some(last) if last.succeeded() => {
                 self.state.steps.values_mut().for_each(|step| step.done = None);
             }
-            Some(last) if !last.is_finished => self.warn(format!(
-                "the try that started at {:.0} was killed, so what its last step changed was not \
-                 checked",
-                last.started.time
-            )),
+            Some(last) if !last.is_finished => {
+                self.warn(format!("the try that started at {:.0} was killed", last.started.time));
+            }
             _ => {}
         }
         self.save()
@@ -67,7 +75,10 @@ impl Attempt<'_> {
 
     fn run_steps(&mut self, supervisor: &mut Supervisor) -> Result<(), FileError> {
         let Context { job, started, tell, .. } = *self.context;
-        self.put_back_unfinished_files()?;
+        self.clear_up_after_a_kill()?;
+        if self.this.is_held {
+            return Ok(());
+        }
         for step in &job.steps {
             let name = &step.name;
             if self.state.is_done(name, started) && !step.repeat {
@@ -84,15 +95,34 @@ impl Attempt<'_> {
         Ok(())
     }
 
+    fn clear_up_after_a_kill(&mut self) -> Result<(), FileError> {
+        let Context { env, job, dir, .. } = *self.context;
+        let tickets = Ticket::wait_for_abandoned(&dir.tickets());
+        self.put_back_unfinished_files(tickets.iter().map(Ticket::last_alive).max())?;
+        for Killed { headline, report } in tickets.into_iter().map(|it| Killed::check(env, it)) {
+            let mut verdict = Verdict::default();
+            verdict.add_findings(&report, job);
+            self.warn(headline);
+            verdict.warnings.iter().for_each(|text| self.warn(format!("killed step: {text}")));
+            verdict.failures.iter().for_each(|text| self.fail(format!("killed step: {text}")));
+            self.this.is_held |= verdict.did_damage;
+        }
+        Ok(())
+    }
+
     /// A step that was killed may have left half a file, which must not pass for a good one.
-    fn put_back_unfinished_files(&mut self) -> Result<(), FileError> {
+    fn put_back_unfinished_files(&mut self, last_alive: Option<i64>) -> Result<(), FileError> {
         let steps = self.state.steps.iter();
         let unfinished: Vec<_> = steps
             .filter_map(|(name, step)| Some((name.clone(), step.producing.clone()?)))
             .collect();
         for (step, path) in unfinished {
             let product = Product { path, step: &step, kept_in: self.context.dir };
-            product.put_back()?.into_iter().for_each(|done| self.warn(done));
+            let done = match last_alive {
+                Some(time) if product.has_changed_since(time) => Some(product.leave()?),
+                _ => product.put_back()?,
+            };
+            done.into_iter().for_each(|done| self.warn(format!("killed step: {done}")));
             self.step_state(&step).producing = None;
         }
         self.save()
@@ -110,7 +140,8 @@ impl Attempt<'_> {
         self.save()?;
 
         tell(&format!("step {name}: started"));
-        let mut ran = step::run(self.context, step, path.as_deref(), supervisor)?;
+        let Ran { verdict: mut ran, output } =
+            step::run(self.context, step, path.as_deref(), supervisor)?;
         if let (Some(product), Some(before), true) = (&product, &before, ran.failures.is_empty()) {
             ran.failures.extend(product.accept(before).err());
         }
@@ -122,7 +153,7 @@ impl Attempt<'_> {
             let state = self.step_state(name);
             (state.done, state.produced) = (Some(started), path.map(|path| (path, started)));
         } else {
-            for failure in ran.failures.iter().chain(&ran.output.summary()) {
+            for failure in ran.failures.iter().chain(&output.summary()) {
                 self.fail(format!("step {name}: {failure}"));
             }
             if let Some(done) = product.map(|product| product.put_back()).transpose()?.flatten() {

@@ -68,9 +68,32 @@ pub fn run(env: &Env, job: &Job, options: Options, tell: &dyn Fn(&str)) -> io::R
     start(env, job, &dir, options, tell).or_else(|obstacle| {
         let failure = obstacle.to_string();
         tell(&failure);
-        notify::report(env, job, &[failure], &[], &mut Supervisor::new()?, tell);
+        let subject = notify::Subject::of(env, job);
+        notify::report(env, &subject, &[failure], &[], &mut Supervisor::new()?, tell);
         Ok(Outcome::Failed)
     })
+}
+
+/// Reports a start for which the configuration gave no job. The same problem is reported once a
+/// day, since it comes back every hour until it is mended. `name` must be a valid one.
+pub fn report_unloaded(
+    env: &Env,
+    name: &str,
+    problem: &str,
+    tell: &dyn Fn(&str),
+) -> io::Result<()> {
+    let dir = JobDir::new(env, name);
+    let (mut alarm, raised) = (dir.alarm(), Some((crate::today(), problem.to_owned())));
+    if alarm.raised == raised {
+        return Ok(());
+    }
+    let subject =
+        notify::Subject { name, notify: alarm.notify.as_deref(), path: env.user_config_file() };
+    if notify::report(env, &subject, &[problem.to_owned()], &[], &mut Supervisor::new()?, tell) {
+        alarm.raised = raised;
+        dir.save_alarm(&alarm).unwrap_or_else(|error| tell(&error.to_string()));
+    }
+    Ok(())
 }
 
 fn start(
@@ -112,6 +135,13 @@ pub fn held_advice(job: &str) -> String {
     format!(
         "held until tomorrow, since another try could repeat the damage; once you have looked, \
          `unclobber job run {job} --force` goes on"
+    )
+}
+
+pub fn orphan_advice(job: &str) -> String {
+    format!(
+        "it is scheduled, but the configuration has no such job; `unclobber job unschedule {job}` \
+         ends that, and a renamed job needs `unclobber job schedule`"
     )
 }
 

@@ -1,6 +1,7 @@
 //! Tells the audit log how a try ended, and the user if something was wrong.
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use unclobber_base::{Env, quote};
@@ -16,14 +17,29 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 /// The system limits the size of a variable. Stdin has the whole message.
 const MAX_VARIABLE_BYTES: usize = 16 << 10;
 
+/// As much of a job as a report needs.
+pub(super) struct Subject<'a> {
+    pub name: &'a str,
+    pub notify: Option<&'a str>,
+    /// What the log's entry is about.
+    pub path: PathBuf,
+}
+
+impl<'a> Subject<'a> {
+    pub fn of(env: &Env, job: &'a Job) -> Self {
+        Self { name: &job.name, notify: job.notify.as_deref(), path: super::folder(env, job) }
+    }
+}
+
+/// Returns false if the notify command failed.
 pub(super) fn report(
     env: &Env,
-    job: &Job,
+    job: &Subject,
     failures: &[String],
     warnings: &[String],
     supervisor: &mut Supervisor,
     tell: &dyn Fn(&str),
-) {
+) -> bool {
     let (kind, verdict) = match (failures, warnings) {
         ([], []) => (Kind::Run, "succeeded"),
         ([], _) => (Kind::Warn, "succeeded with warnings"),
@@ -35,25 +51,26 @@ pub(super) fn report(
     }
     let log = |kind, reason: &str| {
         let entry = Entry { rule: "job".into(), ..Entry::new(kind, COMMAND_NAME, reason) };
-        if let Err(error) = Store::new(env).log(&entry.with_paths([super::folder(env, job)])) {
+        if let Err(error) = Store::new(env).log(&entry.with_paths([&job.path])) {
             tell(&format!("cannot write the audit log: {error}"));
         }
     };
     log(kind, &message);
-    let Some(script) = job.notify.as_ref().filter(|_| kind != Kind::Run) else { return };
-    let problem = match send(env, job, script, &message, supervisor) {
-        Ok(Ending::Exited(0)) => return,
+    let Some(script) = job.notify.filter(|_| kind != Kind::Run) else { return true };
+    let problem = match send(env, job.name, script, &message, supervisor) {
+        Ok(Ending::Exited(0)) => return true,
         Ok(ending) => format!("the notify command {ending}"),
         Err(error) => format!("the notify command could not start: {error}"),
     };
     tell(&problem);
     log(Kind::Error, &format!("job {}: {problem}", job.name));
+    false
 }
 
 /// It runs in the user's home, because the job's own folder may be what is wrong.
 fn send(
     env: &Env,
-    job: &Job,
+    job: &str,
     script: &str,
     message: &str,
     supervisor: &mut Supervisor,

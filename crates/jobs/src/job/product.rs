@@ -62,6 +62,23 @@ impl Product<'_> {
         }
     }
 
+    pub fn has_changed_since(&self, time: i64) -> bool {
+        self.path.metadata().is_ok_and(|found| file::change_time(&found) > time)
+    }
+
+    /// Leaves the file to whoever changed it. It may build on half a file, and is about to count as
+    /// the good version, so the one from before is kept.
+    pub fn leave(&self) -> Result<String, FileError> {
+        let good_path = self.kept_in.good_version(self.step);
+        let mut done = format!("{} was changed afterwards, so it stays", quote::shown(&self.path));
+        if let Some(bytes) = read(&good_path)? {
+            let before = self.kept_in.output(self.step, "before");
+            copy(&bytes, &good_path, &before)?;
+            done += &format!("; the version from before the step is in {}", quote::shown(&before));
+        }
+        Ok(done)
+    }
+
     /// Puts the last good version back, keeps what stood there, and says what was done.
     pub fn put_back(&self) -> Result<Option<String>, FileError> {
         let good_path = self.kept_in.good_version(self.step);

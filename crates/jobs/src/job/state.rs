@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use jiff::Timestamp;
+use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 use unclobber_base::{Env, file};
+use unclobber_config::job::Job;
 
 use crate::clock::Moment;
 use crate::error::{Doing, FileError};
@@ -65,6 +67,14 @@ pub(crate) struct StepState {
     pub producing: Option<PathBuf>,
 }
 
+/// What it takes to report a job that the configuration no longer gives.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Alarm {
+    pub notify: Option<String>,
+    /// The problem that was last reported, and on which day.
+    pub raised: Option<(Date, String)>,
+}
+
 /// `jobs/NAME` in the state folder.
 pub(crate) struct JobDir(PathBuf);
 
@@ -99,6 +109,27 @@ impl JobDir {
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(error).doing("lock", &path),
         }
+    }
+
+    /// Keeps the job's `notify` for a day on which the configuration cannot give it.
+    pub fn remember_notifier(&self, job: &Job) -> Result<(), FileError> {
+        self.save_alarm(&Alarm { notify: job.notify.clone(), raised: None })
+    }
+
+    /// One that cannot be read has not been raised, which errs on the loud side.
+    pub fn alarm(&self) -> Alarm {
+        let bytes = file::read(&self.0.join("alarm.json")).unwrap_or_default();
+        serde_json::from_slice(&bytes).unwrap_or_default()
+    }
+
+    pub fn save_alarm(&self, alarm: &Alarm) -> Result<(), FileError> {
+        let path = self.0.join("alarm.json");
+        let write = || file::replace(&path, &serde_json::to_vec_pretty(alarm)?);
+        self.create().and_then(|()| write().doing("write", &path))
+    }
+
+    pub fn tickets(&self) -> PathBuf {
+        self.0.join("runs")
     }
 
     /// Where the last good version of a step's file is kept.

@@ -15,10 +15,15 @@ use crate::watched::{Report, Watched};
 use crate::{Ending, FileError, Supervisor};
 
 pub(super) struct Ran {
+    pub verdict: Verdict,
+    pub output: Output,
+}
+
+#[derive(Default)]
+pub(super) struct Verdict {
     pub failures: Vec<String>,
     pub warnings: Vec<String>,
     pub did_damage: bool,
-    pub output: Output,
 }
 
 pub(super) fn run(
@@ -29,26 +34,29 @@ pub(super) fn run(
 ) -> Result<Ran, FileError> {
     let Context { env, job, dir, started, options, .. } = *context;
     let folder = folder(env, job);
-    let mut command = shell(job, &step.run);
+    let mut command = shell(&job.name, &step.run);
     command.env("UNCLOBBER_DATE", started.day.to_string()).stdin(Stdio::null());
     // A step may run another job, which must not wait for this one.
     command.env(HELD_VAR, context.turn.held_var());
     let output = Output::capture(&mut command, dir.output(&step.name, "log"))?;
     let label = format!("job {}, step {}", job.name, step.name);
-    let watched =
-        Watched { env, folder: &folder, label: &label, produces, timeout: Some(step.timeout()) };
+    let (timeout, tickets) = (Some(step.timeout()), &dir.tickets());
+    let watched = Watched { env, folder: &folder, label: &label, produces, timeout, tickets };
     let report = output.shown_if(options.show_output, || watched.run(&mut command, supervisor));
-    let mut ran = Ran { failures: Vec::new(), warnings: Vec::new(), did_damage: false, output };
+    let mut verdict = Verdict::default();
     match report {
-        Ok(report) => ran.judge(&report, job, step, supervisor.stopped_by()),
-        Err(error) => ran.failures.push(error.to_string()),
+        Ok(report) => {
+            verdict.add_ending(report.ending, step, supervisor.stopped_by());
+            verdict.add_findings(&report, job);
+        }
+        Err(error) => verdict.failures.push(error.to_string()),
     }
-    Ok(ran)
+    Ok(Ran { verdict, output })
 }
 
-impl Ran {
-    fn judge(&mut self, report: &Report, job: &Job, step: &Step, stopped_by: Option<i32>) {
-        self.failures.extend(match (report.ending, stopped_by) {
+impl Verdict {
+    fn add_ending(&mut self, ending: Ending, step: &Step, stopped_by: Option<i32>) {
+        self.failures.extend(match (ending, stopped_by) {
             // A command that is asked to stop may exit 0 with its work half done.
             (_, Some(signal)) => Some(format!("stopped by signal {signal}")),
             (Ending::TimedOut, _) => {
@@ -58,6 +66,9 @@ impl Ran {
             (Ending::Exited(0), _) => None,
             (ending, _) => Some(ending.to_string()),
         });
+    }
+
+    pub fn add_findings(&mut self, report: &Report, job: &Job) {
         self.warnings.extend(report.blocked.iter().map(ToString::to_string));
         self.warnings.extend(report.warnings.iter().map(ToString::to_string));
         for finding in &report.findings {
@@ -72,9 +83,9 @@ impl Ran {
 }
 
 /// A script fails where any of its commands does, and not only by its last.
-pub(super) fn shell(job: &Job, script: &str) -> Command {
+pub(super) fn shell(job: &str, script: &str) -> Command {
     let mut command = Command::new("bash");
-    command.args(["-eo", "pipefail", "-c", script]).env("UNCLOBBER_JOB", &job.name);
+    command.args(["-eo", "pipefail", "-c", script]).env("UNCLOBBER_JOB", job);
     command.envs(path_with_unclobber().map(|path| ("PATH", path)));
     command
 }

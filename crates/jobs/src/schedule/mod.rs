@@ -11,6 +11,7 @@ use std::{env, fs};
 
 use unclobber_base::env::STATE_DIR_VAR;
 use unclobber_base::{Env, file, path, quote};
+use unclobber_config::job::{Job, is_valid_name};
 
 use crate::error::{Doing, FileError};
 use crate::job::state::JobDir;
@@ -64,9 +65,10 @@ impl Scheduler {
 
     /// Writes and loads the files. If the scheduler refuses them they go again, so that a job
     /// which will never start does not look scheduled.
-    pub fn schedule(self, env: &Env, job: &str) -> Result<Vec<PathBuf>, ScheduleError> {
-        let was_scheduled = self.scheduled_since(env, job).is_some();
-        JobDir::new(env, job).create()?;
+    pub fn schedule(self, env: &Env, job: &Job) -> Result<Vec<PathBuf>, ScheduleError> {
+        JobDir::new(env, &job.name).remember_notifier(job)?;
+        let job = &*job.name;
+        let was_scheduled = self.has(env, job);
         for (path, text) in self.files(env, job)? {
             let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
             folder.and_then(|()| file::replace(&path, text.as_bytes())).doing("write", &path)?;
@@ -93,6 +95,25 @@ impl Scheduler {
             }?;
         }
         Ok(paths)
+    }
+
+    pub fn has(self, env: &Env, job: &str) -> bool {
+        self.scheduled_since(env, job).is_some()
+    }
+
+    /// The names of all scheduled jobs, in order.
+    pub(crate) fn jobs(self, env: &Env) -> Vec<String> {
+        let Some(pattern) = self.paths(env, "*").pop() else { return Vec::new() };
+        let name_in = |file: OsString| {
+            let (start, end) = pattern.file_name()?.to_str()?.split_once('*')?;
+            let name = file.to_str()?.strip_prefix(start)?.strip_suffix(end)?;
+            is_valid_name(name).then(|| name.to_owned())
+        };
+        let files = pattern.parent().and_then(|folder| fs::read_dir(folder).ok());
+        let files = files.into_iter().flatten().flatten();
+        let mut names: Vec<_> = files.filter_map(|file| name_in(file.file_name())).collect();
+        names.sort();
+        names
     }
 
     pub(crate) fn scheduled_since(self, env: &Env, job: &str) -> Option<SystemTime> {

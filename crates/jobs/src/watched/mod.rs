@@ -1,9 +1,11 @@
 //! One command between a baseline and a comparison.
 
+mod killed;
 mod report;
+mod ticket;
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -12,8 +14,11 @@ use unclobber_guards::{GuardError, Watch};
 use unclobber_store::audit::{Entry, Kind, RUN_ID_VAR};
 use unclobber_store::{Store, StoreError, mask, new_id};
 
+pub use self::killed::Killed;
 pub use self::report::{Blocked, Finding, Report};
-use crate::Supervisor;
+use self::ticket::Run;
+pub use self::ticket::Ticket;
+use crate::{FileError, Supervisor};
 
 /// For drift, loss or a missing baseline. Shells, `timeout` and `sysexits.h` all leave it free.
 pub const DAMAGE_EXIT_CODE: u8 = 90;
@@ -25,6 +30,8 @@ pub(crate) const COMMAND_NAME: &str = "unclobber";
 pub enum StartError {
     #[error("not started, because no baseline can be taken: {0}")]
     Baseline(GuardError),
+    #[error("not started: {0}")]
+    Ticket(FileError),
     #[error("not started, because the audit log cannot be written: {0}")]
     Log(StoreError),
     #[error("not started, because signal {0} came first")]
@@ -42,6 +49,13 @@ pub struct Watched<'a> {
     /// A file that the command may rewrite freely.
     pub produces: Option<&'a Path>,
     pub timeout: Option<Duration>,
+    /// Where the run's [`Ticket`] goes.
+    pub tickets: &'a Path,
+}
+
+/// For the tickets of runs that are not a job's steps.
+pub fn ticket_folder(env: &Env) -> PathBuf {
+    env.state_dir.join("runs")
 }
 
 impl Watched<'_> {
@@ -56,37 +70,38 @@ impl Watched<'_> {
         // Some programs trust PWD, which would lead them out of a fresh worktree.
         command.env("PWD", self.folder).env(env::STATE_DIR_VAR, &self.env.state_dir);
         command.envs(self.produces.map(|path| (env::PRODUCES_VAR, path)));
-        let watch = Watch::of_run(self.env.clone(), self.folder, &id).producing(self.produces);
-        let report = self.run_under(&watch, &id, command, supervisor);
-        watch.discard();
+        let (label, produces) = (mask::command(self.label), self.produces.map(Into::into));
+        let run = Run { id, folder: self.folder.into(), label, produces };
+        let watch = run.watch(self.env);
+        let ticket = Ticket::issue(self.tickets, run).map_err(StartError::Ticket)?;
+        let report = self.run_under(&watch, &ticket, command, supervisor);
+        ticket.hand_in(&watch);
         report
     }
 
     fn run_under(
         &self,
         watch: &Watch,
-        id: &str,
+        ticket: &Ticket,
         command: &mut Command,
         supervisor: &mut Supervisor,
     ) -> Result<Report, StartError> {
-        let store = Store::new(self.env);
-        let entry = |kind, reason: &str| Entry {
-            command: Some(mask::command(self.label)),
-            cwd: Some(self.folder.to_string_lossy().into_owned()),
-            run: Some(id.to_owned()),
-            ..Entry::new(kind, COMMAND_NAME, reason)
-        };
+        let (store, id) = (Store::new(self.env), &*ticket.run.id);
+        let entry = |kind, reason: &str| ticket.run.entry(kind, reason);
         watch.take().map_err(StartError::Baseline)?;
         supervisor.stopped_by().map_or(Ok(()), |signal| Err(StartError::Stopped(signal)))?;
         let start = entry(Kind::Run, "started");
         store.log(&start).map_err(StartError::Log)?;
 
-        let ending = supervisor.run(command, self.timeout).map_err(|cause| {
-            let program = quote::path(command.get_program().as_ref());
-            let error = StartError::Command { program, cause };
-            let _ = store.log(&entry(Kind::Error, &error.to_string()));
-            error
-        })?;
+        let ending = supervisor.run_with_pulse(command, self.timeout, Some(&ticket.file)).map_err(
+            |cause| {
+                let program = quote::path(command.get_program().as_ref());
+                let error = StartError::Command { program, cause };
+                let _ = store
+                    .log(&Entry { rule: "run".into(), ..entry(Kind::Error, &error.to_string()) });
+                error
+            },
+        )?;
 
         let mut report = Report::new(id, ending);
         match watch.check() {
@@ -96,9 +111,10 @@ impl Watched<'_> {
             }
             Err(error) => report.add_blind_spot(format!("cannot compare: {error}")),
         }
-        match entries_since(&store, &start) {
-            Ok(Some(entries)) => report.add_what_hooks_said(&entries),
-            Ok(None) => report.add_blind_spot("the audit log was removed during the run".into()),
+        match entries_of(&store, id) {
+            Ok(entries) if entries.contains(&start) => report.add_what_hooks_said(&entries),
+            // A log that has lost the first entry cannot show that nothing was blocked.
+            Ok(_) => report.add_blind_spot("the audit log was removed during the run".into()),
             Err(error) => report.add_blind_spot(format!("cannot read the audit log: {error}")),
         }
         if let Err(error) = store.log(&entry(Kind::Run, &report.summary())) {
@@ -108,13 +124,13 @@ impl Watched<'_> {
     }
 }
 
-/// The run's entries. A log that has lost the first cannot show that nothing was blocked.
-fn entries_since(store: &Store, start: &Entry) -> Result<Option<Vec<Entry>>, StoreError> {
-    let (id, mut entries) = (start.run.as_deref().unwrap_or_default(), Vec::new());
+/// The entries of a run, and of the runs inside it.
+fn entries_of(store: &Store, id: &str) -> Result<Vec<Entry>, StoreError> {
+    let mut entries = Vec::new();
     store.read_log(|entry| {
         if entry.run.as_ref().is_some_and(|run| run.starts_with(id)) {
             entries.push(entry);
         }
     })?;
-    Ok(entries.contains(start).then_some(entries))
+    Ok(entries)
 }

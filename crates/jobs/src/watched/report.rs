@@ -85,12 +85,16 @@ impl Report {
     }
 
     pub fn summary(&self) -> String {
+        format!("the command {}; {}", self.ending, self.tally())
+    }
+
+    pub(super) fn tally(&self) -> String {
         let found = match self.findings.len() {
             0 => "no drift or loss".to_owned(),
             count => text::count(count, "finding"),
         };
         let blocked = text::count(self.blocked.len(), "call");
-        format!("the command {}; {found}; {blocked} blocked", self.ending)
+        format!("{found}; {blocked} blocked")
     }
 }
 

@@ -1,6 +1,7 @@
 //! Runs that nobody watches.
 
 mod job;
+mod keeper;
 mod run;
 mod transcripts;
 mod unseen;
@@ -16,6 +17,8 @@ pub enum Command {
     Job(job::Args),
     Unseen(unseen::Args),
     Transcripts(transcripts::Args),
+    #[command(name = unclobber_jobs::keeper::SUBCOMMAND, hide = true)]
+    Keeper(keeper::Args),
 }
 
 impl Command {
@@ -25,6 +28,7 @@ impl Command {
             Self::Job(args) => job::run(args, env),
             Self::Unseen(args) => unseen::run(args, env),
             Self::Transcripts(args) => transcripts::run(args, env),
+            Self::Keeper(args) => keeper::run(args),
         }
     }
 }

@@ -6,8 +6,10 @@ use std::process::{Command, ExitCode};
 use anyhow::Context;
 use unclobber_base::{Env, file, path, quote};
 use unclobber_jobs::Supervisor;
-use unclobber_jobs::watched::{DAMAGE_EXIT_CODE, Report, StartError, Watched};
-use unclobber_jobs::worktree::Worktree;
+use unclobber_jobs::watched::{
+    DAMAGE_EXIT_CODE, Killed, Report, StartError, Ticket, Watched, ticket_folder,
+};
+use unclobber_jobs::worktree::{Work, Worktree};
 
 use super::tell;
 
@@ -56,16 +58,19 @@ fn watch(args: &Args, env: &Env) -> anyhow::Result<u8> {
     let mut supervisor = Supervisor::new()?;
     // An earlier run's report must not pass for this one's, should this one not reach its end.
     args.json.as_deref().map(|path| write_json(path, b"")).transpose()?;
+    let tickets = &ticket_folder(env);
+    let earlier = check_killed_runs(tickets, env);
     let worktree = args.worktree.then(|| Worktree::create(env, &here)).transpose()?;
     let folder = worktree.as_ref().map_or(&here, |worktree| &worktree.folder);
 
     let (program, arguments) = args.command.split_first().context("no command was given")?;
     let mut command = Command::new(locate(program, &here));
     let words: Vec<_> = args.command.iter().map(|word| quote::path(Path::new(word))).collect();
-    let watched = Watched { env, folder, label: &words.join(" "), produces: None, timeout: None };
+    let watched =
+        Watched { env, folder, label: &words.join(" "), produces: None, timeout: None, tickets };
     let report = watched.run(command.args(arguments), &mut supervisor);
     report.iter().for_each(describe);
-    worktree.iter().for_each(leave);
+    let branch = worktree.and_then(leave);
     let report = report?;
 
     let code = if report.findings.is_empty() { report.ending.code() } else { DAMAGE_EXIT_CODE };
@@ -77,7 +82,8 @@ fn watch(args: &Args, env: &Env) -> anyhow::Result<u8> {
             "findings": report.findings,
             "warnings": report.warnings,
             "blocked": report.blocked,
-            "branch": worktree.map(|worktree| worktree.branch),
+            "branch": branch,
+            "killed_runs": earlier,
         });
         if let Err(error) = write_json(path, format!("{json:#}\n").as_bytes()) {
             tell(&format!("{error:#}"));
@@ -101,19 +107,38 @@ fn write_json(path: &Path, json: &[u8]) -> anyhow::Result<()> {
     written.with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// What they did is no fault of this command, so it leaves the exit code alone.
+fn check_killed_runs(tickets: &Path, env: &Env) -> Vec<serde_json::Value> {
+    let check = |ticket| {
+        let Killed { headline, report } = Killed::check(env, ticket);
+        tell(&headline);
+        list(&report, "killed run: ");
+        let Report { id, findings, warnings, blocked, .. } = report;
+        serde_json::json!({ "run": id, "findings": findings, "warnings": warnings, "blocked": blocked })
+    };
+    Ticket::abandoned(tickets).into_iter().map(check).collect()
+}
+
 fn describe(report: &Report) {
-    report.blocked.iter().for_each(|call| tell(&call.to_string()));
-    report.warnings.iter().for_each(|warning| tell(&format!("warning: {warning}")));
-    report.findings.iter().for_each(|finding| tell(&finding.to_string()));
+    list(report, "");
     tell(&report.summary());
 }
 
-fn leave(worktree: &Worktree) {
-    let Worktree { branch, root, .. } = worktree;
-    if worktree.remove_if_committed() {
-        tell(&format!("the work is on the branch {branch}, unmerged"));
-    } else {
-        let root = quote::path(root);
-        tell(&format!("the work is in {root}, on the branch {branch}, and not all is committed"));
-    }
+fn list(report: &Report, prefix: &str) {
+    report.blocked.iter().for_each(|call| tell(&format!("{prefix}{call}")));
+    report.warnings.iter().for_each(|warning| tell(&format!("{prefix}warning: {warning}")));
+    report.findings.iter().for_each(|finding| tell(&format!("{prefix}{finding}")));
+}
+
+/// Returns the branch, if one is left.
+fn leave(worktree: Worktree) -> Option<String> {
+    let (work, branch, root) = (worktree.clear_up(), worktree.branch, quote::path(&worktree.root));
+    tell(&match work {
+        Work::None => "nothing was made, so the worktree and its branch are removed".to_owned(),
+        Work::OnBranch => format!("the work is on the branch {branch}, unmerged"),
+        Work::InWorktree => {
+            format!("the work is in {root}, on the branch {branch}, and not all is committed")
+        }
+    });
+    (work != Work::None).then_some(branch)
 }

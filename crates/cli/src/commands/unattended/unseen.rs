@@ -23,7 +23,7 @@ pub struct Args {
     /// Take only the first N
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
-    /// Record the lines as well as printing them
+    /// Record the lines, also those that are put off, and print those whose record changed
     #[arg(long)]
     mark: bool,
     /// Record them only until this day, such as 2027-03-01 or 7d

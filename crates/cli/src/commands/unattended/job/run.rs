@@ -4,6 +4,7 @@ use std::process::ExitCode;
 use unclobber_base::Env;
 use unclobber_config::Config;
 use unclobber_jobs::job::{self, Options, Outcome};
+use unclobber_jobs::schedule::Scheduler;
 use unclobber_jobs::watched::DAMAGE_EXIT_CODE;
 
 use crate::commands::unattended::tell;
@@ -18,6 +19,7 @@ Example:
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
 pub struct Args {
+    #[arg(value_parser = super::schedule::parse_name)]
     name: String,
     /// Start now, even if the job is done, held or not yet due
     #[arg(long)]
@@ -25,10 +27,22 @@ pub struct Args {
 }
 
 pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
-    let config = Config::load_user(env)?;
-    let job = super::find(&config, env, &args.name)?;
+    let name = &args.name;
+    let tell = |line: &str| tell(&format!("job {name}: {line}"));
+    let unloaded = |problem: &str| {
+        tell(problem);
+        job::report_unloaded(env, name, problem, &tell)?;
+        Ok(ExitCode::FAILURE)
+    };
+    let config = match Config::load_user(env) {
+        Ok(config) => config,
+        Err(error) => return unloaded(&format!("the configuration is broken: {error}")),
+    };
+    let job = match super::find(&config, env, name) {
+        Err(_) if Scheduler::NATIVE.has(env, name) => return unloaded(&job::orphan_advice(name)),
+        found => found?,
+    };
     let options = Options { force: args.force, show_output: io::stderr().is_terminal() };
-    let tell = |line: &str| tell(&format!("job {}: {line}", job.name));
     let (code, verdict) = match job::run(env, job, options, &tell)? {
         Outcome::Succeeded => (0, "done".to_owned()),
         Outcome::AlreadyDone => (0, "already done today".to_owned()),

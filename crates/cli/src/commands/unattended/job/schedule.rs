@@ -53,14 +53,15 @@ impl Target {
 
 pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
     let (name, scheduler) = (&args.target.name, args.target.scheduler());
-    super::find(&Config::load_user(env)?, env, name)?;
+    let config = Config::load_user(env)?;
+    let job = super::find(&config, env, name)?;
     let mut out = io::stdout().lock();
     if args.print {
         for (path, text) in scheduler.files(env, name)? {
             writeln!(out, "# {}\n{text}", quote::shown(&path))?;
         }
     } else {
-        for path in scheduler.schedule(env, name)? {
+        for path in scheduler.schedule(env, job)? {
             writeln!(out, "wrote {}", quote::shown(&path))?;
         }
         writeln!(out, "job {name} starts every hour and at login, until it is done for the day")?;
@@ -82,6 +83,6 @@ pub fn undo(args: UndoArgs, env: &Env) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn parse_name(text: &str) -> Result<String, &'static str> {
+pub fn parse_name(text: &str) -> Result<String, &'static str> {
     is_valid_name(text).then(|| text.to_owned()).ok_or("a name has letters, digits, `-` and `_`")
 }

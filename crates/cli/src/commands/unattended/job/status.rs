@@ -8,7 +8,7 @@ use unclobber_config::Config;
 use unclobber_jobs::{Health, JobStatus};
 
 const AFTER_HELP: &str = "\
-Exits with 1 if a job has failed, was killed, or is overdue.
+Exits with 1 if a job has failed, was killed, is overdue, or is scheduled but no longer set.
 
 Example:
   unclobber job status nightly --json";
@@ -26,12 +26,14 @@ pub struct Args {
 
 pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
     let config = Config::load_user(env)?;
-    let jobs = match &args.name {
-        Some(name) => vec![super::find(&config, env, name)?],
-        None => super::jobs(&config).collect(),
-    };
-    let statuses: Vec<_> =
-        jobs.iter().map(|job| unclobber_jobs::status(env, job)).collect::<Result<_, _>>()?;
+    let mut jobs: Vec<_> = super::jobs(&config).collect();
+    let mut orphans = unclobber_jobs::orphans(env, &jobs);
+    if let Some(name) = &args.name {
+        orphans.retain(|orphan| orphan.name == *name);
+        jobs = if orphans.is_empty() { vec![super::find(&config, env, name)?] } else { Vec::new() };
+    }
+    let known = jobs.iter().map(|job| unclobber_jobs::status(env, job));
+    let statuses: Vec<_> = known.chain(orphans.into_iter().map(Ok)).collect::<Result<_, _>>()?;
     let mut out = anstream::stdout().lock();
     if args.json {
         writeln!(out, "{}", serde_json::to_string_pretty(&statuses)?)?;
@@ -55,6 +57,7 @@ fn describe(out: &mut impl Write, status: &JobStatus) -> io::Result<()> {
         Health::Failed => "failed",
         Health::Held => "held",
         Health::Interrupted => "interrupted",
+        Health::Orphaned => "orphaned",
     };
     let scheduled = if status.is_scheduled { "scheduled" } else { "not scheduled" };
     writeln!(out, "{}: {style}{health}{style:#}, {scheduled}", status.name)?;

@@ -1,21 +1,23 @@
 //! Runs a command so that signals and deadlines reach all that it started.
 
+mod family;
+pub mod keeper;
+
 use std::fs::File;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 use std::{fmt, io};
 
-use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithOrigin;
 use signal_hook::low_level::siginfo::Origin;
 
-/// The time between asking a command to end and ending it. Claude Code starts its own commands in
-/// groups of their own, and needs this time to end them.
-const GRACE: Duration = Duration::from_secs(5);
+use self::family::Family;
+use self::keeper::Keeper;
 
 /// The signals that ask us to stop.
 const STOPS: [i32; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
@@ -88,17 +90,29 @@ impl Supervisor {
 
     /// Runs a command to its end. With a `timeout`, nothing that it started outlives it.
     pub fn run(&mut self, command: &mut Command, timeout: Option<Duration>) -> io::Result<Ending> {
+        self.run_with_pulse(command, timeout, None)
+    }
+
+    /// Also keeps the time of `pulse` at the last moment at which the command may have been alive.
+    pub(crate) fn run_with_pulse(
+        &mut self,
+        command: &mut Command,
+        timeout: Option<Duration>,
+        pulse: Option<&File>,
+    ) -> io::Result<Ending> {
         // Only the terminal's own group may read from it.
         let shares_terminal = timeout.is_none() && File::open("/dev/tty").is_ok();
-        let group = (!shares_terminal).then(Group::new).transpose()?;
-        if let Some(group) = &group {
-            command.process_group(group.id().as_raw_pid());
+        let mut keeper = Keeper::start(shares_terminal, pulse)?;
+        if !shares_terminal {
+            start_a_session(command);
         }
         let mut child = command.spawn()?;
+        keeper.entrust(&child);
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        let status = self.wait(&mut child, group.as_ref(), deadline)?;
-        if let Some(group) = group.filter(|_| timeout.is_some()) {
-            group.end(&mut child)?;
+        let status = self.wait(&mut child, shares_terminal, deadline)?;
+        if timeout.is_some() {
+            Family::of(Pid::from_child(&child)).end(|| drop(child.try_wait()));
+            child.wait()?;
         }
         Ok(status.map_or(Ending::TimedOut, Ending::from))
     }
@@ -106,7 +120,7 @@ impl Supervisor {
     fn wait(
         &mut self,
         child: &mut Child,
-        group: Option<&Group>,
+        shares_terminal: bool,
         deadline: Option<Instant>,
     ) -> io::Result<Option<ExitStatus>> {
         loop {
@@ -118,18 +132,18 @@ impl Supervisor {
             if STOPS.contains(&origin.signal) {
                 self.stopped_by = Some(origin.signal);
             }
-            pass_on(&origin, child, group);
+            pass_on(&origin, Pid::from_child(child), shares_terminal);
         }
     }
 }
 
-fn pass_on(origin: &Origin, child: &Child, group: Option<&Group>) {
+fn pass_on(origin: &Origin, child: Pid, shares_terminal: bool) {
     let signal = Signal::from_named_raw(origin.signal).filter(|&signal| signal != Signal::CHILD);
     let is_a_key = matches!(origin.signal, SIGINT | SIGQUIT) && origin.process.is_none();
-    match (signal, group) {
-        (Some(signal), Some(group)) => group.signal(signal),
+    match signal {
+        Some(signal) if !shares_terminal => family::signal_group(child, signal),
         // The terminal has already sent Ctrl-C to every process of its group.
-        (Some(signal), None) if !is_a_key => drop(kill_process(Pid::from_child(child), signal)),
+        Some(signal) if !is_a_key => drop(kill_process(child, signal)),
         _ => {}
     }
 }
@@ -144,61 +158,8 @@ fn is_ignored(signal: i32) -> bool {
     }
 }
 
-/// A process group that cannot outlive us. Its leader is a shell that waits on a pipe, which closes
-/// even when we are killed outright. The leader also keeps the group's id from being given out anew.
-struct Group {
-    leader: Child,
-}
-
-impl Group {
-    fn new() -> io::Result<Self> {
-        let script = format!(
-            "trap '' HUP INT QUIT TERM USR1 USR2; echo; read _; kill -TERM 0; sleep {}; kill -KILL 0",
-            GRACE.as_secs()
-        );
-        let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", &script]).current_dir("/").process_group(0);
-        shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut group = Self { leader: shell.spawn()? };
-        // Its line says that the traps are set.
-        if let Some(mut ready) = group.leader.stdout.take() {
-            io::Read::read_exact(&mut ready, &mut [0])?;
-        }
-        Ok(group)
-    }
-
-    fn id(&self) -> Pid {
-        Pid::from_child(&self.leader)
-    }
-
-    fn signal(&self, signal: Signal) {
-        // A stopped process acts on nothing until it is continued.
-        for signal in [signal, Signal::CONT] {
-            let _ = kill_process_group(self.id(), signal);
-        }
-    }
-
-    fn end(self, child: &mut Child) -> io::Result<()> {
-        self.signal(Signal::TERM);
-        let id = self.id();
-        // Without its leader, the group exists for as long as one of the command's processes does.
-        drop(self);
-        let deadline = Instant::now() + GRACE;
-        while child.try_wait()?.is_none() || rustix::process::test_kill_process_group(id).is_ok() {
-            if Instant::now() >= deadline {
-                let _ = kill_process_group(id, Signal::KILL);
-                child.kill()?;
-                break;
-            }
-            std::thread::sleep(Duration::from_millis(10));
-        }
-        child.wait().map(drop)
-    }
-}
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        let _ = self.leader.kill();
-        let _ = self.leader.wait();
-    }
+#[allow(unsafe_code, reason = "the standard library cannot start a session")]
+fn start_a_session(command: &mut Command) {
+    // SAFETY: `setsid` is one system call, which is allowed between `fork` and `exec`.
+    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
 }

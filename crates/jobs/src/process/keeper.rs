@@ -1,0 +1,80 @@
+//! A second process that stands in when we are killed outright: it ends the command, and notes
+//! when that was last alive. It learns of our end from a pipe, which closes however we go.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::AsFd;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, SystemTime};
+
+use rustix::process::Pid;
+
+use super::family::{self, Family};
+
+/// The hidden subcommand that calls [`serve`].
+pub const SUBCOMMAND: &str = "keeper";
+
+const BEAT: Duration = Duration::from_millis(500);
+
+pub(super) struct Keeper(Child);
+
+impl Keeper {
+    /// The keeper gets `pulse` as its stdout, and so shares any lock on it.
+    pub fn start(shares_terminal: bool, pulse: Option<&File>) -> io::Result<Self> {
+        // The link still works when an upgrade has replaced the program under a running job.
+        let is_linux = cfg!(target_os = "linux");
+        let program = if is_linux { "/proc/self/exe".into() } else { std::env::current_exe()? };
+        let pulse = pulse.map(File::try_clone).transpose()?;
+        let mut keeper = Command::new(program);
+        keeper.arg0("unclobber").arg(SUBCOMMAND).args(shares_terminal.then_some("--only-wait"));
+        keeper.current_dir("/").process_group(0).stdin(Stdio::piped()).stderr(Stdio::null());
+        keeper.stdout(pulse.map_or_else(Stdio::null, Stdio::from)).spawn().map(Self)
+    }
+
+    pub fn entrust(&mut self, command: &Child) {
+        // The command is running by now, and is better watched without a keeper than not at all.
+        let _ = self.0.stdin.as_mut().map(|pipe| writeln!(pipe, "{}", command.id()));
+    }
+}
+
+impl Drop for Keeper {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+/// The keeper's whole life. With `only_wait`, the command is the terminal's to end.
+pub fn serve(only_wait: bool) -> io::Result<()> {
+    let pulse = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+    let pulse = pulse.metadata()?.is_file().then_some(pulse);
+    let alive_for = |lease| {
+        let _ = pulse.as_ref().map(|file| file.set_modified(SystemTime::now() + lease));
+    };
+    // Should the machine go down, the command may have outlived the last beat.
+    let beat = || alive_for(BEAT * 2);
+
+    let (sender, told) = mpsc::channel();
+    std::thread::Builder::new().spawn(move || sender.send(io::read_to_string(io::stdin())))?;
+    let line = loop {
+        beat();
+        match told.recv_timeout(BEAT) {
+            Err(RecvTimeoutError::Timeout) => {}
+            read => break read.map_err(io::Error::other)??,
+        }
+    };
+    match line.trim().parse().ok().filter(|&id| id > 1).and_then(Pid::from_raw) {
+        Some(command) if only_wait => {
+            while family::is_running(command) {
+                beat();
+                std::thread::sleep(BEAT);
+            }
+        }
+        Some(command) => Family::of(command).end(beat),
+        None => {}
+    }
+    alive_for(Duration::ZERO);
+    Ok(())
+}

@@ -1,0 +1,80 @@
+//! What the next start makes of a run that was killed outright.
+
+use std::fs::{self, File};
+
+use unclobber_testkit::{Outcome, lines};
+
+use crate::machine::{Machine, step};
+
+const WAIT: &str = "echo > ~/started; until [ -e ~/go ]; do sleep 0.05; done";
+
+/// Kills the run once it waits, and returns when its keeper has let go of the ticket.
+fn kill(machine: &Machine, args: &[&str], tickets: &str) {
+    let mut runner = machine.start(args);
+    machine.wait_for("started");
+    runner.kill().unwrap();
+    runner.wait().unwrap();
+    machine.sh("touch ~/go");
+    for ticket in fs::read_dir(machine.state_dir().join(tickets)).unwrap() {
+        File::open(ticket.unwrap().path()).unwrap().lock().unwrap();
+    }
+    // File times lag the clock by up to a tick.
+    machine.sh("sleep 0.1");
+}
+
+fn kill_job(machine: &Machine) {
+    kill(machine, &["job", "run", "nightly"], "jobs/nightly/runs");
+}
+
+fn restore(machine: &Machine, told: &Outcome) {
+    machine.sh(told.stderr.split('`').find(|part| part.starts_with("unclobber restore")).unwrap());
+}
+
+#[test]
+fn the_next_run_reports_the_loss_once_and_it_can_be_restored() {
+    let machine = Machine::new();
+    machine.write("draft.md", lines(40));
+    kill(&machine, &["run", "--", "sh", "-c", &format!("echo oops > draft.md; {WAIT}")], "runs");
+    let next = machine.unclobber(&["run", "--", "true"]);
+    next.assert_success().assert_says("was killed").assert_says("killed run: [loss]");
+    restore(&machine, &next);
+    assert_eq!(machine.read("draft.md"), lines(40));
+    assert!(!machine.unclobber(&["run", "--", "true"]).stderr.contains("killed"));
+}
+
+#[test]
+fn damage_by_a_killed_step_holds_the_job() {
+    let machine = Machine::with_job(&step("s", &format!("echo s >> ~/ran; : > draft.md; {WAIT}")));
+    machine.write("draft.md", lines(40));
+    kill_job(&machine);
+    let retry = machine.run_job();
+    assert_eq!((retry.code, &*machine.trace("ran")), (90, "s\n"), "{retry:#?}");
+    assert!(machine.trace("notified").contains("killed step: [loss]"));
+    restore(&machine, &retry);
+    assert_eq!(machine.read("draft.md"), lines(40));
+}
+
+#[test]
+fn later_edits_are_not_blamed_on_the_step_but_the_old_version_is_kept() {
+    let machine = Machine::with_job(&step("s", &format!("[ -e ~/go ] || : > draft.md; {WAIT}")));
+    machine.repo("sibling");
+    machine.write("draft.md", lines(40));
+    kill_job(&machine);
+    machine.sh("echo mine | tee -a draft.md ../sibling/README.md");
+    let retry = machine.run_job();
+    retry.assert_success().assert_says("may be someone's later edit");
+    assert!(!retry.stderr.contains("[drift]"), "{retry:#?}");
+    restore(&machine, &retry);
+    assert!(machine.read("draft.md").contains(&lines(40)));
+}
+
+#[test]
+fn a_produced_file_that_was_edited_after_the_kill_stays() {
+    let script = format!("{WAIT}; echo news >> Brief.md");
+    let machine = Machine::with_job(&(step("s", &script) + "produces = 'Brief.md'"));
+    machine.write("Brief.md", "good\n");
+    kill_job(&machine);
+    machine.sh("echo note >> Brief.md");
+    machine.run_job().assert_success().assert_says("Brief.md was changed afterwards, so it stays");
+    assert_eq!(machine.read("Brief.md"), "good\nnote\nnews\n");
+}
