@@ -14,7 +14,7 @@ fn what_is_no_payload_is_blocked_with_its_cause() {
     let sandbox = Sandbox::new();
     let deep = format!(r#"{{"tool_name":"Write","tool_input":{}"#, "[".repeat(100_000));
     let cases: [(&[u8], &str); 8] = [
-        (b"", "stdin is empty"),
+        (b"", "input is empty"),
         (b"hello", "not a hook payload"),
         (b"[]", "not a hook payload"),
         (b"\xFF\xFE\0\x01", "not a hook payload"),

@@ -155,6 +155,33 @@ fn what_is_not_a_call_gets_a_clear_error() {
         assert_eq!(sandbox.unclobber_with_input(&["explain"], input).assert_says(message).code, 1);
     }
     sandbox.unclobber(&["explain", "gone.json"]).assert_says("gone.json: No such file");
+    sandbox.write("bad.json", "{");
+    sandbox.unclobber(&["explain", "bad.json"]).assert_says("bad.json: the input is not");
+}
+
+#[test]
+fn it_says_what_lets_a_call_through() {
+    let sandbox = Sandbox::new();
+    sandbox.repo("other");
+    sandbox.write("draft.md", lines(40));
+    sandbox.user_config("boundary.writable = ['~/shared']");
+    sandbox.write(".claude/settings.json", r#"{"permissions":{"additionalDirectories":["~/x"]}}"#);
+    sandbox.sh("unclobber confirm draft.md --reason obsolete");
+    let other = sandbox.home.join("code/other");
+    let grant = json!({ "project": sandbox.project, "named": other, "covers": other });
+    let grants = json!({ "v": 1, "grants": [grant] });
+    sandbox.write(sandbox.state_dir().join("grants.json"), grants.to_string());
+    for (command, says) in [
+        ("rm draft.md", "draft.md is confirmed"),
+        ("git clean -f draft.md", "): obsolete"),
+        ("touch ../other/a", "`unclobber allow ~/code/other` holds for good"),
+        ("touch ~/shared/a", "in boundary.writable, from ~/.config/unclobber/config.toml"),
+        ("touch ~/x/a", "additionalDirectories, from ~/code/project/.claude/settings.json"),
+    ] {
+        sandbox.unclobber(&["explain", "-c", command]).assert_success().assert_says(says);
+    }
+    sandbox.write("draft.md", lines(50));
+    assert_eq!(explain(&sandbox, &bash("rm draft.md"))["permits"], json!([]));
 }
 
 #[test]

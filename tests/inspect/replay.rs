@@ -272,6 +272,20 @@ fn filters_forks_and_bad_lines() {
 }
 
 #[test]
+fn a_file_that_cannot_be_replayed_is_no_all_clear() {
+    let sandbox = unclobber_testkit::Sandbox::new();
+    let codex = include_str!("../../crates/transcript/samples/codex-0.177.jsonl");
+    for (text, says, code) in [
+        ("nonsense\n", "has no line of a Claude Code transcript", 1),
+        (codex, "is a Codex transcript", 1),
+        ("", "No call that the guards would see", 0),
+    ] {
+        sandbox.write("t.jsonl", text);
+        assert_eq!(sandbox.unclobber(&["replay", "t.jsonl"]).assert_says(says).code, code);
+    }
+}
+
+#[test]
 fn it_runs_nothing_changes_nothing_and_shows_no_secret() {
     let session = Transcript::new();
     session.bash("TOKEN=hunter2 touch ../made; rm -rf README.md; git reset --hard");

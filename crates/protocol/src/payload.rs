@@ -78,9 +78,9 @@ pub enum Incoming {
 
 #[derive(Debug, thiserror::Error)]
 pub enum PayloadError {
-    #[error("stdin is empty, where a hook payload in JSON was expected")]
+    #[error("the input is empty, where a hook payload in JSON was expected")]
     Empty,
-    #[error("stdin is not a hook payload in JSON: {0}")]
+    #[error("the input is not a hook payload in JSON: {0}")]
     Malformed(String),
     #[error("the payload is larger than {} MiB", MAX_PAYLOAD_BYTES >> 20)]
     TooLarge,

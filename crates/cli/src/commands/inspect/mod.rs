@@ -3,7 +3,7 @@
 mod explain;
 mod log;
 mod replay;
-mod screen;
+pub mod screen;
 pub mod when;
 
 use std::process::ExitCode;

@@ -91,17 +91,26 @@ impl Screen {
 
     /// Any text, indented, and on a terminal wrapped so that no part of it starts a line.
     pub fn paragraph(&mut self, indent: usize, style: Style, text: &str) -> io::Result<()> {
-        self.labelled("", indent, style, text)
+        self.labelled(format!("{:indent$}", ""), indent, style, text)
     }
 
     /// A label, and beside it a value's lines. An empty value prints nothing.
     pub fn field(&mut self, label: &str, value: &str) -> io::Result<()> {
         let labels = std::iter::once(label).chain(std::iter::repeat(""));
         let mut lines = labels.zip(value.lines());
-        lines.try_for_each(|(label, line)| self.labelled(&format!("  {label}"), 12, PLAIN, line))
+        lines.try_for_each(|(label, line)| {
+            self.labelled(format!("  {:10}", self.paint(DIM, label)), 12, PLAIN, line)
+        })
     }
 
-    fn labelled(&mut self, label: &str, indent: usize, style: Style, text: &str) -> io::Result<()> {
+    /// A paragraph with `label`, which is painted and `indent` wide, before its first line.
+    pub fn labelled(
+        &mut self,
+        label: String,
+        indent: usize,
+        style: Style,
+        text: &str,
+    ) -> io::Result<()> {
         let text = quote::printable(text);
         let room = self.width.map(|width| width.saturating_sub(indent).max(20));
         let lines = match room {
@@ -112,7 +121,7 @@ impl Screen {
             None => vec![Cow::Borrowed(&*text)],
         };
         for (at, line) in lines.iter().enumerate() {
-            let label = self.paint(DIM, if at == 0 { label } else { "" });
+            let label = if at == 0 { &label } else { "" };
             let line = self.paint(style, line);
             writeln!(self, "{label:indent$}{line}")?;
         }

@@ -6,7 +6,10 @@ use serde::Serialize;
 use unclobber_base::text::count;
 use unclobber_config::PathList;
 use unclobber_effects::{Change, Effect, GitAction, Prediction, Request};
+use unclobber_guards::Situation;
 use unclobber_rules::{Facts, Place};
+
+use super::leave;
 
 #[derive(Serialize)]
 pub struct Described {
@@ -14,11 +17,13 @@ pub struct Described {
     pub path: String,
     pub detail: String,
     pub place: &'static str,
+    /// Why the place is `writable`.
+    pub opened_by: Option<String>,
     /// The patterns that the path matches, each with its origin.
     pub listed: Vec<String>,
 }
 
-pub fn describe(effect: &Effect, facts: &dyn Facts) -> Described {
+pub fn describe(effect: &Effect, facts: &Situation) -> Described {
     let size = |content: &Option<Vec<u8>>, verb: &str| match content {
         Some(bytes) => format!("{verb} {}", count(bytes.len(), "byte")),
         None => "content not known beforehand".to_owned(),
@@ -42,7 +47,9 @@ pub fn describe(effect: &Effect, facts: &dyn Facts) -> Described {
         Change::Undo => ("restore", "undoing one of this session's calls".into()),
         Change::Git(action) => ("git", git(action)),
     };
-    let place = match facts.place(&effect.path) {
+    let place = facts.place(&effect.path);
+    let opened_by = (place == Place::Writable).then(|| leave::opener(&effect.path, facts));
+    let place = match place {
         Place::Home => "home",
         Place::Writable => "writable",
         Place::Scratch => "scratch",
@@ -50,7 +57,7 @@ pub fn describe(effect: &Effect, facts: &dyn Facts) -> Described {
         Place::Outside => "outside",
     };
     let (path, listed) = (effect.path.display().to_string(), listed(&effect.path, facts));
-    Described { change, path, detail, place, listed }
+    Described { change, path, detail, place, opened_by, listed }
 }
 
 fn listed(path: &Path, facts: &dyn Facts) -> Vec<String> {

@@ -1,6 +1,7 @@
 //! `unclobber explain`.
 
 mod effects;
+mod leave;
 mod report;
 mod subject;
 mod verdicts;

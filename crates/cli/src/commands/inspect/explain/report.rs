@@ -12,6 +12,7 @@ use unclobber_rules::Facts;
 use unclobber_store::audit::Entry;
 
 use super::effects::{self, Described};
+use super::leave;
 use super::subject::Subject;
 use super::verdicts::{Objection, Setting, Verdict, governing, rule_named};
 use crate::commands::inspect::log::view;
@@ -30,6 +31,8 @@ pub struct Report {
     opaque: bool,
     remarks: Vec<String>,
     guards: Vec<Verdict>,
+    /// The confirmations and grants that bear on the call.
+    permits: Vec<String>,
     /// What differs from the defaults, and the levels of a logged entry's rules.
     settings: Vec<Setting>,
     notes: Vec<String>,
@@ -85,6 +88,7 @@ impl Report {
         self.guards.push(Verdict::of_drift(payload, &prediction));
         let describe = |effect| effects::describe(effect, situation);
         self.effects = prediction.effects.iter().map(describe).collect();
+        self.permits = leave::permits(&prediction.effects, situation);
         (self.opaque, self.remarks) = (prediction.opaque, effects::remarks(&prediction));
         let paths = prediction.effects.iter().take(MAX_SHOWN).map(|effect| &*effect.path);
         for path in paths.chain([situation.home()]) {
@@ -144,6 +148,13 @@ impl Report {
             section(screen, &format!("Verdicts{now}"))?;
             self.guards.iter().try_for_each(|verdict| write_verdict(screen, verdict))?;
         }
+        if !self.permits.is_empty() {
+            section(screen, &format!("Permits{now}"))?;
+            for permit in self.permits.iter().take(MAX_SHOWN) {
+                screen.paragraph(2, PLAIN, &screen.short(permit))?;
+            }
+            write_rest(screen, 2, self.permits.len())?;
+        }
         if !self.settings.is_empty() {
             section(screen, &format!("Settings{now}"))?;
             self.settings.iter().try_for_each(|setting| write_setting(screen, 2, setting))?;
@@ -161,13 +172,17 @@ impl Report {
     }
 
     fn write_effects(&self, screen: &mut Screen) -> io::Result<()> {
-        for Described { change, path, detail, place, listed } in self.effects.iter().take(MAX_SHOWN)
+        for Described { change, path, detail, place, opened_by, listed } in
+            self.effects.iter().take(MAX_SHOWN)
         {
             let place = if *place == "home" { String::new() } else { format!(" ({place})") };
             let comma = if detail.is_empty() { "" } else { ", " };
             let text = screen.short(&format!("{path}{place}{comma}{detail}"));
             screen.field(change, &unclobber_base::quote::printable(&text))?;
-            listed.iter().try_for_each(|line| screen.paragraph(12, DIM, &screen.short(line)))?;
+            opened_by
+                .iter()
+                .chain(listed)
+                .try_for_each(|line| screen.paragraph(12, DIM, &screen.short(line)))?;
         }
         write_rest(screen, 2, self.effects.len())?;
         self.remarks.iter().try_for_each(|line| screen.paragraph(2, PLAIN, &screen.short(line)))

@@ -1,6 +1,8 @@
 //! Which blocks were then confirmed or allowed.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::rc::Rc;
 
 use jiff::{SignedDuration, Timestamp};
 use unclobber_config::Rule;
@@ -17,15 +19,15 @@ const CONFIRMABLE: [Rule; 5] =
 /// The recent denials that nobody has answered, each with a value of the caller's.
 pub struct OpenBlocks<T> {
     blocks: BTreeMap<u64, Block<T>>,
-    by_id: HashMap<String, u64>,
-    by_path: BTreeSet<(String, u64)>,
+    by_id: HashMap<u64, u64>,
+    by_path: BTreeSet<(Rc<str>, u64)>,
     next: u64,
 }
 
 struct Block<T> {
-    id: String,
+    id: u64,
     time: Timestamp,
-    paths: Vec<String>,
+    paths: Box<[Rc<str>]>,
     is_confirmable: bool,
     value: T,
 }
@@ -42,10 +44,11 @@ impl<T> OpenBlocks<T> {
         }
         self.forget_before(entry.time);
         self.next += 1;
-        self.by_id.insert(entry.id.clone(), self.next);
-        self.by_path.extend(entry.paths.iter().map(|path| (path.clone(), self.next)));
+        let id = hashed(&entry.id);
+        let paths: Box<[Rc<str>]> = entry.paths.iter().map(|path| path.as_str().into()).collect();
+        self.by_id.insert(id, self.next);
+        self.by_path.extend(paths.iter().map(|path| (path.clone(), self.next)));
         let is_confirmable = CONFIRMABLE.iter().any(|rule| rule.name() == entry.rule);
-        let (id, paths) = (entry.id.clone(), entry.paths.clone());
         self.blocks.insert(self.next, Block { id, time: entry.time, paths, is_confirmable, value });
     }
 
@@ -55,7 +58,7 @@ impl<T> OpenBlocks<T> {
             return Vec::new();
         }
         self.forget_before(entry.time);
-        let named = entry.answers.as_ref().and_then(|id| self.by_id.get(id));
+        let named = entry.answers.as_ref().and_then(|id| self.by_id.get(&hashed(id)));
         let sharing =
             entry.paths.iter().flat_map(|path| self.on(path)).filter(|number| {
                 entry.decision == Kind::Allow || self.blocks[number].is_confirmable
@@ -65,9 +68,10 @@ impl<T> OpenBlocks<T> {
     }
 
     fn on(&self, path: &str) -> impl Iterator<Item = u64> {
-        let at = self.by_path.range((path.to_owned(), 0)..=(path.to_owned(), u64::MAX));
+        let at = self.by_path.range((path.into(), 0)..=(path.into(), u64::MAX));
         // `0` is the character after `/`.
-        let below = self.by_path.range((format!("{path}/"), 0)..(format!("{path}0"), 0));
+        let below =
+            self.by_path.range((format!("{path}/").into(), 0)..(format!("{path}0").into(), 0));
         at.chain(below).map(|(_, number)| *number)
     }
 
@@ -88,4 +92,9 @@ impl<T> OpenBlocks<T> {
         }
         Some(block.value)
     }
+}
+
+/// A fifth of the memory that the id itself would take.
+fn hashed(id: &str) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(id)
 }

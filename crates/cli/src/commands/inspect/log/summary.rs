@@ -1,13 +1,15 @@
 //! What the guards said, counted by rule and by day.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Write};
+use std::rc::Rc;
 
 use jiff::civil::Date;
 use serde::Serialize;
 use unclobber_store::audit::{Entry, Kind};
 
 use super::answers::OpenBlocks;
+use super::view::kind_name;
 use crate::commands::inspect::screen::{BOLD, DIM, PLAIN, Screen, YELLOW, bar, counted};
 
 #[derive(Default, Clone, Copy, Serialize)]
@@ -61,7 +63,10 @@ pub struct Summary {
     by_rule: BTreeMap<String, Counts>,
     by_day: BTreeMap<Date, Counts>,
     #[serde(skip)]
-    open: OpenBlocks<(String, Date)>,
+    open: OpenBlocks<(Rc<str>, Date)>,
+    /// One copy of each name, for all the open blocks to share.
+    #[serde(skip)]
+    rules: HashSet<Rc<str>>,
 }
 
 impl Summary {
@@ -72,28 +77,33 @@ impl Summary {
             by_rule: BTreeMap::new(),
             by_day: BTreeMap::new(),
             open: OpenBlocks::new(),
+            rules: HashSet::new(),
         }
     }
 
     /// An entry that the filters reject can still answer a block that they accept.
     pub fn add(&mut self, entry: Entry, day: Date, is_accepted: bool) {
         for (rule, day) in self.open.answered_by(&entry) {
-            self.count(entry.decision, rule, day);
+            self.count(entry.decision, &rule, day);
         }
         if !is_accepted {
             return;
         }
         self.entries += 1;
         if !matches!(entry.decision, Kind::Confirm | Kind::Allow) {
-            self.open.add(&entry, (entry.rule.clone(), day));
-            self.count(entry.decision, entry.rule, day);
+            let name = if entry.rule.is_empty() { kind_name(entry.decision) } else { &entry.rule };
+            let rule = self.rules.get(name).cloned().unwrap_or_else(|| name.into());
+            self.rules.insert(rule.clone());
+            self.open.add(&entry, (rule, day));
+            self.count(entry.decision, name, day);
         }
     }
 
-    fn count(&mut self, kind: Kind, rule: String, day: Date) {
+    fn count(&mut self, kind: Kind, rule: &str, day: Date) {
         let Some(total) = self.total.of(kind) else { return };
         *total += 1;
-        let rows = [self.by_rule.entry(rule).or_default(), self.by_day.entry(day).or_default()];
+        let rows =
+            [self.by_rule.entry(rule.into()).or_default(), self.by_day.entry(day).or_default()];
         rows.into_iter().filter_map(|row| row.of(kind)).for_each(|count| *count += 1);
     }
 

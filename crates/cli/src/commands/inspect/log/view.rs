@@ -7,6 +7,8 @@ use unclobber_store::audit::{Entry, Kind};
 
 use crate::commands::inspect::screen::{BOLD, DIM, GREEN, PLAIN, RED, Screen, YELLOW};
 
+const COMMAND_CHARS_SHOWN: usize = 60;
+
 pub const KINDS: [Kind; 13] = {
     use Kind::*;
     [Deny, Ask, Notice, Warn, Note, Confirm, Allow, Revoke, Restore, Lock, Run, Foreign, Error]
@@ -55,19 +57,29 @@ pub fn write_brief(screen: &mut Screen, entry: &Entry) -> io::Result<()> {
     screen.paragraph(4, PLAIN, &gist)
 }
 
-/// The reason's first line, and for a confirmation what it is about.
+/// The reason's first line, with what it is about where it does not say so itself.
 fn gist(entry: &Entry) -> String {
     let mut lines = entry.reason.lines();
     let first = lines.next().unwrap_or_default();
     let first = first.strip_prefix(&format!("[{}] ", entry.rule)).unwrap_or(first);
+    // A job's first line only says how it ended.
+    let cause = (entry.rule == "job").then(|| lines.next()).flatten();
     let more = if lines.next().is_some() { " …" } else { "" };
-    match &entry.paths[..] {
-        [only] if entry.decision == Kind::Confirm => format!("{only}: {first}{more}"),
+    let run = entry.command.as_ref().filter(|_| entry.run.is_some() && entry.tool.is_empty());
+    let subject = match &entry.paths[..] {
+        [only] if entry.decision == Kind::Confirm => Some(only.clone()),
         [one, rest @ ..] if entry.decision == Kind::Confirm => {
-            format!("{one} and {} more: {first}{more}", rest.len())
+            Some(format!("{one} and {} more", rest.len()))
         }
-        _ => format!("{first}{more}"),
-    }
+        _ => run.map(|command| start_of(command)),
+    };
+    let parts = [subject.as_deref(), Some(first), cause];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(": ") + more
+}
+
+fn start_of(command: &str) -> String {
+    let start = format!("{:.COMMAND_CHARS_SHOWN$}", command.lines().next().unwrap_or_default());
+    if start == command { start } else { start + " …" }
 }
 
 pub fn write_full(screen: &mut Screen, entry: &Entry, answer: Option<&Entry>) -> io::Result<()> {

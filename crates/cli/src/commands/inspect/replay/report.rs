@@ -205,7 +205,9 @@ impl Report {
                 guard measures those as they happen, which a replay cannot.",
             count(self.opaque, "call")
         );
+        let empty = "No call that the guards would see is recorded in what was selected.";
         let notes = [
+            (self.calls == 0 && self.problems.is_empty(), empty.into()),
             (self.opaque > 0, opaque),
             (unjudged > 0 && !lists_unjudged, "--unjudged lists the calls not judged.".into()),
             (self.bad_lines > 0, format!("Skipped {}.", count(self.bad_lines, "bad line"))),

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use indicatif::ProgressBar;
 use jiff::Timestamp;
 use serde_json::Value;
-use unclobber_base::file;
+use unclobber_base::{file, quote};
 use unclobber_protocol::BatchCall;
-use unclobber_transcript::{CallResult, Event, Reader, TranscriptFile};
+use unclobber_transcript::{CallResult, Event, Host, Reader, TranscriptFile};
 
 use super::recorded::{self, Recorded};
 use super::report::Report;
@@ -66,6 +66,8 @@ struct Source<'a> {
     reader: Reader<File>,
     issued: HashMap<String, Call>,
     ahead: VecDeque<Step>,
+    /// Whose it is, once a line has shown that.
+    host: Option<Host>,
 }
 
 /// Visits the steps until `visit` returns false.
@@ -110,6 +112,7 @@ pub fn for_each(
         progress.inc(source.reader.bytes_read() - read);
         if source.ahead.is_empty() {
             report.bad_lines += source.reader.bad_lines();
+            report.problems.extend(source.problem());
         } else {
             open.insert(0, source);
         }
@@ -119,11 +122,21 @@ pub fn for_each(
 impl<'a> Source<'a> {
     fn open(file: &'a TranscriptFile) -> io::Result<Self> {
         let reader = Reader::new(file::open_regular(&file.path)?.0);
-        Ok(Self { file, reader, issued: HashMap::new(), ahead: VecDeque::new() })
+        Ok(Self { file, reader, issued: HashMap::new(), ahead: VecDeque::new(), host: None })
     }
 
     fn next_time(&self) -> Option<Timestamp> {
         self.ahead.front()?.time
+    }
+
+    /// Why a file that has been read to its end gave nothing to judge.
+    fn problem(&self) -> Option<String> {
+        let problem = match self.host {
+            Some(Host::Codex) => "is a Codex transcript, and only Claude Code's can be replayed",
+            None if self.reader.bad_lines() > 0 => "has no line of a Claude Code transcript",
+            _ => return None,
+        };
+        Some(format!("{} {problem}", quote::shown(&self.file.path)))
     }
 
     /// Reads on until there is a step, or the file ends.
@@ -131,6 +144,12 @@ impl<'a> Source<'a> {
         while self.ahead.is_empty()
             && let Some(record) = self.reader.next_record()?
         {
+            if record.host == Host::Codex || !record.session.is_empty() {
+                self.host.get_or_insert(record.host);
+            }
+            if record.host == Host::Codex {
+                continue;
+            }
             let (time, cwd) = (record.time, Path::new(&*record.cwd));
             for event in record.events {
                 let what = match event {
