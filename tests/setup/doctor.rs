@@ -17,7 +17,8 @@ pub fn finds(sandbox: &Sandbox, status: &str, text: &str) -> String {
     let outcome = sandbox.unclobber(&["doctor", "--json"]);
     let report = outcome.json();
     let is_it = |finding: &&Value| {
-        finding["status"] == status && finding["text"].as_str().unwrap().contains(text)
+        let said = format!("{} {}", finding["text"].as_str().unwrap(), finding["details"]);
+        finding["status"] == status && said.contains(text)
     };
     let finding = report["findings"].as_array().unwrap().iter().find(is_it);
     let finding = finding.unwrap_or_else(|| panic!("no {status} {text:?} in {report:#}"));
@@ -168,6 +169,8 @@ fn someone_elses_invalid_entry_matters_where_it_takes_ours_down() {
     }
     sandbox.write(user_settings(&sandbox), "{,}");
     sandbox.unclobber(&["doctor"]).assert_says("it is not JSON").assert().code(1);
+    let fix = finds(&sandbox, "fail", "the guards are not registered");
+    assert!(fix.starts_with("correct ~/.claude/settings.json, and then"), "{fix}");
 }
 
 #[test]
@@ -215,4 +218,16 @@ fn a_job_that_left_a_stale_file_is_a_warning_until_it_succeeds() {
     sandbox.write("source", "news\n");
     mends(&sandbox, &fix);
     finds(&sandbox, "ok", "nightly last succeeded");
+}
+
+#[test]
+fn the_fix_for_a_held_job_gets_past_the_hold() {
+    let sandbox = installed();
+    sandbox.user_config(
+        "[[job]]\nname = 'n'\ndir = '~/code/project'\nstep = [{ name = 's', run = 'rm -f draft.md' }]",
+    );
+    sandbox.write("draft.md", unclobber_testkit::lines(30));
+    sandbox.unclobber(&["job", "run", "n"]).assert().code(90);
+    sandbox.unclobber(&["doctor"]).assert_says("\n                - held until tomorrow");
+    mends(&sandbox, &finds(&sandbox, "warn", "held until tomorrow"));
 }

@@ -7,6 +7,7 @@ use super::*;
 
 const THEIRS: &str = r#"{
     "zebra": 1.5,
+    "numbers": [1e3, 12345678901234567890123, "\u00e9"],
     "hooks": {
         "PreToolUse": [
             {
@@ -14,11 +15,13 @@ const THEIRS: &str = r#"{
                 "hooks": [
                     {
                         "type": "command",
-                        "command": "timed guard-repo-drift"
+                        "command": "timed guard-repo-drift",
+                        "timeout": 1e2
                     }
                 ]
             }
         ],
+        "Stop": [],
         "Notification": []
     },
     "permissions": {
@@ -52,9 +55,17 @@ fn it_registers_hooks_json_with_absolute_paths() {
 #[test]
 fn uninstall_gives_back_the_very_bytes_however_they_were_saved() {
     let with_tabs = THEIRS.replace("    ", "\t");
-    for original in
-        [THEIRS, &with_tabs, &THEIRS.replace('\n', "\r\n"), &format!("\u{FEFF}{THEIRS}"), "{}\n"]
-    {
+    let no_rules = THEIRS.replace("[\n            \"Bash(ls *)\"\n        ]", "[]");
+    let bare = "{\n  \"hooks\": {},\n  \"permissions\": {}\n}\n";
+    for original in [
+        THEIRS,
+        &no_rules,
+        bare,
+        &with_tabs,
+        &THEIRS.replace('\n', "\r\n"),
+        &format!("\u{FEFF}{THEIRS}"),
+        "{}\n",
+    ] {
         let sandbox = machine();
         let settings = sandbox.write(user_settings(&sandbox), original);
         sandbox.unclobber(&["install"]).assert_success();

@@ -61,3 +61,14 @@ fn another_hosts_call_passes_and_doctor_says_it_is_not_protected() {
             .assert_says("not called the guards yet");
     }
 }
+
+#[test]
+fn another_hosts_call_in_claude_codes_shape_is_judged() {
+    let sandbox = machine();
+    sandbox.write("draft.md", unclobber_testkit::lines(30));
+    let copilot = json!({
+        "hook_event_name": "PreToolUse", "session_id": "s", "timestamp": "2026-01-01T00:00:00Z",
+        "tool_name": "Bash", "tool_input": { "command": "git clean -f" },
+    });
+    sandbox.pipe(SHRINK, copilot.to_string()).assert_says("[discard]");
+}

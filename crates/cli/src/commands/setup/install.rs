@@ -2,12 +2,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 use unclobber_base::path::resolve;
 use unclobber_base::{Env, quote};
 
-use super::host::hooks::{self, GUARDS};
-use super::host::{self, Scope, Settings, plugin, validate};
+use super::host::hooks::GUARDS;
+use super::host::{self, Scope, Settings, empties, plugin};
 use super::short;
 
 /// Register the guards with Claude Code
@@ -33,15 +33,14 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
     let mut out = io::stdout();
     let (programs, here) = (programs_folder()?, std::env::current_dir()?);
     let path = args.scope.file(&here, env);
+    let mut empty = empties::load(&path, env);
     let changed = Settings::update(&path, args.dry_run, env, &mut out, |settings| {
-        hooks::register(settings, &programs)?;
-        match validate::invalid_entries(settings).iter().find(|invalid| invalid.disables_all) {
-            Some(invalid) => {
-                bail!("{}, so Claude Code would run none of its hooks", invalid.problem)
-            }
-            None => Ok(()),
-        }
+        empties::note(settings, &mut empty);
+        host::add_guards(settings, &programs)
     })?;
+    if changed && !args.dry_run {
+        empties::save(&path, &empty, env);
+    }
     let file = short(&path, env);
     match (changed, args.dry_run) {
         (false, _) => writeln!(out, "The guards are already registered in {file}")?,

@@ -3,7 +3,7 @@
 mod completions;
 mod config;
 mod doctor;
-mod host;
+pub mod host;
 mod install;
 mod man;
 mod uninstall;

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 use unclobber_base::{Env, quote};
 
-use super::host::{self, Scope, Settings, hooks, plugin};
+use super::host::{self, Scope, Settings, empties, hooks, plugin};
 use super::short;
 
 /// Remove the guards from Claude Code's settings
@@ -28,9 +28,12 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
     let here = std::env::current_dir()?;
     let path = args.scope.file(&here, env);
     let changed = Settings::update(&path, args.dry_run, env, &mut out, |settings| {
-        hooks::unregister(settings);
+        hooks::unregister(settings, &empties::load(&path, env));
         Ok(())
     })?;
+    if !args.dry_run {
+        empties::save(&path, &empties::Pointers::new(), env);
+    }
     let file = short(&path, env);
     match (changed, args.dry_run) {
         (false, _) => writeln!(out, "The guards are not registered in {file}")?,

@@ -47,7 +47,8 @@ pub fn check(places: &[Place], env: &Env, report: &mut Report) {
             continue;
         }
         let text = format!(
-            "{host} called the guards {} and is not protected: its calls all pass",
+            "{host} called the guards {} and is not protected: only calls that look like \
+             Claude Code's are judged, and the rest pass",
             ago(time)
         );
         report.warn("activity", text, "use Claude Code for work that needs the guards");

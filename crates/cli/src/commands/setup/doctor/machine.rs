@@ -71,18 +71,26 @@ fn check_config(config: &Config, env: &Env, report: &mut Report) {
 }
 
 fn check_jobs(config: &Config, env: &Env, report: &mut Report) {
-    for job in config.layers().iter().flat_map(|layer| &layer.file.job) {
-        let name = &job.name;
-        let status = unclobber_jobs::status(env, job);
-        let problems =
-            status.as_ref().map_or_else(|error| vec![error.to_string()], JobStatus::problems);
-        if !problems.is_empty() {
-            let fix = format!("unclobber job run {}", quote::word(name));
-            report.warn("jobs", format!("{name}: {}", problems.join("; ")), &fix);
-        } else if let Some(success) = status.ok().and_then(|status| status.last_success) {
-            report.ok("jobs", format!("{name} last succeeded on {}", success.day));
-        } else {
-            report.note("jobs", format!("{name} has not succeeded yet"));
+    let jobs: Vec<_> = config.layers().iter().flat_map(|layer| &layer.file.job).collect();
+    for job in &jobs {
+        match unclobber_jobs::status(env, job) {
+            Ok(status) => check_job(&status, report),
+            Err(error) => {
+                let fix = format!("see to that file, and then `unclobber job run {}`", job.name);
+                report.warn("jobs", format!("{}: {error}", job.name), &fix);
+            }
         }
+    }
+    unclobber_jobs::orphans(env, &jobs).iter().for_each(|orphan| check_job(orphan, report));
+}
+
+fn check_job(status: &JobStatus, report: &mut Report) {
+    let (name, problems) = (&status.name, status.problems());
+    if !problems.is_empty() {
+        report.warn_of("jobs", format!("{name} needs you"), problems, &status.fix());
+    } else if let Some(success) = status.last_success {
+        report.ok("jobs", format!("{name} last succeeded on {}", success.day));
+    } else {
+        report.note("jobs", format!("{name} has not succeeded yet"));
     }
 }

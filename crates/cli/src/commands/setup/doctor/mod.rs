@@ -14,6 +14,7 @@ use unclobber_base::Env;
 use unclobber_store::Store;
 
 use super::host;
+use crate::commands::inspect::screen::Screen;
 use report::Report;
 
 /// Check that Claude Code is protected, and say how to mend what is not
@@ -26,7 +27,7 @@ use report::Report;
   unclobber doctor
   unclobber doctor --json | jq .protected")]
 pub struct Args {
-    /// Print {protected, log, findings: [{check, status, text, block, fix}]}
+    /// Print {protected, log, findings: [{check, status, text, details, block, fix}]}
     #[arg(long)]
     json: bool,
 }
@@ -43,9 +44,9 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
     machine::check(&here, env, &mut report);
     activity::check(&places, env, &mut report);
 
-    let mut out = anstream::stdout();
-    let printed =
-        if args.json { writeln!(out, "{}", report.json()) } else { report.print(env, &mut out) };
+    let screen = &mut Screen::new(env);
+    let printed = if args.json { screen.json(&report.json()) } else { report.print(screen) };
+    let printed = printed.and_then(|()| screen.flush());
     // A closed pipe must not turn the verdict into a success.
     if !report.is_protected() {
         return Ok(ExitCode::FAILURE);

@@ -1,11 +1,13 @@
 //! Whether the host will run the guards.
 
+use std::path::Path;
+
 use unclobber_base::Env;
 
 use super::report::{Report, Status};
 use crate::commands::setup::host::hooks::{self, CONFIRM_PERMISSION, Entry, SHIPPED, items};
 use crate::commands::setup::host::plugin::Plugin;
-use crate::commands::setup::host::{Scope, Source, validate};
+use crate::commands::setup::host::{self, Scope, Source, validate};
 use crate::commands::setup::short;
 
 /// A settings file or plugin that registers guards.
@@ -28,7 +30,13 @@ impl Place<'_> {
     }
 
     pub fn how_to_renew(&self) -> String {
-        self.advice("install", "update")
+        let command = self.advice("install", "update");
+        match self.kind {
+            Kind::File(source) if source.scope.is_some() => {
+                after_mending(source, &self.name, command)
+            }
+            _ => command,
+        }
     }
 
     fn advice(&self, our_verb: &str, plugin_verb: &str) -> String {
@@ -38,6 +46,14 @@ impl Place<'_> {
             Kind::Plugin(plugin) => format!("claude plugin {plugin_verb} {}", plugin.id),
         }
     }
+}
+
+/// `install` refuses a file that it cannot read, or in which the host would skip the guards.
+fn after_mending(source: &Source, name: &str, install: String) -> String {
+    let is_refused = source.settings.as_ref().map_or(true, |settings| {
+        host::add_guards(&mut settings.json.clone(), Path::new("/")).is_err()
+    });
+    if is_refused { format!("correct {name}, and then run `{install}`") } else { install }
 }
 
 pub fn check<'a>(
@@ -63,7 +79,12 @@ pub fn check<'a>(
     }
     check_switches(sources, &places, env, report);
     if places.is_empty() {
-        report.fail("hooks", "the guards are not registered".into(), "unclobber install");
+        let install = Scope::User.command("install");
+        let fix = match sources.iter().find(|source| source.scope == Some(Scope::User)) {
+            Some(source) => after_mending(source, &short(&source.path, env), install),
+            None => install,
+        };
+        report.fail("hooks", "the guards are not registered".into(), &fix);
     } else {
         check_entries(&places, report);
         check_doubles(&places, report);

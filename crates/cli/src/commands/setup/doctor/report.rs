@@ -3,13 +3,15 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anstyle::{AnsiColor, Style};
+use anstyle::Style;
 use serde::Serialize;
 use serde_json::{Value, json};
 use unclobber_base::text::count;
-use unclobber_base::{Env, quote};
 
-use crate::commands::setup::short;
+use crate::commands::inspect::screen::{DIM, GREEN, PLAIN, RED, Screen, YELLOW};
+
+/// Where a finding's text starts.
+const INDENT: usize = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -27,9 +29,16 @@ struct Finding {
     check: &'static str,
     status: Status,
     text: String,
+    details: Vec<String>,
     /// What a guard said when it blocked.
     block: Option<String>,
     fix: Option<String>,
+}
+
+impl Finding {
+    fn new(status: Status, check: &'static str, text: String) -> Self {
+        Self { check, status, text, details: Vec::new(), block: None, fix: None }
+    }
 }
 
 pub struct Report {
@@ -43,20 +52,27 @@ impl Report {
     }
 
     pub fn ok(&mut self, check: &'static str, text: String) {
-        self.add(Finding { check, status: Status::Ok, text, block: None, fix: None });
+        self.add(Finding::new(Status::Ok, check, text));
     }
 
     pub fn proof(&mut self, text: String, block: String) {
-        let block = Some(block);
-        self.add(Finding { check: "guards", status: Status::Ok, text, block, fix: None });
+        self.add(Finding { block: Some(block), ..Finding::new(Status::Ok, "guards", text) });
     }
 
     pub fn note(&mut self, check: &'static str, text: String) {
-        self.add(Finding { check, status: Status::Note, text, block: None, fix: None });
+        self.add(Finding::new(Status::Note, check, text));
     }
 
     pub fn warn(&mut self, check: &'static str, text: String, fix: &str) {
         self.problem(Status::Warn, check, text, fix);
+    }
+
+    pub fn warn_of(&mut self, check: &'static str, text: String, details: Vec<String>, fix: &str) {
+        self.add(Finding {
+            details,
+            fix: Some(fix.into()),
+            ..Finding::new(Status::Warn, check, text)
+        });
     }
 
     pub fn fail(&mut self, check: &'static str, text: String, fix: &str) {
@@ -64,7 +80,7 @@ impl Report {
     }
 
     pub fn problem(&mut self, status: Status, check: &'static str, text: String, fix: &str) {
-        self.add(Finding { check, status, text, block: None, fix: Some(fix.into()) });
+        self.add(Finding { fix: Some(fix.into()), ..Finding::new(status, check, text) });
     }
 
     fn add(&mut self, finding: Finding) {
@@ -86,16 +102,25 @@ impl Report {
         json!({ "protected": self.is_protected(), "log": log, "findings": self.findings })
     }
 
-    pub fn print(&self, env: &Env, out: &mut impl Write) -> io::Result<()> {
-        for Finding { check, status, text, block, fix } in &self.findings {
+    pub fn print(&self, screen: &mut Screen) -> io::Result<()> {
+        for Finding { check, status, text, details, block, fix } in &self.findings {
             let (label, style) = status.look();
-            writeln!(out, "{style}{label:4}{style:#}  {check:9} {}", quote::printable(text))?;
+            let label = format!("{:4}  {check:9} ", screen.paint(style, label));
+            screen.labelled(label, INDENT, PLAIN, text)?;
+            for detail in details {
+                screen.labelled(
+                    format!("{:INDENT$}- ", ""),
+                    INDENT + 2,
+                    PLAIN,
+                    &screen.short(detail),
+                )?;
+            }
             if let Some(block) = block {
-                let dim = Style::new().dimmed();
-                writeln!(out, "{:16}{dim}{}{dim:#}", "", quote::printable(block))?;
+                screen.paragraph(INDENT, DIM, block)?;
             }
             if let Some(fix) = fix {
-                writeln!(out, "{:16}{style}fix:{style:#} {}", "", quote::printable(fix))?;
+                let label = format!("{:INDENT$}{} ", "", screen.paint(style, "fix:"));
+                screen.labelled(label, INDENT + 5, PLAIN, fix)?;
             }
         }
         let (status, verdict) = match (self.count(Status::Fail), self.count(Status::Warn)) {
@@ -107,19 +132,24 @@ impl Report {
                 (Status::Fail, format!("Not protected: {}.", count(failures, "problem")))
             }
         };
-        let style = status.look().1.bold();
-        writeln!(out, "\n{style}{verdict}{style:#}")?;
-        writeln!(out, "Blocks are logged in {}; `unclobber log` shows them.", short(&self.log, env))
+        writeln!(screen)?;
+        screen.paragraph(0, status.look().1.bold(), &verdict)?;
+        let log = screen.path(&self.log);
+        screen.paragraph(
+            0,
+            PLAIN,
+            &format!("Blocks are logged in {log}; `unclobber log` shows them."),
+        )
     }
 }
 
 impl Status {
     fn look(self) -> (&'static str, Style) {
         match self {
-            Self::Ok => ("ok", AnsiColor::Green.on_default()),
-            Self::Note => ("note", Style::new().dimmed()),
-            Self::Warn => ("warn", AnsiColor::Yellow.on_default()),
-            Self::Fail => ("FAIL", AnsiColor::Red.on_default().bold()),
+            Self::Ok => ("ok", GREEN),
+            Self::Note => ("note", DIM),
+            Self::Warn => ("warn", YELLOW),
+            Self::Fail => ("FAIL", RED),
         }
     }
 }

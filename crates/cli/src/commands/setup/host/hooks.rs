@@ -4,8 +4,10 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use anyhow::Context;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use unclobber_base::quote;
+
+use super::empties::{Pointers, is_empty};
 
 pub const HEADING: &str = "guard-mcp-heading";
 pub const SHRINK: &str = "guard-shrinking-write";
@@ -84,7 +86,7 @@ pub fn register(settings: &mut Value, folder: &Path) -> anyhow::Result<()> {
         remove_guards(present);
         present.splice(place..place, items(groups).iter().map(|group| located(group, folder)));
     }
-    remove_guards_from(hooks, |event| SHIPPED[event].is_null());
+    remove_guards_from(settings, |event| SHIPPED[event].is_null(), &Pointers::new());
 
     let allowed = member(member(settings, "permissions", json!({}))?, "allow", json!([]))?;
     let allowed = allowed.as_array_mut().context("`permissions.allow` is not a list")?;
@@ -94,15 +96,11 @@ pub fn register(settings: &mut Value, folder: &Path) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Removes our entries, and the containers that held nothing else.
-pub fn unregister(settings: &mut Value) {
-    prune(settings, "hooks", |hooks| remove_guards_from(hooks, |_| true));
-    prune(settings, "permissions", |permissions| {
-        prune(permissions, "allow", |allowed| {
-            if let Some(rules) = allowed.as_array_mut() {
-                rules.retain(|rule| rule != CONFIRM_PERMISSION);
-            }
-        });
+/// Removes our entries, and the containers that held nothing else and are not `theirs`.
+pub fn unregister(settings: &mut Value, theirs: &Pointers) {
+    remove_guards_from(settings, |_| true, theirs);
+    prune(settings, "/permissions/allow", theirs, |rules| {
+        rules.retain(|rule| rule != CONFIRM_PERMISSION);
     });
 }
 
@@ -133,11 +131,11 @@ fn remove_guards(groups: &mut Vec<Value>) {
     });
 }
 
-fn remove_guards_from(hooks: &mut Value, is_chosen: impl Fn(&str) -> bool) {
-    let events: Vec<_> = entries(hooks).iter().map(|entry| entry.event.to_owned()).collect();
-    for event in events.iter().filter(|event| is_chosen(event)) {
-        prune(hooks, event, |groups| groups.as_array_mut().into_iter().for_each(remove_guards));
-    }
+fn remove_guards_from(settings: &mut Value, is_chosen: impl Fn(&str) -> bool, theirs: &Pointers) {
+    let events = entries(&settings["hooks"]).into_iter().map(|entry| entry.event);
+    let lists: Vec<_> =
+        events.filter(|event| is_chosen(event)).map(|event| format!("/hooks/{event}")).collect();
+    lists.iter().for_each(|list| prune(settings, list, theirs, remove_guards));
 }
 
 /// An object's member, which is added if it is missing and must be of the same kind as `empty`.
@@ -149,17 +147,17 @@ fn member<'a>(object: &'a mut Value, key: &str, empty: Value) -> anyhow::Result<
     Ok(value)
 }
 
-/// Changes a member, and removes it if the change emptied it.
-fn prune(object: &mut Value, key: &str, change: impl FnOnce(&mut Value)) {
-    let is_empty = |value: &Value| {
-        value.as_array().is_some_and(Vec::is_empty) || value.as_object().is_some_and(Map::is_empty)
-    };
-    if let Some(object) = object.as_object_mut()
-        && let Some(value) = object.get_mut(key).filter(|value| !is_empty(value))
+/// Changes a list, and removes it and what holds it as far as the change emptied them.
+fn prune(settings: &mut Value, mut pointer: &str, theirs: &Pointers, change: fn(&mut Vec<Value>)) {
+    let list = settings.pointer_mut(pointer).and_then(Value::as_array_mut);
+    let Some(list) = list.filter(|list| !list.is_empty()) else { return };
+    change(list);
+    while !theirs.contains(pointer)
+        && settings.pointer(pointer).is_some_and(is_empty)
+        && let Some((parent, key)) = pointer.rsplit_once('/')
+        && let Some(object) = settings.pointer_mut(parent).and_then(Value::as_object_mut)
     {
-        change(value);
-        if is_empty(value) {
-            object.shift_remove(key);
-        }
+        object.shift_remove(key);
+        pointer = parent;
     }
 }

@@ -1,12 +1,15 @@
 //! Claude Code's settings, and our place in them.
 
+pub mod empties;
 pub mod hooks;
 pub mod plugin;
 mod settings;
 pub mod validate;
+mod verbatim;
 
 use std::path::{Path, PathBuf};
 
+use anyhow::bail;
 use serde_json::Value;
 use unclobber_base::Env;
 use unclobber_base::path::resolve;
@@ -46,6 +49,15 @@ impl Scope {
             Self::Local => " --scope local",
         };
         format!("unclobber {verb}{option}")
+    }
+}
+
+/// Registers the guards in `programs`, unless the host would then not run them.
+pub fn add_guards(settings: &mut Value, programs: &Path) -> anyhow::Result<()> {
+    hooks::register(settings, programs)?;
+    match validate::invalid_entries(settings).iter().find(|invalid| invalid.disables_all) {
+        Some(invalid) => bail!("{}, so Claude Code would run none of its hooks", invalid.problem),
+        None => Ok(()),
     }
 }
 

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use unclobber_base::text::{self, Encoding};
 use unclobber_base::{Env, file};
 
+use super::verbatim::Verbatim;
 use crate::commands::setup::short;
 use crate::output::write_diff;
 
@@ -75,6 +76,8 @@ impl Settings {
         let mut indents = indents.filter(|start| !start.is_empty() && start.trim().is_empty());
         let formatter = PrettyFormatter::with_indent(indents.next().unwrap_or("  ").as_bytes());
         let mut new = Vec::new();
+        let plain = old.replace("\r\n", "\n");
+        let json = Verbatim::of(json, serde_json::from_str(&plain).ok());
         json.serialize(&mut Serializer::with_formatter(&mut new, formatter))?;
         let new =
             (String::from_utf8(new)? + "\n").replace('\n', text::line_ending(&old).unwrap_or("\n"));
