@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Has the model turn the new files in raw/ into pages, three at a time.
 set -euo pipefail
+. "$(dirname "$0")/sources.sh"
 
 registry=wiki/.ingested
 prompt=$(cat "$(dirname "$0")/ingest.md")
-new_files() { find raw -type f ! -name '.*' | sort | unclobber unseen "$registry" "$@"; }
+new_files() { raw_files | unclobber unseen "$registry" "$@"; }
 
 mkdir -p wiki
 total=$(($(new_files | wc -l)))
@@ -14,9 +15,10 @@ while batch=$(new_files --limit 3) && [ -n "$batch" ]; do
     claude -p "$prompt" --no-session-persistence \
         --permission-mode acceptEdits --strict-mcp-config --tools Read,Write,Edit,Glob <<< "$batch"
     # Only a page proves that a file was ingested, whatever the model says.
+    named=$(named_sources)
     while IFS= read -r source; do
         count=$((count + 1))
-        if grep -rqxF -- "source: $source" wiki; then
+        if grep -qxF -- "$source" <<< "$named"; then
             unclobber unseen "$registry" --mark <<< "$source" > /dev/null
             echo "[$count/$total] $source"
         else

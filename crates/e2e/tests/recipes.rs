@@ -130,7 +130,7 @@ fn the_last_good_ground_truth_and_brief_outlast_a_bad_night() {
     let vault = Vault::with_recipe("distil");
     vault.commit("Ground truth.md", "As of 2020-01-01\n");
     vault.commit("Brief.md", "Yesterday's brief\n");
-    vault.sh("rm -rf ~/code");
+    vault.sh("mkdir -p ~/code/broken/.git");
     let (outcome, _) = vault.run_job("distil", [say("The brief is ready.")]);
     assert_eq!(
         outcome.assert_says("Ground truth.md is stale").assert_says("Brief.md is stale").code,
@@ -148,6 +148,8 @@ fn ingest_takes_three_at_a_time_keeps_to_its_zone_and_lists_orphans() {
         vault.write(format!("raw/{name}.txt"), "facts\n");
     }
     vault.commit("wiki/Old.md", "---\nsource: raw/gone.txt\n---\n");
+    vault.commit("wiki/Quoted.md", "---\r\nsource: \"raw/c d.txt\"\r\n---\r\n");
+    vault.commit("wiki/Web.md", "---\nsource: https://example.com/a\n---\n");
     let page = |name: &str| {
         write(
             &vault.path(format!("wiki/{name}.md")),
@@ -177,11 +179,41 @@ fn ingest_takes_three_at_a_time_keeps_to_its_zone_and_lists_orphans() {
     assert!(output.contains("[3/5] raw/c d.txt\n") && output.contains("raw/z.txt got no page"));
     assert!(!vault.path("raw/new.txt").exists() && !vault.path("Index.md").exists());
     assert!(vault.pushed("wiki/é.md").contains("source: raw/é.txt"));
-    let orphans = vault.pushed("wiki/Missing sources.md");
-    assert_eq!(orphans.split_once('\n').unwrap().1, "- [[wiki/Old]] came from raw/gone.txt\n");
 
     let (retry, run) = vault.run_job("ingest", []);
     assert!(retry.code == 0 && run.requests.is_empty(), "{retry:#?}");
+    assert_eq!(
+        vault.pushed("wiki/Missing sources.md").split_once('\n').unwrap().1,
+        "- [[wiki/Old]] came from raw/gone.txt, which is gone\n- raw/z.txt has no page\n"
+    );
+}
+
+#[test]
+fn what_another_device_pushed_is_merged_and_a_conflict_is_undone() {
+    let vault = Vault::with_recipe("vault-check");
+    vault.write("Projects/App.md", "## Key Decisions\n\n## Links\n");
+    vault.write("Plan.md", lines(40));
+    vault.write("Old.md", lines(40));
+    vault.sh("git add .; git commit -qm notes; git push -q; git clone -q ~/remote.git ~/phone");
+    let push = |change| {
+        vault.sh(&format!("cd ~/phone; git pull -q; {change}; git commit -qam m; git push -q"))
+    };
+    push("echo short > Plan.md; rm Old.md");
+    vault.run_job("vault-check", []).0.assert_success();
+    assert_eq!(vault.read("Plan.md"), "short\n");
+
+    push("echo theirs > Plan.md");
+    vault.write("Plan.md", "short\nmine\n");
+    assert_eq!(vault.run_job("vault-check", []).0.assert_says("Merge by hand").code, 1);
+    assert_eq!(vault.read("Plan.md"), "short\nmine\n");
+}
+
+#[test]
+fn distilling_needs_no_repositories() {
+    let vault = Vault::with_recipe("distil");
+    vault.sh("rm -rf ~/code");
+    let brief = [write(&vault.path("Brief.md"), "Nothing.\n"), say("Written.")];
+    vault.run_job("distil", brief).0.assert_success();
 }
 
 const CLAUDE: &[&str] =
