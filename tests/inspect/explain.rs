@@ -166,7 +166,7 @@ fn it_says_what_lets_a_call_through() {
     sandbox.write("draft.md", lines(40));
     sandbox.user_config("boundary.writable = ['~/shared']");
     sandbox.write(".claude/settings.json", r#"{"permissions":{"additionalDirectories":["~/x"]}}"#);
-    sandbox.sh("unclobber confirm draft.md --reason obsolete");
+    sandbox.sh("unclobber confirm draft.md --reason obsolete; mkdir ~/shared ~/x");
     let other = sandbox.home.join("code/other");
     let grant = json!({ "project": sandbox.project, "named": other, "covers": other });
     let grants = json!({ "v": 1, "grants": [grant] });

@@ -65,7 +65,7 @@ fn every_command_in_the_manual_and_the_help_is_accepted() {
 #[test]
 fn every_command_and_rule_is_listed() {
     let (commands, rules) = (page("docs/commands.md"), page("docs/rules.md"));
-    for command in unclobber_cli::command().get_subcommands() {
+    for command in unclobber_cli::command().get_subcommands().filter(|it| !it.is_hide_set()) {
         assert!(commands.contains(&format!("`{}`", command.get_name())), "{}", command.get_name());
     }
     for rule in unclobber_config::Rule::ALL {

@@ -11,7 +11,7 @@ use unclobber_store::audit::{Entry, Kind};
 /// A confirmation that comes later than this is about something else.
 const WINDOW: SignedDuration = SignedDuration::from_hours(24);
 /// Keeps memory bounded on a log that a runaway loop has filled.
-const MAX_PATHS: usize = 50_000;
+const MAX_PATHS: usize = 20_000;
 /// The rules that a confirmation lifts.
 const CONFIRMABLE: [Rule; 5] =
     [Rule::Shrink, Rule::Unseen, Rule::Placeholder, Rule::Encoding, Rule::Discard];
