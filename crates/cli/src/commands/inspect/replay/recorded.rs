@@ -82,7 +82,7 @@ fn undo(hunks: &[Hunk], new: &str) -> Option<String> {
     let has_tabs = new.contains("\n\t");
     let (mut old, mut rest, mut done) = (String::new(), new.lines(), 0);
     for hunk in hunks {
-        for _ in done..hunk.new_start.saturating_sub(1) {
+        while done + 1 < hunk.new_start {
             old.extend([rest.next()?, "\n"]);
             done += 1;
         }
