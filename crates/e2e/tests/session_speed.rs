@@ -4,6 +4,7 @@
 //! cargo build --release && tests/e2e.sh --release --test session_speed -- --ignored --nocapture
 //! ```
 #![cfg(feature = "node")]
+#![allow(clippy::unwrap_used, reason = "a test that cannot be set up should panic")]
 
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
