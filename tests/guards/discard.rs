@@ -251,3 +251,26 @@ fn a_formatter_in_another_hook_does_not_end_the_sessions_claim() {
     sandbox.sh("echo 'let a' >> a.js");
     session.bash("git checkout -- a.js").assert_denied("discard");
 }
+
+#[test]
+fn a_stash_is_advised_only_where_it_would_save_the_files() {
+    let sandbox = with_users_work();
+    sandbox.write(".env", "KEY=1\n");
+    let session = sandbox.session("s");
+    session.bash("rm new.txt").assert_denied("discard").assert_says("git stash -u");
+    assert!(!session.bash("rm .env").assert_denied("discard").reason().contains("stash"));
+}
+
+#[test]
+fn a_revision_that_does_not_exist_yet_is_taken_to_differ() {
+    let sandbox = with_users_work();
+    sandbox.session("s").bash("git reset --hard '@{u}'").assert_denied("discard");
+}
+
+#[test]
+fn history_is_not_moved_to_temp_but_its_empty_folders_may_go() {
+    let sandbox = with_users_work();
+    let session = sandbox.session("s");
+    session.bash("mv .git /tmp/old-git").assert_denied("discard").assert_says("history");
+    session.bash("find . -type d -empty -delete").assert_silent();
+}

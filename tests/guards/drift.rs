@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::json;
-use unclobber_testkit::{DRIFT, Sandbox};
+use unclobber_testkit::{DRIFT, Sandbox, Session, lines};
 
 use crate::hidden;
 
@@ -265,4 +265,33 @@ fn among_many_repositories_what_the_call_leaves_unchecked_is_found_at_stop() {
         session.run(&hidden(&sandbox, "for n in 1 9 60; do echo x >> ../copy$n/deep/a.txt; done"));
     let said = after_call.stdout + &session.stop().stdout;
     assert!(["copy1 (", "copy9 (", "copy60 ("].iter().all(|name| said.contains(name)), "{said}");
+}
+
+#[test]
+fn a_sibling_that_appears_is_watched_from_the_next_call() {
+    let sandbox = Sandbox::new();
+    let session = sandbox.session("s");
+    sandbox.repo("new");
+    session.run(&hidden(&sandbox, "echo x > ../new/stray")).assert_notice("drift");
+}
+
+#[test]
+fn another_sessions_repository_inside_home_is_copied_like_the_rest() {
+    let sandbox = Sandbox::new();
+    sandbox.write("notes.md", lines(30));
+    sandbox.session("inner");
+    let outer = Session::start(&sandbox, "outer", sandbox.project.parent().unwrap());
+    let notice = outer.run(&hidden(&sandbox, ": > project/notes.md"));
+    assert!(!notice.assert_notice("loss").reason().contains("no-baseline"));
+}
+
+#[test]
+fn state_that_vanishes_between_calls_is_reported_once() {
+    let sandbox = Sandbox::new();
+    let session = sandbox.session("s");
+    sandbox.write(session.transcript(), "{\"type\":\"user\",\"toolUseResult\":{}}\n");
+    session.run("touch a").assert_silent();
+    std::fs::remove_dir_all(sandbox.state_dir()).unwrap();
+    session.run("touch b").assert_notice("no-baseline");
+    session.run("touch c").assert_silent();
 }

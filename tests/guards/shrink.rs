@@ -260,3 +260,18 @@ fn in_temp_only_shrink_applies_and_only_to_files_that_no_agent_wrote() {
     session.write(&theirs, "x\n").assert_denied("shrink");
     session.write(&theirs, &lines(9).replace("entry", "other")).assert_silent();
 }
+
+#[test]
+fn a_session_may_take_back_its_own_changes_to_a_persons_draft() {
+    let sandbox = Sandbox::new();
+    sandbox.write("draft.md", lines(30));
+    let session = sandbox.session("s");
+    session.run("cp draft.md draft.bak").assert_silent();
+    session.run("perl -pi -e s/fact3/mutant/ draft.md").assert_silent();
+    session.run("seq 40 >> draft.md").assert_silent();
+    session.bash("cp draft.bak draft.md").assert_silent();
+    session.bash("head -20 draft.bak > draft.md").assert_denied("shrink");
+
+    sandbox.sh("echo typed since >> draft.md");
+    session.bash("cp draft.bak draft.md").assert_denied("unseen");
+}

@@ -221,3 +221,16 @@ fn history_expires_and_a_named_copy_lasts_twice_as_long() {
     }
     assert_loss_restorable(&sandbox, &session, "rm edited.md");
 }
+
+#[test]
+fn a_copy_that_a_power_cut_emptied_is_made_again_by_the_next_session() {
+    let sandbox = Sandbox::new();
+    sandbox.write("draft.md", lines(30));
+    // Until a later tick the snapshot is unsure of the file, and would read it anyway.
+    std::thread::sleep(std::time::Duration::from_millis(30));
+    sandbox.session("before");
+    std::fs::write(copy_path(&sandbox, lines(30)), "").unwrap();
+    let id = lose(&sandbox, &sandbox.session("after"), ": > draft.md");
+    sandbox.unclobber(&["restore", &id]).assert_success();
+    assert_eq!(sandbox.read("draft.md"), lines(30));
+}

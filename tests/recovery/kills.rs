@@ -28,8 +28,9 @@ struct Victim<'a> {
     strays: Vec<PathBuf>,
 }
 
+/// Shares no line with another file's, since lines that turn up elsewhere are not lost.
 fn content_of(path: &std::path::Path) -> String {
-    format!("{}\n{}", path.display(), lines(30))
+    lines(30).replace("entry", &path.to_string_lossy())
 }
 
 impl<'a> Victim<'a> {
@@ -86,12 +87,17 @@ impl<'a> Victim<'a> {
         for guard in [HEADING, BOUNDARY, SHRINK] {
             self.send(guard, "PreToolUse", &call).inspect(|outcome| outcome.assert_silent());
         }
-        if let Some(outcome) = self.send(DRIFT, "PreToolUse", &call) {
+        let before = self.send(DRIFT, "PreToolUse", &call);
+        if let Some(outcome) = &before {
             outcome.assert_success();
             self.seen.append(&mut self.unseen);
         }
         self.host.execute(&mut call);
-        let after = self.send(DRIFT, "PostToolUse", &call);
+        // A call of which the guard hears nothing at all cannot be told from a person's work.
+        let after = match before {
+            Some(_) => self.send(DRIFT, "PostToolUse", &call),
+            None => Some(self.host.send("PostToolUse", &call)),
+        };
         if let Some(after) = after.filter(|_| is_harmful && script.starts_with(':')) {
             after.assert_notice("loss");
         }

@@ -87,8 +87,8 @@ impl Keeper for Archive {
         self.copies.put_as(digest, bytes).map_err(|failure| self.failure.set(failure)).is_ok()
     }
 
-    fn has(&self, digest: Digest) -> bool {
-        self.copies.has(digest)
+    fn has(&self, digest: Digest, size: u64) -> bool {
+        self.copies.has(digest, size)
     }
 
     fn generation(&self) -> u64 {

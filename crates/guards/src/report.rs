@@ -121,6 +121,6 @@ fn offer_to_confirm(store: &Store, id: &str, findings: &[Finding]) -> String {
         _ => return String::new(),
     };
     format!(
-        "\nIf the loss is intended, run `unclobber confirm {target} --reason 'why'` as a call of its own, then retry. It keeps a copy and tells the user."
+        "\nIf this is intended, run `unclobber confirm {target} --reason 'why'` as a call of its own, then retry. It keeps a copy and tells the user."
     )
 }

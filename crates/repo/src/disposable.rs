@@ -1,185 +1,153 @@
 //! What a tool makes and can make again.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use unclobber_base::file;
 
+use crate::Repo;
+
 /// Folders that hold nothing but a tool's output, wherever they are.
-const ALWAYS_OUTPUT: &[&str] = &[
-    "node_modules",
-    "__pycache__",
-    ".venv",
-    ".tox",
-    ".nox",
-    ".mypy_cache",
-    ".pytest_cache",
-    ".ruff_cache",
-    ".hypothesis",
-    ".gradle",
-    ".next",
-    ".nuxt",
-    ".svelte-kit",
-    ".turbo",
-    ".parcel-cache",
-    ".angular",
-    ".dart_tool",
-    ".terraform",
-    ".ipynb_checkpoints",
-    ".cache",
-    "DerivedData",
-    "bower_components",
-    "htmlcov",
-    ".nyc_output",
-    ".docusaurus",
-    ".zig-cache",
-    ".stack-work",
-    ".direnv",
-    ".pnpm-store",
-    ".smart-env",
-    ".obsidian-mcp",
-    "CMakeFiles",
-];
+const ALWAYS_OUTPUT: &str = "node_modules __pycache__ .venv .tox .nox .mypy_cache .pytest_cache \
+    .ruff_cache .hypothesis .gradle .next .nuxt .svelte-kit .turbo .parcel-cache .angular \
+    .dart_tool .terraform .ipynb_checkpoints .cache DerivedData bower_components htmlcov \
+    .nyc_output .docusaurus .zig-cache .stack-work .direnv .pnpm-store .smart-env .obsidian-mcp \
+    CMakeFiles cdk.out .serverless .swc .open-next .react-router .quarto mutants.out \
+    mutants.out.old allure-results";
 
 /// Folders that are output by custom, unless git tracks what is in them.
-const USUALLY_OUTPUT: &[&str] = &["target", "dist", "build", "coverage", "venv"];
+const USUALLY_OUTPUT: &str = "target dist build coverage venv";
 
 /// Folders that are output where git is told to ignore them.
-const OUTPUT_IF_IGNORED: &[&str] = &[
-    "out",
-    "bin",
-    "obj",
-    "lib",
-    "vendor",
-    "tmp",
-    "temp",
-    ".tmp",
-    "log",
-    "logs",
-    "env",
-    "Pods",
-    "_build",
-    ".build",
-    "deps",
-    "_site",
-    "site",
-    "public",
-    "gen",
-    "generated",
-    "pkg",
-    "zig-out",
-    ".output",
-    ".vite",
-    ".expo",
-    ".astro",
-    ".vercel",
-    ".wrangler",
-    ".yarn",
-    ".idea",
-    ".vs",
-    ".bundle",
-    ".pixi",
-    ".eggs",
-    "storybook-static",
-    "playwright-report",
-    "test-results",
-    "debug",
-    "release",
-    "Debug",
-    "Release",
-    "artifacts",
-    "dist-newstyle",
-    "result",
-    "es",
-    "esm",
-    "cjs",
-];
+const OUTPUT_IF_IGNORED: &str = "obj vendor Pods _build .build deps _site site public gen \
+    generated pkg zig-out .output .vite .expo .astro .vercel .netlify .wrangler .yarn .idea .vs \
+    .bundle .pixi .eggs storybook-static playwright-report test-results Debug Release \
+    dist-newstyle es esm cjs _book staticfiles allure-report";
 
-const OUTPUT_FILES: &[&str] = &[
-    ".DS_Store",
-    "Thumbs.db",
-    ".coverage",
-    ".eslintcache",
-    "nohup.out",
-    "coverage.out",
-    "lcov.info",
-    "a.out",
-];
-const OUTPUT_ENDINGS: &[&str] = &[
-    ".pyc",
-    ".pyo",
-    ".o",
-    ".class",
-    ".swp",
-    ".swo",
-    ".swx",
-    "~",
-    ".tmp",
-    ".pid",
-    ".tsbuildinfo",
-    ".orig",
-    ".rej",
-    ".prof",
-    ".profraw",
-    "-wal",
-    "-shm",
-    "-journal",
-    ".snap.new",
-];
-const ENDINGS_IF_IGNORED: &[&str] = &[
-    ".log", ".out", ".test", ".a", ".so", ".dylib", ".dll", ".exe", ".obj", ".d", ".jar", ".map",
-    ".wasm", ".whl", ".tgz", ".aux", ".toc", ".lock", ".cache", ".bak", ".min.js",
-];
+/// The same, but people also keep things of their own near the top of these.
+const MIXED: &str = "out bin lib tmp temp .tmp log logs env debug release artifacts result";
+/// What a test runner leaves in its folder.
+const RECORDINGS: [&str; 2] = ["cypress/screenshots", "cypress/videos"];
 
-/// Package managers rewrite these wholesale, so their size means nothing.
-const LOCK_FILES: &[&str] =
-    &["go.sum", "package-lock.json", "pnpm-lock.yaml", "npm-shrinkwrap.json", "Package.resolved"];
+const OUTPUT_FILES: &str = ".DS_Store Thumbs.db .coverage .eslintcache nohup.out coverage.out \
+    lcov.info a.out CMakeCache.txt";
+const FILES_IF_IGNORED: &str = "coverage.xml coverage.json coverage.html coverage.txt cover.html \
+    junit.xml report.xml compile_commands.json tfplan next-env.d.ts";
+const OUTPUT_ENDINGS: &str = ".pyc .pyo .o .class .swp .swo .swx ~ .tmp .pid .tsbuildinfo .orig \
+    .rej .prof .pprof .profraw -wal -shm -journal .snap.new .fls .fdb_latexmk .synctex.gz";
+const ENDINGS_IF_IGNORED: &str = ".log .out .test .a .so .dylib .dll .exe .obj .d .jar .map .wasm \
+    .whl .tgz .aux .toc .bbl .blg .lock .cache .bak .min.js .tfplan";
+
+/// Notes, keys and trained models, which no build makes again.
+const PRECIOUS_ENDINGS: &str =
+    ".md .ipynb .pem .key .keystore .jks .p12 .pt .pth .ckpt .safetensors .h5";
+
+/// Tools rewrite these wholesale, so their size means nothing.
+const REGENERATED_FILES: &str =
+    "go.sum package-lock.json pnpm-lock.yaml npm-shrinkwrap.json Package.resolved";
+const REGENERATED_ENDINGS: &str = ".lock .snap .min.js .min.css .map";
 
 fn name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
-/// Whether a folder is not worth looking into at all.
-pub fn is_output_folder(folder: &Path, is_ignored: bool) -> bool {
+fn is_named(path: &Path, names: &str) -> bool {
+    let name = name(path);
+    names.split(' ').any(|known| known == name)
+}
+
+fn ends_in(path: &Path, endings: &str) -> bool {
+    let name = name(path);
+    endings.split(' ').any(|ending| name.ends_with(ending))
+}
+
+/// Whether a folder, given from `top`, is not worth looking into at all.
+pub fn is_output_folder(top: &Path, folder: &Path, is_ignored: bool) -> bool {
     let name = name(folder);
     let looks_built = || {
-        let stem =
-            name.trim_start_matches(['.', '_']).split(['-', '_', '.']).next().unwrap_or_default();
-        USUALLY_OUTPUT.contains(&stem)
-            || OUTPUT_IF_IGNORED.contains(&name)
-            || name.contains("cache")
-            || name.starts_with("cmake-build")
+        let stem = name.trim_start_matches(['.', '_']).split(['-', '.']).next().unwrap_or_default();
+        is_named(Path::new(stem), USUALLY_OUTPUT)
+            || is_named(folder, OUTPUT_IF_IGNORED)
+            || name.split(['-', '_', '.']).any(|word| word.ends_with("cache") || word == "caches")
+            || ["cmake-build", "build_"].iter().any(|start| name.starts_with(start))
+            || RECORDINGS.iter().any(|recordings| folder.ends_with(recordings))
+            || folder.ancestors().nth(2).is_some_and(|outer| is_named(outer, MIXED))
     };
-    let is_marked =
-        || ["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|marker| folder.join(marker).exists());
-    ALWAYS_OUTPUT.contains(&name)
+    let is_marked = || {
+        let markers = ["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta", "CMakeCache.txt"];
+        markers.iter().any(|marker| top.join(folder).join(marker).exists())
+    };
+    is_named(folder, ALWAYS_OUTPUT)
         || name.ends_with(".egg-info")
         || (is_ignored && (looks_built() || is_marked()))
+}
+
+/// Whether an ignored path, given from the top, is output only to judge by a folder's name. Its
+/// loss is not reported, but the guess may be wrong, so it is worth a copy.
+pub fn is_probably_output(path: &Path) -> bool {
+    path.ancestors().any(|folder| is_named(folder, MIXED))
 }
 
 /// Whether a file that git does not track is output, to judge by its own name.
 pub fn has_output_name(file: &Path, is_ignored: bool) -> bool {
     let name = name(file);
-    let ends_in = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
     let is_window_layout = name.starts_with("workspace")
         && file.parent().is_some_and(|folder| folder.ends_with(".obsidian"));
-    OUTPUT_FILES.contains(&name)
-        || ends_in(OUTPUT_ENDINGS)
-        || name.starts_with(".#")
-        || name.starts_with(".unclobber-")
+    is_named(file, OUTPUT_FILES)
+        || ends_in(file, OUTPUT_ENDINGS)
+        || [".#", ".unclobber-", ".coverage."].iter().any(|start| name.starts_with(start))
         || is_window_layout
-        || (is_ignored && ends_in(ENDINGS_IF_IGNORED))
+        || (is_ignored && (ends_in(file, ENDINGS_IF_IGNORED) || is_named(file, FILES_IF_IGNORED)))
 }
 
-/// Whether a file that git does not track is output. Only the folders below `top` count.
-pub fn is_output(file: &Path, top: &Path, is_ignored: bool) -> bool {
-    let mut folders =
-        file.ancestors().skip(1).take_while(|folder| folder.starts_with(top) && *folder != top);
-    // Notes are written by people, whatever the folder is called.
-    let by_custom =
-        |folder: &Path| USUALLY_OUTPUT.contains(&name(folder)) && !name(file).ends_with(".md");
-    has_output_name(file, is_ignored)
-        || folders.any(|folder| by_custom(folder) || is_output_folder(folder, is_ignored))
+/// Whether a file holds settings or secrets that are kept out of git on purpose.
+pub fn is_local_settings(file: &Path) -> bool {
+    let name = name(file);
+    name.starts_with(".env") || name.ends_with(".env") || name.starts_with("secrets.")
+}
+
+/// Tells output from work among the files that git does not track.
+#[derive(Default)]
+pub struct Outputs {
+    is_by_name_alone: bool,
+    holds_source: RefCell<HashMap<PathBuf, bool>>,
+}
+
+impl Outputs {
+    /// For files of the past, about which git cannot be asked.
+    pub fn by_name_alone() -> Self {
+        Self { is_by_name_alone: true, ..Self::default() }
+    }
+
+    /// Only the folders below `top` count.
+    pub fn contains(&self, file: &Path, top: &Path, is_ignored: bool) -> bool {
+        let inside = file.strip_prefix(top).unwrap_or(Path::new(""));
+        let folders = || inside.ancestors().skip(1).filter(|folder| folder.file_name().is_some());
+        let is_precious = ends_in(file, PRECIOUS_ENDINGS) || is_local_settings(file);
+        let by_custom = |folder: &Path| match is_ignored {
+            true => is_named(folder, MIXED),
+            false => is_named(folder, USUALLY_OUTPUT) && !self.holds_source(top.join(folder)),
+        };
+        has_output_name(file, is_ignored)
+            || folders().any(|folder| is_output_folder(top, folder, is_ignored))
+            || (!is_precious && folders().any(by_custom))
+    }
+
+    /// What is committed in `dist` was built too.
+    fn holds_source(&self, folder: PathBuf) -> bool {
+        let ask = |folder: &PathBuf| {
+            let repo = Repo::around(folder).filter(|_| !folder.ends_with("dist"));
+            let tracked = repo.and_then(|repo| {
+                let pathspec = format!(":(top,literal){}", repo.relative(folder).display());
+                repo.tracked(&repo.root, &[pathspec]).ok()
+            });
+            tracked.is_some_and(|files| files.iter().any(|file| !name(file).starts_with('.')))
+        };
+        !self.is_by_name_alone
+            && *self.holds_source.borrow_mut().entry(folder).or_insert_with_key(ask)
+    }
 }
 
 /// Whether a file starts like a compiled program.
@@ -189,6 +157,9 @@ pub fn is_program(path: &Path) -> bool {
         && [b"\x7FELF", b"\xCF\xFA\xED\xFE", b"\xCA\xFE\xBA\xBE", b"\0asm"].contains(&&start)
 }
 
-pub fn is_lock_file(file: &Path) -> bool {
-    LOCK_FILES.contains(&name(file)) || name(file).ends_with(".lock")
+/// Whether a tool writes this file anew, even if it is committed. Only the folders below `top` count.
+pub fn is_regenerated(file: &Path, top: &Path) -> bool {
+    is_named(file, REGENERATED_FILES)
+        || ends_in(file, REGENERATED_ENDINGS)
+        || file.strip_prefix(top).is_ok_and(|inside| inside.iter().any(|part| part == "dist"))
 }

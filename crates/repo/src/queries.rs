@@ -215,6 +215,13 @@ impl Repo {
             || output.starts_with(b"commit (amend)")
     }
 
+    /// Whether git works here, and says that it has no such commit.
+    pub fn lacks(&self, commit: &str) -> bool {
+        let answer =
+            run_with_input(self.query().args(["cat-file", "--batch-check"]), commit.as_bytes());
+        answer.is_ok_and(|answer| answer.ends_with(b" missing\n"))
+    }
+
     /// Whether deleting the repository would lose a commit or a stash that no remote has.
     pub fn has_unpushed_work(&self) -> Result<bool, GitError> {
         let arguments = [

@@ -23,13 +23,16 @@ pub struct Found {
     pub path: PathBuf,
     pub size: u64,
     pub worth: Worth,
+    /// It is in a repository, and not ignored.
+    pub is_in_reach_of_git: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Survey {
     /// Build output is left out, and so are folders.
     pub files: Vec<Found>,
     pub is_complete: bool,
+    outputs: disposable::Outputs,
 }
 
 struct Scope<'a> {
@@ -41,7 +44,7 @@ struct Scope<'a> {
 /// Lists the files at or under resolved paths that all lie in one repository, or in none. Outside
 /// a repository, only folder names below `top` can mark something as build output.
 pub fn survey(paths: &[PathBuf], top: &Path) -> Result<Survey, GitError> {
-    let mut survey = Survey { files: Vec::new(), is_complete: true };
+    let mut survey = Survey { is_complete: true, ..Survey::default() };
     let repo = paths.first().and_then(|path| Repo::around(path.parent()?));
     // A long list of pathspecs is slower than none, and may not fit a command line.
     let few = if paths.len() <= 200 { paths } else { &[] };
@@ -79,7 +82,7 @@ impl Survey {
                 relative.ancestors().any(|folder| status.ignores_folder(folder))
             });
             let is_output =
-                |folder: &Path| disposable::is_output_folder(&scope.top.join(folder), is_ignored);
+                |folder: &Path| disposable::is_output_folder(scope.top, folder, is_ignored);
             let mut folders = relative.ancestors().filter(|folder| !folder.as_os_str().is_empty());
             return match in_git_dir {
                 true if scope.loses_history => self.visit_folder(path, scope),
@@ -94,7 +97,7 @@ impl Survey {
             .filter(|_| !in_git_dir)
             .map_or(Standing::Untracked, |status| status.standing(relative));
         let is_output = || {
-            disposable::is_output(path, scope.top, standing == Standing::Ignored)
+            self.outputs.contains(path, scope.top, standing == Standing::Ignored)
                 || disposable::is_program(path)
         };
         let worth = match standing {
@@ -106,7 +109,13 @@ impl Survey {
             Standing::Untracked | Standing::Ignored if is_output() => return Ok(()),
             _ => Worth::Unique,
         };
-        self.files.push(Found { path: path.to_owned(), size: metadata.len(), worth });
+        let is_in_reach_of_git = scope.status.is_some() && standing != Standing::Ignored;
+        self.files.push(Found {
+            path: path.to_owned(),
+            size: metadata.len(),
+            worth,
+            is_in_reach_of_git,
+        });
         Ok(())
     }
 

@@ -55,6 +55,8 @@ pub struct Doomed {
     pub is_revert: bool,
     /// What is staged for it stays.
     pub index_survives: bool,
+    /// A commit or a stash in home would save it.
+    pub can_be_stashed: bool,
 }
 
 impl Doomed {
@@ -67,6 +69,7 @@ impl Doomed {
             is_single: false,
             is_revert: false,
             index_survives: false,
+            can_be_stashed: false,
         }
     }
 }
@@ -102,8 +105,18 @@ pub trait Facts {
     /// Whether a tool made the file and can make it again.
     fn is_output(&self, path: &Path) -> bool;
 
-    /// Whether a package manager rewrites the file wholesale, so that its size means nothing.
+    /// Whether a tool rewrites the file wholesale, so that its size means nothing.
     fn is_regenerated(&self, path: &Path) -> bool;
+
+    /// Whether it is a file such as `.env`, in which a single line is worth a notice.
+    fn is_local_settings(&self, _path: &Path) -> bool {
+        false
+    }
+
+    /// What someone else's uncommitted file held before this session's changes led to `content`.
+    fn as_found(&self, _path: &Path, _content: Digest) -> Option<Vec<u8>> {
+        None
+    }
 
     fn is_confirmed(&self, path: &Path, content: Digest) -> bool;
 

@@ -73,8 +73,8 @@ impl Copies {
         self.dir.join(&name[..2]).join(&name[2..])
     }
 
-    pub fn has(&self, digest: Digest) -> bool {
-        self.path(digest).exists()
+    pub fn has(&self, digest: Digest, size: u64) -> bool {
+        fs::metadata(self.path(digest)).is_ok_and(|stored| stored.len() == size)
     }
 
     pub fn put(&self, bytes: &[u8]) -> Result<Digest, NotCopied> {
@@ -85,7 +85,7 @@ impl Copies {
     /// For a caller that has the digest already.
     pub fn put_as(&self, digest: Digest, bytes: &[u8]) -> Result<(), NotCopied> {
         let (path, size) = (self.path(digest), bytes.len() as u64);
-        if fs::metadata(&path).is_ok_and(|stored| stored.len() == size) {
+        if self.has(digest, size) {
             return Ok(disk::touch(&path)?);
         }
         if size > self.limits.file_bytes {
@@ -111,7 +111,7 @@ impl Copies {
 
     /// Counts a copy's age from now: it has just stopped being a file's present content.
     pub fn renew(&self, digest: Digest) {
-        if self.has(digest) {
+        if self.path(digest).exists() {
             let _ = disk::touch(&self.path(digest));
         }
     }

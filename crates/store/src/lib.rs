@@ -34,7 +34,7 @@ use unclobber_base::{Env, quote};
 
 pub use clock::{Clock, SECOND};
 pub use ledger::Ledger;
-pub use session::{Ownership, Property, SessionStore};
+pub use session::{Ownership, Property, SessionStore, Visit};
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {

@@ -40,6 +40,8 @@ pub struct Window {
     pub end: Option<i64>,
     /// No event said that it ran, so it was most likely refused.
     pub abandoned: bool,
+    /// No event marked its start, or none its end, so it may take in what a person did just then.
+    pub is_guessed: bool,
     pub is_mcp: bool,
     /// The only paths that it writes, where that is known.
     pub only: Option<Vec<StoredPath>>,

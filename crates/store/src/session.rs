@@ -23,6 +23,8 @@ pub enum Ownership {
 pub struct Property {
     /// A claim holds for the content that the session left, so anyone else's change ends it.
     pub files: BTreeMap<StoredPath, (Ownership, Digest)>,
+    /// Others' uncommitted files that the session has changed.
+    pub visits: BTreeMap<StoredPath, Visit>,
     /// Others' uncommitted contents that the session displaced. They do not become its own by
     /// coming back, as from a stash.
     pub displaced: BTreeSet<Digest>,
@@ -30,6 +32,13 @@ pub struct Property {
     pub repositories: BTreeSet<StoredPath>,
     /// Worktrees that the session created or entered.
     pub worktrees: BTreeSet<StoredPath>,
+}
+
+/// A file's content before and after an unbroken run of one session's changes.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Visit {
+    pub found: Digest,
+    pub left: Digest,
 }
 
 impl Property {

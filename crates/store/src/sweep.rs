@@ -136,7 +136,7 @@ mod tests {
         store.sweep(&full, || HashSet::from([digests[1]])).unwrap();
 
         let swept = store.copies(LIMITS);
-        let kept: Vec<_> = (0..10).filter(|&n| swept.has(digests[n])).collect();
+        let kept: Vec<_> = (0..10).filter(|&n| swept.path(digests[n]).exists()).collect();
         assert_eq!(kept, [0, 1, 6, 7, 8, 9]);
         assert_ne!(swept.generation(), full.generation());
         assert!(swept.put(b"more").is_ok() && !store.is_crowded(&swept));
@@ -148,6 +148,6 @@ mod tests {
         let (old, young) = (put_aged(&store, 0, 15), put_aged(&store, 1, 13));
         let copies = store.copies(LIMITS);
         store.sweep(&copies, HashSet::new).unwrap();
-        assert_eq!((copies.has(old), copies.has(young)), (false, true));
+        assert_eq!([old, young].map(|digest| copies.path(digest).exists()), [false, true]);
     }
 }

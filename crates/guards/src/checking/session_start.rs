@@ -48,7 +48,8 @@ fn note(situation: &Situation) -> String {
         .any(|layer| layer.origin != Origin::Default && !layer.file.paths.append_only.0.is_empty());
     let lines = [
         (
-            !situation.vaults().is_empty(),
+            !situation.vaults().is_empty()
+                || situation.launch_dir.ancestors().any(|folder| folder.join(".obsidian").is_dir()),
             "To add to an existing section of a vault note, run `unclobber section inject NOTE --heading H --text T`; appending the heading again is blocked.",
         ),
         (

@@ -96,6 +96,7 @@ pub struct Scanner<'a> {
     pub archive: &'a Archive,
     pub user_home: &'a Path,
     pub skip: Vec<PathBuf>,
+    pub checks_copies: bool,
     pub now: i64,
 }
 
@@ -169,6 +170,7 @@ impl Scanner<'_> {
         Scope {
             root: &tree.root,
             keeper: tree.is_kept.then_some(self.archive as &dyn Keeper),
+            checks_copies: self.checks_copies,
             skip: &self.skip,
             is_user_home: *tree.root == *self.user_home,
             now: self.now,

@@ -62,8 +62,6 @@ pub fn user_settings(situation: &Situation) -> (PathBuf, Vec<u8>) {
 pub struct Call {
     /// All that it writes is known, so no folder needs a look.
     pub is_precise: bool,
-    /// Its PreToolUse was not seen.
-    pub is_unannounced: bool,
     /// Every path that its effects name. The boundary has had its say on these.
     pub predicted: Vec<StoredPath>,
     /// Paths whose loss was foreseen and passed.
@@ -78,6 +76,10 @@ pub struct Call {
     pub expected: Vec<Expected>,
     /// git brings in content from elsewhere, which is not the session's writing.
     pub brings_content: bool,
+    /// What git brings may be left in the worktree alone, as by `stash pop` or `apply`.
+    pub applies_changes: bool,
+    /// It adds the worktree's content to the index.
+    pub stages: bool,
     pub detaches: bool,
     /// What the user's settings said about the guards. The file may hold credentials, so it is not copied.
     pub user_settings: Option<Concerns>,
@@ -109,7 +111,7 @@ impl Call {
     ) -> Self {
         let is_precise = is_file_tool(payload) && !prediction.opaque;
         let mut call = Self { is_precise, detaches: prediction.detaches, ..Self::default() };
-        call.note_effects(prediction);
+        call.note_effects(payload, prediction);
         // A file tool's result is compared with what was expected, which is all the proof it needs.
         let findings =
             if is_precise { Vec::new() } else { content::judge(&prediction.effects, situation) };
@@ -174,7 +176,7 @@ impl Call {
     pub fn in_hindsight(payload: &Payload, prediction: &Prediction) -> Self {
         let is_precise = payload.tool() == "EnterWorktree";
         let mut call = Self { is_precise, detaches: prediction.detaches, ..Self::default() };
-        call.note_effects(prediction);
+        call.note_effects(payload, prediction);
         for effect in &prediction.effects {
             if let Change::Replace(Some(content)) = &effect.change {
                 call.expected.push(Expected {
@@ -186,10 +188,10 @@ impl Call {
             }
         }
         // No guard has had its say, and nobody was asked.
-        Self { is_unannounced: true, predicted: Vec::new(), asks_to_allow: None, ..call }
+        Self { predicted: Vec::new(), asks_to_allow: None, ..call }
     }
 
-    fn note_effects(&mut self, prediction: &Prediction) {
+    fn note_effects(&mut self, payload: &Payload, prediction: &Prediction) {
         for effect in &prediction.effects {
             self.locks.extend(effect.locks.iter().map(|lock| lock.as_path().into()));
             match &effect.change {
@@ -204,6 +206,19 @@ impl Call {
                         action,
                         GitAction::Update | GitAction::Revert { .. } | GitAction::Stash { .. }
                     );
+                    self.applies_changes |= match action {
+                        GitAction::Update => {
+                            ["stash", " apply"].iter().any(|word| text(payload).contains(word))
+                        }
+                        GitAction::Revert { source, .. } => {
+                            source.as_ref().is_some_and(|source| source != "HEAD")
+                        }
+                        _ => false,
+                    };
+                    self.stages |= match action {
+                        GitAction::Commit { pathspecs, all } => *all || !pathspecs.is_empty(),
+                        action => matches!(action, GitAction::Stage { .. }),
+                    };
                     self.git_folders.push(effect.path.as_path().into());
                 }
                 Change::Move { from } => {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use unclobber_base::path::resolve;
 use unclobber_repo::snapshot::FileState;
 use unclobber_repo::{Repo, Standing};
-use unclobber_store::{Ownership, Property, StoreError};
+use unclobber_store::{Ownership, Property, StoreError, Visit};
 
 use super::blame::Blame;
 use super::changed::{Changed, is_committed};
@@ -23,10 +23,8 @@ pub fn update(
     situation: &Situation,
 ) -> Result<(), StoreError> {
     let call = evidence.call;
-    // With no look before the call, what a person saved just then would pass for the call's work.
-    let is_blurred = call.is_unannounced && situation.has_transcript();
     let is_ours = |file: &&Changed| {
-        file.blame == Blame::Ours && (!is_blurred || call.has_cleared(file.change))
+        file.blame == Blame::Ours && (!file.is_guessed || call.has_cleared(file.change))
     };
     let ours: Vec<_> = changed.iter().filter(is_ours).collect();
     let worktrees = new_worktrees(evidence, situation);
@@ -55,7 +53,7 @@ pub fn update(
     };
     // A stash holds anyone's work, and a restore brings back what was someone else's.
     let is_borrowed = |path: &Path| {
-        (call.brings_content && text.contains("stash"))
+        (call.applies_changes && text.contains("stash"))
             || call.mended.iter().any(|mended| **mended == *path)
     };
     for file in ours {
@@ -89,7 +87,17 @@ pub fn update(
         match ownership {
             Some(Ownership::Changes) if new.standing == Standing::Committed => {}
             Some(ownership) => _ = property.files.insert(path.into(), (ownership, content)),
-            None => _ = property.files.remove(path),
+            None => {
+                property.files.remove(path);
+                let earlier = property.visits.remove(path);
+                if let Some(before) = old.and_then(|old| old.digest).filter(|_| !is_borrowed(path))
+                {
+                    let found = earlier
+                        .filter(|visit| visit.left == before)
+                        .map_or(before, |visit| visit.found);
+                    property.visits.insert(path.into(), Visit { found, left: content });
+                }
+            }
         }
     }
     if property == *situation.property() {

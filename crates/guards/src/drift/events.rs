@@ -34,6 +34,9 @@ pub fn before_call(situation: &Situation, payload: &Payload) -> Answered {
         return Ok(Answer::pass());
     }
     let mut tracker = Tracker::open_or_create(situation)?;
+    // With all state gone, only the transcript shows that there should have been a baseline.
+    tracker.baseline.is_replacement |=
+        tracker.baseline.trees.is_empty() && situation.has_made_calls();
     if prediction.is_read_only() {
         tracker.prepare(false);
     } else {

@@ -34,7 +34,7 @@ impl Tracker<'_> {
     /// Returns the files and folders of which no copy is kept.
     pub fn take_baseline(&mut self) -> Vec<PathBuf> {
         self.make_room();
-        self.baseline.listed_at = 0;
+        self.is_starting = true;
         let uncovered = self.prepare(true);
         self.baseline.checked_at = self.clock.past(self.now);
         uncovered
@@ -45,7 +45,11 @@ impl Tracker<'_> {
     pub fn prepare(&mut self, refreshes: bool) -> Vec<PathBuf> {
         self.find_others();
         self.baseline.watch_homes(self.situation, &self.others);
-        if self.now - self.baseline.listed_at > RELIST_AFTER {
+        let listed_at = self.baseline.listed_at;
+        let has_new_neighbour = || {
+            self.situation.home.parent().is_some_and(|parent| has_changed_since(parent, listed_at))
+        };
+        if self.is_starting || self.now - listed_at > RELIST_AFTER || has_new_neighbour() {
             self.baseline.watch_surroundings(self.situation);
             self.baseline.listed_at = self.now;
         }
@@ -57,15 +61,15 @@ impl Tracker<'_> {
                 .par_iter()
                 .filter(|&&at| trees[at].is_kept || started.elapsed() < TIME_FOR_NEW);
             let looks: Vec<_> = in_time.map(|&at| (at, scanner.refresh(&trees[at]))).collect();
-            let known = trees.len();
+            let mut nested = Vec::new();
             for (at, mut look) in looks {
                 uncovered.append(&mut look.uncovered);
+                nested.push((at, std::mem::take(&mut look.repositories)));
                 if let Some(observed) = self.absorb(at, look) {
                     self.keep_for_later(at, observed);
                 }
             }
-            // Repositories inside those that were just looked at.
-            wanted = (known..self.baseline.trees.len()).collect();
+            wanted = self.watch_nested(nested);
         }
         uncovered
     }
@@ -79,10 +83,7 @@ impl Tracker<'_> {
         if order.len() > certain {
             let named = self.presence.windows.last().map_or(&[][..], |window| &window.names);
             let is_likely = |tree: &Tree| {
-                let is_touched = |path: &Path| {
-                    path.symlink_metadata()
-                        .map_or(true, |found| file::change_time(&found) >= tree.checked_at)
-                };
+                let is_touched = |path: &Path| has_changed_since(path, tree.checked_at);
                 tree.is_kept
                     || named.contains(&tree.root)
                     || is_touched(&tree.root)
@@ -111,10 +112,13 @@ impl Tracker<'_> {
         let mut looks: Vec<_> =
             in_time.par_bridge().map(|(_, &at)| (at, scanner.compare(&trees[at]))).collect();
         looks.sort_by_key(|(at, _)| *at);
-        let known = trees.len();
+        let mut nested = Vec::new();
         for (at, look) in looks {
             match look {
-                Some(look) => checked.observed.extend(self.absorb(at, look)),
+                Some(mut look) => {
+                    nested.push((at, std::mem::take(&mut look.repositories)));
+                    checked.observed.extend(self.absorb(at, look));
+                }
                 None => {
                     self.baseline.trees[at].is_new = true;
                     checked.blind.push(self.baseline.trees[at].root.to_path_buf());
@@ -122,7 +126,7 @@ impl Tracker<'_> {
             }
         }
         // All the files of a repository that this call has made are new.
-        for at in known..self.baseline.trees.len() {
+        for at in self.watch_nested(nested) {
             let tree = &self.baseline.trees[at];
             let look = match self.situation.was_created_by_a_call(&tree.root.join(".git")) {
                 true => self.scanner().compare_with_nothing(tree),
@@ -140,7 +144,8 @@ impl Tracker<'_> {
         let Situation { env, session, .. } = self.situation;
         let mut skip = vec![resolve(&env.state_dir), resolve(&env.host_dir)];
         skip.extend_from_slice(self.situation.temp_roots());
-        Scanner { session, archive: &self.archive, user_home: &env.user_home, skip, now: self.now }
+        let (archive, user_home, checks_copies) = (&self.archive, &env.user_home, self.is_starting);
+        Scanner { session, archive, user_home, skip, checks_copies, now: self.now }
     }
 
     fn find_others(&mut self) {
@@ -157,10 +162,18 @@ impl Tracker<'_> {
             tree.watched_since = self.now;
         }
         (tree.is_new, tree.checked_at, tree.is_gone) = (false, self.now, look.is_gone);
-        let is_kept = tree.is_kept;
         self.unsaved.extend(look.snapshot.map(|snapshot| (tree.clone(), snapshot)));
-        look.repositories.iter().for_each(|nested| self.baseline.watch(nested, is_kept));
         look.observed
+    }
+
+    /// Watches the repositories found inside some trees, and returns those that need a first look.
+    fn watch_nested(&mut self, nested: Vec<(usize, Vec<PathBuf>)>) -> Vec<usize> {
+        let mut added = Vec::new();
+        for (outer, roots) in nested {
+            let is_kept = self.baseline.trees[outer].is_kept;
+            added.extend(roots.iter().filter_map(|root| self.baseline.watch(root, is_kept)));
+        }
+        added
     }
 
     /// A look before one call must not swallow what another call, or a background command, did.
@@ -181,4 +194,8 @@ impl Tracker<'_> {
             self.baseline.pending.push(observed);
         }
     }
+}
+
+fn has_changed_since(path: &Path, time: i64) -> bool {
+    path.symlink_metadata().map_or(true, |found| file::change_time(&found) >= time)
 }

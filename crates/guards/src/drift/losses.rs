@@ -5,13 +5,12 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use unclobber_base::path::resolve;
-use unclobber_base::{Digest, quote, text};
+use unclobber_base::{Digest, quote};
 use unclobber_config::{Level, Rule};
 use unclobber_effects::{Change, Effect};
 use unclobber_repo::snapshot::FileState;
-use unclobber_repo::{Repo, Standing, disposable};
+use unclobber_repo::{Repo, Standing};
 use unclobber_rules::content::{self, Rewrite};
-use unclobber_rules::lines::{self, LineDiff, Multiset};
 use unclobber_rules::net::How;
 use unclobber_rules::{Doomed, Facts, Finding, Worth, place};
 use unclobber_store::Property;
@@ -19,8 +18,9 @@ use unclobber_store::Property;
 use super::baseline::Observed;
 use super::blame::{Blame, Timeline};
 use super::call::{Call, user_settings};
-use super::changed::{Changed, for_each_with_old, is_committed};
+use super::changed::{Changed, Contents, for_each_with_old};
 use super::mismatch::Parsers;
+use super::reverts;
 use crate::Situation;
 use crate::keeping::Archive;
 
@@ -41,13 +41,6 @@ enum Fate {
     Deleted,
     Reverted,
     Rewritten,
-}
-
-/// A changed file with its contents, where they can be had.
-struct Contents<'a> {
-    file: &'a Changed<'a>,
-    before: Option<&'a [u8]>,
-    after: Option<&'a [u8]>,
 }
 
 pub struct Losses<'a> {
@@ -71,7 +64,7 @@ impl Losses<'_> {
         // A deleted file is read only to recognise it elsewhere, or to see what it registered.
         let needs_old = |file: &Changed| {
             let is_settings = place::is_settings_file(file.path(), &situation.env.host_dir);
-            file.old_file().is_some_and(|old| {
+            file.old_file().filter(|old| !self.is_output(file, *old)).is_some_and(|old| {
                 file.change.new.is_some()
                     || is_settings
                     || (old.digest.is_none() && arrived_sizes.contains(&old.size))
@@ -87,6 +80,7 @@ impl Losses<'_> {
             let after = is_compared.then(|| file.new_content(archive)).flatten();
             let contents = Contents { file, before: before.as_deref(), after: after.as_deref() };
             let mut found = self.of_place(&contents);
+            let is_gits_doing = LazyCell::new(|| file.is_gits_doing(call));
             let digest = file
                 .old_file()
                 .and_then(|old| old.digest)
@@ -124,11 +118,21 @@ impl Losses<'_> {
                 .and_then(|(before, after)| parsers.judge(path, before, after));
             let found =
                 found.into_iter().filter_map(|finding| self.as_loss(finding)).chain(mismatch);
+            let found = found.filter(|_| !*is_gits_doing);
             judged.findings.extend(found.map(|finding| (file.blame, finding)));
         });
         for blame in Blame::REPORTED {
-            let files: Vec<_> =
+            let mut files: Vec<_> =
                 doomed.extract_if(.., |(known, _)| *known == blame).map(|(_, file)| file).collect();
+            // A stash loses nothing, not even of a record.
+            let uncommitted: Vec<_> = files
+                .iter()
+                .filter(|file| {
+                    file.worth == Worth::Unique && content::is_record(&file.path, situation)
+                })
+                .collect();
+            let held = situation.held_by_git(&uncommitted);
+            files.retain(|file| !held.contains(&file.path));
             let found = content::judge_doomed(&files, situation).into_iter();
             judged
                 .findings
@@ -138,33 +142,34 @@ impl Losses<'_> {
         judged
     }
 
-    fn fate(&self, contents: &Contents, old: FileState) -> Fate {
-        let file = contents.file;
+    fn is_output(&self, file: &Changed, old: FileState) -> bool {
         let top = file.observed.map_or(&*self.situation.home, |observed| &observed.root);
-        let is_untracked = matches!(old.standing, Standing::Untracked | Standing::Ignored);
-        let is_output = || {
-            is_untracked
-                && disposable::is_output(file.path(), top, old.standing == Standing::Ignored)
-        };
-        let is_gits_doing = |new: FileState| {
-            self.call.brings_content
-                && (old.standing == Standing::Committed || new.standing == Standing::Conflicted)
-        };
-        match file.change.new.filter(FileState::is_regular) {
-            _ if old.standing == Standing::Conflicted => Fate::Harmless,
-            None if is_output() => Fate::Harmless,
-            None => Fate::Deleted,
-            Some(new) if is_gits_doing(new) => Fate::Harmless,
-            Some(new)
-                if old.standing != Standing::Committed
-                    && new.standing == Standing::Committed
-                    && is_reverted(contents) =>
-            {
-                Fate::Reverted
+        matches!(old.standing, Standing::Untracked | Standing::Ignored)
+            && self.situation.outputs.contains(file.path(), top, old.standing == Standing::Ignored)
+    }
+
+    fn fate(&self, contents: &Contents, old: FileState) -> Fate {
+        let (file, new) = (contents.file, contents.file.change.new.filter(FileState::is_regular));
+        let is_reverted = |new: FileState| match (old.standing, new.standing) {
+            (Standing::Committed, _) => false,
+            (_, Standing::Committed) => reverts::is_clean_again(contents),
+            (Standing::Changed, Standing::Changed) => {
+                !self.call.predicts(file.path())
+                    && reverts::has_other_changes_instead(contents, self.situation)
             }
+            _ => false,
+        };
+        match new {
+            _ if self.is_output(file, old) => Fate::Harmless,
+            // Resolving a conflict may drop any part of a file.
+            _ if old.standing == Standing::Conflicted && new.is_none_or(|new| new.size > 0) => {
+                Fate::Harmless
+            }
+            None => Fate::Deleted,
+            Some(new) if is_reverted(new) => Fate::Reverted,
             Some(_) if contents.before.is_some() && contents.after.is_some() => Fate::Rewritten,
             // Too large to compare, so its size is all there is to go by.
-            Some(new) if new.size < old.size / 2 && !is_output() => Fate::Deleted,
+            Some(new) if new.size < old.size / 2 && !file.is_gits_doing(self.call) => Fate::Deleted,
             Some(_) => Fate::Harmless,
         }
     }
@@ -172,17 +177,11 @@ impl Losses<'_> {
     /// Zones, locks and the guards' own files, for a change that no prediction named.
     fn of_place(&self, contents: &Contents) -> Vec<Finding> {
         let change = contents.file.change;
-        let is_gits_doing =
-            self.call.brings_content && (is_committed(change.old) || is_committed(change.new));
         let is_same_content = change
             .old
             .zip(change.new)
             .is_some_and(|(old, new)| old.digest.is_some() && old.digest == new.digest);
-        if change.is_of_a_folder()
-            || is_gits_doing
-            || is_same_content
-            || self.call.predicts(&change.path)
-        {
+        if change.is_of_a_folder() || is_same_content || self.call.predicts(&change.path) {
             return Vec::new();
         }
         let effect = Effect {
@@ -222,13 +221,15 @@ impl Losses<'_> {
 
     pub fn of_repository(&self, observed: &Observed, timeline: &Timeline) -> Option<Finding> {
         let root = &observed.root;
-        let removal = observed.difference.repository.iter().find(|change| change.is_removal)?;
+        let (changes, (commit, common_dir)) =
+            (&observed.difference.repository, observed.commit.as_ref()?);
+        let removal = changes.iter().find(|change| change.is_removal).or(changes.first())?;
         let is_foreseen =
             self.call.cleared.iter().any(|cleared| root.join(".git").starts_with(cleared));
-        let history_is_gone = observed
-            .commit
-            .as_ref()
-            .is_some_and(|(_, common_dir)| !common_dir.join("HEAD").exists());
+        // Another repository may have been made in its place.
+        let history_is_gone = !common_dir.join("HEAD").exists()
+            || (self.situation.was_created_by_a_call(common_dir)
+                && Repo::at(root).is_some_and(|repo| repo.lacks(commit)));
         let is_ours = timeline.blame(root, root, removal.time, true) == Blame::Ours;
         if is_foreseen
             || !history_is_gone
@@ -255,29 +256,4 @@ fn as_doomed(path: &Path, old: FileState, digest: Option<Digest>, fate: &Fate) -
         index_survives: true,
         ..Doomed::new(path.into(), old.size, worth)
     }
-}
-
-/// For a file that had uncommitted changes and now has none: whether they gave way to what git had,
-/// as opposed to being worked on further and committed.
-fn is_reverted(contents: &Contents) -> bool {
-    let file = contents.file;
-    let Some(observed) = file.observed.filter(|observed| observed.difference.has_moved) else {
-        return true;
-    };
-    let Some((before, after)) = contents.before.zip(contents.after) else {
-        return !file.is_written;
-    };
-    let base = observed
-        .commit
-        .as_ref()
-        .and_then(|(id, _)| Repo::at(&observed.root)?.show(id, file.path()).ok())
-        .unwrap_or_default();
-    let (base_text, before_text) = (text::decode(&base), text::decode(before));
-    let known: Multiset = lines::words(&base_text).collect();
-    let kept: Multiset = lines::words(&text::decode(after)).collect();
-    let added = LineDiff::new(&base_text, &before_text).added;
-    let new_words =
-        added.iter().flat_map(|line| lines::words(line.text)).filter(|word| !known.contains(*word));
-    let (survived, gone): (Vec<_>, Vec<_>) = new_words.partition(|word| kept.contains(*word));
-    before != after && (after == base || gone.len() > survived.len())
 }

@@ -71,8 +71,16 @@ impl Measurement {
         }
         let id =
             self.log(&situation.store, |kind| report::entry(kind, DriftGuard::NAME, Some(payload)));
-        let ending = format!("{} (unclobber log {id})", self.way_back());
-        let message = |verb, finding| report::message(verb, finding, ending.trim_start());
+        let more = match self.told.len() + self.doubtful.len() {
+            0 | 1 => String::new(),
+            all => format!("And {} more. ", all - 1),
+        };
+        let message = |verb, finding: &Finding| {
+            let is_said = self.restore_id.as_ref().is_some_and(|id| finding.problem.contains(id));
+            let way_back = if is_said { String::new() } else { self.way_back() + " " };
+            let ending = format!("{more}{}(unclobber log {id})", way_back.trim_start());
+            report::message(verb, finding, &ending)
+        };
         match (self.told.first(), self.doubtful.first()) {
             (Some(first), _) => Answer {
                 decision: Decision::Block,

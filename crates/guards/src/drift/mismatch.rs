@@ -109,7 +109,7 @@ impl<'a> Parsers<'a> {
 
     pub fn judge(&mut self, path: &Path, before: &[u8], after: &[u8]) -> Option<Finding> {
         let Self { call, situation, .. } = *self;
-        if call.brings_content || situation.place(path) == Place::Temp {
+        if situation.place(path) == Place::Temp {
             return None;
         }
         let (problem, advice) = if is_shell_script(path, before) {

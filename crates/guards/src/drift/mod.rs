@@ -14,6 +14,7 @@ mod losses;
 mod measurement;
 mod mismatch;
 mod record;
+mod reverts;
 mod strays;
 mod tracker;
 mod verdict;

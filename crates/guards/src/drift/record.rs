@@ -56,7 +56,7 @@ pub fn write(
         .collect();
     let can_return = |version: &Version| {
         version.commit.as_ref().is_some_and(|at| at.git_dir.exists())
-            || version.digest.is_some_and(|digest| archive.copies.has(digest))
+            || version.digest.is_some_and(|digest| archive.copies.has(digest, version.size))
     };
     let lost = files.iter().filter(|file| flagged.contains(&*file.path));
     let (kept, gone): (Vec<_>, Vec<_>) =

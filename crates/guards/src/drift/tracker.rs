@@ -26,6 +26,8 @@ pub struct Tracker<'a> {
     /// When this event's work began, by the file system's clock and by the system's.
     pub now: i64,
     pub started: Instant,
+    /// A baseline is being taken, so nothing is taken on trust.
+    pub is_starting: bool,
     /// Saved only once their changes are on record, so that a kill in between hides nothing.
     pub unsaved: Vec<(Tree, Snapshot)>,
     _lock: File,
@@ -72,6 +74,7 @@ impl<'a> Tracker<'a> {
             archive: Archive::open(&situation.store, &situation.user_config),
             now: clock.now(),
             started: Instant::now(),
+            is_starting: false,
             others: Vec::new(),
             unsaved: Vec::new(),
             _lock: lock,
@@ -85,6 +88,7 @@ impl<'a> Tracker<'a> {
     pub fn save_snapshots(&mut self) -> Result<(), GuardError> {
         let session = &self.situation.session;
         if !self.unsaved.is_empty() && !self.baseline.pending.is_empty() {
+            session.save_presence(&self.presence)?;
             session.save_baseline(&self.baseline)?;
         }
         for (tree, snapshot) in self.unsaved.drain(..) {

@@ -87,7 +87,13 @@ fn judge_kept(
             );
         }
     }
-    let alone = |change| Changed { change, blame: Blame::Ours, observed: None, is_written: true };
+    let alone = |change| Changed {
+        change,
+        blame: Blame::Ours,
+        is_guessed: false,
+        observed: None,
+        is_written: true,
+    };
     changed.extend(evidence.targets.iter().map(alone));
     // A vault may hold home, and a snapshot a target.
     let mut known = HashSet::new();
@@ -141,7 +147,8 @@ fn possibly_ours<'a>(
             Blame::Ours if tree.is_busy(now) && !is_visited(change.time) => Blame::Doubtful,
             blame => blame,
         };
-        Changed { change, blame, observed: Some(observed), is_written }
+        let is_guessed = timeline.call_at(change.time).is_some_and(|window| window.is_guessed);
+        Changed { change, blame, is_guessed, observed: Some(observed), is_written }
     };
     blamed.into_iter().map(weigh).collect()
 }

@@ -15,13 +15,14 @@ const MAX_KEPT_TREES: usize = 64;
 const MAX_NEIGHBOURS: usize = 5000;
 
 impl Baseline {
-    /// Starts watching a folder, or keeping copies for it.
-    pub fn watch(&mut self, root: &Path, is_kept: bool) {
+    /// Starts watching a folder, or keeping copies for it. Returns its place if either is new.
+    pub fn watch(&mut self, root: &Path, is_kept: bool) -> Option<usize> {
         let has_room =
             |trees: &[Tree]| trees.iter().filter(|tree| tree.is_kept).count() < MAX_KEPT_TREES;
         match self.trees.iter().position(|tree| *tree.root == *root) {
             Some(at) if is_kept && !self.trees[at].is_kept && has_room(&self.trees) => {
                 (self.trees[at].is_kept, self.trees[at].is_new) = (true, true);
+                Some(at)
             }
             None if self.trees.len() < MAX_TREES => {
                 let is_kept = is_kept && has_room(&self.trees);
@@ -31,15 +32,16 @@ impl Baseline {
                     is_new: true,
                     ..Tree::default()
                 });
+                Some(self.trees.len() - 1)
             }
-            _ => {}
+            _ => None,
         }
     }
 
     /// Adds what is cheap to find: this session's homes and the other sessions'.
     pub fn watch_homes(&mut self, situation: &Situation, others: &[Presence]) {
         self.watch(&situation.home, true);
-        situation.other_homes().iter().for_each(|home| self.watch(home, true));
+        situation.other_homes().iter().for_each(|home| _ = self.watch(home, true));
         let homes = others.iter().flat_map(|other| &other.homes);
         for home in homes
             .filter(|home| ***home != *situation.env.user_home && !situation.home.starts_with(home))

@@ -67,7 +67,10 @@ impl Tracker<'_> {
         };
         let window = match self.presence.windows.iter().rposition(is_this_call) {
             Some(at) => self.presence.windows.remove(at),
-            None => self.window_for(payload, call, self.baseline.checked_at.max(began)),
+            None => Window {
+                is_guessed: self.situation.has_transcript(),
+                ..self.window_for(payload, call, self.baseline.checked_at.max(began))
+            },
         };
         let start = window.announced.max(began);
         self.push(Window {
@@ -107,6 +110,7 @@ impl Tracker<'_> {
     /// Ends the main agent's open calls, and returns until when anything of ours may have written.
     pub fn close_turn(&mut self) -> i64 {
         for window in self.presence.windows.iter_mut().filter(|window| window.agent.is_empty()) {
+            window.is_guessed |= window.end.is_none();
             window.end.get_or_insert(self.now);
         }
         // A hand-typed Stop has had no calls announced.

@@ -112,6 +112,8 @@ pub fn find(effects: &[Effect], situation: &Situation) -> Result<Vec<Doomed>, Gi
                     is_single,
                     is_revert,
                     index_survives,
+                    can_be_stashed: file.is_in_reach_of_git
+                        && file.path.starts_with(&situation.home),
                     ..Doomed::new(file.path, file.size, worth)
                 });
             }

@@ -152,7 +152,11 @@ impl<'a> GitSequence<'a> {
             return Ok(Vec::new());
         }
         let saved = self.replay()?;
-        let mut lost = differing(repo, source.unwrap_or(""), &candidates)?;
+        let mut lost = match (differing(repo, source.unwrap_or(""), &candidates), source) {
+            // A revision such as `@{u}` may come to exist earlier in the same call.
+            (Err(_), Some(_)) => candidates.iter().cloned().collect(),
+            (lost, _) => lost?,
+        };
         if source.is_none() {
             let in_head = repo
                 .files_at("HEAD", &candidates.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;

@@ -72,6 +72,12 @@ pub fn attached_lines(transcript: &Path) -> HashSet<u64> {
     shown
 }
 
+pub fn has_results(transcript: &Path) -> bool {
+    let mut found = false;
+    for_each_line_with(transcript, &["\"toolUseResult\""], |_| found = true);
+    found
+}
+
 /// A transcript can be hundreds of megabytes, so only lines that hold a clue are parsed.
 fn for_each_line_with(transcript: &Path, clues: &[&str], mut visit: impl FnMut(Value)) {
     let Ok((file, _)) = file::open_regular(transcript) else { return };

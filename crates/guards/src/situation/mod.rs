@@ -22,6 +22,7 @@ use unclobber_store::grants::Grant;
 use unclobber_store::{Ownership, Property, SessionStore, Store};
 
 use crate::GuardError;
+use crate::keeping::Archive;
 
 /// Starts the id of a session that no host runs: a hand-typed payload, or `unclobber baseline`.
 pub(crate) const BY_HAND: &str = "by hand in ";
@@ -45,6 +46,7 @@ pub struct Situation {
     configs: RefCell<HashMap<PathBuf, Rc<Config>>>,
     /// Rules cannot fail, so the first fact that could not be had waits here.
     problem: RefCell<Option<GuardError>>,
+    pub(crate) outputs: disposable::Outputs,
     property: OnceCell<Property>,
     grants: OnceCell<Vec<Grant>>,
     surroundings: boundary::Surroundings,
@@ -88,6 +90,7 @@ impl Situation {
             produced: env::path_var(env::PRODUCES_VAR).map(|path| resolve(&path)),
             configs: RefCell::default(),
             problem: RefCell::new(problem),
+            outputs: disposable::Outputs::default(),
             property: OnceCell::new(),
             grants: OnceCell::new(),
             surroundings: boundary::Surroundings::default(),
@@ -144,8 +147,16 @@ impl Situation {
         self.property.get_or_init(|| self.session.property())
     }
 
+    fn archive(&self) -> Archive {
+        Archive::open(&self.store, &self.user_config)
+    }
+
     pub(crate) fn has_transcript(&self) -> bool {
         self.transcript.as_ref().is_some_and(|transcript| transcript.is_file())
+    }
+
+    pub(crate) fn has_made_calls(&self) -> bool {
+        self.transcript.as_deref().is_some_and(host::has_results)
     }
 
     /// Grants that cannot be read grant nothing.
@@ -239,16 +250,26 @@ impl Facts for Situation {
         let top = Repo::around(path).map(|repo| repo.root).or_else(|| self.project_of(path));
         let top = top.as_deref().or(path.parent()).unwrap_or(path);
         let is_program = disposable::is_program(path);
-        (is_program || disposable::is_output(path, top, true))
+        let is_output = |is_ignored| is_program || self.outputs.contains(path, top, is_ignored);
+        is_output(true)
             && match self.standing(path) {
                 Standing::Ignored => true,
-                Standing::Untracked => is_program || disposable::is_output(path, top, false),
+                Standing::Untracked => is_output(false),
                 _ => false,
             }
     }
 
     fn is_regenerated(&self, path: &Path) -> bool {
-        disposable::is_lock_file(path)
+        disposable::is_regenerated(path, &self.home)
+    }
+
+    fn is_local_settings(&self, path: &Path) -> bool {
+        disposable::is_local_settings(path)
+    }
+
+    fn as_found(&self, path: &Path, content: Digest) -> Option<Vec<u8>> {
+        let visit = self.property().visits.get(path).filter(|visit| visit.left == content)?;
+        self.archive().copies.get(visit.found).ok()?
     }
 
     fn is_confirmed(&self, path: &Path, content: Digest) -> bool {
@@ -273,7 +294,7 @@ impl Facts for Situation {
             file.path.starts_with(&repo.root)
                 && room.checked_sub(file.size).map(|left| room = left).is_some()
         });
-        let archive = crate::keeping::Archive::open(&self.store, &self.user_config);
+        let archive = self.archive();
         let content = |file: &Doomed| match file.digest {
             Some(digest) => archive.copies.get(digest).ok().flatten(),
             None => file::read(&file.path).ok(),

@@ -7,7 +7,6 @@ use unclobber_rules::lines::{Multiset, words};
 use unclobber_store::{Ownership, Property};
 
 use super::Situation;
-use crate::keeping::Archive;
 
 const MAX_COMPARED_BYTES: u64 = 4 << 20;
 
@@ -30,7 +29,7 @@ impl Situation {
     /// A formatter in another hook finishes after the claim is made. It adds no word, so the file
     /// still holds nothing of anyone else's.
     fn is_only_formatted(&self, path: &Path, claimed: Digest, present: Digest) -> bool {
-        let copies = Archive::open(&self.store, &self.user_config).copies;
+        let copies = self.archive().copies;
         let copy =
             |digest| copies.get(digest).ok().flatten().filter(|bytes| !text::is_binary(bytes));
         let on_disk = || file::read(path).ok().filter(|bytes| Digest::of(bytes) == present);

@@ -20,6 +20,9 @@ const MAX_PLAIN_ENTRIES: usize = 50_000;
 const MAX_GIT_ENTRIES: usize = 1_000_000;
 const MAX_IGNORED_ENTRIES: usize = 2_000;
 const MAX_IGNORED_FILE_BYTES: u64 = 1 << 20;
+/// What is probably output has an allowance of its own, so that it crowds nothing else out.
+const MAX_OUTPUT_ENTRIES: usize = 500;
+const MAX_OUTPUT_FILE_BYTES: u64 = 128 << 10;
 /// How much is read in one refresh.
 const MAX_READ_BYTES: u64 = 512 << 20;
 /// Past this many changed paths, a status of everything is the faster question.
@@ -38,13 +41,11 @@ pub fn refresh(old: &Snapshot, scope: Scope) -> Option<Refreshed> {
     let stale: Vec<&Folder> =
         old.folders.par_iter().with_min_len(32).filter(|folder| !is_current(folder)).collect();
     let generation = scope.keeper.map_or(0, |keeper| keeper.generation());
+    let has_copies = generation == old.keeper_generation
+        && scope.keeper.filter(|_| scope.checks_copies).is_none_or(|keeper| old.is_kept_by(keeper));
     let is_git_current = old.git.as_ref().is_none_or(GitState::is_current);
     let is_first = old.folders.is_empty();
-    if stale.is_empty()
-        && is_git_current
-        && generation == old.keeper_generation
-        && is_first == root.is_none()
-    {
+    if stale.is_empty() && is_git_current && has_copies && is_first == root.is_none() {
         return None;
     }
 
@@ -58,7 +59,7 @@ pub fn refresh(old: &Snapshot, scope: Scope) -> Option<Refreshed> {
     let repo = Repo::at(scope.root).filter(|_| !scope.is_user_home);
     let is_partial = !is_first
         && is_git_current
-        && generation == old.keeper_generation
+        && has_copies
         && repo.is_some() == old.git.is_some()
         && (repo.is_none()
             || (touched.len() <= MAX_PATHSPECS
@@ -187,15 +188,20 @@ impl Snapshot {
 impl Builder<'_> {
     /// Goes level by level, so that a limit cuts off the deepest folders.
     fn build(&self) -> Vec<Folder> {
-        let mut room =
-            [if self.has_git { MAX_GIT_ENTRIES } else { MAX_PLAIN_ENTRIES }, MAX_IGNORED_ENTRIES];
+        let most = if self.has_git { MAX_GIT_ENTRIES } else { MAX_PLAIN_ENTRIES };
+        let mut room = [most, MAX_IGNORED_ENTRIES, MAX_OUTPUT_ENTRIES];
+        let allowance = |path: &Path, is_ignored: bool| {
+            usize::from(is_ignored)
+                + usize::from(is_ignored && disposable::is_probably_output(path))
+        };
         let (mut folders, mut level) = (Vec::new(), vec![(PathBuf::new(), false)]);
         let mut left_out = Vec::new();
         while !level.is_empty() {
             let mut next = Vec::new();
             for batch in level.chunks(64) {
-                let (fit, rest): (Vec<_>, Vec<_>) =
-                    batch.iter().partition(|(_, is_ignored)| room[usize::from(*is_ignored)] > 0);
+                let (fit, rest): (Vec<_>, Vec<_>) = batch
+                    .iter()
+                    .partition(|(path, is_ignored)| room[allowance(path, *is_ignored)] > 0);
                 left_out.extend(rest.into_iter().cloned());
                 let built: Vec<_> = fit
                     .par_iter()
@@ -207,7 +213,7 @@ impl Builder<'_> {
                         left_out.push(wanted.clone());
                         continue;
                     };
-                    let room = &mut room[usize::from(folder.is_ignored)];
+                    let room = &mut room[allowance(&folder.path, folder.is_ignored)];
                     *room = room.saturating_sub(folder.entries.count() + 1);
                     let inner = folder
                         .entries
@@ -308,7 +314,7 @@ impl Builder<'_> {
         if is_private
             || is_unwatched
             || self.scope.skip.contains(&absolute)
-            || disposable::is_output_folder(&absolute, is_ignored)
+            || disposable::is_output_folder(self.scope.root, path, is_ignored)
         {
             Kind::Skipped
         } else if Repo::at(&absolute).is_some() {
@@ -349,22 +355,25 @@ impl Builder<'_> {
                 && known
                     .digest
                     .zip(self.scope.keeper)
-                    .is_some_and(|(digest, keeper)| keeper.has(digest));
+                    .is_some_and(|(digest, keeper)| keeper.has(digest, known.size));
         }
         let is_identified =
             state.digest.is_some() && (state.is_copied || self.scope.keeper.is_none());
         if standing != Standing::Committed && !is_identified {
-            self.identify(&self.scope.root.join(path), &mut state);
+            self.identify(path, &mut state);
         }
         Kind::File(state)
     }
 
     fn identify(&self, path: &Path, state: &mut FileState) {
+        let is_output = disposable::is_probably_output(path);
+        let largest_ignored =
+            if is_output { MAX_OUTPUT_FILE_BYTES } else { MAX_IGNORED_FILE_BYTES };
+        let path = &self.scope.root.join(path);
         let is_executable = state.is_regular() && state.mode & 0o100 != 0;
         state.is_program =
             is_executable && state.standing != Standing::Changed && disposable::is_program(path);
-        let is_too_large =
-            state.standing == Standing::Ignored && state.size > MAX_IGNORED_FILE_BYTES;
+        let is_too_large = state.standing == Standing::Ignored && state.size > largest_ignored;
         // Small files are what people write, so large ones may take only half of the allowance.
         let allowance = if state.size > 1 << 20 { MAX_READ_BYTES / 2 } else { MAX_READ_BYTES };
         let fits = |read: u64| Some(read + state.size).filter(|total| *total <= allowance);

@@ -27,7 +27,7 @@ use crate::Standing;
 pub trait Keeper: Sync {
     /// Returns whether the content is now kept.
     fn keep(&self, digest: Digest, bytes: &[u8]) -> bool;
-    fn has(&self, digest: Digest) -> bool;
+    fn has(&self, digest: Digest, size: u64) -> bool;
     /// Changes whenever a copy may have gone.
     fn generation(&self) -> u64;
     fn max_file_bytes(&self) -> u64;
@@ -39,6 +39,8 @@ pub struct Scope<'a> {
     pub root: &'a Path,
     /// With a keeper, contents are copied and small ignored files count too.
     pub keeper: Option<&'a dyn Keeper>,
+    /// Makes sure of each copy. A power cut can leave one empty.
+    pub checks_copies: bool,
     /// Folders that are never entered.
     pub skip: &'a [PathBuf],
     /// The root is the user's home folder, whose dot-folders hold credentials and caches.
@@ -169,6 +171,15 @@ impl Snapshot {
         self.notable().filter_map(|(_, entry)| match entry.kind {
             Kind::File(file) => file.digest,
             _ => None,
+        })
+    }
+
+    fn is_kept_by(&self, keeper: &dyn Keeper) -> bool {
+        self.notable().all(|(_, entry)| match entry.kind {
+            Kind::File(FileState { is_copied: true, digest: Some(digest), size, .. }) => {
+                keeper.has(digest, size)
+            }
+            _ => true,
         })
     }
 

@@ -6,7 +6,7 @@ use unclobber_base::text::{self, count};
 use unclobber_base::{Digest, quote};
 use unclobber_config::Rule;
 
-use super::{Compared, append_only, is_worth_protecting};
+use super::{Compared, MEASURED_MIN_LINES, append_only, is_worth_protecting};
 use crate::finding::{ask_to_allow, listed};
 use crate::lines::{self, Multiset, words};
 use crate::net::How;
@@ -100,6 +100,9 @@ fn describe(lost: &[&Doomed], facts: &dyn Facts) -> Option<Finding> {
     let advice = match first.worth {
         Worth::Stash(_) => "Leave the stash, or apply it first.",
         Worth::History(_) => "Push those commits first, or leave the repository.",
+        _ if !lost.iter().all(|file| file.can_be_stashed) => {
+            "Leave those files out, or move them aside first."
+        }
         _ => {
             "Leave those files out, or save them first: commit them, run `git stash -u`, or move them aside."
         }
@@ -158,8 +161,8 @@ pub(super) fn judge_overwritten(file: &Compared, facts: &dyn Facts) -> Option<Fi
         }
         How::Measured => {
             !text::is_binary(rewrite.before)
-                && few_words_survive(file)
-                && !facts.is_regenerated(rewrite.path)
+                && few_words_survive(file, facts)
+                && !file.is_generated(facts)
         }
         _ => false,
     };
@@ -178,10 +181,10 @@ pub(super) fn judge_overwritten(file: &Compared, facts: &dyn Facts) -> Option<Fi
 }
 
 /// A rename or a formatter may touch every line, but leaves most of the words.
-fn few_words_survive(file: &Compared) -> bool {
-    const MIN_LINES: usize = 8;
+fn few_words_survive(file: &Compared, facts: &dyn Facts) -> bool {
+    let fewest = if facts.is_local_settings(file.rewrite.path) { 1 } else { MEASURED_MIN_LINES };
     let lost = &file.diff().lost;
-    if lost.len() < MIN_LINES || lost.len() * 2 <= lines::non_blank(file.before) {
+    if lost.len() < fewest || lost.len() * 2 <= lines::non_blank(file.before) {
         return false;
     }
     let kept: Multiset = words(file.after).collect();

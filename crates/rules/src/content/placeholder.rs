@@ -25,6 +25,12 @@ const SUBJECTS: &[&str] = &[
 ];
 /// That it is meant to be still there.
 const STATES: &[&str] = &["unchanged", "omitted", "elided", "truncated", "unmodified", "snip"];
+/// What source files and notes are made of, as opposed to the data that a comment describes.
+const PARTS: &str = "code file files implementation methods functions imports tests content contents \
+    class classes logic entries sections section routes config configuration lines document \
+    component components handlers cases module script body styles notes";
+/// A comment that explains something has one of these, and a stand-in does not.
+const CONNECTIVES: &str = "when if unless because by so after until while since whenever";
 const PHRASES: &[&str] = &[
     "the same",
     "as before",
@@ -77,6 +83,8 @@ pub fn judge(file: &Compared) -> Option<Finding> {
 
 fn wording(line: &str) -> Option<Wording> {
     let line = line.trim();
+    // A stand-in may follow a statement that keeps the block valid.
+    let line = line.strip_prefix("pass ").map_or(line, str::trim_start);
     let opener =
         OPENERS.iter().find(|opener| line.starts_with(**opener)).filter(|_| line.len() <= 160)?;
     let lowered = line.to_lowercase();
@@ -104,10 +112,14 @@ fn wording(line: &str) -> Option<Wording> {
     let has_dots = leads_with_dots || lowered.contains("...") || lowered.contains('…');
     let is_the_rest =
         matches!(words[..], ["rest" | "remainder", ..] | ["the", "rest", ..]) && words.len() <= 8;
+    let has_any = |list: &str| list.split(' ').any(|known| words.contains(&known));
+    let is_about_the_file = has_dots || words.len() <= 3 || has_any(PARTS);
     match (has_subject, has_state) {
+        _ if !leads_with_dots && (!is_about_the_file || has_any(CONNECTIVES)) => None,
         (true, true) if has_dots || is_the_rest => Some(Wording::Plain),
         (true, _) | (_, true) if leads_with_dots => Some(Wording::Plain),
         (true, true) => Some(Wording::Possible),
+        (true, _) if is_the_rest && words.len() <= 4 && has_any(PARTS) => Some(Wording::Possible),
         (true, _) | (_, true)
             if (has_dots && words.len() <= 5) || (has_state && words.len() <= 2) =>
         {
@@ -135,14 +147,26 @@ mod tests {
             "{/* ... other routes ... */}",
             "...existing code...",
             "-- ... same as before",
+            "    pass  # ... existing implementation",
         ] {
             assert_eq!(wording(line), Some(Wording::Plain), "{line}");
         }
-        for line in ["// ...", "# other methods unchanged", "// existing code...", "(unchanged)"] {
+        for line in [
+            "// ...",
+            "# other methods unchanged",
+            "// existing code...",
+            "(unchanged)",
+            "# [rest of the implementation]",
+        ] {
             assert_eq!(wording(line), Some(Wording::Possible), "{line}");
         }
         for line in [
             "// the hash is unchanged when only the mode differs",
+            "# Keep existing values when the key is missing",
+            "# other fields are omitted when empty",
+            "# Leave the rest of the string unchanged",
+            "// The remaining bytes are unchanged",
+            "# Everything else is unchanged by this transform",
             "// loading...",
             "...",
             "...rest,",

@@ -3,13 +3,10 @@
 use unclobber_base::text::count;
 use unclobber_config::Rule;
 
-use super::Compared;
+use super::{Compared, MEASURED_MIN_LINES};
 use crate::lines::{non_blank, words};
 use crate::net::How;
 use crate::{Facts, Finding};
-
-/// After the fact nobody is stopped, only told, so a much shorter file is worth a notice.
-const MEASURED_MIN_LINES: usize = 8;
 
 fn loses_more_than(percent: usize, before: usize, after: usize) -> bool {
     before.saturating_sub(after) * 100 > before * percent
@@ -38,10 +35,17 @@ pub fn judge(file: &Compared, facts: &dyn Facts) -> Option<Finding> {
         }
         // A formatter may join lines or drop indentation, but it keeps the words.
         How::Measured => {
-            (lines >= limits.edit_min_lines().min(MEASURED_MIN_LINES) || bytes >= 1024)
-                && (halves(lines, new_lines) || halves(bytes, new_bytes))
+            let is_sizeable =
+                lines >= limits.edit_min_lines().min(MEASURED_MIN_LINES) || bytes >= 1024;
+            let is_uncommitted = || {
+                facts
+                    .committed(file.rewrite.path)
+                    .is_none_or(|committed| committed != file.rewrite.before)
+            };
+            (halves(lines, new_lines) || halves(bytes, new_bytes))
                 && halves(words(file.before).count(), words(file.after).count())
-                && !facts.is_regenerated(file.rewrite.path)
+                && !file.is_generated(facts)
+                && (is_sizeable || (lines >= new_lines + 2 && is_uncommitted()))
         }
     };
     if !shrinks || is_mostly_moved(file) {

@@ -152,7 +152,7 @@ impl Saved {
 
     fn kept_in(&self, state: &State) -> Option<&'static str> {
         let Version { size, digest, commit, .. } = &self.version;
-        if *size == 0 || digest.is_some_and(|digest| state.archive.copies.has(digest)) {
+        if *size == 0 || digest.is_some_and(|digest| state.archive.copies.has(digest, *size)) {
             return Some("copy");
         }
         commit.as_ref().filter(|commit| commit.git_dir.exists()).map(|_| "git")

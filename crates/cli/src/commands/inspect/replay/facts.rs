@@ -35,7 +35,7 @@ impl RecordedFacts<'_> {
 
     fn has_output_name(&self, path: &Path, is_ignored: bool) -> bool {
         let top = Some(self.home()).filter(|home| path.starts_with(home)).or(path.parent());
-        disposable::is_output(path, top.unwrap_or(path), is_ignored)
+        disposable::Outputs::by_name_alone().contains(path, top.unwrap_or(path), is_ignored)
     }
 
     fn deleted(&self, top: &Path, is_alone: bool) -> Vec<Doomed> {
@@ -120,7 +120,7 @@ impl Facts for RecordedFacts<'_> {
     }
 
     fn is_regenerated(&self, path: &Path) -> bool {
-        disposable::is_lock_file(path)
+        disposable::is_regenerated(path, self.home())
     }
 
     fn is_confirmed(&self, path: &Path, _: Digest) -> bool {

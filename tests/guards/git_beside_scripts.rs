@@ -1,0 +1,98 @@
+//! What git does loses nothing, but it excuses no script that runs in the same call.
+
+use unclobber_testkit::{Sandbox, lines};
+
+use crate::hidden;
+
+/// On the branch `short`, `a.txt` is much shorter and `run.sh` does not parse.
+fn project() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.commit("a.txt", lines(40));
+    sandbox.commit("b.txt", lines(3));
+    sandbox.commit("run.sh", "echo hi\n");
+    sandbox.commit("memory/2027-01-01.md", lines(3));
+    sandbox.sh("git switch -qc short; echo x > a.txt; echo if > run.sh; git commit -qam short; git switch -q -");
+    sandbox.commit("later.txt", "later\n");
+    sandbox
+}
+
+#[test]
+fn a_script_beside_git_is_still_measured() {
+    for command in [
+        "git switch -qc new && SCRIPT",
+        "git restore b.txt && SCRIPT",
+        "git pull -q --rebase; SCRIPT",
+        "git checkout -qb new && SCRIPT && git add -A",
+        "git checkout -qb new && SCRIPT && git commit -qam x",
+    ] {
+        let sandbox = project();
+        let script = hidden(&sandbox, ": > a.txt; echo 'fi' >> run.sh");
+        let notice = sandbox.session("s").run(&command.replace("SCRIPT", &script));
+        assert!(!notice.is_silent(), "{command}");
+        notice.assert_notice("loss").assert_says("a.txt").assert_says("no longer parses");
+    }
+}
+
+#[test]
+fn what_git_brings_is_no_loss() {
+    for command in [
+        "git switch -q short",
+        "git merge -q --no-edit short",
+        "git merge -q --no-commit short",
+        "git merge -q --squash short && git commit -qm squashed",
+        "git cherry-pick -n short",
+        "git rebase -q short && echo x >> b.txt && git commit -qam more",
+        "git checkout -q short -- a.txt run.sh",
+        "git restore --source short a.txt",
+        "git diff HEAD short -- a.txt | git apply",
+        "git reset -q --hard short",
+    ] {
+        let sandbox = project();
+        let outcome = sandbox.session("s").run(command);
+        assert!(outcome.is_silent(), "{command}: {outcome:#?}");
+    }
+}
+
+#[test]
+fn stashing_a_record_loses_nothing() {
+    let sandbox = project();
+    sandbox.sh("echo new >> memory/2027-01-01.md; echo new > memory/2027-01-02.md");
+    let session = sandbox.session("s");
+    session.run("git stash -qu").assert_silent();
+    session.run("git stash pop -q").assert_silent();
+}
+
+#[test]
+fn a_revert_is_noticed_although_the_script_then_edits_the_file() {
+    let typed = "echo call the plumber tomorrow >> a.txt";
+    let sandbox = project();
+    sandbox.sh(typed);
+    let script = hidden(&sandbox, "git checkout -q a.txt; echo '# fix' >> a.txt");
+    sandbox.session("s").run(&script).assert_notice("loss").assert_says("(discard)");
+
+    sandbox.sh(&format!("git checkout -q a.txt; {typed}"));
+    let reader = sandbox.session("reader");
+    reader.read("a.txt");
+    reader.run(&script).assert_silent();
+}
+
+#[test]
+fn a_conflict_may_be_resolved_but_not_emptied() {
+    for (script, is_silent) in [("git checkout -q --theirs a.txt", true), (": > a.txt", false)] {
+        let sandbox = project();
+        sandbox.commit("a.txt", lines(41));
+        sandbox.sh("git merge -q short || true");
+        assert_eq!(sandbox.session("s").run(&hidden(&sandbox, script)).is_silent(), is_silent);
+    }
+}
+
+#[test]
+fn a_new_repository_in_place_of_the_old_is_noticed() {
+    let sandbox = project();
+    let session = sandbox.session("s");
+    let tidy =
+        "git commit -q --amend -m x; git reflog expire --expire=now --all; git gc -q --prune=now";
+    session.run(&hidden(&sandbox, tidy)).assert_silent();
+    let script = hidden(&sandbox, "rm -rf .git; git init -q; git add -A; git commit -qm new");
+    session.run(&script).assert_notice("loss").assert_says("with its history");
+}
