@@ -227,3 +227,23 @@ fn session_start_lets_advised_commands_work_and_speaks_only_where_it_helps() {
     sandbox.user_config("[paths]\nlocked = ['a']\nappend_only = ['b']");
     start(&sandbox).assert_says("unclobber lock").assert_says("unclobber append");
 }
+
+#[test]
+fn a_directory_is_writable_although_the_transcript_tells_of_it_late() {
+    let sandbox = Sandbox::new();
+    let (added, transcript) = (sandbox.repo("added"), sandbox.root.join("late.jsonl"));
+    let payload = json!({
+        "session_id": "s", "transcript_path": transcript, "cwd": sandbox.project, "tool_use_id": "toolu_late",
+        "tool_name": "Write", "tool_input": { "file_path": added.join("new.md"), "content": "x" },
+    });
+    let snapshot = json!({ "additionalWorkingDirectories": [added] });
+    let line = json!({ "attachment": { "type": "environment", "snapshot": snapshot } });
+    let mut guard = sandbox.command(binary(BOUNDARY));
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            std::thread::sleep(std::time::Duration::from_millis(50));
+            std::fs::write(&transcript, format!("{line}\n{{\"id\":\"toolu_late\"}}\n")).unwrap();
+        });
+        Outcome::of(guard.env("CLAUDE_PID", "1"), payload.to_string()).assert_silent();
+    });
+}

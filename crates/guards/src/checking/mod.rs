@@ -95,7 +95,16 @@ impl Check {
             return Ok(Answer::pass());
         }
         let prediction = situation.predict(payload)?;
-        let findings = self.verdict(payload, &prediction, situation)?;
+        let mut findings = self.verdict(payload, &prediction, situation)?;
+        // Only the transcript tells of an added directory, or of a file that a prompt mentioned.
+        let may_be_excused = |finding: &Finding| {
+            [Rule::Outside, Rule::Unseen].iter().any(|rule| rule.name() == finding.rule)
+        };
+        if findings.iter().any(may_be_excused)
+            && let Some(situation) = situation.caught_up(payload)
+        {
+            findings = self.verdict(payload, &prediction, &situation)?;
+        }
         let confirmed = prediction.requests.iter().find_map(|request| match request {
             Request::Confirm { target, reason } if self == Self::Shrink && findings.is_empty() => {
                 Some((target, reason))

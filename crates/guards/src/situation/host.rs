@@ -1,8 +1,9 @@
 //! What only the host's settings and transcript say.
 
 use std::collections::HashSet;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use memchr::memmem::Finder;
 use serde_json::Value;
@@ -70,6 +71,21 @@ pub fn attached_lines(transcript: &Path) -> HashSet<u64> {
         }
     });
     shown
+}
+
+/// The host writes its transcript in batches, so it may lag a fast model by a moment. Waits until
+/// it holds this call, and returns whether there was anything to wait for.
+pub fn catch_up(transcript: &Path, call_id: &str) -> bool {
+    const TAIL_BYTES: u64 = 1 << 20;
+    let holds_call = || {
+        let (mut file, metadata) = file::open_regular(transcript).ok()?;
+        let mut tail = Vec::new();
+        file.seek(SeekFrom::Start(metadata.len().saturating_sub(TAIL_BYTES))).ok()?;
+        file.read_to_end(&mut tail).ok()?;
+        memchr::memmem::find(&tail, call_id.as_bytes())
+    };
+    let waits = (0..50).take_while(|_| holds_call().is_none());
+    waits.map(|_| std::thread::sleep(Duration::from_millis(10))).count() > 0
 }
 
 pub fn has_results(transcript: &Path) -> bool {

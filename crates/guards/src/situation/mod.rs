@@ -155,6 +155,14 @@ impl Situation {
         self.transcript.as_ref().is_some_and(|transcript| transcript.is_file())
     }
 
+    /// The situation anew, if a live host's transcript had yet to reach this call.
+    pub(crate) fn caught_up(&self, payload: &Payload) -> Option<Self> {
+        let is_live = self.agent.is_none() && env::var("CLAUDE_PID").is_some();
+        let transcript = self.transcript.as_deref().filter(|_| is_live)?;
+        host::catch_up(transcript, payload.tool_use_id.as_deref()?)
+            .then(|| Self::of(self.env.clone(), payload))
+    }
+
     pub(crate) fn has_made_calls(&self) -> bool {
         self.transcript.as_deref().is_some_and(host::has_results)
     }
