@@ -32,6 +32,8 @@ fn uncommitted_changes_are_not_reverted() {
             "git restore '*.txt'",
             "cd src && git restore ../notes.txt",
             "git -C src reset --hard",
+            "cd src && cd \"$(git rev-parse --show-toplevel)\" && git checkout -- .",
+            "eval \"$(ssh-agent -s)\"; git reset --hard",
             "git rm -f notes.txt",
             "git fetch && git reset --hard \"$(git rev-parse topic)\"",
         ],

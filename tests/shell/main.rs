@@ -2,7 +2,9 @@
 
 mod accidents;
 mod discard;
+mod git_rm;
 mod silence;
+mod variables;
 
 use unclobber_testkit::Sandbox;
 

@@ -100,8 +100,8 @@ pub enum GitAction {
     /// Overwrites tracked files from a revision, or from the index where `source` is `None`:
     /// `reset --hard`, `checkout -f`, `checkout -- PATH`, `restore`.
     Revert { pathspecs: Vec<String>, source: Option<String> },
-    /// `rm -f`.
-    Remove { pathspecs: Vec<String> },
+    /// `rm`, which without `force` refuses files that have changes.
+    Remove { pathspecs: Vec<String>, force: bool },
     /// `clean -f`, with the options and pathspecs that select files, ready for a dry run.
     Clean { arguments: Vec<String> },
     /// `stash drop` of one entry, such as `stash@{0}`, or `stash clear` for `None`.
@@ -120,7 +120,7 @@ pub enum Request {
     Allow { path: PathBuf, always: bool, alone: bool },
     /// `unclobber restore ID`, whose paths only the store knows.
     Restore { id: String },
-    /// `unclobber uninstall`.
+    /// `unclobber uninstall`, or the same through `cargo` or the host's plugin manager.
     Uninstall,
 }
 

@@ -126,6 +126,9 @@ pub trait Facts {
     /// The files that these effects delete or revert, and whose content ends up nowhere else.
     fn doomed(&self, effects: &[Effect]) -> Vec<Doomed>;
 
+    /// The tracked files that these pathspecs select when git runs in the folder.
+    fn tracked(&self, folder: &Path, pathspecs: &[String]) -> Vec<PathBuf>;
+
     /// Those of these files whose content git could give back after all, as from a stash.
     fn held_by_git(&self, files: &[&Doomed]) -> HashSet<PathBuf>;
 }

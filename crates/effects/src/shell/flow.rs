@@ -28,11 +28,22 @@ impl Shell<'_> {
 
     /// Passes over commands of this shell that cannot be followed. They may do anything to it.
     pub fn give_up(&mut self) -> Outcome {
+        self.state.scope.enter(None);
+        self.unsettle()
+    }
+
+    /// The same for what hardly ever changes the working folder, such as a tool's set-up code.
+    /// Doubting the folder would switch off every prediction that follows.
+    pub fn unsettle(&mut self) -> Outcome {
         self.opaque();
-        self.state.scope.forget(|name| name != "HOME");
-        self.state.scope.cwd = None;
+        self.forget_variables();
         self.use_streams_unseen();
         self.outcome(Status::Unknown)
+    }
+
+    pub fn forget_variables(&mut self) {
+        self.state.scope.forget(|name| name != "HOME" && name != "PWD");
+        self.unset.stop_watching();
     }
 
     pub fn list(&mut self, list: &StmtSeq) -> Outcome {

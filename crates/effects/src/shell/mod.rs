@@ -21,6 +21,7 @@ mod redirect;
 mod simple;
 mod size;
 mod state;
+mod unset;
 mod writes;
 
 use std::path::PathBuf;
@@ -31,6 +32,7 @@ use shuck_parser::parser::Parser;
 
 use self::content::Reader;
 use self::state::{Jump, Outcome, State};
+use self::unset::Unset;
 use crate::{Context, Prediction, Request};
 
 /// Statements and programs followed in one call, each turn of a loop included.
@@ -46,6 +48,7 @@ pub fn translate(command: &str, context: &Context) -> Prediction {
     shell.source = command.into();
     shell.list(&script);
     let mut prediction = shell.prediction;
+    shell.unset.add_worst_case(command, context, &mut prediction);
     let is_one_program = shell.programs_run == 1
         && matches!(&script.stmts[..], [only] if matches!(only.command, Command::Simple(_)))
         && prediction.effects.is_empty()
@@ -64,6 +67,7 @@ struct Shell<'a> {
     /// The text that the spans of the statements being followed point into.
     source: Rc<str>,
     state: State,
+    unset: Unset,
     /// Paths through the command that wait for the end of a loop, function or shell.
     jumps: Vec<Jump>,
     /// What the enclosing `unclobber lock` commands hold.
@@ -92,6 +96,7 @@ impl<'a> Shell<'a> {
             prediction: Prediction::default(),
             source: Rc::default(),
             state: State::new(context),
+            unset: Unset::default(),
             jumps: Vec::new(),
             locks: Vec::new(),
             doubts: 0,

@@ -15,12 +15,15 @@ const MAX_TRIMMED_BYTES: usize = 1024;
 
 impl Shell<'_> {
     /// A variable's values: none if it is unset, and one that is unknown if nothing is known.
-    fn lookup(&self, name: &str, subscript: Option<&str>) -> Vec<Arg> {
+    fn lookup(&mut self, name: &str, subscript: Option<&str>) -> Vec<Arg> {
         let (name, subscript) = match (name, name.parse::<usize>()) {
             ("@" | "*", _) => (PARAMETERS, Some(name.to_owned())),
             (_, Ok(position @ 1..)) => (PARAMETERS, Some((position - 1).to_string())),
             _ => (name, subscript.map(str::to_owned)),
         };
+        if self.state.scope.values(name).is_none() {
+            self.unset.note_read(name);
+        }
         let values = self.state.scope.values(name).filter(|values| {
             self.reader.affords(values.iter().map(|value| value.text.len() + 32).sum())
         });
@@ -45,7 +48,7 @@ impl Shell<'_> {
         }
     }
 
-    pub fn variable(&self, name: &str, is_quoted: bool, pieces: &mut Vec<Piece>) {
+    pub fn variable(&mut self, name: &str, is_quoted: bool, pieces: &mut Vec<Piece>) {
         push_values(&self.lookup(name, None), name == "@", is_quoted, pieces);
     }
 
@@ -54,7 +57,8 @@ impl Shell<'_> {
         match &it.syntax {
             ParameterExpansionSyntax::Bourne(Access { reference }) => {
                 self.unknown_expansion(it.span);
-                let subscript = reference.subscript.as_ref().map(|it| it.text.slice(&self.source));
+                let source = self.source.clone();
+                let subscript = reference.subscript.as_ref().map(|it| it.text.slice(&source));
                 let is_list = reference.name == "@" || subscript == Some("@");
                 push_values(&self.lookup(&reference.name, subscript), is_list, is_quoted, pieces);
             }
@@ -82,6 +86,9 @@ impl Shell<'_> {
         is_quoted: bool,
         pieces: &mut Vec<Piece>,
     ) -> Option<()> {
+        if matches!(operator, ParameterOp::Error | ParameterOp::AssignDefault) {
+            self.unset.rule_out(&reference.name);
+        }
         let values = self.lookup(&reference.name, None);
         let value = values.first().map_or(Some(""), Arg::known)?;
         let is_missing = values.is_empty() || (counts_empty && value.is_empty());

@@ -139,6 +139,7 @@ impl Shell<'_> {
             self.prediction.opaque = true;
         }
         self.state.scope.settings.globs_are_unknown |= name == "GLOBIGNORE";
+        self.unset.rule_out(name);
         self.state.scope.set(name, values);
     }
 
@@ -176,7 +177,7 @@ impl Shell<'_> {
         let mut exports = clause.variant == "export";
         let is_local = self.calls > 0 && is_among(&clause.variant, "local declare typeset");
         if !clause.assignments.is_empty() {
-            return self.give_up();
+            return self.unsettle();
         }
         let mut alters_values = false;
         for operand in &clause.operands {
@@ -184,7 +185,7 @@ impl Shell<'_> {
                 DeclOperand::Flag(word) => {
                     let flag = self.expand_one(word).text;
                     if flag.contains(['n', 'g']) {
-                        return self.give_up();
+                        return self.unsettle();
                     }
                     exports |= flag.contains('x');
                     alters_values |= flag.contains(|letter| !"-xra".contains(letter));
@@ -193,7 +194,7 @@ impl Shell<'_> {
                 DeclOperand::Dynamic(word) => {
                     self.expand_one(word);
                     self.prediction.opaque = true;
-                    self.state.scope.forget(|name| name != "HOME" && name != "PWD");
+                    self.forget_variables();
                     continue;
                 }
                 DeclOperand::Name(reference) => &reference.name,

@@ -188,16 +188,31 @@ impl Shell<'_> {
 
     /// Lets a known word pass. A write to `folder/$name` is still a write under `folder`.
     pub fn write_under_known_start(&mut self, arg: &Arg) -> Attempt {
+        let context = self.context;
+        // The rest of such a word may well lead back into the project.
+        self.fill_known_start(arg, |folder| {
+            !context.disk.resolve(context.launch_dir).starts_with(folder)
+                && folder != context.env.user_home
+        })
+    }
+
+    /// The same for a delete, where a folder above the project counts too: the rest of the word
+    /// is as likely to name the project itself, or one of its neighbours.
+    pub fn delete_under_known_start(&mut self, arg: &Arg) -> Attempt {
+        let context = self.context;
+        self.unset.may_delete = true;
+        self.fill_known_start(arg, |folder| folder != context.disk.resolve(context.launch_dir))
+    }
+
+    fn fill_known_start(&mut self, arg: &Arg, counts: impl Fn(&Path) -> bool) -> Attempt {
         if arg.is_known {
             return Ok(());
         }
         if let Some((start, _)) = arg.text.rsplit_once('/')
             && let Ok(folder) = self.follow(&Arg::new(start))
             && folder.is_folder()
-            // The rest of such a word may well lead back into the project.
-            && !self.context.disk.resolve(self.context.launch_dir).starts_with(&folder.path)
-            && folder.path != self.context.env.user_home
             && !folder.path.starts_with("/dev")
+            && counts(&folder.path)
         {
             self.fill(&folder.path);
         }

@@ -89,6 +89,24 @@ fn the_working_folder_is_followed() {
 }
 
 #[test]
+fn set_up_code_keeps_the_folder_unless_a_cd_is_seen_to_run() {
+    let scene = Scene::new();
+    let tool = "up() { cd ..; }\nHERE=$(cd . && pwd)\n(cd d)\necho cd\n";
+    std::fs::write(scene.cwd.join("tool.sh"), tool).unwrap();
+    std::fs::write(scene.cwd.join("go.sh"), "if x; then y && builtin cd d || z; fi").unwrap();
+    scene.expect(&[
+        ("eval \"$(pyenv init -)\"; rm a $PWD/b", "delete a, delete b, ?"),
+        ("source tool.sh && rm a", "delete a, ?"),
+        ("python3 -m venv v && . v/bin/activate && rm a", "delete a, ?"),
+        ("source <(tool completion); rm a", "delete a, ?"),
+        ("alias l=ls; set -o vi; shopt -s expand_aliases; declare -g x; rm a", "delete a, ?"),
+        ("source go.sh; rm a", "?"),
+        ("echo cd d > n; . n; rm a", "replace n [cd d\n], ?"),
+        ("eval \"cd $(tool)\"; rm a", "?"),
+    ]);
+}
+
+#[test]
 fn only_known_variables_are_expanded() {
     Scene::new().expect(&[
         ("rm -rf \"$HOME\"", "delete ../home"),
@@ -98,7 +116,7 @@ fn only_known_variables_are_expanded() {
         ("f=d/x.txt; mv $f ${f%.txt}.md", "move d/x.txt to d/x.md"),
         ("f=; rm ${f:-a}", "delete a"),
         ("l=(a 'two words'); rm \"${l[@]}\"", "delete a, delete two words"),
-        ("rm -rf $UNSET/*", "?"),
+        ("rm -rf $UNSET/d", "?"),
         ("rm -f \"$USER\" a", "delete a, ?"),
         ("f=a rm $f", "?"),
         ("f=a; bash -c 'rm $f'", "?"),

@@ -11,7 +11,19 @@ fn requests_are_recognised() {
     let confirm = Request::Confirm { target: "a".into(), reason: "on purpose".into() };
     assert_eq!(requests("/opt/bin/unclobber confirm a --reason 'on purpose'"), [confirm]);
     assert_eq!(requests("unclobber restore 12ab"), [Request::Restore { id: "12ab".into() }]);
-    assert_eq!(requests("unclobber uninstall"), [Request::Uninstall]);
+    for command in [
+        "unclobber uninstall",
+        "cargo uninstall unclobber",
+        "cargo +stable uninstall -q -p unclobber@0.1.0",
+        "claude plugin disable unclobber@unclobber --scope user",
+    ] {
+        assert_eq!(requests(command), [Request::Uninstall], "{command}");
+    }
+    for command in
+        ["cargo uninstall ripgrep", "cargo test -p unclobber", "cargo uninstall --root d unclobber"]
+    {
+        assert_eq!(requests(command), [], "{command}");
+    }
 }
 
 #[test]
@@ -75,6 +87,7 @@ fn reports_and_dry_runs_are_read_only() {
         "--version",
         "recover a --dry-run",
         "uninstall --help",
+        "uninstall --dry-run",
     ] {
         assert!(scene.predict(&format!("unclobber {arguments}")).is_read_only(), "{arguments}");
     }

@@ -204,7 +204,10 @@ impl Call {
                 Change::Git(action) => {
                     self.brings_content |= matches!(
                         action,
-                        GitAction::Update | GitAction::Revert { .. } | GitAction::Stash { .. }
+                        GitAction::Update
+                            | GitAction::Revert { .. }
+                            | GitAction::Stash { .. }
+                            | GitAction::Remove { .. }
                     );
                     self.applies_changes |= match action {
                         GitAction::Update => {

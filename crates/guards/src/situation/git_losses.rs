@@ -49,7 +49,7 @@ impl<'a> GitSequence<'a> {
             GitAction::Revert { pathspecs, source } => {
                 self.revert(&repo, folder, pathspecs, source.as_deref())?
             }
-            GitAction::Remove { pathspecs } => repo
+            GitAction::Remove { pathspecs, force: true } => repo
                 .tracked(folder, pathspecs)
                 .unwrap_or_default()
                 .into_iter()

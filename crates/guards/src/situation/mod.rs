@@ -292,6 +292,12 @@ impl Facts for Situation {
         self.or_note(doomed::find(effects, self)).unwrap_or_default()
     }
 
+    fn tracked(&self, folder: &Path, pathspecs: &[String]) -> Vec<PathBuf> {
+        Repo::around(folder)
+            .and_then(|repo| repo.tracked(folder, pathspecs).ok())
+            .unwrap_or_default()
+    }
+
     fn held_by_git(&self, files: &[&Doomed]) -> HashSet<PathBuf> {
         const MAX_BYTES: u64 = 64 << 20;
         let Some(repo) = files.first().and_then(|first| Repo::around(&first.path)) else {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use unclobber_base::quote;
 use unclobber_config::{PathList, Rule};
-use unclobber_effects::{Change, Effect};
+use unclobber_effects::{Change, Effect, GitAction};
 
 use super::Compared;
 use crate::finding::ask_to_allow;
@@ -29,14 +29,8 @@ pub fn judge(file: &Compared, facts: &dyn Facts) -> Option<Finding> {
 
 /// Whatever replaces a record, its lines go.
 pub fn judge_overwrite(path: &Path, facts: &dyn Facts) -> Option<Finding> {
-    let has_lines = || {
-        facts
-            .context()
-            .disk
-            .read(path)
-            .is_ok_and(|content| content.is_some_and(|content| !content.is_empty()))
-    };
-    (is_record(path, facts) && has_lines()).then(|| finding(path, "this writes over it", facts))?
+    (is_record(path, facts) && has_lines(path, facts))
+        .then(|| finding(path, "this writes over it", facts))?
 }
 
 /// A record may be renamed, but a vault's trash is emptied sooner or later.
@@ -47,6 +41,21 @@ pub fn judge_trashed(effect: &Effect, facts: &dyn Facts) -> Option<Finding> {
         .iter()
         .any(|part| part == ".trash")
         .then(|| finding(from, "this deletes it", facts))?
+}
+
+/// `git rm` without `-f` destroys nothing that git lacks, so its files are not among the doomed.
+pub fn judge_git_rm(effect: &Effect, facts: &dyn Facts) -> Option<Finding> {
+    let Change::Git(GitAction::Remove { pathspecs, force: false }) = &effect.change else {
+        return None;
+    };
+    let files = facts.tracked(&effect.path, pathspecs);
+    let mut records = files.iter().filter(|path| is_record(path, facts) && has_lines(path, facts));
+    records.find_map(|path| finding(path, "this deletes it", facts))
+}
+
+fn has_lines(path: &Path, facts: &dyn Facts) -> bool {
+    let content = facts.context().disk.read(path);
+    content.is_ok_and(|content| content.is_some_and(|content| !content.is_empty()))
 }
 
 pub fn finding(path: &Path, what: &str, facts: &dyn Facts) -> Option<Finding> {

@@ -122,6 +122,7 @@ pub fn judge(effects: &[Effect], facts: &dyn Facts) -> Vec<Finding> {
         }
     }
     findings.extend(effects.iter().filter_map(|effect| append_only::judge_trashed(effect, facts)));
+    findings.extend(effects.iter().filter_map(|effect| append_only::judge_git_rm(effect, facts)));
     findings.extend(judge_doomed(&facts.doomed(effects), facts));
     findings
 }

@@ -1,5 +1,6 @@
 //! The rules about where a session may write.
 
+mod git_rm;
 mod outside;
 mod self_protection;
 mod settings;
@@ -71,6 +72,7 @@ pub fn judge(effects: &[Effect], requests: &[Request], facts: &dyn Facts) -> Vec
             new_worktrees.push(path);
         }
     }
+    findings.extend(effects.iter().flat_map(|effect| git_rm::judge(effect, facts)));
     findings.extend(outside::judge(&strays, facts));
     findings.dedup();
     findings

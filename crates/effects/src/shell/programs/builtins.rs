@@ -2,12 +2,11 @@
 
 use std::rc::Rc;
 
-use bstr::ByteSlice;
 use unclobber_base::path::normalize;
 
 use super::Exit;
 use crate::shell::arg::{Arg, all_known};
-use crate::shell::content::{Content, without_newline};
+use crate::shell::content::Content;
 use crate::shell::options::Options;
 use crate::shell::state::{PARAMETERS, Status};
 use crate::shell::writes::{Attempt, Stop, require};
@@ -89,6 +88,12 @@ fn enter(shell: &mut Shell, target: &Arg, is_physical: bool) -> Attempt<Status> 
     Ok(if place.is_folder() { Status::Success } else { Status::Unknown })
 }
 
+/// zsh takes it for `cd`, and bash does not know it.
+pub fn chdir(shell: &mut Shell, _: &[Arg]) -> Exit {
+    shell.state.scope.enter(None);
+    shell.unknown_program()
+}
+
 pub fn pushd(shell: &mut Shell, args: &[Arg]) -> Exit {
     if !matches!(args, [only] if !only.text.starts_with(['-', '+'])) {
         return lose_track_of_folders(shell);
@@ -119,7 +124,7 @@ pub fn set(shell: &mut Shell, args: &[Arg]) -> Exit {
     let mut rest = args;
     while let [first, after @ ..] = rest {
         if !first.is_known {
-            return change_anything(shell, args);
+            return change_settings(shell, args);
         }
         let Some(letters) = first.text.strip_prefix(['-', '+']).filter(|_| !first.is("--")) else {
             shell.state.scope.set(PARAMETERS, if first.is("--") { after } else { rest }.to_vec());
@@ -135,7 +140,7 @@ pub fn set(shell: &mut Shell, args: &[Arg]) -> Exit {
                 _ => letter,
             };
             if !switch(shell, name, first.text.starts_with('-')) {
-                return change_anything(shell, args);
+                return change_settings(shell, args);
             }
         }
     }
@@ -151,6 +156,7 @@ pub fn switch(shell: &mut Shell, name: &str, on: bool) -> bool {
         "f" | "noglob" => settings.noglob = on,
         "pipefail" => settings.pipefail = on,
         "x" | "v" | "xtrace" | "verbose" => shell.output_is_inexact = true,
+        "u" | "nounset" if on => shell.unset.stop_watching(),
         _ => return is_among(name, "u nounset a allexport E errtrace m monitor H histexpand"),
     }
     true
@@ -159,7 +165,7 @@ pub fn switch(shell: &mut Shell, name: &str, on: bool) -> bool {
 pub fn shopt(shell: &mut Shell, args: &[Arg]) -> Exit {
     let options = Options::parse("s u q p", args);
     if !options.is_clear() {
-        return change_anything(shell, args);
+        return change_settings(shell, args);
     }
     if !options.has("s u") {
         return Exit::UNKNOWN;
@@ -172,7 +178,7 @@ pub fn shopt(shell: &mut Shell, args: &[Arg]) -> Exit {
             Some("globstar") => settings.globstar = options.has("s"),
             Some("extglob") => {}
             Some("nocaseglob" | "failglob") => settings.globs_are_unknown = true,
-            _ => return change_anything(shell, args),
+            _ => return change_settings(shell, args),
         }
     }
     Exit::silent(Status::Success)
@@ -250,28 +256,12 @@ fn read_record(shell: &mut Shell, input: &Content, options: &Options) -> Option<
 pub fn assign_named(shell: &mut Shell, args: &[Arg]) -> Exit {
     let is_named = |name: &str| args.iter().any(|arg| !arg.is_known || arg.text.contains(name));
     shell.state.scope.forget(is_named);
+    shell.unset.stop_watching();
     shell.unknown_program()
 }
 
-pub fn change_anything(shell: &mut Shell, _: &[Arg]) -> Exit {
-    let outcome = shell.give_up();
+/// A builtin that may change how the shell reads later commands, but not where it is.
+pub fn change_settings(shell: &mut Shell, _: &[Arg]) -> Exit {
+    let outcome = shell.unsettle();
     Exit::with(shell.join(outcome))
-}
-
-/// A sourced file is not followed, but what it does not mention is taken to stay as it was.
-pub fn source(shell: &mut Shell, args: &[Arg]) -> Exit {
-    let place = args.first().and_then(|file| shell.follow(file).ok());
-    let on_disk = place.filter(|place| !shell.state.files.is_new(&place.path));
-    let Some(text) = on_disk.and_then(|place| Content::on_disk(place.path).bytes(&shell.reader))
-    else {
-        return change_anything(shell, args);
-    };
-    let code = crate::shell::content::lines(&text).map(without_newline);
-    let code = code.filter(|line| !line.trim_ascii_start().starts_with(b"#"));
-    let mut words = code.flat_map(|line| line.split(|byte| !byte.is_ascii_alphanumeric()));
-    if words.any(|word| matches!(word, b"cd" | b"pushd" | b"popd")) {
-        shell.state.scope.enter(None);
-    }
-    shell.state.scope.forget(|name| text.contains_str(format!("{name}=")));
-    shell.unknown_program()
 }

@@ -45,6 +45,9 @@ pub fn find(shell: &mut Shell, args: &[Arg]) -> Exit {
     if !search.deletes && shell.is_harmless(try_commands) {
         return Exit::UNKNOWN;
     }
+    if search.deletes {
+        shell.each(&search.roots, Shell::delete_under_known_start);
+    }
     let Some(roots) = roots else { return shell.unknown_program() };
     let files = shell.state.files.clone();
     let mut walk = Walk::new(&search, &files, &shell.reader);

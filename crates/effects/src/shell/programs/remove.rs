@@ -24,7 +24,7 @@ pub fn rm(shell: &mut Shell, options: &Options) -> Exit {
 }
 
 fn remove(shell: &mut Shell, operand: &Arg, options: &Options) -> Attempt {
-    shell.write_under_known_start(operand)?;
+    shell.delete_under_known_start(operand)?;
     require(!matches!(last_name(&operand.text), "." | ".."))?;
     let (path, kind) = match shell.entry(operand) {
         Ok(Place { path, kind: Some(kind) }) => (path, kind),

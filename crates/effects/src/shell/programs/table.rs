@@ -2,8 +2,8 @@
 
 use super::Program::{Custom, Filter, Model, Reader, ReaderFor, ReaderUnless, Wrapper};
 use super::{
-    Table, archive, builtins, copy, create, download, edit, filters, find, git, print, remove,
-    rsync, sed, unclobber, wrappers,
+    Table, archive, builtins, copy, create, download, edit, filters, find, git, installers, print,
+    remove, rsync, sed, sourcing, unclobber, wrappers,
 };
 
 pub const READERS: &str = "ls wc stat du df diff cmp comm which type whoami id uname ps pgrep \
@@ -81,6 +81,8 @@ pub const PROGRAMS: Table = &[
     ("curl", Model(download::CURL, download::curl)),
     ("wget", Model(download::WGET, download::wget)),
     ("unclobber", Custom(unclobber::unclobber)),
+    ("cargo", Custom(installers::cargo)),
+    ("claude", Custom(installers::claude)),
     ("obsidian", Custom(unclobber::obsidian)),
     // Programs that run another.
     ("sudo doas", Wrapper("+n E H k S u|user= g|group= preserve-env?", 0)),
@@ -97,13 +99,14 @@ pub const PROGRAMS: Table = &[
     ("env", Model("+i|ignore-environment u|unset= C|chdir=", wrappers::env)),
     ("bash sh zsh dash ksh", Model(wrappers::SHELL, wrappers::shell)),
     ("xargs gxargs", Model(wrappers::XARGS, wrappers::xargs)),
-    ("eval", Custom(wrappers::eval)),
+    ("eval", Custom(sourcing::eval)),
     // The shell's own commands.
     ("true :", Custom(builtins::succeed)),
     ("false", Custom(builtins::fail)),
     ("test", Custom(builtins::test)),
     ("[", Custom(builtins::bracket)),
     ("pwd", Filter("L P", builtins::pwd)),
+    ("chdir", Custom(builtins::chdir)),
     ("pushd", Custom(builtins::pushd)),
     ("popd", Custom(builtins::popd)),
     ("sleep wait", Custom(builtins::wait)),
@@ -112,7 +115,7 @@ pub const PROGRAMS: Table = &[
     ("shift", Custom(builtins::shift)),
     ("unset", Custom(builtins::unset)),
     ("read", Custom(builtins::read)),
-    ("source .", Custom(builtins::source)),
+    ("source .", Custom(sourcing::source)),
     ("mapfile readarray getopts let", Custom(builtins::assign_named)),
-    ("alias setopt unsetopt emulate enable chdir", Custom(builtins::change_anything)),
+    ("alias setopt unsetopt emulate enable", Custom(builtins::change_settings)),
 ];

@@ -1,17 +1,18 @@
 //! unclobber's own commands, and the `obsidian` command line.
 
 use super::{Exit, Program};
-use crate::shell::Shell;
 use crate::shell::arg::{Arg, all_known};
 use crate::shell::content::Content;
 use crate::shell::options::{Options, Syntax};
 use crate::shell::writes::{Attempt, Stop};
+use crate::shell::{Shell, is_among};
 use crate::{Change, Context, Request, mcp, vaults};
 
 const SYNTAX: Syntax = "help|h|version|V dry-run always list revoke reason= wait= restore= json \
     valued|heading|under|text|variant=";
 const READS: &str = "doctor, log, explain, replay, history, transcripts, section scan, config, \
     baseline check, baseline path, job status, help";
+const HAVE_DRY_RUNS: &str = "restore recover history section append install uninstall";
 
 pub fn unclobber(shell: &mut Shell, args: &[Arg]) -> Exit {
     let options = Options::parse(SYNTAX, args);
@@ -44,9 +45,7 @@ pub fn unclobber(shell: &mut Shell, args: &[Arg]) -> Exit {
                 _ => Err(Stop::Unknown),
             }
         }
-        ("restore" | "recover" | "history" | "section" | "append", _) if options.has("dry-run") => {
-            Ok(())
-        }
+        (name, _) if options.has("dry-run") && is_among(name, HAVE_DRY_RUNS) => Ok(()),
         ("restore", [id, ..]) if id.is_known => {
             shell.state.files.disturb();
             request(shell, Request::Restore { id: id.text.clone() })

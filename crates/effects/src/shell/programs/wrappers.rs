@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{Exit, builtins};
 use crate::shell::Shell;
-use crate::shell::arg::{Arg, all_known};
+use crate::shell::arg::Arg;
 use crate::shell::content::Content;
 use crate::shell::options::{Options, Syntax};
 use crate::shell::state::{JumpKind, PARAMETERS, Scope, Status};
@@ -86,7 +86,10 @@ pub fn shell(shell: &mut Shell, options: &Options) -> Exit {
     };
     let Some(text) = text else { return shell.unknown_program() };
     // A login shell reads the user's profile first.
-    shell.prediction.opaque |= options.has("l");
+    if options.has("l") {
+        shell.prediction.opaque = true;
+        shell.unset.stop_watching();
+    }
     let enclosing = (shell.loops, shell.calls, shell.is_tested);
     (shell.loops, shell.calls, shell.is_tested) = (0, 0, false);
     let status = shell.subshell(|shell| {
@@ -99,7 +102,7 @@ pub fn shell(shell: &mut Shell, options: &Options) -> Exit {
         scope.enter(outer.cwd);
         scope.set("0", vec![parameters.first().cloned().unwrap_or_else(Arg::unknown)]);
         scope.set(PARAMETERS, parameters.get(1..).unwrap_or_default().to_vec());
-        let letters = ["e", "x", "f", "C"].into_iter().filter(|letter| options.has(letter));
+        let letters = ["e", "u", "x", "f", "C"].into_iter().filter(|letter| options.has(letter));
         let mut settings = letters.chain(options.values("o").map(|name| name.text.as_str()));
         // An exported function would stand in for the program of its name.
         let may_be_shadowed = outer.functions.keys().any(|name| text.contains(name.as_str()));
@@ -110,12 +113,6 @@ pub fn shell(shell: &mut Shell, options: &Options) -> Exit {
     });
     (shell.loops, shell.calls, shell.is_tested) = enclosing;
     Exit::silent(status)
-}
-
-pub fn eval(shell: &mut Shell, args: &[Arg]) -> Exit {
-    let Some(words) = all_known(args) else { return builtins::change_anything(shell, args) };
-    let outcome = shell.script(&words.join(" "));
-    Exit::silent(shell.join(outcome))
 }
 
 pub fn xargs(shell: &mut Shell, options: &Options) -> Exit {

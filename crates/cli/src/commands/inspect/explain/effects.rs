@@ -83,7 +83,7 @@ fn git(action: &GitAction) -> String {
         GitAction::Commit { pathspecs, .. } => of("commits", pathspecs),
         GitAction::Stash { pathspecs, .. } => of("stashes changes", pathspecs),
         GitAction::Revert { pathspecs, .. } => of("discards uncommitted changes", pathspecs),
-        GitAction::Remove { pathspecs } => of("removes tracked files", pathspecs),
+        GitAction::Remove { pathspecs, .. } => of("removes tracked files", pathspecs),
         GitAction::Clean { arguments } => of("deletes untracked files", arguments),
         GitAction::DropStash { entry } => {
             format!("drops {}", entry.as_deref().unwrap_or("every stash"))

@@ -141,7 +141,7 @@ impl Facts for RecordedFacts<'_> {
             Change::Delete => self.deleted(path, is_alone),
             Change::Git(
                 Revert { .. }
-                | Remove { .. }
+                | Remove { force: true, .. }
                 | Clean { .. }
                 | DropStash { .. }
                 | RemoveWorktree { force: true, .. },
@@ -152,6 +152,11 @@ impl Facts for RecordedFacts<'_> {
             _ => vec![],
         };
         effects.iter().flat_map(of).collect()
+    }
+
+    /// A transcript does not tell.
+    fn tracked(&self, _: &Path, _: &[String]) -> Vec<PathBuf> {
+        Vec::new()
     }
 
     fn held_by_git(&self, _: &[&Doomed]) -> HashSet<PathBuf> {

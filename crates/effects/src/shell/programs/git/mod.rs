@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Exit, create};
 use crate::shell::arg::Arg;
+use crate::shell::content::Content;
 use crate::shell::options::{Options, Syntax, may_include};
 use crate::shell::state::Status;
 use crate::shell::writes::{Attempt, Place, Stop, last_name, require};
@@ -115,6 +116,10 @@ pub fn git(shell: &mut Shell, args: &[Arg]) -> Exit {
     let name = name.known().filter(|_| !global.has("version")).unwrap_or_default();
     match SUBCOMMANDS.iter().find(|(names, _)| is_among(name, names)) {
         None => shell.unknown_program(),
+        Some(_) if name == "rev-parse" && matches!(args, [only] if only.is("--show-toplevel")) => {
+            let top = top_level(shell, &global);
+            Exit::printing(Content::line(top.as_deref().and_then(Path::to_str)))
+        }
         Some((_, Reads(unless))) => {
             shell.reader_if(unless.is_empty() || !may_include(args, unless))
         }
@@ -144,15 +149,7 @@ fn follow(
     subcommand: Subcommand,
     args: &[Arg],
 ) -> Attempt {
-    for folder in global.values("C").filter(|folder| !folder.is("")) {
-        match shell.follow(folder) {
-            Ok(place) if shell.may_be_folder(&place) => {
-                shell.state.scope.cwd = Some(place.path.into())
-            }
-            Err(Stop::Unknown) => shell.state.scope.cwd = None,
-            _ => return Err(Stop::Fails),
-        }
-    }
+    change_folder(shell, global)?;
     let repository = locate(shell, global);
     let verdict = match subcommand {
         Creates(syntax, create) => {
@@ -179,6 +176,29 @@ fn follow(
         shell.state.files.disturb();
     }
     Ok(())
+}
+
+fn change_folder(shell: &mut Shell, global: &Options) -> Attempt {
+    for folder in global.values("C").filter(|folder| !folder.is("")) {
+        match shell.follow(folder) {
+            Ok(place) if shell.may_be_folder(&place) => {
+                shell.state.scope.cwd = Some(place.path.into())
+            }
+            Err(Stop::Unknown) => shell.state.scope.cwd = None,
+            _ => return Err(Stop::Fails),
+        }
+    }
+    Ok(())
+}
+
+/// The root of the worktree that git would find.
+fn top_level(shell: &mut Shell, global: &Options) -> Option<PathBuf> {
+    let cwd = shell.state.scope.cwd.clone();
+    let repository = change_folder(shell, global).and_then(|()| locate(shell, global));
+    shell.state.scope.cwd = cwd;
+    let folder = repository.ok().filter(|repository| repository.is_ordinary)?.folder;
+    let entry = nearest_git_entry(shell, &folder).filter(|entry| !folder.starts_with(entry))?;
+    entry.parent().map(Path::to_owned)
 }
 
 struct Repository {

@@ -24,7 +24,7 @@ pub const RESET: Syntax = "hard soft mixed keep|merge picks|p|patch q|quiet|N|re
 pub const CLEAN: Syntax = "f|force n|dry-run i|interactive d x X e|exclude= q|quiet";
 pub const STASH: Syntax = "u|include-untracked|a|all picks|p|patch|S|staged m|message= output= \
     k|keep-index|no-keep-index|q|quiet|index";
-pub const RM: Syntax = "n|dry-run cached f|force r q|quiet ignore-unmatch";
+pub const RM: Syntax = "n|dry-run cached f|force r q|quiet ignore-unmatch sparse";
 pub const WORKTREE: Syntax = "f|force b|B|reason= n|dry-run d|detach|q|quiet|v|verbose|lock|orphan \
     checkout|no-checkout|track|no-track|porcelain|z";
 
@@ -232,8 +232,8 @@ pub fn rm(shell: &mut Shell, options: &Options) -> Verdict {
         && options.operands.iter().any(|it| shell.entry(it).is_ok_and(|it| it.is_folder()));
     Some(match pathspecs(shell, &options.operands) {
         _ if options.has("cached") || is_refused => GitAction::Record,
-        Some(pathspecs) if options.has("f") && !pathspecs.is_empty() && !options.has_unlisted => {
-            GitAction::Remove { pathspecs }
+        Some(pathspecs) if !pathspecs.is_empty() && !options.has_unlisted => {
+            GitAction::Remove { pathspecs, force: options.has("f") }
         }
         _ => GitAction::Update,
     })

@@ -1,0 +1,88 @@
+//! `rm -rf "$BUILD"/*`, where nothing sets `BUILD`.
+//!
+//! Variables do not carry over from earlier calls, so such a one is most likely empty. That is not
+//! certain, since the shell's start-up files may set it, and so it is only assumed where it would
+//! cost the project or the user's home folder.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::{Shell, is_among};
+use crate::{Change, Context, Effect, Prediction};
+
+/// What bash or zsh sets by itself, and does not take from the environment.
+const SHELLS_OWN: &str = "_ BASH BASHPID BASH_SOURCE BASH_REMATCH BASH_VERSION EPOCHSECONDS \
+    EPOCHREALTIME EUID HOSTNAME HOSTTYPE LINENO MACHTYPE OSTYPE PPID RANDOM SECONDS SHELL SHLVL \
+    SRANDOM UID ZSH_VERSION";
+/// A folder with more entries than this is not listed to see whether all of them go.
+const MAX_ENTRIES: usize = 10_000;
+
+/// Watches a command for variables that it reads and never sets.
+#[derive(Default)]
+pub struct Unset {
+    read: BTreeSet<String>,
+    ruled_out: HashSet<String>,
+    has_stopped: bool,
+    pub may_delete: bool,
+}
+
+impl Unset {
+    pub fn note_read(&mut self, name: &str) {
+        if !self.has_stopped && name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
+            self.read.insert(name.to_owned());
+        }
+    }
+
+    /// The command sets the variable, or ends if it is empty.
+    pub fn rule_out(&mut self, name: &str) {
+        self.ruled_out.insert(name.to_owned());
+    }
+
+    /// From here on that may hold of any variable.
+    pub fn stop_watching(&mut self) {
+        self.has_stopped = true;
+    }
+
+    fn names(&self) -> impl Iterator<Item = &String> {
+        self.read.iter().filter(|name| {
+            !self.ruled_out.contains(*name)
+                && !is_among(name, SHELLS_OWN)
+                && unclobber_base::env::var(name).is_none()
+        })
+    }
+
+    /// Follows the command again with these variables empty, and adds a delete of each vital
+    /// folder that it then takes.
+    pub fn add_worst_case(&self, command: &str, context: &Context, prediction: &mut Prediction) {
+        if !self.may_delete || !prediction.opaque || self.names().next().is_none() {
+            return;
+        }
+        let mut shell = Shell::new(context);
+        for name in self.names() {
+            shell.state.scope.set(name, Vec::new());
+            shell.state.scope.export(name);
+        }
+        shell.script(command);
+        let (listed, mut deleted) = (deletes(prediction), deletes(&shell.prediction));
+        deleted.retain(|path| !listed.contains(path));
+        let vital = [context.env.user_home.clone(), context.disk.resolve(context.launch_dir)];
+        let taken = vital.iter().find_map(|folder| takes(&deleted, folder, context));
+        prediction.effects.extend(taken.map(|path| Effect::new(path, Change::Delete)));
+    }
+}
+
+fn deletes(prediction: &Prediction) -> HashSet<&Path> {
+    let deletes = prediction.effects.iter().filter(|effect| effect.change == Change::Delete);
+    deletes.map(|effect| effect.path.as_path()).collect()
+}
+
+/// The deleted path that holds the folder, or the folder itself if all that `*` matches in it goes.
+fn takes(deleted: &HashSet<&Path>, folder: &Path, context: &Context) -> Option<PathBuf> {
+    let is_emptied = || {
+        let mut shown = context.disk.list(folder, MAX_ENTRIES);
+        shown.retain(|(name, _)| !name.as_encoded_bytes().starts_with(b"."));
+        !shown.is_empty() && shown.iter().all(|(name, _)| deleted.contains(&*folder.join(name)))
+    };
+    let holder = folder.ancestors().filter(|above| deleted.contains(above)).last();
+    holder.or_else(|| is_emptied().then_some(folder)).map(Path::to_owned)
+}
