@@ -47,9 +47,34 @@ fn lost_lines_return_to_their_places_and_entries_stay_whole() {
 }
 
 #[test]
+fn a_line_that_a_new_entry_shares_by_chance_does_not_shuffle_it_in() {
+    let sandbox = Sandbox::new();
+    for (title, old, new) in [
+        (
+            "",
+            "## 09:00\n- deployed api\n- tests pass\n## 10:00\n- fixed login\n",
+            "## 11:00\n- rolled back\n- tests pass\n",
+        ),
+        (
+            "# Log\n",
+            "## 9\n### Done\n- a\n### Next\n- b\n",
+            "## 11\n### Done\n- c\n### Next\n- b\n",
+        ),
+        ("", "09:00\n  deployed\n  ok\n10:00\n  fixed\n", "11:00\n  ok\n"),
+        ("# Log\n", "\n09:00\ndeployed\nok\n\n10:00\nfixed\n", "\n11:00\nrolled back\nok\n"),
+    ] {
+        let (committed, present) = ([title, old].concat(), [title, new].concat());
+        let result = recovered(&sandbox, committed.as_bytes(), present.as_bytes());
+        assert_eq!(String::from_utf8(result).unwrap(), [title, old, new].concat());
+    }
+    let renamed = recovered(&sandbox, b"## A\na\nb\nc\n## B\n", b"## Z\na\nb\nc\n");
+    assert_eq!(renamed, b"## A\n## Z\na\nb\nc\n## B\n");
+}
+
+#[test]
 fn no_line_of_either_side_is_lost_reordered_or_invented_and_a_second_run_changes_nothing() {
     let sandbox = Sandbox::new();
-    let line = prop_oneof![Just(String::new()), "- [ab]", "entry [a-z]"];
+    let line = prop_oneof![Just(String::new()), "- [ab]", "entry [a-z]", "#{1,2} [a-d]"];
     let text = prop::collection::vec(line, 0..16);
     let config = Config {
         cases: 96,

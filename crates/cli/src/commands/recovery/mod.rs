@@ -1,6 +1,7 @@
 //! Getting content back.
 
 mod append;
+mod entries;
 mod history;
 mod recover;
 mod restoration;
