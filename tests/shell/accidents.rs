@@ -130,3 +130,18 @@ fn every_kind_of_writer_meets_the_boundary() {
         session.bash(command).assert_denied("outside");
     }
 }
+
+#[test]
+fn advice_about_a_name_with_controls_is_printable_and_works() {
+    let sandbox = Sandbox::new();
+    let session = sandbox.session("s");
+    for name in ["a\r", "\u{1b}[2J", "\u{202E}\"é\\"] {
+        let write = format!("echo x > '../{name}'");
+        let outcome = session.bash(&write);
+        assert!(!outcome.reason().contains(['\r', '\u{1b}', '\u{202E}']), "{outcome:#?}");
+        let advice = outcome.assert_denied("outside").advice("unclobber allow");
+        let path = sandbox.sh(&advice.replace("unclobber allow", "printf %s/"));
+        assert!(path.ends_with(&format!("/{name}/")), "{path:?}");
+        session.bash(&advice).assert_asked("allow");
+    }
+}

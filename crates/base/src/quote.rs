@@ -5,6 +5,10 @@ use std::path::Path;
 
 /// One shell word that stands for exactly this text.
 pub fn word(text: &str) -> Cow<'_, str> {
+    // Plain quotes would hand a terminal the controls as they are.
+    if text.contains(|c| acts(c) && !matches!(c, '\n' | '\t')) {
+        return Cow::Owned(format!("$'{}'", text.as_bytes().escape_ascii()));
+    }
     // Quoting only fails on a zero byte, which no argument or path can hold.
     shlex::try_quote(text).unwrap_or(Cow::Borrowed("''"))
 }
@@ -14,10 +18,12 @@ pub fn path(path: &Path) -> String {
     word(&path.to_string_lossy()).into_owned()
 }
 
+fn acts(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+}
+
 /// One line that a terminal shows as it is: controls and direction overrides are spelled out.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let acts =
-        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
     if !text.contains(acts) {
         return Cow::Borrowed(text);
     }

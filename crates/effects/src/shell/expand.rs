@@ -7,7 +7,7 @@ use shuck_ast::{LiteralText, Pattern, PatternPart, Span, Word, WordPart, WordPar
 
 use super::arg::Arg;
 use super::content::Content;
-use super::quoted::{DOCUMENT_ESCAPES, QUOTE_ESCAPES, holds_expansion, unescape};
+use super::quoted::{DOCUMENT_ESCAPES, QUOTE_ESCAPES, holds_expansion, unescape, unescape_bytes};
 use super::{Shell, braces, glob, slice};
 
 /// Arguments of one command. Any further ones are unknown.
@@ -114,10 +114,12 @@ impl Shell<'_> {
                 push_value(pieces, &text.map(str::to_owned).into(), true);
             }
             WordPart::SingleQuoted { value, .. } => {
-                // Escapes by number can make bytes that text cannot hold.
                 let by_number = |rest: &str| rest.starts_with(|c| "01234567xuUc".contains(c));
-                let is_text = !raw.split('\\').skip(1).any(by_number);
-                push_value(pieces, &is_text.then(|| value.slice(&source).to_owned()).into(), true);
+                let text = match raw.split('\\').skip(1).any(by_number) {
+                    true => unescape_bytes(raw),
+                    false => Some(value.slice(&source).to_owned()),
+                };
+                push_value(pieces, &text.into(), true);
             }
             WordPart::DoubleQuoted { parts, .. } => self.double_quoted(part.span, parts, pieces),
             WordPart::Variable(name) => self.variable(name, is_quoted, pieces),

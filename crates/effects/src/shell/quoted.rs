@@ -130,3 +130,28 @@ pub fn unescape(text: &str, special: &str) -> String {
     }
     plain + rest
 }
+
+/// `$'...'` with bytes as `\xHH`, which is how advice spells a name that holds controls. Other
+/// escapes by number, and bytes that text cannot hold, are unknown.
+pub fn unescape_bytes(raw: &str) -> Option<String> {
+    let mut rest = raw.strip_prefix("$'")?.strip_suffix('\'')?.bytes();
+    let mut bytes = Vec::new();
+    while let Some(byte) = rest.next() {
+        if byte != b'\\' {
+            bytes.push(byte);
+            continue;
+        }
+        bytes.push(match rest.next()? {
+            b'n' => b'\n',
+            b'r' => b'\r',
+            b't' => b'\t',
+            itself @ (b'\\' | b'\'' | b'"') => itself,
+            b'x' => {
+                let mut digit = || char::from(rest.next()?).to_digit(16);
+                u8::try_from(digit()? * 16 + digit()?).ok().filter(|byte| *byte != 0)?
+            }
+            _ => return None,
+        });
+    }
+    String::from_utf8(bytes).ok()
+}

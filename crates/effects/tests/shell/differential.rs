@@ -275,7 +275,9 @@ fn git_loses_work_exactly_where_a_discarding_action_is_predicted() {
             use GitAction::{Clean, DropStash, Remove, Revert};
             matches!(
                 effect.change,
-                Change::Git(Revert { .. } | Clean { .. } | Remove { .. } | DropStash { .. })
+                Change::Git(
+                    Revert { .. } | Clean { .. } | Remove { force: true, .. } | DropStash { .. }
+                )
             )
         });
         run(&scene, &command);
