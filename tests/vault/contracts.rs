@@ -163,6 +163,8 @@ fn basic_memory() {
         ("edit_note", json!({ "identifier": "N", "operation": "insert_before_section", "heading": "## B", "content": "x" }), "~edit N.md # T|## A|a|x|## B|b|"),
         ("edit_note", json!({ "identifier": "N", "project": "cloud", "operation": "append", "content": "x" }), "~"),
         ("delete_note", json!({ "identifier": "sub", "is_directory": true }), "~Delete sub"),
+        ("delete_project", json!({ "project_name": "Main", "delete_notes": true }), "~Delete "),
+        ("delete_project", json!({ "project_name": "main" }), "~"),
         ("move_note", json!({ "identifier": "N", "destination_path": "M.md" }), "~move N.md to M.md"),
         ("move_note", json!({ "identifier": "N", "destination_folder": "sub" }), "~move N.md to sub/N.md"),
     ]);

@@ -89,11 +89,20 @@ fn a_patch_that_misses_a_nested_heading_is_denied() {
         let input = json!({ "filename": "Atlas.md", "operation": "append", "targetType": "heading", "target": target, "content": "x" });
         typed(&sandbox, "mcp__obsidian__patch_vault_file", input)
     };
-    for target in ["Key Decisions", "## Log", "Atlas::log"] {
+    for target in [
+        "Key Decisions",
+        "## Log",
+        "Atlas::log",
+        "P::Key Decisions",
+        "P::Log",
+        "Atlas::Log::Key Decisions",
+    ] {
         patch(target).assert_denied("duplicate-heading");
     }
     patch("Atlas::Key Decisions").assert_silent();
     patch("Atlas::Risks").assert_silent();
+    patch("Atlas::Key Decisions::Log").assert_silent();
+    patch("🔑 key decisions").assert_says("\"Key Decisions\" on line 3");
 }
 
 #[test]
@@ -150,6 +159,23 @@ fn the_advice_for_a_note_that_was_not_found_works_too() {
         .advice("unclobber section");
     sandbox.sh(&format!("{advice} <<'END'\n- x\nEND"));
     assert_eq!(sandbox.read(note), format!("{NOTE}\n## Links\n\n- x\n"));
+}
+
+#[test]
+fn the_advice_for_a_title_or_permalink_names_the_file() {
+    let (sandbox, note) = with_note();
+    let edit = |identifier| {
+        let input = json!({ "identifier": identifier, "operation": "append", "content": "## Key Decisions\n- x" });
+        typed(&sandbox, "mcp__memory__edit_note", input)
+    };
+    for identifier in ["Deep Note", "memory://sub/deep-note", "memory://main/sub/deep-note"] {
+        let note = sandbox.write(note.with_file_name("sub/Deep Note.md"), NOTE);
+        let advice =
+            edit(identifier).assert_denied("protected-heading").advice("unclobber section");
+        sandbox.sh(&format!("{advice} --text '- x'"));
+        assert_eq!(sandbox.read(note), NOTE.replace("first\n", "first\n- x\n"));
+    }
+    edit("Elsewhere").assert_says("in place of NOTE");
 }
 
 #[test]

@@ -132,4 +132,6 @@ pub struct NamedHeading {
     pub note_name: String,
     /// Where the note is, if it could be found beyond doubt.
     pub note: Option<PathBuf>,
+    /// The call puts it under a heading that exists and has none like it, as a log does each day.
+    pub is_set_apart: bool,
 }

@@ -90,10 +90,12 @@ fn check_icons(outline: &Outline, selector: &Selector, found: &[usize]) -> Resul
     })
 }
 
-/// The first heading, unless a later one has subsections that would not fit under it.
+/// The first heading under the title, unless a later one has subsections that would not fit under it.
 fn keeper(outline: &Outline, found: &[usize]) -> usize {
     let level = |index: usize| outline.headings[index].level;
-    found.iter().copied().fold(found[0], |keeper, other| {
+    let title = outline.displaced_title().filter(|title| !found.contains(title)).unwrap_or(0);
+    let first = found.iter().copied().find(|&index| index >= title).unwrap_or(found[0]);
+    found.iter().copied().filter(|&index| index > first).fold(first, |keeper, other| {
         // What follows a stray level-1 copy was never meant as its subsections.
         let misfit = |sub| level(sub) <= level(keeper) && !found.contains(&sub);
         if level(other) > 1 && outline.subsections(other).any(misfit) { other } else { keeper }

@@ -31,17 +31,19 @@ impl Outline<'_> {
     ///
     /// Equal headings are twins when they have the same parent, when one stands directly inside
     /// the other (but for the title), or when the later one is a stray at level 1, which is what
-    /// a server appends when it fails to find a nested heading.
+    /// a server appends when it fails to find a nested heading. What stands above the title
+    /// counts as under it.
     pub(crate) fn families(&self) -> Vec<Vec<usize>> {
         let mut families: Vec<Vec<usize>> = Vec::new();
         let mut family_of: Vec<usize> = Vec::with_capacity(self.headings.len());
         let mut siblings: HashMap<(Option<usize>, &str), Vec<usize>> = HashMap::new();
         let mut has_chapters = false;
+        let displaced_title = self.displaced_title();
         for (index, heading) in self.headings.iter().enumerate() {
             let is_equal = |&other: &usize| self.headings[other].key.matches(&heading.key);
-            let beside = siblings.entry((heading.parent, &heading.key.words)).or_default();
-            let mut twin = heading
-                .parent
+            let parent = heading.parent.filter(|&parent| Some(parent) != displaced_title);
+            let beside = siblings.entry((parent, &heading.key.words)).or_default();
+            let mut twin = parent
                 .filter(|parent| Some(*parent) != self.title() && is_equal(parent))
                 .or_else(|| beside.iter().copied().find(is_equal));
             if twin.is_none() && heading.level == 1 && index > 0 && !has_chapters {
@@ -109,7 +111,11 @@ pub fn new_duplicates(old: &Outline, new: &Outline, policy: &Policy) -> Vec<NewD
         if is.headings <= was.headings || is.surplus <= was.surplus || is_allowed {
             continue;
         }
-        let existing = counterpart(old, &old_families, first, new.parent_of(first));
+        // The first one may be the one that is new.
+        let mut members = family.iter().take(2).map(|&index| &new.headings[index]);
+        let existing = members
+            .find_map(|heading| counterpart(old, &old_families, heading, new.parent_of(heading)))
+            .unwrap_or_default();
         if existing.len() < family.len() {
             found.push(NewDuplicate { heading: first.text.clone(), twins: family, existing });
         }
@@ -141,7 +147,7 @@ fn counterpart(
     families: &[Vec<usize>],
     heading: &Heading,
     parent: Option<&Heading>,
-) -> Vec<usize> {
+) -> Option<Vec<usize>> {
     let distance = |family: &&Vec<usize>| {
         family.first().map(|&first| old.headings[first].line.abs_diff(heading.line))
     };
@@ -150,5 +156,5 @@ fn counterpart(
         first.key.matches(&heading.key)
             && old.parent_of(first).map(|parent| &parent.key) == parent.map(|parent| &parent.key)
     };
-    families.iter().filter(is_same).min_by_key(distance).cloned().unwrap_or_default()
+    families.iter().filter(is_same).min_by_key(distance).cloned()
 }

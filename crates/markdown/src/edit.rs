@@ -2,7 +2,7 @@
 
 use unclobber_base::text;
 
-use crate::{Heading, NoteKind, Outline, Selector, Unclosed};
+use crate::{Heading, NoteKind, Outline, Selector, Unclosed, lines};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum EditError {
@@ -10,6 +10,8 @@ pub enum EditError {
     Unclosed(Unclosed),
     #[error("it is an Excalidraw drawing, whose headings belong to the plugin")]
     Drawing,
+    #[error("its lines end in CR alone, which Markdown tools disagree on; convert them to LF")]
+    CarriageReturns,
     #[error("a heading must be one line of text")]
     BadHeading,
     #[error("it has no heading \"{0}\"")]
@@ -49,6 +51,7 @@ impl<'a> Outline<'a> {
         }
         match (outline.kind, outline.unclosed) {
             (NoteKind::Excalidraw, _) => Err(EditError::Drawing),
+            _ if lines::end_in_cr_alone(note) => Err(EditError::CarriageReturns),
             (_, Some(unclosed)) => Err(EditError::Unclosed(unclosed)),
             _ => Ok(outline),
         }

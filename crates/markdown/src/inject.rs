@@ -85,7 +85,7 @@ fn with_new_heading(outline: &Outline, selector: &Selector) -> Result<(String, u
     let asked = Some(marks.len())
         .filter(|level| (1..=6).contains(level) && marks.bytes().all(|byte| byte == b'#'));
     let (level, index) = match selector.under.as_deref().filter(|under| !under.trim().is_empty()) {
-        Some(under) => match outline.select(&Selector::new(under))[..] {
+        Some(under) => match parents(outline, under)[..] {
             [] => return Err(EditError::NoSuchHeading(bare_heading(under).to_owned())),
             [parent] => {
                 let level = asked.unwrap_or(0).max(headings[parent].level + 1);
@@ -109,6 +109,11 @@ fn with_new_heading(outline: &Outline, selector: &Selector) -> Result<(String, u
     let added = result.headings.get(index).ok_or(EditError::ChangesStructure)?;
     result.expect_headings(headings[..index].iter().chain([added]).chain(&headings[index..]))?;
     Ok((note, index))
+}
+
+fn parents(outline: &Outline, under: &str) -> Vec<usize> {
+    let is_named = |&index: &usize| outline.goes_by(Some(&outline.headings[index]), under);
+    (0..outline.headings.len()).filter(is_named).collect()
 }
 
 /// The index that a new last section gets. A board ends with a rule, its archive and its settings.

@@ -9,6 +9,7 @@ mod duplicates;
 mod edit;
 mod front_matter;
 mod hidden;
+mod html;
 mod inject;
 mod key;
 mod lines;

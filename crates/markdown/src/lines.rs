@@ -33,20 +33,25 @@ pub fn trim(text: &str, range: Range<usize>) -> Range<usize> {
     range.start + first..range.start + last
 }
 
+pub fn end_in_cr_alone(text: &str) -> bool {
+    !text.contains('\n') && text.contains('\r')
+}
+
 /// Counts lines up to offsets that only grow.
 pub struct Counter<'a> {
     text: &'a str,
+    ending: u8,
     at: usize,
     line: usize,
 }
 
 impl<'a> Counter<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, at: 0, line: 1 }
+        Self { text, ending: if end_in_cr_alone(text) { b'\r' } else { b'\n' }, at: 0, line: 1 }
     }
 
     pub fn line_at(&mut self, at: usize) -> usize {
-        self.line += memchr::memchr_iter(b'\n', &self.text.as_bytes()[self.at..at]).count();
+        self.line += memchr::memchr_iter(self.ending, &self.text.as_bytes()[self.at..at]).count();
         self.at = at;
         self.line
     }

@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
 
+use crate::hidden::Masked;
 use crate::skeleton::Skeleton;
-use crate::{FrontMatter, Key, bare_heading, hidden, lines};
+use crate::{FrontMatter, Key, bare_heading, hidden, html, lines};
 
 const KANBAN_SETTINGS: &str = "%% kanban:settings";
 
@@ -110,7 +111,23 @@ impl<'a> Outline<'a> {
     }
 
     fn parse_from(text: &'a str, body: usize, kind: NoteKind, detail: Detail) -> Self {
-        let masked = hidden::mask(&text[body..]);
+        let mut masked = hidden::mask(&text[body..]);
+        let (outline, html_ends) = Self::read(text, body, kind, detail, &masked);
+        if html_ends.is_empty() {
+            return outline;
+        }
+        masked.text = html::with_blank_lines(&masked.text, &html_ends).into();
+        Self::read(text, body, kind, detail, &masked).0
+    }
+
+    /// Also gives the places where HTML has swallowed a heading.
+    fn read(
+        text: &'a str,
+        body: usize,
+        kind: NoteKind,
+        detail: Detail,
+        masked: &Masked,
+    ) -> (Self, Vec<usize>) {
         let settings = masked.regions.iter().map(|region| body + region.start);
         let end = settings.rev().find(|&at| text[at..].starts_with(KANBAN_SETTINGS));
         let mut outline = Self {
@@ -123,7 +140,7 @@ impl<'a> Outline<'a> {
         };
         let mut unclosed = masked.unclosed_comment.map(|at| ("%% comment", at));
         let mut counter = lines::Counter::new(text);
-        let mut depth = 0;
+        let (mut depth, mut html_ends) = (0, Vec::new());
         let skeleton = match detail {
             Detail::Headings => Skeleton::of(&masked.text),
             Detail::Blocks => Skeleton::whole(&masked.text),
@@ -163,6 +180,9 @@ impl<'a> Outline<'a> {
                 {
                     unclosed = Some(("HTML comment", range.start));
                 }
+                Event::Start(Tag::HtmlBlock) => {
+                    html_ends.extend(html::ends_before_headings(&masked.text, range));
+                }
                 _ => {}
             }
         }
@@ -170,8 +190,7 @@ impl<'a> Outline<'a> {
             what,
             line: lines::Counter::new(text).line_at(body + at),
         });
-
-        outline
+        (outline, html_ends)
     }
 
     fn add_heading(&mut self, level: usize, source: &str, line: usize, range: Range<usize>) {
@@ -209,6 +228,13 @@ impl<'a> Outline<'a> {
     pub(crate) fn title(&self) -> Option<usize> {
         let first = self.headings.first()?;
         (first.level == 1 && self.kind == NoteKind::Plain).then_some(0)
+    }
+
+    /// The note's only level-1 heading, where others stand above it, as after a prepend.
+    pub(crate) fn displaced_title(&self) -> Option<usize> {
+        let mut top = (0..self.headings.len()).filter(|&index| self.headings[index].level == 1);
+        top.next()
+            .filter(|&index| index > 0 && top.next().is_none() && self.kind == NoteKind::Plain)
     }
 
     /// A heading's own text, up to the next heading of any level.

@@ -101,6 +101,8 @@ fn cause(outline: &Outline, family: &[usize], twins: &[Vec<usize>], policy: &Pol
     let is_top = first.level <= 2 && (first.parent.is_none() || first.parent == outline.title());
     let is_copy =
         |index: usize| twins.iter().any(|family| family[1..].binary_search(&index).is_ok());
+    // An introduction and an appendix may well have the same sections.
+    let straddles_title = outline.displaced_title().is_some_and(|at| family[0] < at && at < last);
     let only_copies_follow = || {
         (family[1]..outline.headings.len())
             .all(|index| outline.headings[index].level > first.level || is_copy(index))
@@ -133,7 +135,7 @@ fn cause(outline: &Outline, family: &[usize], twins: &[Vec<usize>], policy: &Pol
         && family.iter().all(|&index| own_text(index) == own_text(last))
     {
         Cause::SameText
-    } else if is_top && only_copies_follow() {
+    } else if is_top && !straddles_title && only_copies_follow() {
         Cause::Appended
     } else {
         Cause::Unremarkable

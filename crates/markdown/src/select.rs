@@ -1,18 +1,22 @@
 //! How a command names a section.
 
+use std::iter::successors;
 use std::path::Path;
 
 use unclobber_base::quote;
 
 use crate::outline::without_card_limit;
-use crate::{Key, NoteKind, Outline};
+use crate::{Heading, Key, NoteKind, Outline};
+
+const SEPARATOR: &str = "::";
 
 #[derive(Debug, Default, Clone, PartialEq, Eq)]
 pub struct Selector {
     pub heading: String,
     /// Other names that count as the same heading.
     pub variants: Vec<String>,
-    /// Only directly under this heading. An empty name stands for under none.
+    /// Only directly under this heading. An empty name stands for under none. `A::B` is the `B`
+    /// directly under `A`.
     pub under: Option<String>,
 }
 
@@ -56,17 +60,26 @@ impl Outline<'_> {
         let keys = self.keys_of(selector);
         let is_named =
             |&index: &usize| keys.iter().any(|key| key.matches(&self.headings[index].key));
-        let Some(under) = selector.under.as_deref().map(Key::new) else {
+        let Some(under) = selector.under.as_deref() else {
             return (0..self.headings.len()).filter(is_named).collect();
         };
-        let is_under = |family: &Vec<usize>| match self.parent_of(&self.headings[family[0]]) {
-            Some(parent) => parent.key.matches(&under),
-            None => under.is_empty(),
-        };
+        let is_under =
+            |family: &Vec<usize>| self.goes_by(self.parent_of(&self.headings[family[0]]), under);
         let families = self.families().into_iter().filter(is_under);
         let mut found: Vec<usize> = families.flatten().filter(is_named).collect();
         found.sort_unstable();
         found
+    }
+
+    /// Whether a heading, or none, is the one that a name or a path of names stands for.
+    pub(crate) fn goes_by(&self, heading: Option<&Heading>, path: &str) -> bool {
+        let Some(heading) = heading else { return Key::new(path).is_empty() };
+        // A heading may hold the separator itself.
+        heading.key.matches(&Key::new(path))
+            || path.rmatch_indices(SEPARATOR).any(|(at, _)| {
+                heading.key.matches(&Key::new(&path[at + SEPARATOR.len()..]))
+                    && self.goes_by(self.parent_of(heading), &path[..at])
+            })
     }
 
     /// A heading and its twins.
@@ -83,8 +96,13 @@ impl Outline<'_> {
         let first = &self.headings[*family.first()?];
         let mut members = family.iter().map(|&index| &self.headings[index]);
         let with_icon = members.find(|heading| !heading.key.icon.is_empty()).unwrap_or(first);
-        let parent = self.parent_of(first).map(|parent| parent.text.clone()).unwrap_or_default();
-        let candidates = [None, Some(parent)].into_iter().flat_map(|under| {
+        let above = successors(self.parent_of(first), |heading| self.parent_of(heading));
+        let names = above.map(|heading| heading.text.as_str()).chain([""]);
+        let paths = names.scan(None, |path: &mut Option<String>, name| {
+            *path = Some(path.take().map_or(name.into(), |below| [name, &below].join(SEPARATOR)));
+            path.clone()
+        });
+        let candidates = [None].into_iter().chain(paths.map(Some)).flat_map(|under| {
             [first, with_icon]
                 .map(|name| Selector { under: under.clone(), ..Selector::new(&name.text) })
         });

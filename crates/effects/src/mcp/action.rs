@@ -157,7 +157,12 @@ pub fn section(heading: Option<&str>, text: &str) -> String {
 }
 
 pub fn named(heading: &str, note: &Note) -> NamedHeading {
-    NamedHeading { text: heading.to_owned(), note_name: note.name.clone(), note: note.path.clone() }
+    NamedHeading {
+        text: heading.to_owned(),
+        note_name: note.name.clone(),
+        note: note.path.clone(),
+        is_set_apart: false,
+    }
 }
 
 /// Nothing is lost, but the note leaves its place. Which trash it goes to, and under what name,

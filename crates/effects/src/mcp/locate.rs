@@ -77,11 +77,6 @@ pub fn note<'a>(name: &str, place: &Place, call: &Call<'a>) -> Note<'a> {
     match (place.root, roots(place.root, call)) {
         (Root::BasicMemory, Roots::Certain(root)) if call.text("identifier").is_some() => {
             let name = name.trim().trim_start_matches("memory://");
-            let is_permalink = |name: &str, path: &Path| {
-                let found = slug(&path.with_extension("").to_string_lossy());
-                let wanted = slug(name.trim_end_matches(".md"));
-                found == wanted || found.rsplit('/').next() == Some(&wanted)
-            };
             // A permalink may start with its project's name.
             let bare = name.split_once('/').filter(|(first, _)| {
                 programs::basic_memory(context)
@@ -102,6 +97,32 @@ pub fn note<'a>(name: &str, place: &Place, call: &Call<'a>) -> Note<'a> {
         }
         (_, roots) => note.among(roots),
     }
+}
+
+/// Whether a note's path in its vault goes by this title or permalink.
+fn is_permalink(name: &str, path: &Path) -> bool {
+    let found = slug(&path.with_extension("").to_string_lossy());
+    let wanted = slug(name.trim_end_matches(".md"));
+    found == wanted || found.rsplit('/').next() == Some(&wanted)
+}
+
+/// The one note in the known vaults that goes by a path, title or permalink. A server may mean
+/// another, so this is good enough for advice and not for a prediction.
+pub fn likely_note(name: &str, context: &Context) -> Option<PathBuf> {
+    let name = name.trim().trim_start_matches("memory://");
+    if name.is_empty() {
+        return None;
+    }
+    let in_any_vault = |name: &str| {
+        let fits = |path: &Path| vaults::is_note(path) && is_permalink(name, path);
+        let search = |root: &PathBuf| Note::unknown(name, context).searched(root, fits).path;
+        the_one(vaults::within_reach(context).iter().filter_map(search).collect())
+    };
+    let without_project = || in_any_vault(name.split_once('/')?.1);
+    vaults::note_argument(name, context)
+        .ok()
+        .or_else(|| in_any_vault(name))
+        .or_else(without_project)
 }
 
 pub fn roots(root: Root, call: &Call) -> Roots {
@@ -192,7 +213,7 @@ fn basic_memory_project(call: &Call) -> Option<PathBuf> {
 }
 
 /// Lower case, with one `-` for each run of other signs than letters, digits and `/`.
-fn slug(text: &str) -> String {
+pub fn slug(text: &str) -> String {
     let lower = nfc(text).to_lowercase();
     let words = lower.split(|c: char| !c.is_alphanumeric() && c != '/');
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-")

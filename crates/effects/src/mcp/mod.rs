@@ -19,6 +19,7 @@ use serde_json::Value;
 
 use self::call::Call;
 use self::contract::{Contract, Place};
+pub use self::locate::likely_note;
 pub use self::obsidian_cli::obsidian_command;
 use crate::{Context, Prediction};
 

@@ -1,12 +1,15 @@
 //! Edits under a heading, as Obsidian's Local REST API makes them.
 
+use std::iter::successors;
+use std::ops::Range;
+
 use serde_json::Value;
 use unclobber_markdown::{Key, Outline};
 
 use super::action::{self, Join};
 use super::call::Call;
 use super::locate::Note;
-use crate::Prediction;
+use crate::{NamedHeading, Prediction};
 
 /// The arguments of a tool that edits a section.
 pub struct Patch {
@@ -68,13 +71,32 @@ pub fn predict(patch: &Patch, note: &Note, call: &Call) -> Option<Prediction> {
     let result =
         [before, Join::NewLine.after(before), &new, Join::NewLine.after(&new), after].concat();
     let mut prediction = note.edited(|_| Some(result));
-    // The server missed a heading that is there, deeper or spelled otherwise, and would add a copy.
-    let was_missed = |name: &&String| {
-        let key = Key::new(name);
-        outline.headings[inside.clone()].iter().any(|heading| heading.key.matches(&key))
-    };
-    prediction.heading = missing.first().filter(was_missed).map(|name| action::named(name, note));
+    prediction.heading = repeated(&outline, found, missing, note);
     Some(prediction)
+}
+
+/// The heading that the server would create although the note has it: deeper, spelled otherwise or
+/// under another parent.
+fn repeated(
+    outline: &Outline,
+    found: Option<usize>,
+    missing: &[String],
+    note: &Note,
+) -> Option<NamedHeading> {
+    let all = 0..outline.headings.len();
+    let inside = found.map_or(all.clone(), |index| outline.subsections(index));
+    let path: Vec<_> = successors(found, |&index| outline.headings[index].parent).collect();
+    let stands_in = |range: &Range<usize>, name: &str| {
+        let key = Key::new(name);
+        range.clone().any(|at| !path.contains(&at) && outline.headings[at].key.matches(&key))
+    };
+    let (first, deeper) = missing.split_first()?;
+    let missed = deeper.iter().rfind(|name| stands_in(&all, name));
+    match missed.or_else(|| stands_in(&inside, first).then_some(first)) {
+        Some(name) => Some(action::named(name, note)),
+        None => stands_in(&all, first)
+            .then(|| NamedHeading { is_set_apart: true, ..action::named(first, note) }),
+    }
 }
 
 /// The names of the target's headings, and whether they came as a list.

@@ -1,4 +1,4 @@
-use unclobber_markdown::{Cause, Key, Outline, Selector, new_duplicates, scan};
+use unclobber_markdown::{Cause, Key, Outline, Selector, consolidate, new_duplicates, scan};
 
 use crate::policy;
 
@@ -62,6 +62,25 @@ fn the_twin_is_named_by_its_parent_where_the_name_alone_is_not_enough() {
 }
 
 #[test]
+fn twins_are_named_by_a_path_where_the_parent_is_not_enough() {
+    let note = "# Mon\n## Work\n### Links\na\n### Links\nb\n# Tue\n## Work\n### Links\nc\n";
+    let selector = scan(note, &policy(), &[]).repeats[0].selector.clone().unwrap();
+    assert_eq!(selector.under.as_deref(), Some("Mon::Work"));
+    assert_eq!(consolidate(note, &selector).unwrap().sections, 2);
+}
+
+#[test]
+fn a_copy_above_the_title_is_a_twin_and_is_merged_under_it() {
+    let old = "# T\n## Links\na\n";
+    let new = format!("## Links\nb\n{old}");
+    let found = new_duplicates(&Outline::parse(old), &Outline::parse(&new), &policy());
+    assert_eq!(found[0].existing, [1]);
+    assert_eq!(scan(&new, &policy(), &[]).repeats[0].cause, Cause::Protected);
+    let merged = consolidate(&new, &Selector::new("Links")).unwrap();
+    assert_eq!(merged.note, "# T\n## Links\n\nb\n\na\n");
+}
+
+#[test]
 fn a_scan_tells_damage_from_intent() {
     for (note, cause) in [
         ("## Links\na\n## B\n## Links\nb\n## C\n", Cause::Protected),
@@ -74,6 +93,7 @@ fn a_scan_tells_damage_from_intent() {
         ("## For future agent\n## For future agent\n", Cause::Repeatable),
         ("Done\n---\n\nDone\n---\n", Cause::Underlined),
         ("## User\na\n## Reply\nb\n## User\nc\n## Reply\nd\n", Cause::Alternating),
+        ("## Sum\na\n# Appendix\n## Sum\nb\n", Cause::Unremarkable),
         ("## API\n### Example\na\n### Example\nb\n", Cause::Unremarkable),
     ] {
         assert_eq!(scan(note, &policy(), &[]).repeats[0].cause, cause, "{note:?}");

@@ -28,6 +28,9 @@ fn these_notes_have_the_one_heading() {
         "costs $$\n\n## A\n\ncosts $$\n",
         "<%*\n## B\n%>\n## A\n",
         "<!--\n## B\n-->\n## A\n",
+        "<details>\nx\n</details>\n## A\n",
+        "<br>\r\n글\r\n## A\r\n```\n</b>\n## B\n```\n",
+        "<div>\n## B\n</div>\n\n<pre>\n</b>\n## C\n</pre>\n## A\n",
         "#tag\n\n##B\n\n##\u{A0}C\n\n##\u{3000}D\n\n## A\n",
     ] {
         assert_eq!(headings(note), ["A"], "{note:?}");

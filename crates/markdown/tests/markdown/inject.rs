@@ -13,6 +13,7 @@ fn text_lands_at_the_end_of_the_section() {
     for (note, text, result) in [
         ("## A\n- a\n\n## B\n", "- b", "## A\n- a\n- b\n\n## B\n"),
         ("## A\na\n## B\n", "\n\nb\n\n", "## A\na\n\nb\n\n## B\n"),
+        ("## A\n<p>\n</p>\n## B\n- l\n", "b", "## A\n<p>\n</p>\n\nb\n\n## B\n- l\n"),
         ("## A", "b", "## A\n\nb\n"),
         ("## A\n\n\n## B\n", "b", "## A\n\nb\n\n\n## B\n"),
         ("\u{FEFF}## A\r\n- a", "- b\n- c", "\u{FEFF}## A\r\n- a\r\n- b\r\n- c\r\n"),
@@ -88,4 +89,11 @@ fn what_would_do_harm_is_refused_with_its_cause() {
         assert!(message.contains(cause), "{message}");
     }
     assert_eq!(added("", "A\n## B", "b", true), Err(EditError::BadHeading));
+}
+
+#[test]
+fn a_note_whose_lines_end_in_cr_alone_is_read_but_not_edited() {
+    let note = "## A\ra\r## B\r";
+    assert_eq!(unclobber_markdown::Outline::parse(note).headings[1].line, 3);
+    assert_eq!(added(note, "A", "b", false), Err(EditError::CarriageReturns));
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use unclobber_base::{quote, text};
 use unclobber_config::Rule;
-use unclobber_effects::NamedHeading;
+use unclobber_effects::{NamedHeading, mcp};
 use unclobber_markdown::{Key, Outline, Selector, bare_heading};
 
 use super::{Note, WITH_THE_TEXT, policy};
@@ -28,12 +28,13 @@ pub fn judge(heading: &NamedHeading, facts: &dyn Facts) -> Option<Finding> {
         .copied()
         .min_by_key(|&index| (headings[index].level == 1, headings[index].level))?;
     let policy = policy(&facts.config(path));
-    if policy.is_repeatable(&key) || (found.len() > 1 && !policy.is_protected(&key)) {
+    let may_be_meant = found.len() > 1 || heading.is_set_apart;
+    if policy.is_repeatable(&key) || (may_be_meant && !policy.is_protected(&key)) {
         return None;
     }
     let problem = format!(
         "has the heading \"{}\" on line {}, and this call makes the server add another",
-        quote::printable(bare_heading(&heading.text)),
+        quote::printable(&headings[twin].text),
         headings[twin].line,
     );
     note.duplicate(&heading.text, &problem, note.advise_inject(twin))
@@ -56,9 +57,15 @@ fn unchecked(heading: &NamedHeading, why: &str, facts: &dyn Facts) -> Option<Fin
         quote::printable(name),
         if is_named { quote::shown(path) } else { "a note".into() },
     );
+    let note =
+        heading.note.clone().or_else(|| mcp::likely_note(&heading.note_name, &facts.context()));
     let advice = format!(
-        "Run `{} --create`, {WITH_THE_TEXT}; it adds to the section, and makes it only if it is missing. Give the note by its whole path unless it is in one known vault (`boundary.vaults` in the user's configuration).",
-        Selector::new(name).command("inject", path),
+        "{} `{} --create`, {WITH_THE_TEXT}; it adds to the section, and makes it only if it is missing.",
+        match note {
+            Some(_) => "Run",
+            None => "Find the note's file, and with its whole path in place of NOTE, run",
+        },
+        Selector::new(name).command("inject", note.as_deref().unwrap_or(Path::new("NOTE"))),
     );
     let finding = Finding::new(Rule::ProtectedHeading, &config, path, problem, advice)?;
     Some(Finding { paths: heading.note.iter().cloned().collect(), ..finding })

@@ -13,10 +13,16 @@ use unclobber_base::Env;
 use unclobber_config::Config;
 use unclobber_effects::{Context, RealDisk};
 
+const EXAMPLES: &str = "\
+Examples:
+  unclobber section inject Projects/Atlas --heading 'Key Decisions' --text '- Ship on Friday'
+  unclobber section scan ~/notes
+  unclobber section consolidate Projects/Atlas --heading 'Key Decisions' --dry-run";
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Add to a note's sections, merge duplicate ones, or look for them
-    #[command(subcommand)]
+    #[command(subcommand, after_help = EXAMPLES)]
     Section(Section),
 }
 

@@ -27,7 +27,7 @@ pub struct Target {
     /// The section's heading. Case, `#` marks and a leading emoji do not matter
     #[arg(long, allow_hyphen_values = true)]
     heading: String,
-    /// Only the section directly under this heading; '' for one under none
+    /// Only the section directly under this heading; 'Monday::Work' for a nested one, '' for none
     #[arg(long, value_name = "PARENT", allow_hyphen_values = true)]
     under: Option<String>,
     /// Print the change as a diff, and write nothing

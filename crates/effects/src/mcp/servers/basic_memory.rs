@@ -6,9 +6,10 @@ use crate::mcp::action::Action::{Append, Create, Delete, Move, Own, Prepend, Rew
 use crate::mcp::action::{self, Join};
 use crate::mcp::call::Call;
 use crate::mcp::contract::{Place, Server, tool};
-use crate::mcp::locate::{Note, Root};
+use crate::mcp::locate::{Note, Root, slug};
 use crate::mcp::substitute::Count;
-use crate::{Change, Prediction};
+use crate::vaults::programs;
+use crate::{Change, Effect, Prediction};
 
 const CONTENT: &str = "content|new_content|replacement|replace_with";
 const NEW_NOTE: &str = "directory|folder|dir|path/title";
@@ -28,6 +29,7 @@ pub const SERVER: Server = Server {
         tool("delete_note", "identifier", "identifier", Delete),
         tool("move_note", "identifier destination_path", "identifier", Move("destination_path")),
         tool("move_note", "identifier", "identifier", Own(move_to_folder)),
+        tool("delete_project", "project_name delete_notes=true", "", Own(delete_project)),
     ],
 };
 
@@ -49,6 +51,15 @@ fn move_to_folder(note: &Note, call: &Call) -> Prediction {
         (!to.exists()).then(|| to.gets(Change::Move { from }))
     };
     moved().unwrap_or_else(Prediction::opaque)
+}
+
+fn delete_project(_: &Note, call: &Call) -> Prediction {
+    let wanted = call.text("project_name").map(slug);
+    let mut projects = programs::basic_memory(call.context).projects.into_iter();
+    match projects.find(|(name, _)| Some(slug(name)) == wanted) {
+        Some((_, folder)) => Prediction::of(Effect::new(folder, Change::Delete)),
+        None => Prediction::opaque(),
+    }
 }
 
 fn edit_section(old: &str, call: &Call) -> Option<String> {
