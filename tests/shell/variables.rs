@@ -26,6 +26,7 @@ fn a_variable_that_nothing_sets_may_not_cost_the_project() {
         "rm -rf \"$HOME/$OUT\"",
         "rm -rf ./\"$OUT\"/*",
         "cd $OUT && rm -rf *",
+        "find \"$OUT\"/ -delete",
         "bash -c 'find \"./$OUT\" -delete'",
     ] {
         eprintln!("{command}");
@@ -39,7 +40,8 @@ fn a_variable_that_nothing_sets_may_not_cost_the_project() {
         "rm -rf \"${OUT:-build}\"/*",
         "set -eu; rm -rf \"$OUT\"/*",
         "[ -n \"$OUT\" ] && rm -rf \"$OUT\"/*",
-        "if [[ -d $OUT ]]; then rm -rf $OUT/*; fi",
+        "make; if [[ -d $OUT ]]; then rm -rf $OUT/*; fi",
+        "[[ -v OUT ]] && rm -rf $OUT/*",
         "rm -rf \"$CLAUDE_PROJECT_DIR\"/$RANDOM \"$PATH\"/*",
         "OUT=$(pick); rm -rf \"$OUT\"/*",
         "pick | while read -r OUT; do rm -rf \"$OUT\"/*; done",

@@ -28,6 +28,10 @@ impl Shell<'_> {
         let place = match operator {
             "-n" => return operand.known().map(|text| !text.is_empty()).into(),
             "-z" => return operand.known().map(str::is_empty).into(),
+            "-v" => {
+                let values = operand.known().and_then(|name| self.state.scope.values(name));
+                return values.filter(|values| values.is_empty()).map(|_| false).into();
+            }
             "-L" | "-h" => self.entry(operand),
             "-e" | "-f" | "-d" | "-s" | "-r" | "-w" | "-x" => self.follow(operand),
             _ => return Status::Unknown,
@@ -35,7 +39,7 @@ impl Shell<'_> {
         let kind = match place.map(|place| place.kind) {
             Ok(Some(FileKind::Special)) | Err(Stop::Unknown) => return Status::Unknown,
             Ok(Some(kind)) => kind,
-            _ if self.state.files.is_disturbed() => return Status::Unknown,
+            _ if self.state.files.is_disturbed() && !operand.is("") => return Status::Unknown,
             _ => return Status::Failure,
         };
         let holds = match operator {
@@ -95,6 +99,7 @@ impl Shell<'_> {
     fn operand(&mut self, expression: &ConditionalExpr) -> Arg {
         match expression {
             ConditionalExpr::Word(word) => self.expand_one(word),
+            ConditionalExpr::VarRef(it) if it.subscript.is_none() => Arg::new(it.name.as_str()),
             other => self.unknown_expansion(other.span()),
         }
     }

@@ -32,7 +32,7 @@ impl Shell<'_> {
         self.unsettle()
     }
 
-    /// The same for what hardly ever changes the working folder, such as a tool's set-up code.
+    /// The same for what hardly ever changes the working folder, such as `alias`.
     /// Doubting the folder would switch off every prediction that follows.
     pub fn unsettle(&mut self) -> Outcome {
         self.opaque();

@@ -66,8 +66,11 @@ impl Unset {
         let (listed, mut deleted) = (deletes(prediction), deletes(&shell.prediction));
         deleted.retain(|path| !listed.contains(path));
         let vital = [context.env.user_home.clone(), context.disk.resolve(context.launch_dir)];
-        let taken = vital.iter().find_map(|folder| takes(&deleted, folder, context));
-        prediction.effects.extend(taken.map(|path| Effect::new(path, Change::Delete)));
+        let above = vital.iter().flat_map(|folder| folder.ancestors());
+        let holder = above.filter(|folder| deleted.contains(folder)).min();
+        let mut folders = vital.iter().map(PathBuf::as_path);
+        let taken = holder.or_else(|| folders.find(|folder| is_emptied(folder, &deleted, context)));
+        prediction.effects.extend(taken.map(|path| Effect::new(path.to_owned(), Change::Delete)));
     }
 }
 
@@ -76,13 +79,9 @@ fn deletes(prediction: &Prediction) -> HashSet<&Path> {
     deletes.map(|effect| effect.path.as_path()).collect()
 }
 
-/// The deleted path that holds the folder, or the folder itself if all that `*` matches in it goes.
-fn takes(deleted: &HashSet<&Path>, folder: &Path, context: &Context) -> Option<PathBuf> {
-    let is_emptied = || {
-        let mut shown = context.disk.list(folder, MAX_ENTRIES);
-        shown.retain(|(name, _)| !name.as_encoded_bytes().starts_with(b"."));
-        !shown.is_empty() && shown.iter().all(|(name, _)| deleted.contains(&*folder.join(name)))
-    };
-    let holder = folder.ancestors().filter(|above| deleted.contains(above)).last();
-    holder.or_else(|| is_emptied().then_some(folder)).map(Path::to_owned)
+/// Whether all that `*` matches in the folder goes.
+fn is_emptied(folder: &Path, deleted: &HashSet<&Path>, context: &Context) -> bool {
+    let mut shown = context.disk.list(folder, MAX_ENTRIES);
+    shown.retain(|(name, _)| !name.as_encoded_bytes().starts_with(b"."));
+    !shown.is_empty() && shown.iter().all(|(name, _)| deleted.contains(&*folder.join(name)))
 }

@@ -100,6 +100,7 @@ fn set_up_code_keeps_the_folder_unless_a_cd_is_seen_to_run() {
         ("python3 -m venv v && . v/bin/activate && rm a", "delete a, ?"),
         ("source <(tool completion); rm a", "delete a, ?"),
         ("alias l=ls; set -o vi; shopt -s expand_aliases; declare -g x; rm a", "delete a, ?"),
+        ("f=a; g=; h=la; eval \"h=$(tool)\"; rm $f ${g}b $h", "delete a, ?"),
         ("source go.sh; rm a", "?"),
         ("echo cd d > n; . n; rm a", "replace n [cd d\n], ?"),
         ("eval \"cd $(tool)\"; rm a", "?"),

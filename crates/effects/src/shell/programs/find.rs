@@ -15,6 +15,7 @@ use crate::shell::{Shell, glob};
 const MAX_FOLDER_DEPTH: usize = 100;
 
 pub fn find(shell: &mut Shell, args: &[Arg]) -> Exit {
+    shell.unset.may_delete |= args.iter().any(|arg| arg.is("-delete"));
     let Some(search) = find_expression::parse(args) else { return shell.unknown_program() };
     let roots = search.roots.iter().map(|root| match shell.entry(root) {
         Ok(place) => {
@@ -153,7 +154,8 @@ impl<'a, 'w> Walk<'a, 'w> {
                 is_emptied &=
                     self.visit(&Entry { text, path: entry.path.join(name), kind }, depth + 1);
             }
-            visit.is_emptied = Some(is_emptied);
+            // What is too much to list goes all the same.
+            visit.is_emptied = Some(is_emptied || search.deletes_everything());
         }
         if is_tested && search.is_depth_first {
             self.test(&search.expression, entry, &mut visit);

@@ -48,6 +48,24 @@ pub struct Search {
     pub commands: Vec<Vec<Arg>>,
 }
 
+impl Search {
+    pub fn deletes_everything(&self) -> bool {
+        self.deletes
+            && *self.depths.start() <= 1
+            && *self.depths.end() == usize::MAX
+            && self.expression.has_no_test()
+    }
+}
+
+impl Expression {
+    fn has_no_test(&self) -> bool {
+        match self {
+            Self::And(left, right) => left.has_no_test() && right.has_no_test(),
+            other => matches!(other, Self::True | Self::Print(_) | Self::Delete),
+        }
+    }
+}
+
 struct Parser<'a> {
     rest: &'a [Arg],
     search: Search,

@@ -6,9 +6,10 @@
 use bstr::ByteSlice;
 use shuck_ast::{BinaryOp, Command, CompoundCommand, Stmt, StmtSeq};
 
-use super::{Exit, builtins};
+use super::Exit;
 use crate::shell::arg::{Arg, all_known};
 use crate::shell::content::Content;
+use crate::shell::state::PARAMETERS;
 use crate::shell::{Shell, is_among, slice};
 
 const FOLDER_CHANGERS: &str = "cd chdir pushd popd";
@@ -21,13 +22,28 @@ pub fn eval(shell: &mut Shell, args: &[Arg]) -> Exit {
     if args.iter().any(|arg| mentions_cd(&arg.text)) {
         shell.state.scope.enter(None);
     }
-    builtins::change_settings(shell, args)
+    run_unseen(shell, args)
+}
+
+/// Unseen code is there to set variables. It is taken to fill in those that are empty, and to
+/// leave alone those that the command has given a value.
+fn run_unseen(shell: &mut Shell, args: &[Arg]) -> Exit {
+    let variables = shell.state.scope.variables.clone();
+    shell.state.scope.forget(|name| {
+        let is_named = |arg: &Arg| arg.text.contains(&format!("{name}="));
+        name == PARAMETERS
+            || args.iter().any(is_named)
+            || variables.get(name).is_some_and(|it| it.values.iter().all(|value| value.is("")))
+    });
+    shell.unset.stop_watching();
+    shell.use_streams_unseen();
+    shell.unknown_program()
 }
 
 /// A sourced file is not followed, but what it does not mention is taken to stay as it was.
 pub fn source(shell: &mut Shell, args: &[Arg]) -> Exit {
     let Some(bytes) = args.first().and_then(|file| read(shell, file)) else {
-        return builtins::change_settings(shell, args);
+        return run_unseen(shell, args);
     };
     let text = bytes.to_str_lossy();
     shell.state.scope.forget(|name| name != "PWD" && text.contains(&format!("{name}=")));
