@@ -10,7 +10,9 @@ pub enum EditError {
     Unclosed(Unclosed),
     #[error("it is an Excalidraw drawing, whose headings belong to the plugin")]
     Drawing,
-    #[error("its lines end in CR alone, which Markdown tools disagree on; convert them to LF")]
+    #[error(
+        "it has lines that end in CR alone, which Markdown tools disagree on; convert them to LF"
+    )]
     CarriageReturns,
     #[error("a heading must be one line of text")]
     BadHeading,
@@ -51,10 +53,16 @@ impl<'a> Outline<'a> {
         }
         match (outline.kind, outline.unclosed) {
             (NoteKind::Excalidraw, _) => Err(EditError::Drawing),
-            _ if lines::end_in_cr_alone(note) => Err(EditError::CarriageReturns),
+            _ if outline.has_cr_line_endings() => Err(EditError::CarriageReturns),
             (_, Some(unclosed)) => Err(EditError::Unclosed(unclosed)),
             _ => Ok(outline),
         }
+    }
+
+    /// A stray CR in pasted output does no harm, but one beside a heading is a line ending.
+    fn has_cr_line_endings(&self) -> bool {
+        let mut edges = self.headings.iter().flat_map(|it| [it.range.start, it.range.end]);
+        lines::end_in_cr_alone(self.text) || edges.any(|at| self.text[..at].ends_with('\r'))
     }
 
     pub(crate) fn line_ending(&self) -> &'static str {

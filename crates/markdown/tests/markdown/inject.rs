@@ -96,4 +96,6 @@ fn a_note_whose_lines_end_in_cr_alone_is_read_but_not_edited() {
     let note = "## A\ra\r## B\r";
     assert_eq!(unclobber_markdown::Outline::parse(note).headings[1].line, 3);
     assert_eq!(added(note, "A", "b", false), Err(EditError::CarriageReturns));
+    assert_eq!(added("## B\r# A\n", "A", "b", false), Err(EditError::CarriageReturns));
+    assert!(added("## A\n10%\r100%\n", "A", "b", false).is_ok());
 }
