@@ -113,8 +113,14 @@ fn packed(store: &Store, damage: &Damage) {
     let (root, digest) = (store.dir().join("tree"), Digest::of(b"a"));
     fs::create_dir_all(root.join("folder")).unwrap();
     fs::write(root.join("folder/file"), "a").unwrap();
-    let scope =
-        Scope { root: &root, keeper: None, skip: &[], is_user_home: false, now: i64::MAX / 2 };
+    let scope = Scope {
+        root: &root,
+        keeper: None,
+        skip: &[],
+        is_user_home: false,
+        checks_copies: false,
+        now: i64::MAX / 2,
+    };
     let snapshot = refresh(&Snapshot::default(), scope).unwrap().snapshot;
     if let Some(snapshot) = repacked(&snapshot, store, damage) {
         snapshot.uncovered();
