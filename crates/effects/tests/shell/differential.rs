@@ -1,7 +1,5 @@
 //! Predictions against what bash, GNU's tools and git really do in a scratch folder.
 
-#![cfg(target_os = "linux")]
-
 use std::process::{Command, Stdio};
 
 use fastrand::Rng;
