@@ -46,6 +46,12 @@ fn what_git_brings_is_no_loss() {
         "git restore --source short a.txt",
         "git diff HEAD short -- a.txt | git apply",
         "git reset -q --hard short",
+        "git merge -q --squash short && git commit -qam x",
+        "git merge -q --no-commit --no-ff short && git add -A",
+        "git cherry-pick -n short && git commit -qam x",
+        "git merge -q --no-edit short && git commit -qa --amend -m x",
+        "git checkout -q short && echo x >> a.txt",
+        "git merge -q --no-edit short && echo y >> a.txt && git commit -qam x",
     ] {
         let sandbox = project();
         let outcome = sandbox.session("s").run(command);
@@ -95,4 +101,56 @@ fn a_new_repository_in_place_of_the_old_is_noticed() {
     session.run(&hidden(&sandbox, tidy)).assert_silent();
     let script = hidden(&sandbox, "rm -rf .git; git init -q; git add -A; git commit -qm new");
     session.run(&script).assert_notice("loss").assert_says("with its history");
+}
+
+#[test]
+fn no_git_command_excuses_emptying_uncommitted_work() {
+    for command in [
+        "git stash -q; SCRIPT; git stash pop -q",
+        "git checkout -q short -- a.txt; SCRIPT",
+        "git switch -q short && SCRIPT apply",
+    ] {
+        let sandbox = project();
+        sandbox.write("draft.txt", lines(12).replace("entry", "draft"));
+        sandbox.sh("echo typed >> b.txt");
+        let script = hidden(&sandbox, "sed -i.tmp 1q draft.txt");
+        let notice = sandbox.session("s").run(&command.replace("SCRIPT", &script));
+        assert!(notice.reason().contains("draft.txt"), "{command}: {notice:#?}");
+    }
+}
+
+#[test]
+fn uncommitted_work_that_git_carries_over_is_no_loss() {
+    let sandbox = project();
+    sandbox.sh("git switch -qc cut; sed -i.tmp 9,40d a.txt; git commit -qam cut; git switch -q -");
+    sandbox.write("a.txt", format!("typed\n{}", lines(40)));
+    sandbox
+        .session("s")
+        .run("git stash -q && git merge -q cut && git stash pop -q")
+        .assert_silent();
+}
+
+#[test]
+fn a_stash_beside_a_script_leaves_the_session_its_files() {
+    let sandbox = project();
+    let session = sandbox.session("s");
+    session.edit("b.txt", "fact1", "other").assert_silent();
+    session.run(&hidden(&sandbox, "echo first > result.txt")).assert_silent();
+    let script = hidden(&sandbox, "echo second > result.txt");
+    session.run(&format!("git stash -q; {script}; git stash pop -q")).assert_silent();
+    session.bash("git clean -f").assert_silent();
+}
+
+#[test]
+fn editing_away_a_change_that_was_read_is_no_revert() {
+    for (is_read, command, is_silent) in [
+        (true, "perl -ni -e 'print unless /debug/' a.txt", true),
+        (false, "git show HEAD:a.txt > a.txt", false),
+    ] {
+        let sandbox = project();
+        sandbox.sh("echo 'print debug state here' >> a.txt");
+        let session = sandbox.session("s");
+        is_read.then(|| session.read("a.txt"));
+        assert_eq!(session.run(command).is_silent(), is_silent, "{command}");
+    }
 }

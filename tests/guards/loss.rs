@@ -14,7 +14,7 @@ fn project() -> Sandbox {
     sandbox.commit("memory/2027-01-01.md", lines(3));
     sandbox.commit("Cargo.lock", lines(40));
     sandbox.write("loose.txt", lines(20).replace("entry", "loose"));
-    sandbox.write("small.txt", lines(4));
+    sandbox.write("small.md", lines(4));
     sandbox.sh("echo typed by a person >> dirty.txt; echo A=1 > .env; mkdir data out; echo rows > data/a.csv; echo x > out/a.js");
     sandbox
 }
@@ -32,7 +32,7 @@ fn each_kind_of_loss_is_noticed_with_its_way_back() {
         ("git reset -q --hard HEAD~1", "discard", "dirty.txt"),
         ("rm .env", "discard", ".env"),
         ("echo B=$RANDOM$RANDOM$RANDOM > .env", "discard", ".env"),
-        ("echo x > small.txt", "shrink", "small.txt"),
+        ("echo x > small.md", "shrink", "small.md"),
         ("rm -r data", "discard", "data/a.csv"),
         ("perl -pi -e 's/\\n/\\r\\n/' clean.txt", "encoding", "clean.txt"),
         ("perl -pi -e s/fact2/fixed/ memory/*", "append-only", "memory/2027-01-01.md"),

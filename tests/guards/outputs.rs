@@ -23,6 +23,7 @@ fn output_goes_in_silence() {
         ("build-debug", "build-debug/NOTES.md"),
         (".sass-cache", ".sass-cache/a"),
         ("out", "out/a.js"),
+        ("lib", "lib/README.md"),
         ("tmp", "tmp/unpacked/docs/README.md"),
         ("", "cdk.out/tree.json"),
         ("", "target/debug/app.d"),
@@ -35,7 +36,8 @@ fn output_goes_in_silence() {
 #[test]
 fn a_folders_name_does_not_make_work_into_output() {
     for (ignored, file) in [
-        ("artifacts", "artifacts/run1/model.pt"),
+        ("logs", "logs/run1/checkpoints/best.ckpt"),
+        ("build_data", "build_data/a.csv"),
         ("tmp", "tmp/plan.md"),
         ("env", "env/prod.env"),
         ("secrets.dart", "lib/secrets.dart"),
@@ -71,4 +73,17 @@ fn a_generator_may_shorten_what_it_wrote() {
     let script = "for f in api.pb.go */a.snap dist/app.js; do head -9 $f > t; mv t $f; done";
     session.run(&hidden(&sandbox, script)).assert_silent();
     session.run(&hidden(&sandbox, ": > api.pb.go")).assert_notice("loss");
+}
+
+#[test]
+fn results_may_be_written_anew() {
+    let sandbox = Sandbox::new();
+    sandbox.commit(".gitignore", "*.txt\n");
+    sandbox.commit("meta.json", format!("{}built at one by aaa bbb\n", lines(5)));
+    sandbox.write("meta.json", format!("{}built at two by ccc ddd\n", lines(5)));
+    sandbox.write("small.txt", lines(4));
+    sandbox.session("earlier").run(&hidden(&sandbox, "seq 50 > report.txt")).assert_silent();
+    let build =
+        "echo ok | tee small.txt > report.txt; perl -pi -e 's/two.*/three by eee fff/' meta.json";
+    sandbox.session("s").run(&hidden(&sandbox, build)).assert_silent();
 }

@@ -24,10 +24,14 @@ const USUALLY_OUTPUT: &str = "target dist build coverage venv";
 const OUTPUT_IF_IGNORED: &str = "obj vendor Pods _build .build deps _site site public gen \
     generated pkg zig-out .output .vite .expo .astro .vercel .netlify .wrangler .yarn .idea .vs \
     .bundle .pixi .eggs storybook-static playwright-report test-results Debug Release \
-    dist-newstyle es esm cjs _book staticfiles allure-report";
+    dist-newstyle es esm cjs _book staticfiles allure-report html build_debug build_release";
 
-/// The same, but people also keep things of their own near the top of these.
+/// The same, but people also keep things of their own in these.
 const MIXED: &str = "out bin lib tmp temp .tmp log logs env debug release artifacts result";
+/// How deep into those anything is sought.
+const MIXED_DEPTH: usize = 5;
+/// Those of them in which people leave notes.
+const WITH_NOTES: &str = "tmp temp .tmp log logs artifacts";
 /// What a test runner leaves in its folder.
 const RECORDINGS: [&str; 2] = ["cypress/screenshots", "cypress/videos"];
 
@@ -40,9 +44,8 @@ const OUTPUT_ENDINGS: &str = ".pyc .pyo .o .class .swp .swo .swx ~ .tmp .pid .ts
 const ENDINGS_IF_IGNORED: &str = ".log .out .test .a .so .dylib .dll .exe .obj .d .jar .map .wasm \
     .whl .tgz .aux .toc .bbl .blg .lock .cache .bak .min.js .tfplan";
 
-/// Notes, keys and trained models, which no build makes again.
-const PRECIOUS_ENDINGS: &str =
-    ".md .ipynb .pem .key .keystore .jks .p12 .pt .pth .ckpt .safetensors .h5";
+const KEY_ENDINGS: &str = ".pem .key .keystore .jks .p12";
+const MODEL_ENDINGS: &str = ".pt .pth .ckpt .safetensors .h5";
 
 /// Tools rewrite these wholesale, so their size means nothing.
 const REGENERATED_FILES: &str =
@@ -71,9 +74,9 @@ pub fn is_output_folder(top: &Path, folder: &Path, is_ignored: bool) -> bool {
         is_named(Path::new(stem), USUALLY_OUTPUT)
             || is_named(folder, OUTPUT_IF_IGNORED)
             || name.split(['-', '_', '.']).any(|word| word.ends_with("cache") || word == "caches")
-            || ["cmake-build", "build_"].iter().any(|start| name.starts_with(start))
+            || name.starts_with("cmake-build")
             || RECORDINGS.iter().any(|recordings| folder.ends_with(recordings))
-            || folder.ancestors().nth(2).is_some_and(|outer| is_named(outer, MIXED))
+            || folder.ancestors().nth(MIXED_DEPTH).is_some_and(|outer| is_named(outer, MIXED))
     };
     let is_marked = || {
         let markers = ["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta", "CMakeCache.txt"];
@@ -125,14 +128,26 @@ impl Outputs {
     pub fn contains(&self, file: &Path, top: &Path, is_ignored: bool) -> bool {
         let inside = file.strip_prefix(top).unwrap_or(Path::new(""));
         let folders = || inside.ancestors().skip(1).filter(|folder| folder.file_name().is_some());
-        let is_precious = ends_in(file, PRECIOUS_ENDINGS) || is_local_settings(file);
+        let is_note = ends_in(file, ".md .ipynb");
+        // Deeper down, notes and keys are those of something that was unpacked or built there.
+        let is_precious = |folder: &Path| {
+            let is_near = folders().take(2).any(|near| near == folder);
+            let is_private = ends_in(file, KEY_ENDINGS) || is_local_settings(file);
+            ends_in(file, MODEL_ENDINGS)
+                || (is_near && (is_private || (is_note && is_named(folder, WITH_NOTES))))
+        };
         let by_custom = |folder: &Path| match is_ignored {
-            true => is_named(folder, MIXED),
-            false => is_named(folder, USUALLY_OUTPUT) && !self.holds_source(top.join(folder)),
+            true => is_named(folder, MIXED) && !is_precious(folder),
+            false => {
+                is_named(folder, USUALLY_OUTPUT)
+                    && !is_note
+                    && !is_precious(folder)
+                    && !self.holds_source(top.join(folder))
+            }
         };
         has_output_name(file, is_ignored)
             || folders().any(|folder| is_output_folder(top, folder, is_ignored))
-            || (!is_precious && folders().any(by_custom))
+            || folders().any(by_custom)
     }
 
     /// What is committed in `dist` was built too.

@@ -35,6 +35,16 @@ pub fn text(payload: &Payload) -> String {
     strings.map(|text| &text[..text.floor_char_boundary(MAX_BYTES)]).collect::<Vec<_>>().join("\n")
 }
 
+/// Whether one of these words stands after `git` in a command of the call.
+pub fn gives_git(payload: &Payload, words: &[&str]) -> bool {
+    text(payload).split([';', '&', '|', '\n']).any(|command| {
+        command
+            .split_whitespace()
+            .skip_while(|word| *word != "git")
+            .any(|word| words.contains(&word))
+    })
+}
+
 /// These write the one file that they name, and nothing else.
 pub fn is_file_tool(payload: &Payload) -> bool {
     matches!(payload.tool(), "Write" | "Edit" | "MultiEdit" | "NotebookEdit")
@@ -76,7 +86,7 @@ pub struct Call {
     pub expected: Vec<Expected>,
     /// git brings in content from elsewhere, which is not the session's writing.
     pub brings_content: bool,
-    /// What git brings may be left in the worktree alone, as by `stash pop` or `apply`.
+    /// What git brings may come with no commit of its own, as by `stash pop` or `merge --squash`.
     pub applies_changes: bool,
     /// It adds the worktree's content to the index.
     pub stages: bool,
@@ -210,9 +220,10 @@ impl Call {
                             | GitAction::Remove { .. }
                     );
                     self.applies_changes |= match action {
-                        GitAction::Update => {
-                            ["stash", " apply"].iter().any(|word| text(payload).contains(word))
-                        }
+                        GitAction::Update => gives_git(
+                            payload,
+                            &["stash", "apply", "--squash", "--no-commit", "-n", "--amend"],
+                        ),
                         GitAction::Revert { source, .. } => {
                             source.as_ref().is_some_and(|source| source != "HEAD")
                         }

@@ -10,7 +10,6 @@ use unclobber_store::history::{Committed, Version};
 
 use super::baseline::Observed;
 use super::blame::Blame;
-use super::call::Call;
 use crate::keeping::{Archive, version};
 
 /// How much old content is in memory at a time.
@@ -60,26 +59,6 @@ impl Changed<'_> {
         let mut states = [self.change.old, self.change.new].into_iter().flatten();
         !self.is_written
             && states.all(|state| state.is_folder() || state.standing == Standing::Committed)
-    }
-
-    /// Whether a git command of the call, and not a script beside it, left the file as it is.
-    pub fn is_gits_doing(&self, call: &Call) -> bool {
-        let (old, new) = (self.change.old, self.change.new);
-        let is_conflicted =
-            [old, new].iter().flatten().any(|state| state.standing == Standing::Conflicted);
-        let is_as_in = |revision| {
-            let stored =
-                Repo::around(self.path()).and_then(|repo| repo.show(revision, self.path()).ok());
-            stored == file::read(self.path()).ok()
-        };
-        match () {
-            () if !call.brings_content => false,
-            () if call.applies_changes || is_conflicted => true,
-            () if new.is_none() && !is_committed(old) => false,
-            () if !call.stages => is_as_in(""),
-            // The index proves nothing then, but a commit that the call did not make does.
-            () => is_as_in("HEAD^") || (!self.is_written && is_committed(new)),
-        }
     }
 
     pub fn old_version(&self) -> Option<Version> {

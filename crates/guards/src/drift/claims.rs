@@ -9,17 +9,16 @@ use unclobber_repo::{Repo, Standing};
 use unclobber_store::{Ownership, Property, StoreError, Visit};
 
 use super::blame::Blame;
+use super::call::gives_git;
 use super::changed::{Changed, is_committed};
 use super::losses::Moves;
 use super::verdict::Evidence;
 use crate::Situation;
 
-/// `text` is the call's.
 pub fn update(
     changed: &[Changed],
     moves: &Moves,
     evidence: &Evidence,
-    text: &str,
     situation: &Situation,
 ) -> Result<(), StoreError> {
     let call = evidence.call;
@@ -52,10 +51,9 @@ pub fn update(
         old_states.get(path).and_then(|old| situation.ownership(path, old.size, &|| old.digest))
     };
     // A stash holds anyone's work, and a restore brings back what was someone else's.
-    let is_borrowed = |path: &Path| {
-        (call.applies_changes && text.contains("stash"))
-            || call.mended.iter().any(|mended| **mended == *path)
-    };
+    let pops_stash = call.applies_changes
+        && evidence.payload.is_some_and(|payload| gives_git(payload, &["stash"]));
+    let is_mended = |path: &Path| call.mended.iter().any(|mended| **mended == *path);
     for file in ours {
         let (path, old) = (file.path(), old_states.get(file.path()));
         let is_displaced = file.change.new.is_none() || is_committed(file.change.new);
@@ -79,7 +77,10 @@ pub fn update(
             }
             // So a claim stays while its content is away.
             _ if call.brings_content && new.standing == Standing::Committed => continue,
-            _ if is_borrowed(path) => None,
+            _ if is_mended(path) => None,
+            _ if pops_stash && new.standing != Standing::Ignored => {
+                was_owned(path).filter(|ownership| *ownership == Ownership::File)
+            }
             (_, None) => Some(Ownership::File),
             (_, Some(old)) => was_owned(path)
                 .or((old.standing == Standing::Committed).then_some(Ownership::Changes)),
@@ -90,7 +91,8 @@ pub fn update(
             None => {
                 property.files.remove(path);
                 let earlier = property.visits.remove(path);
-                if let Some(before) = old.and_then(|old| old.digest).filter(|_| !is_borrowed(path))
+                if let Some(before) =
+                    old.and_then(|old| old.digest).filter(|_| !pops_stash && !is_mended(path))
                 {
                     let found = earlier
                         .filter(|visit| visit.left == before)

@@ -19,8 +19,8 @@ use super::baseline::Observed;
 use super::blame::{Blame, Timeline};
 use super::call::{Call, user_settings};
 use super::changed::{Changed, Contents, for_each_with_old};
+use super::gits_part;
 use super::mismatch::Parsers;
-use super::reverts;
 use crate::Situation;
 use crate::keeping::Archive;
 
@@ -80,7 +80,7 @@ impl Losses<'_> {
             let after = is_compared.then(|| file.new_content(archive)).flatten();
             let contents = Contents { file, before: before.as_deref(), after: after.as_deref() };
             let mut found = self.of_place(&contents);
-            let is_gits_doing = LazyCell::new(|| file.is_gits_doing(call));
+            let is_gits_doing = LazyCell::new(|| gits_part::is_gits_doing(&contents, call));
             let digest = file
                 .old_file()
                 .and_then(|old| old.digest)
@@ -148,14 +148,30 @@ impl Losses<'_> {
             && self.situation.outputs.contains(file.path(), top, old.standing == Standing::Ignored)
     }
 
+    /// What one session's script left in an ignored file, the next one's may write anew.
+    fn is_an_earlier_result(&self, file: &Changed, old: FileState) -> bool {
+        old.standing == Standing::Ignored
+            && !self.situation.is_local_settings(file.path())
+            && file.change.new.is_some_and(|new| new.size < old.size)
+            && old
+                .digest
+                .is_some_and(|digest| self.situation.was_made_by_an_agent(file.path(), digest))
+    }
+
     fn fate(&self, contents: &Contents, old: FileState) -> Fate {
         let (file, new) = (contents.file, contents.file.change.new.filter(FileState::is_regular));
         let is_reverted = |new: FileState| match (old.standing, new.standing) {
             (Standing::Committed, _) => false,
-            (_, Standing::Committed) => reverts::is_clean_again(contents),
+            (_, Standing::Committed) => {
+                let is_edit = || {
+                    self.call.predicts(file.path())
+                        && gits_part::were_changes_seen(contents, self.situation)
+                };
+                gits_part::is_clean_again(contents) && !is_edit()
+            }
             (Standing::Changed, Standing::Changed) => {
                 !self.call.predicts(file.path())
-                    && reverts::has_other_changes_instead(contents, self.situation)
+                    && gits_part::has_other_changes_instead(contents, self.situation)
             }
             _ => false,
         };
@@ -166,10 +182,15 @@ impl Losses<'_> {
                 Fate::Harmless
             }
             None => Fate::Deleted,
+            Some(new) if new.size > 0 && self.is_an_earlier_result(file, old) => Fate::Harmless,
             Some(new) if is_reverted(new) => Fate::Reverted,
             Some(_) if contents.before.is_some() && contents.after.is_some() => Fate::Rewritten,
             // Too large to compare, so its size is all there is to go by.
-            Some(new) if new.size < old.size / 2 && !file.is_gits_doing(self.call) => Fate::Deleted,
+            Some(new)
+                if new.size < old.size / 2 && !gits_part::is_gits_doing(contents, self.call) =>
+            {
+                Fate::Deleted
+            }
             Some(_) => Fate::Harmless,
         }
     }

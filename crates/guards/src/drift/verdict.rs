@@ -115,7 +115,7 @@ fn judge_kept(
     let id =
         record::write(&changed, &mut findings, &judged.moves, evidence.payload, situation, archive);
     // Without its claims a session is only held to stricter rules.
-    let _ = claims::update(&changed, &judged.moves, evidence, &text, situation);
+    let _ = claims::update(&changed, &judged.moves, evidence, situation);
     (findings, id)
 }
 

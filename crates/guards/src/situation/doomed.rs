@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 use unclobber_config::{Level, Rule};
 use unclobber_effects::{Change, Effect};
 use unclobber_repo::survey::{self, survey};
-use unclobber_repo::{GitError, Repo};
+use unclobber_repo::{GitError, Repo, disposable};
 use unclobber_rules::{Doomed, Facts, Place, Worth};
 
 use super::Situation;
 use super::git_losses::GitSequence;
 
+/// Nobody edits a larger file by hand once a script has made it.
+const LARGER_THAN_TYPED: u64 = 1 << 20;
 const STASH_PREFIX: &str = "dropped-stash-";
 
 /// Stands for a stash wherever a path is needed. A restore writes its patch there.
@@ -99,9 +101,18 @@ pub fn find(effects: &[Effect], situation: &Situation) -> Result<Vec<Doomed>, Gi
             {
                 continue;
             }
+            // Snapshots cover only so much of such a folder, so the session may have no claim.
+            let is_own_output = || {
+                !file.is_in_reach_of_git
+                    && file.path.strip_prefix(&top).is_ok_and(disposable::is_probably_output)
+                    && file.size > LARGER_THAN_TYPED
+                    && situation.was_created_by_a_call(&file.path)
+            };
             let worth = match file.worth {
                 survey::Worth::History(repository) => Worth::History(repository),
-                survey::Worth::Unique if !saved.contains(&file.path) => Worth::Unique,
+                survey::Worth::Unique if !saved.contains(&file.path) && !is_own_output() => {
+                    Worth::Unique
+                }
                 _ => Worth::Replaceable,
             };
             let is_revert = reverts.contains(file.path.as_path());

@@ -26,9 +26,12 @@ const SUBJECTS: &[&str] = &[
 /// That it is meant to be still there.
 const STATES: &[&str] = &["unchanged", "omitted", "elided", "truncated", "unmodified", "snip"];
 /// What source files and notes are made of, as opposed to the data that a comment describes.
-const PARTS: &str = "code file files implementation methods functions imports tests content contents \
+const PARTS: &str = "code file files implementation method methods function functions imports tests content contents \
     class classes logic entries sections section routes config configuration lines document \
     component components handlers cases module script body styles notes";
+/// A comment made of these alone is about nothing in particular.
+const FILLERS: &str = "the rest remainder everything else is are remains remain stays stay same \
+    unchanged unmodified omitted as before it of";
 /// A comment that explains something has one of these, and a stand-in does not.
 const CONNECTIVES: &str = "when if unless because by so after until while since whenever";
 const PHRASES: &[&str] = &[
@@ -113,7 +116,10 @@ fn wording(line: &str) -> Option<Wording> {
     let is_the_rest =
         matches!(words[..], ["rest" | "remainder", ..] | ["the", "rest", ..]) && words.len() <= 8;
     let has_any = |list: &str| list.split(' ').any(|known| words.contains(&known));
-    let is_about_the_file = has_dots || words.len() <= 3 || has_any(PARTS);
+    let is_about_the_file = has_dots
+        || words.len() <= 3
+        || has_any(PARTS)
+        || words.iter().all(|word| FILLERS.split(' ').any(|filler| filler == *word));
     match (has_subject, has_state) {
         _ if !leads_with_dots && (!is_about_the_file || has_any(CONNECTIVES)) => None,
         (true, true) if has_dots || is_the_rest => Some(Wording::Plain),
@@ -147,6 +153,8 @@ mod tests {
             "{/* ... other routes ... */}",
             "...existing code...",
             "-- ... same as before",
+            "// rest of the function remains unchanged",
+            "// (the rest is unchanged)",
             "    pass  # ... existing implementation",
         ] {
             assert_eq!(wording(line), Some(Wording::Plain), "{line}");
@@ -156,6 +164,7 @@ mod tests {
             "# other methods unchanged",
             "// existing code...",
             "(unchanged)",
+            "// Everything else remains the same",
             "# [rest of the implementation]",
         ] {
             assert_eq!(wording(line), Some(Wording::Possible), "{line}");

@@ -37,15 +37,20 @@ pub fn judge(file: &Compared, facts: &dyn Facts) -> Option<Finding> {
         How::Measured => {
             let is_sizeable =
                 lines >= limits.edit_min_lines().min(MEASURED_MIN_LINES) || bytes >= 1024;
-            let is_uncommitted = || {
+            // Small untracked files are mostly results, which scripts write anew all the time.
+            let is_handwritten = || {
+                let path = file.rewrite.path;
+                let is_note = path.extension().is_some_and(|extension| extension == "md");
                 facts
-                    .committed(file.rewrite.path)
-                    .is_none_or(|committed| committed != file.rewrite.before)
+                    .committed(path)
+                    .map_or(is_note || facts.is_local_settings(path), |committed| {
+                        committed != file.rewrite.before
+                    })
             };
             (halves(lines, new_lines) || halves(bytes, new_bytes))
                 && halves(words(file.before).count(), words(file.after).count())
                 && !file.is_generated(facts)
-                && (is_sizeable || (lines >= new_lines + 2 && is_uncommitted()))
+                && (is_sizeable || (lines >= new_lines + 2 && is_handwritten()))
         }
     };
     if !shrinks || is_mostly_moved(file) {
