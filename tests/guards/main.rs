@@ -4,6 +4,8 @@ mod bad_input;
 mod boundary;
 mod discard;
 mod drift;
+mod edges_of_content;
+mod edges_of_place;
 mod git_beside_scripts;
 mod loss;
 mod outputs;

@@ -21,6 +21,7 @@ fn a_variable_that_nothing_sets_may_not_cost_the_project() {
     sandbox.write("env.sh", "export OUT=build\n");
     let session = sandbox.session("s");
     for command in [
+        "rm -rf \"$OUT\"/* && OUT=build make; OUT=x",
         "rm -rf \"$OUT\"/*",
         "echo OUT=$OUT; sudo rm -rf ${OUT}/$NAME",
         "rm -rf \"$HOME/$OUT\"",

@@ -139,7 +139,7 @@ impl Shell<'_> {
             self.prediction.opaque = true;
         }
         self.state.scope.settings.globs_are_unknown |= name == "GLOBIGNORE";
-        self.unset.rule_out(name);
+        self.unset.note_set(name);
         self.state.scope.set(name, values);
     }
 

@@ -33,7 +33,13 @@ impl Unset {
         }
     }
 
-    /// The command sets the variable, or ends if it is empty.
+    pub fn note_set(&mut self, name: &str) {
+        if !self.read.contains(name) {
+            self.rule_out(name);
+        }
+    }
+
+    /// The command has set the variable, or ends if it is empty.
     pub fn rule_out(&mut self, name: &str) {
         self.ruled_out.insert(name.to_owned());
     }
