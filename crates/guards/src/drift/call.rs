@@ -15,40 +15,12 @@ use unclobber_rules::net::{How, Net};
 use unclobber_rules::place::{Concerns, is_settings_file};
 use unclobber_rules::{Facts, Owner, Place, content};
 
+use super::input::{gives_git, is_file_tool};
 use crate::Situation;
 use crate::keeping::Archive;
 
 /// Past this many, a call's files are left to the snapshots.
 const MAX_TARGETS: usize = 500;
-
-pub fn id(payload: &Payload) -> &str {
-    payload.tool_use_id.as_deref().unwrap_or_default()
-}
-
-/// The strings among a call's arguments, in which it may name a folder or a file.
-pub fn text(payload: &Payload) -> String {
-    const MAX_BYTES: usize = 1 << 16;
-    let fields =
-        payload.tool_input.as_object().into_iter().flatten().filter(|_| !is_file_tool(payload));
-    let strings =
-        fields.filter(|(key, _)| *key != "description").filter_map(|(_, value)| value.as_str());
-    strings.map(|text| &text[..text.floor_char_boundary(MAX_BYTES)]).collect::<Vec<_>>().join("\n")
-}
-
-/// Whether one of these words stands after `git` in a command of the call.
-pub fn gives_git(payload: &Payload, words: &[&str]) -> bool {
-    text(payload).split([';', '&', '|', '\n']).any(|command| {
-        command
-            .split_whitespace()
-            .skip_while(|word| *word != "git")
-            .any(|word| words.contains(&word))
-    })
-}
-
-/// These write the one file that they name, and nothing else.
-pub fn is_file_tool(payload: &Payload) -> bool {
-    matches!(payload.tool(), "Write" | "Edit" | "MultiEdit" | "NotebookEdit")
-}
 
 /// The dot-folders of the user's home folder hold credentials, and temp nothing worth a copy.
 fn may_copy(path: &Path, situation: &Situation) -> bool {

@@ -9,8 +9,8 @@ use unclobber_repo::{Repo, Standing};
 use unclobber_store::{Ownership, Property, StoreError, Visit};
 
 use super::blame::Blame;
-use super::call::gives_git;
 use super::changed::{Changed, is_committed};
+use super::input::gives_git;
 use super::losses::Moves;
 use super::verdict::Evidence;
 use crate::Situation;

@@ -7,7 +7,8 @@ use unclobber_protocol::{Answer, Event, Payload};
 use unclobber_rules::listed;
 use unclobber_store::audit::Kind;
 
-use super::call::{self, Call};
+use super::call::Call;
+use super::input;
 use super::looks::Checked;
 use super::measurement::{Measurement, no_baseline};
 use super::tracker::Tracker;
@@ -44,10 +45,10 @@ pub fn before_call(situation: &Situation, payload: &Payload) -> Answered {
         // One agent's writing calls never overlap, so one that is still open did not run.
         let agent = payload.agent_id.as_deref().unwrap_or_default();
         tracker.abandon(|window| window.agent == agent);
-        tracker.prepare(!call::is_file_tool(payload));
+        tracker.prepare(!input::is_file_tool(payload));
         tracker.save_snapshots()?;
         let call = Call::foresee(payload, &prediction, situation, &tracker.archive);
-        situation.session.save_call(call::id(payload), &call)?;
+        situation.session.save_call(input::id(payload), &call)?;
         tracker.open_window(payload, &call);
     }
     let problem = tracker.failed_copy();
@@ -56,7 +57,7 @@ pub fn before_call(situation: &Situation, payload: &Payload) -> Answered {
 }
 
 pub fn after_call(situation: &Situation, payload: &Payload) -> Answered {
-    let id = call::id(payload);
+    let id = input::id(payload);
     let announced: Option<Call> = situation.session.call(id);
     let call = match announced {
         Some(call) => call,

@@ -12,7 +12,8 @@ use unclobber_protocol::{Event, Payload};
 use unclobber_rules::lines::{Multiset, words};
 use unclobber_rules::{Facts, Finding, Place, headings};
 
-use super::call::{Call, Expected, is_file_tool};
+use super::call::{Call, Expected};
+use super::input::is_file_tool;
 use crate::Situation;
 use crate::keeping::Archive;
 

@@ -10,6 +10,7 @@ mod changed;
 mod claims;
 mod events;
 mod gits_part;
+mod input;
 mod looks;
 mod losses;
 mod measurement;

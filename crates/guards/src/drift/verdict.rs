@@ -8,8 +8,9 @@ use unclobber_rules::{Finding, listed};
 
 use super::baseline::{Observed, Tree};
 use super::blame::{Blame, Timeline};
-use super::call::{self, Call};
+use super::call::Call;
 use super::changed::{self, Changed};
+use super::input;
 use super::looks::Checked;
 use super::losses::Losses;
 use super::measurement::{Measurement, no_baseline};
@@ -53,7 +54,7 @@ pub fn reach(tracker: &mut Tracker, evidence: &Evidence) -> Measurement {
     measurement.restore_id = id.or(measurement.restore_id);
 
     let Tracker { situation, baseline, presence, others, now, .. } = tracker;
-    let text = evidence.payload.map(call::text).unwrap_or_default();
+    let text = evidence.payload.map(input::text).unwrap_or_default();
     let timeline = Timeline { ours: presence, others, text: &text };
     let strays = Strays { timeline: &timeline, call: evidence.call, situation, now: *now };
     strays.judge(&evidence.checked.observed, &mut baseline.trees, &mut measurement);
@@ -75,7 +76,7 @@ fn judge_kept(
     evidence: &Evidence,
 ) -> (Vec<(Blame, Finding)>, Option<String>) {
     let Tracker { situation, archive, baseline, presence, others, now, .. } = tracker;
-    let (call, text) = (evidence.call, evidence.payload.map(call::text).unwrap_or_default());
+    let (call, text) = (evidence.call, evidence.payload.map(input::text).unwrap_or_default());
     let timeline = Timeline { ours: presence, others, text: &text };
     let losses = Losses { call, situation, archive };
     let (mut changed, mut findings) = (Vec::new(), Vec::new());

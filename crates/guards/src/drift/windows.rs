@@ -5,7 +5,8 @@ use unclobber_store::SECOND;
 use unclobber_store::presence::Window;
 
 use super::blame::{last_moment, named_in};
-use super::call::{self, Call};
+use super::call::Call;
+use super::input;
 use super::tracker::Tracker;
 
 /// How much later than a call's end its hook may start.
@@ -20,13 +21,13 @@ impl Tracker<'_> {
     fn window_for(&self, payload: &Payload, call: &Call, announced: i64) -> Window {
         let roots = self.baseline.trees.iter().map(|tree| &tree.root);
         let mut names =
-            named_in(&call::text(payload), roots.clone(), &self.situation.env.user_home);
+            named_in(&input::text(payload), roots.clone(), &self.situation.env.user_home);
         names.extend(
             roots.filter(|root| call.predicted.iter().any(|path| path.starts_with(root))).cloned(),
         );
         names.retain(|root| !self.presence.homes.contains(root));
         Window {
-            call: call::id(payload).into(),
+            call: input::id(payload).into(),
             agent: payload.agent_id.clone().unwrap_or_default(),
             start: announced,
             is_mcp: payload.tool().starts_with("mcp__"),
@@ -63,7 +64,7 @@ impl Tracker<'_> {
             self.now.saturating_sub((duration * 1e6) as i64).saturating_sub(HOOK_DELAY)
         });
         let is_this_call = |window: &Window| {
-            window.call == call::id(payload) && (window.end.is_none() || window.abandoned)
+            window.call == input::id(payload) && (window.end.is_none() || window.abandoned)
         };
         let window = match self.presence.windows.iter().rposition(is_this_call) {
             Some(at) => self.presence.windows.remove(at),

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
-use rustix::fs::{AtFlags, Dir, FileType};
-use smallvec::SmallVec;
+use rustix::fs::FileType;
 
 use super::compare::{Difference, compare};
+use super::listing::{Listing, file_type, is_resized, still_holds, touched_paths};
 use super::stamp::{self, Stamped};
 use super::{Entries, Entry, FileState, Folder, GitState, Kind, Scope, Snapshot};
 use crate::{Repo, Standing, Status, disposable};
@@ -96,59 +96,6 @@ pub fn refresh(old: &Snapshot, scope: Scope) -> Option<Refreshed> {
     };
     let snapshot = Snapshot { git, folders: builder.build(), keeper_generation: generation };
     Some(Refreshed { difference: compare(old, &snapshot, scope.root), snapshot })
-}
-
-struct Listing {
-    folder: Stamped,
-    /// Sorted by name.
-    entries: Vec<(SmallVec<[u8; 24]>, Stamped)>,
-}
-
-impl Listing {
-    fn read(path: &Path) -> Option<Self> {
-        let opened = stamp::open_folder(path).ok()?;
-        let folder = Stamped::new(&rustix::fs::fstat(&opened).ok()?);
-        let mut entries = Vec::new();
-        for entry in Dir::read_from(&opened).ok()?.map_while(Result::ok) {
-            let name = entry.file_name();
-            if !matches!(name.to_bytes(), b"." | b"..")
-                && let Ok(stat) = rustix::fs::statat(&opened, name, AtFlags::SYMLINK_NOFOLLOW)
-            {
-                entries.push((SmallVec::from_slice(name.to_bytes()), Stamped::new(&stat)));
-            }
-        }
-        entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        Some(Self { folder, entries })
-    }
-}
-
-fn file_type(stamped: &Stamped) -> FileType {
-    FileType::from_raw_mode(stamped.mode as rustix::fs::RawMode)
-}
-
-/// Whether what was decided about an entry still holds without asking git.
-fn still_holds(known: &Entry, now: &Stamped) -> bool {
-    let is_folder = file_type(now) == FileType::Directory;
-    match known.kind {
-        Kind::File(_) => known.stamp == now.stamp(),
-        Kind::Folder { .. } | Kind::Repository | Kind::Uncovered => is_folder,
-        Kind::Skipped => known.stamp == u64::from(is_folder),
-    }
-}
-
-/// The entries of a stale folder that are new, changed or gone.
-fn touched_paths(folder: &Folder, listing: &Option<Listing>) -> Vec<PathBuf> {
-    let Some(listing) = listing.as_ref().filter(|_| !folder.is_ignored) else { return Vec::new() };
-    let known = folder.entries.by_name();
-    let changed = listing
-        .entries
-        .iter()
-        .filter(|(name, now)| known.get(name).is_none_or(|known| !still_holds(known, now)));
-    let is_gone =
-        |gone: &&[u8]| listing.entries.binary_search_by(|(name, _)| (**name).cmp(gone)).is_err();
-    let gone = folder.entries.iter().map(|entry| entry.name).filter(is_gone);
-    let names = changed.map(|(name, _)| &**name).chain(gone);
-    names.map(|name| folder.path.join(OsStr::from_bytes(name))).collect()
 }
 
 struct Builder<'a> {
@@ -291,6 +238,11 @@ impl Builder<'_> {
                 kind
             }
             (FileType::Directory, _) => self.folder_kind(path, stamped, is_in_ignored, is_in_root),
+            _ if self.is_partial && known.is_some_and(|known| is_resized(known, stamped)) => {
+                let mut state = FileState::new(stamped.mode, stamped.size, Standing::Changed);
+                self.identify(path, &mut state);
+                Kind::File(state)
+            }
             (FileType::RegularFile | FileType::Symlink, _) => {
                 self.file_kind(path, stamped, unchanged, is_in_ignored, is_in_root)
             }

@@ -8,6 +8,7 @@ mod build;
 mod compare;
 mod entries;
 mod git_state;
+mod listing;
 mod stamp;
 
 use std::os::unix::fs::MetadataExt;
