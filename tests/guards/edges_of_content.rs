@@ -135,6 +135,7 @@ fn a_calls_writes_are_judged_by_what_is_left_at_its_end() {
     sandbox.write("old/a.txt", lines(10));
     let session = sandbox.session("s");
     session.bash("mv a.txt b.txt; echo x > a.txt").assert_silent();
+    session.bash("mv a.txt /tmp/aside.txt; echo x > a.txt").assert_silent();
     session.bash("echo x > a.txt; rm a.txt").assert_silent();
     session.bash("echo x >> a.txt; sed -i 1d a.txt").assert_silent();
     session.bash("echo x > a.txt; sed -i s/x/y/ a.txt").assert_denied("unseen");

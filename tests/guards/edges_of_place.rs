@@ -75,3 +75,14 @@ fn every_stray_path_is_logged() {
     session.bash("touch ../a ../b").assert_denied("outside").assert_says("b are outside");
     assert_eq!(sandbox.log()[0]["paths"].as_array().unwrap().len(), 2);
 }
+
+#[test]
+fn git_rm_of_the_registration_is_asked_about_beside_a_zones_denial() {
+    let sandbox = Sandbox::new();
+    sandbox.user_config("paths.read_only = ['raw/']");
+    sandbox.commit(".claude/settings.json", r#"{"enabledPlugins":{"unclobber@x":true}}"#);
+    sandbox.commit("raw/a", "a\n");
+    let session = sandbox.session("s");
+    session.bash("git rm -r .claude").assert_asked("self");
+    session.bash("git rm -r .claude raw").assert_denied("zone").assert_says("[self]");
+}
