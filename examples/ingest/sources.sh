@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # What ingest.sh and orphans.sh share.
 
 raw_files() { find raw -type f ! -name '.*' | sort; }
