@@ -5,6 +5,7 @@ mod boundary;
 mod discard;
 mod drift;
 mod edges_of_content;
+mod edges_of_measuring;
 mod edges_of_place;
 mod git_beside_scripts;
 mod loss;
