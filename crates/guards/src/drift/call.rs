@@ -291,6 +291,10 @@ impl Call {
         self.predicted.iter().any(|named| path.starts_with(named))
     }
 
+    pub fn mends(&self, path: &Path) -> bool {
+        self.mended.iter().any(|mended| **mended == *path)
+    }
+
     pub fn runs_git_in(&self, path: &Path) -> bool {
         self.git_folders
             .iter()

@@ -1,5 +1,6 @@
 //! A changed file in home or a vault, and its content before and after.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::path::Path;
 
@@ -33,6 +34,18 @@ pub struct Contents<'a> {
     pub file: &'a Changed<'a>,
     pub before: Option<&'a [u8]>,
     pub after: Option<&'a [u8]>,
+    pub base: OnceCell<Vec<u8>>,
+}
+
+impl Contents<'_> {
+    /// What the uncommitted changes were made to. git is asked once, and only if need be.
+    pub fn base(&self) -> &[u8] {
+        let show = || {
+            let observed = self.file.observed?;
+            Repo::at(&observed.root)?.show(&observed.commit.as_ref()?.0, self.file.path()).ok()
+        };
+        self.base.get_or_init(|| show().unwrap_or_default())
+    }
 }
 
 pub fn is_written_here(observed: &Observed) -> bool {

@@ -53,7 +53,6 @@ pub fn update(
     // A stash holds anyone's work, and a restore brings back what was someone else's.
     let pops_stash = call.applies_changes
         && evidence.payload.is_some_and(|payload| gives_git(payload, &["stash"]));
-    let is_mended = |path: &Path| call.mended.iter().any(|mended| **mended == *path);
     for file in ours {
         let (path, old) = (file.path(), old_states.get(file.path()));
         let is_displaced = file.change.new.is_none() || is_committed(file.change.new);
@@ -77,7 +76,7 @@ pub fn update(
             }
             // So a claim stays while its content is away.
             _ if call.brings_content && new.standing == Standing::Committed => continue,
-            _ if is_mended(path) => None,
+            _ if call.mends(path) => None,
             _ if pops_stash && new.standing != Standing::Ignored => {
                 was_owned(path).filter(|ownership| *ownership == Ownership::File)
             }
@@ -92,7 +91,7 @@ pub fn update(
                 property.files.remove(path);
                 let earlier = property.visits.remove(path);
                 if let Some(before) =
-                    old.and_then(|old| old.digest).filter(|_| !pops_stash && !is_mended(path))
+                    old.and_then(|old| old.digest).filter(|_| !pops_stash && !call.mends(path))
                 {
                     let found = earlier
                         .filter(|visit| visit.left == before)

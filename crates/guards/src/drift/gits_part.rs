@@ -6,7 +6,7 @@ use unclobber_rules::Facts;
 use unclobber_rules::lines::{LineDiff, Multiset, non_blank, words};
 
 use super::call::Call;
-use super::changed::{Changed, Contents, is_committed};
+use super::changed::{Contents, is_committed};
 use crate::Situation;
 
 /// Whether a git command of the call, and not a script beside it, left the file as it is.
@@ -25,7 +25,7 @@ pub fn is_gits_doing(contents: &Contents, call: &Call) -> bool {
     if old.is_some() && !is_committed(old) {
         // git sets uncommitted work aside, or carries it over to another commit. It drops none.
         let is_carried_over =
-            |(before, after)| Uncommitted::follow(&base(file), before, after).gone == 0;
+            |(before, after)| Uncommitted::follow(contents.base(), before, after).gone == 0;
         return (is_committed(new) && is_as_staged())
             || (has_moved && contents.before.zip(contents.after).is_some_and(is_carried_over));
     }
@@ -34,7 +34,7 @@ pub fn is_gits_doing(contents: &Contents, call: &Call) -> bool {
         let is_own_commit = file.is_written && is_committed(new);
         has_moved
             && stored_in(if is_own_commit { "HEAD^" } else { "HEAD" }).unwrap_or_default()
-                != base(file)
+                != contents.base()
     };
     let is_emptied = new.is_some_and(|new| new.size == 0);
     (call.applies_changes && !is_emptied) || is_as_staged() || is_from_a_commit()
@@ -43,8 +43,8 @@ pub fn is_gits_doing(contents: &Contents, call: &Call) -> bool {
 /// Whether the agent has seen the uncommitted lines that the file had.
 pub fn were_changes_seen(contents: &Contents, situation: &Situation) -> bool {
     let Some(before) = contents.before else { return false };
-    let base = base(contents.file);
-    let (base, before) = (text::decode(&base), text::decode(before));
+    let base = contents.base();
+    let (base, before) = (text::decode(base), text::decode(before));
     let lines = LineDiff::new(&base, &before).added.iter().map(|line| line.hash).collect();
     situation.unseen(lines).is_some_and(|unseen| unseen.is_empty())
 }
@@ -59,8 +59,8 @@ pub fn is_clean_again(contents: &Contents) -> bool {
     let Some((before, after)) = contents.before.zip(contents.after) else {
         return !file.is_written;
     };
-    let base = base(file);
-    let Uncommitted { survived, gone } = Uncommitted::follow(&base, before, after);
+    let base = contents.base();
+    let Uncommitted { survived, gone } = Uncommitted::follow(base, before, after);
     before != after && (after == base || gone > survived)
 }
 
@@ -73,8 +73,8 @@ pub fn has_other_changes_instead(contents: &Contents, situation: &Situation) -> 
     {
         return false;
     }
-    let base = base(contents.file);
-    let [base_text, before_text, after_text] = [&base, before, after].map(text::decode);
+    let base = contents.base();
+    let [base_text, before_text, after_text] = [base, before, after].map(text::decode);
     let [replaced, lost] =
         [&before_text, &after_text].map(|text| LineDiff::new(&base_text, text).lost);
     let replaced: Multiset = replaced.iter().map(|line| line.hash).collect();
@@ -84,18 +84,9 @@ pub fn has_other_changes_instead(contents: &Contents, situation: &Situation) -> 
     {
         return false;
     }
-    let Uncommitted { survived, gone } = Uncommitted::follow(&base, before, after);
+    let Uncommitted { survived, gone } = Uncommitted::follow(base, before, after);
     // A rename takes a word or two with it.
     survived == 0 && gone > 2 && !were_changes_seen(contents, situation)
-}
-
-/// What the uncommitted changes were made to.
-fn base(file: &Changed) -> Vec<u8> {
-    let show = || {
-        let observed = file.observed?;
-        Repo::at(&observed.root)?.show(&observed.commit.as_ref()?.0, file.path()).ok()
-    };
-    show().unwrap_or_default()
 }
 
 /// What became of the words that a file had and git did not.

@@ -1,6 +1,6 @@
 //! `loss`: puts what a call really did in home and the vaults to the same rules as a prediction.
 
-use std::cell::LazyCell;
+use std::cell::{LazyCell, OnceCell};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -78,7 +78,12 @@ impl Losses<'_> {
             let is_compared =
                 before.is_some() || path.extension().is_some_and(|extension| extension == "json");
             let after = is_compared.then(|| file.new_content(archive)).flatten();
-            let contents = Contents { file, before: before.as_deref(), after: after.as_deref() };
+            let contents = Contents {
+                file,
+                before: before.as_deref(),
+                after: after.as_deref(),
+                base: OnceCell::new(),
+            };
             let mut found = self.of_place(&contents);
             let is_gits_doing = LazyCell::new(|| gits_part::is_gits_doing(&contents, call));
             let digest = file

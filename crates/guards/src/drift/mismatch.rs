@@ -126,9 +126,8 @@ impl<'a> Parsers<'a> {
                     *expected.path == *path && expected.content == Digest::of(after)
                 })
             };
-            let is_mended = call.mended.iter().any(|mended| **mended == *path);
             let duplicate = headings::judge_note(path, before, after, situation)
-                .filter(|_| !is_mended && !was_judged())?;
+                .filter(|_| !call.mends(path) && !was_judged())?;
             (duplicate.problem, duplicate.advice)
         };
         Finding::new(Rule::Mismatch, &situation.config(path), path, problem, advice)

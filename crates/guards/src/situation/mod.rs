@@ -169,7 +169,7 @@ impl Situation {
     }
 
     /// Grants that cannot be read grant nothing.
-    fn grants(&self) -> &[Grant] {
+    pub fn grants(&self) -> &[Grant] {
         self.grants.get_or_init(|| {
             let all = self.store.grants().unwrap_or_default();
             all.into_iter().filter(|grant| *grant.project == *self.home).collect()

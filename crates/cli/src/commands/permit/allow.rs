@@ -18,10 +18,10 @@ use unclobber_store::audit::{Entry, Kind};
 /// your approval makes the grant.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  unclobber allow ../shared-lib
+  unclobber allow ../lib
   unclobber allow ~/dotfiles --always
   unclobber allow --list
-  unclobber allow --revoke ../shared-lib")]
+  unclobber allow --revoke ../lib")]
 pub struct Args {
     #[arg(required_unless_present = "list")]
     path: Option<PathBuf>,

@@ -17,14 +17,14 @@ use crate::commands::setup::host::{self, hooks::items};
 
 /// A sentence for each confirmation and grant in force that bears on these effects.
 pub fn permits(effects: &[Effect], situation: &Situation) -> Vec<String> {
-    let bears = |grant: &Grant| {
+    let bears = |grant: &&Grant| {
         effects.iter().any(|Effect { path, .. }| {
             grant.named.starts_with(path)
                 || path.starts_with(&grant.named)
                 || (path.starts_with(&grant.covers) && situation.place(path) == Place::Writable)
         })
     };
-    let granted = grants(situation).filter(bears).map(|grant| {
+    let granted = situation.grants().iter().filter(bears).map(|grant| {
         let local = |time| TimeZone::system().to_datetime(time).strftime("until %F %R").to_string();
         let until = grant.until.map_or("for good".into(), local);
         format!("`unclobber allow {}` holds {until}.", quote::path(&grant.named))
@@ -52,11 +52,6 @@ fn confirmations(effects: &[Effect], situation: &Situation) -> Vec<String> {
     latest.into_iter().map(say).collect()
 }
 
-fn grants(situation: &Situation) -> impl Iterator<Item = Grant> {
-    let all = situation.store.grants().unwrap_or_default().into_iter();
-    all.filter(|grant| *grant.project == *situation.home)
-}
-
 /// What has opened a path whose place is [`Place::Writable`].
 pub fn opener(path: &Path, situation: &Situation) -> String {
     let (config, env) = (&situation.user_config, &situation.env);
@@ -64,7 +59,7 @@ pub fn opener(path: &Path, situation: &Situation) -> String {
         |folders: Vec<PathBuf>| folders.into_iter().find(|folder| path.starts_with(folder));
     let lists = [("writable", config.writable_folders()), ("vaults", config.declared_vaults())];
     let declared = lists.into_iter().find_map(|(key, folders)| Some((key, holder(folders)?)));
-    let is_granted = || grants(situation).any(|grant| path.starts_with(&grant.covers));
+    let is_granted = || situation.grants().iter().any(|grant| path.starts_with(&grant.covers));
     if let Some((key, folder)) = declared {
         let file = quote::shown(&env.user_config_file());
         format!("{} is in boundary.{key}, from {file}", quote::shown(&folder))
