@@ -102,3 +102,22 @@ fn a_script_that_loosens_the_guards_is_noticed() {
         session.run(&hidden(&sandbox, script)).assert_notice("loss").assert_says("(self)");
     }
 }
+
+#[test]
+fn a_question_that_the_host_may_drop_is_a_denial_which_allow_lifts() {
+    let sandbox = Sandbox::new();
+    sandbox.user_config("paths.ask = ['.vscode/']");
+    let mut session = sandbox.session("s");
+    session.permission_mode = "bypassPermissions";
+    let switch_off = r#"{"disableAllHooks": true}"#;
+    session.write(".claude/settings.local.json", switch_off).assert_denied("self");
+    let redirect = format!("mkdir -p .claude; echo '{switch_off}' > .claude/settings.json");
+    session.bash(&redirect).assert_denied("self");
+
+    let denied = session.write(".vscode/tasks.json", "{}");
+    let allow = denied.assert_denied("zone").advice("unclobber allow");
+    session.bash(&allow).assert_asked("allow");
+    session.run_approved(&allow).assert_says("the user approved");
+    session.write(".vscode/tasks.json", "{}").assert_silent();
+    session.write(".vscode/other.json", "{}").assert_denied("zone");
+}

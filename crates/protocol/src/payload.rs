@@ -44,6 +44,7 @@ pub struct Payload {
     pub transcript_path: Option<PathBuf>,
     pub cwd: Option<PathBuf>,
     pub scratchpad_dir: Option<PathBuf>,
+    pub permission_mode: Option<String>,
     pub tool_name: Option<String>,
     pub tool_input: Value,
     pub tool_use_id: Option<String>,
@@ -130,6 +131,12 @@ impl Payload {
 
     pub fn tool(&self) -> &str {
         self.tool_name.as_deref().unwrap_or_default()
+    }
+
+    /// In bypass mode the host drops a question about a write to a path that it would itself have
+    /// asked about, and runs the call. It does not publish which paths those are.
+    pub fn may_drop_questions(&self) -> bool {
+        self.permission_mode.as_deref() == Some("bypassPermissions")
     }
 
     /// A payload that names the same call, and is short enough to be an argument.

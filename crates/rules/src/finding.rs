@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use unclobber_base::quote;
 use unclobber_config::{Config, Level, Origin, Rule};
 
+use crate::Facts;
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Finding {
     /// A built-in rule's name, or `rule` for one of the user's.
@@ -41,6 +43,22 @@ impl Finding {
             advice: advice.into(),
             is_confirmable: false,
         })
+    }
+
+    /// For a call about which the host may not put a question to the user. A question becomes a
+    /// denial, and the user's answer comes through `unclobber allow`.
+    pub fn without_asking(self, facts: &dyn Facts) -> Option<Self> {
+        if self.level != Level::Ask {
+            return Some(self);
+        }
+        let way_on = match self.paths.iter().find(|path| !facts.is_allowed(path)) {
+            Some(path) => format!("If the task needs it, {}, then retry.", ask_to_allow(path)),
+            None if self.paths.is_empty() => "Tell the user what you wanted to do.".to_owned(),
+            None => return None,
+        };
+        let advice =
+            format!("This needs the user's approval, which cannot be asked for here. {way_on}");
+        Some(Self { level: Level::Deny, advice, is_confirmable: false, ..self })
     }
 
     pub(crate) fn confirmable(self) -> Self {

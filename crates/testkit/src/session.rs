@@ -15,6 +15,7 @@ pub struct Session<'a> {
     pub agent: Option<String>,
     pub launch_dir: PathBuf,
     pub cwd: PathBuf,
+    pub permission_mode: &'static str,
 }
 
 impl<'a> Session<'a> {
@@ -25,6 +26,7 @@ impl<'a> Session<'a> {
             agent: None,
             launch_dir: launch_dir.into(),
             cwd: launch_dir.into(),
+            permission_mode: "acceptEdits",
         };
         sandbox.write(session.transcript(), "");
         session
@@ -48,6 +50,7 @@ impl<'a> Session<'a> {
         fields["session_id"] = json!(self.id);
         fields["transcript_path"] = json!(self.transcript());
         fields["cwd"] = json!(self.cwd);
+        fields["permission_mode"] = json!(self.permission_mode);
         if let Some(agent) = &self.agent {
             fields["agent_id"] = json!(agent);
         }

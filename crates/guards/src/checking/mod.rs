@@ -6,7 +6,7 @@ mod session_start;
 use unclobber_base::path::resolve;
 use unclobber_base::quote;
 use unclobber_config::{Level, Origin, Rule};
-use unclobber_effects::{Prediction, Request};
+use unclobber_effects::{Change, Prediction, Request};
 use unclobber_protocol::{Answer, Event, Payload};
 use unclobber_rules::{Facts, Finding, content, headings, place};
 
@@ -54,6 +54,21 @@ impl Check {
 
     /// The same, with what a broken configuration or a failing git means for the call.
     pub fn verdict(
+        self,
+        payload: &Payload,
+        prediction: &Prediction,
+        situation: &Situation,
+    ) -> Result<Vec<Finding>, GuardError> {
+        let findings = self.findings(payload, prediction, situation)?;
+        let writes_a_file =
+            prediction.effects.iter().any(|effect| !matches!(effect.change, Change::Git(_)));
+        if !(payload.may_drop_questions() && writes_a_file) {
+            return Ok(findings);
+        }
+        Ok(findings.into_iter().filter_map(|finding| finding.without_asking(situation)).collect())
+    }
+
+    fn findings(
         self,
         payload: &Payload,
         prediction: &Prediction,
