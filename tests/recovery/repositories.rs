@@ -126,3 +126,19 @@ fn a_home_that_loses_its_git_between_calls_is_still_copied() {
     sandbox.sh("rm -rf .git");
     assert_loss_restorable(&sandbox, &session, ": > a.md");
 }
+
+#[test]
+fn restoring_a_confirmed_folder_leaves_later_history_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.commit("notes.md", lines(10));
+    sandbox.write("notes.md", lines(12));
+    let session = sandbox.session("s");
+    let confirmed = sandbox.unclobber(&["confirm", ".", "--reason", "start over"]);
+    let id = confirmed.assert_success().stdout.split_whitespace().last().unwrap();
+    session.run("git reset --hard").assert_silent();
+    session.run("echo more >> README.md && git commit -qam later").assert_silent();
+
+    sandbox.unclobber(&["restore", id]).assert_success();
+    assert_eq!(sandbox.read("notes.md"), lines(12));
+    assert_eq!(sandbox.sh("git log -1 --format=%s; git status -s"), "later\n M notes.md\n");
+}

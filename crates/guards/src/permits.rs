@@ -1,5 +1,6 @@
 //! The two ways past a block: the agent's `confirm` and the user's `allow`.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -38,12 +39,16 @@ pub fn confirm(
     let block = id.map(|id| store.block_paths(id)).transpose()?.flatten();
     let answers = id.filter(|_| block.is_some()).map(str::to_owned);
     let named = std::path::absolute(target).map_err(|_| ConfirmError::Nothing(target.into()))?;
+    let mut history = HashSet::new();
     let paths = match block {
         Some(paths) => paths.into_iter().map(|path| path.0).collect(),
         None if named.is_dir() => {
             let folder = resolve_entry(&named);
-            let found = survey(std::slice::from_ref(&folder), &folder)?.files.into_iter();
-            found.filter(|file| file.worth != Worth::Replaceable).map(|file| file.path).collect()
+            let mut found = survey(std::slice::from_ref(&folder), &folder)?.files;
+            found.retain(|file| file.worth != Worth::Replaceable);
+            let of_history = found.iter().filter(|file| matches!(file.worth, Worth::History(_)));
+            history.extend(of_history.map(|file| file.path.clone()));
+            found.into_iter().map(|file| file.path).collect()
         }
         None => vec![resolve(&named)],
     };
@@ -58,7 +63,7 @@ pub fn confirm(
         path: path.as_path().into(),
         before: Some(version.clone()),
         after: After::Unknown,
-        lost: true,
+        lost: !history.contains(path),
     };
     let record = Record::of_command("confirm", saved.iter().map(as_replaced).collect());
     store.record(&record)?;

@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, bail};
+use unclobber_repo::Repo;
 use unclobber_store::history::{After, Record, Replaced};
 use unclobber_store::is_id;
 
@@ -46,7 +47,7 @@ pub fn run(args: Args, state: &State) -> anyhow::Result<ExitCode> {
              `unclobber history PATH` lists what is left of a file"
         )
     })?;
-    let goals = record.restorable().map(|file| goal(file, &record, state));
+    let goals = to_restore(&record).into_iter().map(|file| goal(file, &record, state));
     let goals = goals.collect::<anyhow::Result<_>>()?;
     let mut restoration = Restoration::plan(goals, &record, state)?;
     if args.force {
@@ -57,6 +58,28 @@ pub fn run(args: Args, state: &State) -> anyhow::Result<ExitCode> {
          `unclobber restore {id} --force` saves that work and then replaces it."
     );
     if args.dry_run { restoration.preview(&way_on) } else { restoration.carry_out(&way_on) }
+}
+
+/// A confirmed folder may hold a repository, which was copied with its committed files in case it
+/// is deleted. One that is still there has moved on since, and must not be wound back.
+fn to_restore(record: &Record) -> Vec<&Replaced> {
+    let heads = record.files.iter().filter(|file| file.path.ends_with(".git/HEAD"));
+    let (alive, gone): (Vec<_>, Vec<_>) = heads
+        .filter_map(|head| head.path.ancestors().nth(2))
+        .partition(|root| Repo::at(root).is_some());
+    let is_in_live_repository = |file: &Replaced| {
+        let inside = alive.iter().find_map(|root| file.path.strip_prefix(root.join(".git")).ok());
+        // Objects never change, so one that has gone can return at any time.
+        inside.is_some_and(|inside| !inside.starts_with("objects") || file.path.exists())
+    };
+    if alive.is_empty() && gone.is_empty() {
+        return record.restorable().collect();
+    }
+    let is_wanted = |file: &&Replaced| {
+        (file.lost || gone.iter().any(|root| file.path.starts_with(root)))
+            && !is_in_live_repository(file)
+    };
+    record.files.iter().filter(is_wanted).collect()
 }
 
 fn goal(file: &Replaced, record: &Record, state: &State) -> anyhow::Result<Goal> {
