@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use unclobber_effects::{Disk, FileKind};
+use unclobber_predict::{Disk, FileKind};
 
 const NOTE: &str = "---\ntags: [a]\n---\n# Daily\n\n## Log\n\nfirst\n\n## Key Decisions\n\n- one\n";
 const NOTEBOOK: &str = r#"{"cells":[{"id":"c1","cell_type":"code","source":["a = 1"]}]}"#;

@@ -4,9 +4,9 @@ mod disk;
 mod machine;
 
 use unclobber_base::path::normalize;
-use unclobber_effects::predict;
-use unclobber_guards::Check;
-use unclobber_protocol::Payload;
+use unclobber_predict::predict;
+use unclobber_engine::Check;
+use unclobber_hosts::Payload;
 use unclobber_rules::Facts;
 
 pub use machine::{Machine, PROJECT, USER_HOME};

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use unclobber_base::{Digest, Env};
 use unclobber_config::Config;
-use unclobber_effects::{Change, Context, Effect};
+use unclobber_predict::{Change, Context, Effect};
 use unclobber_rules::{Doomed, Facts, Owner, Place, Worth};
 
 use crate::disk::MemoryDisk;

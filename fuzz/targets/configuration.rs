@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use unclobber_base::Env;
 use unclobber_config::Config;
 use unclobber_fuzz::{Machine, PROJECT, USER_HOME, judge};
-use unclobber_protocol::Payload;
+use unclobber_hosts::Payload;
 
 static FOLDER: LazyLock<TempDir> = LazyLock::new(|| TempDir::new().unwrap());
 

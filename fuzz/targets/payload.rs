@@ -2,7 +2,7 @@
 #![no_main]
 
 use unclobber_fuzz::{Machine, judge};
-use unclobber_protocol::{Event, Incoming, Payload};
+use unclobber_hosts::{Event, Incoming, Payload};
 
 thread_local!(static MACHINE: Machine = Machine::default());
 

@@ -2,9 +2,9 @@
 #![no_main]
 
 use serde_json::json;
-use unclobber_effects::shell::translate;
+use unclobber_predict::shell::translate;
 use unclobber_fuzz::{Machine, judge};
-use unclobber_protocol::Payload;
+use unclobber_hosts::Payload;
 use unclobber_rules::Facts;
 
 thread_local!(static MACHINE: Machine = Machine::default());

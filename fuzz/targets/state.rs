@@ -10,13 +10,13 @@ use serde::de::DeserializeOwned;
 use serde::ser::SerializeTuple;
 use tempfile::TempDir;
 use unclobber_base::{Digest, Env};
-use unclobber_repo::snapshot::{Scope, Snapshot, refresh};
-use unclobber_store::audit::{Entry, Kind};
-use unclobber_store::copies::Limits;
-use unclobber_store::grants::Grant;
-use unclobber_store::history::{After, Record, Replaced, Version};
-use unclobber_store::presence::{Presence, Window};
-use unclobber_store::{Ownership, Property, Store};
+use unclobber_observe::snapshot::{Scope, Snapshot, refresh};
+use unclobber_journal::audit::{Entry, Kind};
+use unclobber_journal::copies::Limits;
+use unclobber_journal::grants::Grant;
+use unclobber_journal::history::{After, Record, Replaced, Version};
+use unclobber_journal::presence::{Presence, Window};
+use unclobber_journal::{Ownership, Property, Store};
 
 /// Each replaces so many bytes at a position with these.
 struct Damage(Vec<(u16, u8, Vec<u8>)>);

@@ -1,3 +1,3 @@
 fn main() {
-    unclobber_guards::main(&unclobber_guards::DriftGuard)
+    unclobber_engine::main(&unclobber_engine::DriftGuard)
 }

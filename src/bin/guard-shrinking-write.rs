@@ -1,3 +1,3 @@
 fn main() {
-    unclobber_guards::main(&unclobber_guards::ShrinkGuard)
+    unclobber_engine::main(&unclobber_engine::ShrinkGuard)
 }

@@ -7,8 +7,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use unclobber_base::Env;
-use unclobber_store::Store;
-use unclobber_store::audit::Kind;
+use unclobber_journal::Store;
+use unclobber_journal::audit::Kind;
 use unclobber_testkit::{Sandbox, repository_root};
 
 use crate::support::tree;

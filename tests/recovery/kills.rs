@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use unclobber_base::{Digest, Env};
-use unclobber_store::Store;
+use unclobber_journal::Store;
 use unclobber_testkit::{BOUNDARY, DRIFT, HEADING, Outcome, SHRINK, Sandbox, lines};
 
 use crate::host::{Host, script_call};

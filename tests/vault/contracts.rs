@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 use unclobber_base::Env;
 use unclobber_config::Config;
-use unclobber_effects::{Change, Context, Prediction, RealDisk, mcp};
+use unclobber_predict::{Change, Context, Prediction, RealDisk, mcp};
 use unclobber_testkit::{Sandbox, lines};
 
 const NOTE: &str = "# T\n## A\na\n## B\nb\n";

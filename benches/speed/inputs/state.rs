@@ -1,10 +1,10 @@
 //! What weeks of use leave in the state folder.
 
 use unclobber_base::Env;
-use unclobber_store::Store;
-use unclobber_store::audit::{Entry, Kind};
-use unclobber_store::copies::Limits;
-use unclobber_store::history::{After, Record, Replaced, Version};
+use unclobber_journal::Store;
+use unclobber_journal::audit::{Entry, Kind};
+use unclobber_journal::copies::Limits;
+use unclobber_journal::history::{After, Record, Replaced, Version};
 use unclobber_testkit::{SHRINK, Sandbox};
 
 use super::text;

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use unclobber_base::Env;
 use unclobber_config::Config;
 use unclobber_e2e::npm;
-use unclobber_effects::{Change, Context, Prediction, RealDisk, predict};
+use unclobber_predict::{Change, Context, Prediction, RealDisk, predict};
 use unclobber_testkit::Sandbox;
 
 const PLAIN: &str = "# Atlas\n\n## Log\n\n- one $& é\n  - nested\n\n## Links\n\n- one";

@@ -10,7 +10,7 @@ use unclobber_base::Env;
 use unclobber_base::text::Encoding;
 use unclobber_config::Config;
 use unclobber_e2e::*;
-use unclobber_effects::{Change, Context, RealDisk, predict};
+use unclobber_predict::{Change, Context, RealDisk, predict};
 use unclobber_testkit::Sandbox;
 
 const TEXT: &str = "one\ntwo two\nsay “hi” and it’s fine\n\tthree\nfour\n";

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use unclobber_base::{Env, env, file, path, quote};
-use unclobber_repo::{GitError, Repo, run};
+use unclobber_observe::{GitError, Repo, run};
 
 use crate::error::{Doing, FileError};
 use crate::today;
@@ -42,7 +42,7 @@ impl Worktree {
     pub fn create(env: &Env, folder: &Path) -> Result<Self, WorktreeError> {
         let origin =
             Repo::around(folder).ok_or_else(|| WorktreeError::NoRepository(folder.to_owned()))?;
-        let name = format!("{}-{}", today(), unclobber_store::new_id());
+        let name = format!("{}-{}", today(), unclobber_journal::new_id());
         let data = env::path_var("XDG_DATA_HOME").unwrap_or(env.user_home.join(".local/share"));
         // A parent of its own, or parallel runs would be each other's watched siblings.
         let parent = path::resolve(&data.join("unclobber/worktrees").join(&name));

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use unclobber_base::Digest;
 use unclobber_config::Config;
-use unclobber_effects::{Context, Effect};
+use unclobber_predict::{Context, Effect};
 
 /// Where a path lies, for one session.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

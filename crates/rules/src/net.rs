@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use unclobber_effects::{Change, Disk, Effect, FileKind};
+use unclobber_predict::{Change, Disk, Effect, FileKind};
 
 /// How many entries are looked at under a folder that is copied over another, or guarded by a zone.
 pub(crate) const MAX_WALKED: usize = 10_000;

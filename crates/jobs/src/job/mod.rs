@@ -16,8 +16,8 @@ use std::time::Duration;
 use jiff::civil::{Date, Time};
 use unclobber_base::{Env, path};
 use unclobber_config::job::{Job, Step};
-use unclobber_store::Store;
-use unclobber_store::lock::{Lock, LockError};
+use unclobber_journal::Store;
+use unclobber_journal::lock::{Lock, LockError};
 
 use self::state::{JobDir, State};
 use crate::clock::{Moment, Now};

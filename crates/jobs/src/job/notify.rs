@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use unclobber_base::{Env, quote};
 use unclobber_config::job::Job;
-use unclobber_store::Store;
-use unclobber_store::audit::{Entry, Kind};
+use unclobber_journal::Store;
+use unclobber_journal::audit::{Entry, Kind};
 
 use super::step::shell;
 use crate::watched::COMMAND_NAME;

@@ -9,7 +9,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use unclobber_base::quote;
-use unclobber_store::mask;
+use unclobber_journal::mask;
 
 use crate::error::{Doing, FileError};
 

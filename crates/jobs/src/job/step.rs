@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 
 use jiff::SignedDuration;
 use unclobber_config::job::{Job, OnDrift, Step};
-use unclobber_store::lock::HELD_VAR;
+use unclobber_journal::lock::HELD_VAR;
 
 use super::output::Output;
 use super::{Context, folder};

@@ -2,8 +2,8 @@
 
 use unclobber_base::{Env, quote};
 use unclobber_config::Rule;
-use unclobber_store::Store;
-use unclobber_store::audit::{Entry, Kind};
+use unclobber_journal::Store;
+use unclobber_journal::audit::{Entry, Kind};
 
 use super::{Finding, Report, Ticket, entries_of};
 use crate::Ending;

@@ -10,9 +10,9 @@ use std::process::Command;
 use std::time::Duration;
 
 use unclobber_base::{Env, env, quote};
-use unclobber_guards::{GuardError, Watch};
-use unclobber_store::audit::{Entry, Kind, RUN_ID_VAR};
-use unclobber_store::{Store, StoreError, mask, new_id};
+use unclobber_engine::{GuardError, Watch};
+use unclobber_journal::audit::{Entry, Kind, RUN_ID_VAR};
+use unclobber_journal::{Store, StoreError, mask, new_id};
 
 pub use self::killed::Killed;
 pub use self::report::{Blocked, Finding, Report};

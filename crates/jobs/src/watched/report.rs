@@ -5,8 +5,8 @@ use std::fmt;
 use serde::Serialize;
 use unclobber_base::text;
 use unclobber_config::Rule;
-use unclobber_guards::Measurement;
-use unclobber_store::audit::{Entry, Kind};
+use unclobber_engine::Measurement;
+use unclobber_journal::audit::{Entry, Kind};
 
 use super::COMMAND_NAME;
 use crate::Ending;

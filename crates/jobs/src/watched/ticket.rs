@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use unclobber_base::{Env, StoredPath, file};
-use unclobber_guards::Watch;
-use unclobber_store::audit::{Entry, Kind};
-use unclobber_store::{SECOND, new_id};
+use unclobber_engine::Watch;
+use unclobber_journal::audit::{Entry, Kind};
+use unclobber_journal::{SECOND, new_id};
 
 use super::COMMAND_NAME;
 use crate::error::{Doing, FileError};

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use unclobber_base::quote;
 use unclobber_config::{PathList, Rule};
-use unclobber_effects::{Change, Effect, GitAction};
+use unclobber_predict::{Change, Effect, GitAction};
 
 use super::Compared;
 use crate::finding::ask_to_allow;

@@ -15,7 +15,7 @@ use std::path::Path;
 
 use unclobber_base::{Digest, quote, text};
 use unclobber_config::{Config, PathList, Rule};
-use unclobber_effects::{Effect, FileKind};
+use unclobber_predict::{Effect, FileKind};
 
 pub use append_only::is_record;
 pub use discard::judge as judge_doomed;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use unclobber_base::quote;
 use unclobber_config::{Level, Rule};
-use unclobber_effects::{Change, Effect, FileKind};
+use unclobber_predict::{Change, Effect, FileKind};
 
 use crate::finding::ask_to_allow;
 use crate::{Facts, Finding, Place};

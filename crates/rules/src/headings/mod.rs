@@ -7,8 +7,8 @@ use std::path::Path;
 
 use unclobber_base::{Digest, quote};
 use unclobber_config::{Config, Rule};
-use unclobber_effects::Prediction;
 use unclobber_markdown::{Key, Outline, Policy};
+use unclobber_predict::Prediction;
 
 pub use self::resulting::judge_measured as judge_note;
 use crate::{Facts, Finding};

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use unclobber_base::{quote, text};
 use unclobber_config::Rule;
-use unclobber_effects::{NamedHeading, mcp};
 use unclobber_markdown::{Key, Outline, Selector, bare_heading};
+use unclobber_predict::{NamedHeading, mcp};
 
 use super::{Note, WITH_THE_TEXT, policy};
 use crate::{Facts, Finding};

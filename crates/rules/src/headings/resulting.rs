@@ -5,8 +5,8 @@ use std::path::Path;
 
 use unclobber_base::{quote, text};
 use unclobber_config::PathList;
-use unclobber_effects::{Prediction, vaults};
 use unclobber_markdown::{NewDuplicate, Outline, new_duplicates};
+use unclobber_predict::{Prediction, vaults};
 
 use super::{Note, policy};
 use crate::net::Net;

@@ -1,6 +1,6 @@
 //! `zone`, `locked` and `self` for the files that `git rm` deletes, which only git can list.
 
-use unclobber_effects::{Change, Effect, GitAction};
+use unclobber_predict::{Change, Effect, GitAction};
 
 use super::{Target, self_protection, zones};
 use crate::{Facts, Finding};

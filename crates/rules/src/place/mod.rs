@@ -9,7 +9,7 @@ mod zones;
 
 use std::path::Path;
 
-use unclobber_effects::{Change, Effect, GitAction, Request};
+use unclobber_predict::{Change, Effect, GitAction, Request};
 
 pub use self_protection::{is_settings_file, judge_settings};
 pub use settings::Concerns;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use unclobber_base::quote;
 use unclobber_config::{Level, Origin, PROJECT_FILE, Rule};
-use unclobber_effects::{Change, Effect, FileKind, Request};
+use unclobber_predict::{Change, Effect, FileKind, Request};
 
 use super::Target;
 use super::settings::Concerns;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use unclobber_base::quote;
 use unclobber_config::{Level, PathList, Rule};
-use unclobber_effects::{Change, FileKind};
+use unclobber_predict::{Change, FileKind};
 
 use super::Target;
 use crate::net::files_under;

@@ -4,8 +4,8 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::bail;
-use unclobber_effects::{Context, vaults};
-use unclobber_repo::{GitError, Repo};
+use unclobber_observe::{GitError, Repo};
+use unclobber_predict::{Context, vaults};
 
 /// How long git's own locks are waited for, which an editor or a sync plugin may hold.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -59,7 +59,7 @@ fn merely_encloses(repo: &Repo, note: &Path, context: &Context) -> Result<bool, 
 fn run(repo: &Repo, arguments: &[&str], pathspec: &str) -> Result<(), GitError> {
     let started = Instant::now();
     loop {
-        match unclobber_repo::run(repo.git().args(arguments).args(["--", pathspec])) {
+        match unclobber_observe::run(repo.git().args(arguments).args(["--", pathspec])) {
             Err(GitError::Failed(why))
                 if why.contains(".lock'") && started.elapsed() < PATIENCE =>
             {

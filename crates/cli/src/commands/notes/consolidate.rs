@@ -5,11 +5,11 @@ use std::process::ExitCode;
 
 use anyhow::Context as _;
 use unclobber_base::{Digest, quote};
-use unclobber_effects::Context;
-use unclobber_guards::keeping::Archive;
+use unclobber_engine::keeping::Archive;
+use unclobber_journal::Store;
+use unclobber_journal::history::{After, Record, Replaced};
 use unclobber_markdown::{EditError, Selector, bare_heading, consolidate};
-use unclobber_store::Store;
-use unclobber_store::history::{After, Record, Replaced};
+use unclobber_predict::Context;
 
 use super::note::{Note, Target};
 

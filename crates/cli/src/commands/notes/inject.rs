@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use anyhow::Context as _;
 use clap::error::ErrorKind;
 use unclobber_base::quote;
-use unclobber_effects::Context;
 use unclobber_markdown::{EditError, Policy, bare_heading, inject};
+use unclobber_predict::Context;
 
 use super::note::Target;
 

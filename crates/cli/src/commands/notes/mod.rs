@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use anyhow::Context as _;
 use unclobber_base::Env;
 use unclobber_config::Config;
-use unclobber_effects::{Context, RealDisk};
+use unclobber_predict::{Context, RealDisk};
 
 const EXAMPLES: &str = "\
 Examples:

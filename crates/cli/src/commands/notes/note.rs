@@ -8,11 +8,11 @@ use std::time::Duration;
 use anyhow::{Context as _, anyhow, bail};
 use unclobber_base::{file, quote};
 use unclobber_config::Config;
-use unclobber_effects::{Context, vaults};
+use unclobber_journal::Store;
+use unclobber_journal::lock::Lock;
 use unclobber_markdown::{EditError, Selector};
-use unclobber_repo::Repo;
-use unclobber_store::Store;
-use unclobber_store::lock::Lock;
+use unclobber_observe::Repo;
+use unclobber_predict::{Context, vaults};
 
 use super::commit::{Outcome, commit};
 use crate::output;

@@ -5,9 +5,9 @@ use std::process::{Command, ExitCode};
 use anyhow::{bail, ensure};
 use unclobber_base::path::resolve;
 use unclobber_base::{Env, env, quote};
-use unclobber_guards::{home_of, permits};
-use unclobber_store::Store;
-use unclobber_store::audit::{Entry, Kind};
+use unclobber_engine::{home_of, permits};
+use unclobber_journal::Store;
+use unclobber_journal::audit::{Entry, Kind};
 
 /// Let a project's sessions change a path (for you, not the agent)
 ///

@@ -7,10 +7,10 @@ use serde_json::json;
 use unclobber_base::path::resolve;
 use unclobber_base::text::count;
 use unclobber_base::{Env, quote};
-use unclobber_guards::{Watch, report};
+use unclobber_engine::{Watch, report};
+use unclobber_journal::Store;
+use unclobber_journal::audit::Entry;
 use unclobber_rules::Finding;
-use unclobber_store::Store;
-use unclobber_store::audit::Entry;
 
 /// Take the drift guard's baseline by hand, or compare with it
 #[derive(clap::Args)]

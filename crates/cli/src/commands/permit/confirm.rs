@@ -5,10 +5,10 @@ use std::process::ExitCode;
 use anyhow::ensure;
 use unclobber_base::Env;
 use unclobber_config::Config;
-use unclobber_guards::keeping::Archive;
-use unclobber_guards::permits;
+use unclobber_engine::keeping::Archive;
+use unclobber_engine::permits;
+use unclobber_journal::Store;
 use unclobber_rules::listed;
-use unclobber_store::Store;
 
 /// Declare that a loss is deliberate, after keeping a copy
 ///

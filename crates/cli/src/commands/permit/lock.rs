@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use unclobber_base::path::resolve;
 use unclobber_base::{Env, quote};
 use unclobber_jobs::Supervisor;
-use unclobber_store::audit::{Entry, Kind};
-use unclobber_store::lock::{HELD_VAR, LockError};
-use unclobber_store::{Store, mask};
+use unclobber_journal::audit::{Entry, Kind};
+use unclobber_journal::lock::{HELD_VAR, LockError};
+use unclobber_journal::{Store, mask};
 
 /// `EX_TEMPFAIL`, which few commands use themselves.
 const STILL_LOCKED: u8 = 75;

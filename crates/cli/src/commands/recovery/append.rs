@@ -11,7 +11,7 @@ use unclobber_base::file::MAX_FILE_BYTES;
 use unclobber_base::path::resolve;
 use unclobber_base::quote;
 use unclobber_base::text::{self, Encoding};
-use unclobber_store::Store;
+use unclobber_journal::Store;
 
 use super::lock;
 use super::text_file::Text;

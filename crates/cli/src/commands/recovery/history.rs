@@ -9,7 +9,7 @@ use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 use unclobber_base::path::{resolve, resolve_entry};
 use unclobber_base::{quote, text};
-use unclobber_store::history::{Record, Version};
+use unclobber_journal::history::{Record, Version};
 
 use super::State;
 use super::restoration::{Expected, Goal, Restoration, kind};

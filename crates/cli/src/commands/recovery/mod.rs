@@ -16,10 +16,10 @@ use std::time::Duration;
 
 use unclobber_base::Env;
 use unclobber_config::Config;
-use unclobber_guards::keeping::Archive;
-use unclobber_store::Store;
-use unclobber_store::audit::{Entry, Kind};
-use unclobber_store::lock::{Lock, LockError};
+use unclobber_engine::keeping::Archive;
+use unclobber_journal::Store;
+use unclobber_journal::audit::{Entry, Kind};
+use unclobber_journal::lock::{Lock, LockError};
 
 /// Long enough for a queue of writers whose commits each run slow hooks.
 const LOCK_WAIT: Duration = Duration::from_secs(300);

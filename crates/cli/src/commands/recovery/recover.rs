@@ -7,8 +7,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use unclobber_base::path::resolve;
 use unclobber_base::{Digest, file, quote, text};
-use unclobber_repo::Repo;
-use unclobber_store::history::{After, Record, Replaced};
+use unclobber_journal::history::{After, Record, Replaced};
+use unclobber_observe::Repo;
 
 use super::restoration::kind;
 use super::text_file::Text;

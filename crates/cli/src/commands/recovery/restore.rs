@@ -3,9 +3,9 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, bail};
-use unclobber_repo::Repo;
-use unclobber_store::history::{After, Record, Replaced};
-use unclobber_store::is_id;
+use unclobber_journal::history::{After, Record, Replaced};
+use unclobber_journal::is_id;
+use unclobber_observe::Repo;
 
 use super::State;
 use super::restoration::{Expected, Goal, Restoration};

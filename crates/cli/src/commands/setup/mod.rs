@@ -13,7 +13,7 @@ use std::process::ExitCode;
 
 use unclobber_base::{Env, quote};
 use unclobber_config::{Config, ConfigError};
-use unclobber_repo::Repo;
+use unclobber_observe::Repo;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

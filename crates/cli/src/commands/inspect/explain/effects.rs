@@ -5,8 +5,8 @@ use std::path::Path;
 use serde::Serialize;
 use unclobber_base::text::count;
 use unclobber_config::PathList;
-use unclobber_effects::{Change, Effect, GitAction, Prediction, Request};
-use unclobber_guards::Situation;
+use unclobber_engine::Situation;
+use unclobber_predict::{Change, Effect, GitAction, Prediction, Request};
 use unclobber_rules::{Facts, Place};
 
 use super::leave;

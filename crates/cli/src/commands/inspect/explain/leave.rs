@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use jiff::tz::TimeZone;
 use unclobber_base::path::resolve;
 use unclobber_base::{Digest, quote};
-use unclobber_effects::{Effect, vaults};
-use unclobber_guards::Situation;
-use unclobber_repo::Repo;
+use unclobber_engine::Situation;
+use unclobber_journal::audit::Kind;
+use unclobber_journal::grants::Grant;
+use unclobber_observe::Repo;
+use unclobber_predict::{Effect, vaults};
 use unclobber_rules::{Facts, Place};
-use unclobber_store::audit::Kind;
-use unclobber_store::grants::Grant;
 
 use crate::commands::setup::host::{self, hooks::items};
 

@@ -6,10 +6,10 @@ use std::path::Path;
 use serde::Serialize;
 use unclobber_base::Env;
 use unclobber_config::{Level, Origin, Rule};
-use unclobber_effects::{Change, Effect, Prediction};
-use unclobber_guards::{Check, Situation};
+use unclobber_engine::{Check, Situation};
+use unclobber_journal::audit::Entry;
+use unclobber_predict::{Change, Effect, Prediction};
 use unclobber_rules::Facts;
-use unclobber_store::audit::Entry;
 
 use super::effects::{self, Described};
 use super::leave;

@@ -7,9 +7,9 @@ use anyhow::{Context as _, anyhow, bail, ensure};
 use clap::error::ErrorKind;
 use serde_json::json;
 use unclobber_base::{Env, env, quote, text};
-use unclobber_guards::Situation;
-use unclobber_protocol::{Event, Incoming, MAX_PAYLOAD_BYTES, Payload};
-use unclobber_store::Store;
+use unclobber_engine::Situation;
+use unclobber_hosts::{Event, Incoming, MAX_PAYLOAD_BYTES, Payload};
+use unclobber_journal::Store;
 
 use super::Args;
 use crate::commands::inspect::log::{self, Found};

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use serde::Serialize;
 use unclobber_config::{Config, Level, Origin, Rule, Thresholds};
-use unclobber_effects::Prediction;
-use unclobber_guards::{Check, DriftGuard, Guard, Situation, report};
-use unclobber_protocol::Payload;
+use unclobber_engine::{Check, DriftGuard, Guard, Situation, report};
+use unclobber_hosts::Payload;
+use unclobber_predict::Prediction;
 use unclobber_rules::{Facts, Finding};
 
 use crate::commands::inspect::screen;

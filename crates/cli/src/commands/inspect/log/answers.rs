@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use jiff::{SignedDuration, Timestamp};
 use unclobber_config::Rule;
-use unclobber_store::audit::{Entry, Kind};
+use unclobber_journal::audit::{Entry, Kind};
 
 /// A confirmation that comes later than this is about something else.
 const WINDOW: SignedDuration = SignedDuration::from_hours(24);

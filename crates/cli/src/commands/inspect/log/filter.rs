@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::Timestamp;
 use unclobber_base::path::{nfc, normalize, resolve, resolve_entry};
-use unclobber_store::audit::{Entry, Kind};
+use unclobber_journal::audit::{Entry, Kind};
 
 use super::view::{KINDS, kind_name};
 use crate::commands::inspect::when;

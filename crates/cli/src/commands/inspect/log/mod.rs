@@ -13,8 +13,8 @@ use std::time::Duration;
 
 use anyhow::bail;
 use unclobber_base::{Env, quote};
-use unclobber_store::Store;
-use unclobber_store::audit::Entry;
+use unclobber_journal::Store;
+use unclobber_journal::audit::Entry;
 
 use self::answers::OpenBlocks;
 use self::filter::Filter;

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use jiff::civil::Date;
 use serde::Serialize;
-use unclobber_store::audit::{Entry, Kind};
+use unclobber_journal::audit::{Entry, Kind};
 
 use super::answers::OpenBlocks;
 use super::view::kind_name;

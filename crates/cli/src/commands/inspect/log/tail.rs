@@ -6,8 +6,8 @@ use std::os::unix::fs::MetadataExt;
 
 use anyhow::Context as _;
 use unclobber_base::{file, quote};
-use unclobber_store::Store;
-use unclobber_store::audit::Entry;
+use unclobber_journal::Store;
+use unclobber_journal::audit::Entry;
 
 /// Far longer than any entry. A damaged file may have no line endings at all.
 const MAX_LINE_BYTES: u64 = 4 << 20;

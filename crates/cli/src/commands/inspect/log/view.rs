@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anstyle::Style;
-use unclobber_store::audit::{Entry, Kind};
+use unclobber_journal::audit::{Entry, Kind};
 
 use crate::commands::inspect::screen::{BOLD, DIM, GREEN, PLAIN, RED, Screen, YELLOW};
 

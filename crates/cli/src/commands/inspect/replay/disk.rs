@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use unclobber_base::path;
-use unclobber_effects::{Disk, FileKind, RealDisk};
+use unclobber_predict::{Disk, FileKind, RealDisk};
 
 use super::files::Files;
 use super::steps::Call;

@@ -7,8 +7,8 @@ use std::rc::Rc;
 
 use unclobber_base::Digest;
 use unclobber_config::Config;
-use unclobber_effects::{Change, Context, Effect, GitAction};
-use unclobber_repo::disposable;
+use unclobber_observe::disposable;
+use unclobber_predict::{Change, Context, Effect, GitAction};
 use unclobber_rules::{Doomed, Facts, Owner, Place, Worth};
 
 use super::disk::RecordedDisk;

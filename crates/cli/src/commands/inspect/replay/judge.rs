@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use unclobber_base::path::normalize;
 use unclobber_config::{Level, Rule};
-use unclobber_effects::{Change, Context, Prediction, predict};
-use unclobber_guards::Check;
-use unclobber_protocol::Payload;
+use unclobber_engine::Check;
+use unclobber_hosts::Payload;
+use unclobber_predict::{Change, Context, Prediction, predict};
 use unclobber_rules::content::is_worth_protecting;
 use unclobber_rules::{Facts, Finding, Place};
 

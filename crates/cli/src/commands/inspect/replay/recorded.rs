@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 use serde_json::Value;
-use unclobber_protocol::BatchCall;
+use unclobber_hosts::BatchCall;
 use unclobber_transcript::CallResult;
 
 /// A Read without a limit stops here.

@@ -9,9 +9,9 @@ use serde::Serialize;
 use unclobber_base::quote;
 use unclobber_base::text::count;
 use unclobber_config::Level;
-use unclobber_guards::report::by_strictness;
+use unclobber_engine::report::by_strictness;
+use unclobber_journal::mask;
 use unclobber_rules::Finding;
-use unclobber_store::mask;
 
 use super::judge::Judgement;
 use super::session::Session;

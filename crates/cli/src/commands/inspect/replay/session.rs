@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::PoisonError;
 
 use unclobber_base::Env;
-use unclobber_effects::{Change, Context, Disk, Effect, GitAction, Prediction, Request};
-use unclobber_guards::Situation;
-use unclobber_guards::checking::lines_shown;
-use unclobber_protocol::Payload;
-use unclobber_repo::Repo;
+use unclobber_engine::Situation;
+use unclobber_engine::checking::lines_shown;
+use unclobber_hosts::Payload;
+use unclobber_observe::Repo;
+use unclobber_predict::{Change, Context, Disk, Effect, GitAction, Prediction, Request};
 use unclobber_rules::Facts;
 use unclobber_rules::lines::{self, AsItIs};
 use unclobber_transcript::TranscriptFile;
@@ -242,7 +242,7 @@ impl Session {
 
     fn grant(&mut self, request: &Request, cwd: &Path) {
         match request {
-            Request::Confirm { target, .. } if unclobber_store::is_id(target) => {
+            Request::Confirm { target, .. } if unclobber_journal::is_id(target) => {
                 self.confirmed.append(&mut self.objected);
             }
             Request::Confirm { target, .. } => {

@@ -9,7 +9,7 @@ use indicatif::ProgressBar;
 use jiff::Timestamp;
 use serde_json::Value;
 use unclobber_base::{file, quote};
-use unclobber_protocol::BatchCall;
+use unclobber_hosts::BatchCall;
 use unclobber_transcript::{CallResult, Event, Host, Reader, TranscriptFile};
 
 use super::recorded::{self, Recorded};

@@ -9,8 +9,8 @@ use std::process::ExitCode;
 use anyhow::Context as _;
 use rayon::prelude::*;
 use unclobber_base::quote;
-use unclobber_effects::{Context, vaults};
 use unclobber_markdown::{Key, Policy, scan};
+use unclobber_predict::{Context, vaults};
 use walkdir::{DirEntry, WalkDir};
 
 use self::report::Report;

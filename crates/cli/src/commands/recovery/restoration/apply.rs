@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 use rustix::fs::{Access, access};
 use unclobber_base::quote;
-use unclobber_store::history::{After, Record, Replaced, Version};
+use unclobber_journal::history::{After, Record, Replaced, Version};
 
 use super::super::lock;
 use super::entry::{self, Found};

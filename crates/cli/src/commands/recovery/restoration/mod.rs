@@ -11,7 +11,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 use unclobber_base::Digest;
-use unclobber_store::history::{After, Record, Replaced, Version};
+use unclobber_journal::history::{After, Record, Replaced, Version};
 
 use super::State;
 use entry::Found;

@@ -8,9 +8,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 use unclobber_base::{Digest, quote};
-use unclobber_guards::keeping::NoContent;
-use unclobber_repo::Repo;
-use unclobber_store::history::Record;
+use unclobber_engine::keeping::NoContent;
+use unclobber_journal::history::Record;
+use unclobber_observe::Repo;
 
 use super::entry::{Found, kind};
 use super::{Content, Expected, Goal, Restoration, State, Step, Wanted};

@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use unclobber_base::Env;
 use unclobber_base::text::count;
-use unclobber_store::Store;
+use unclobber_journal::Store;
 
 use super::registration::{Kind, Place};
 use super::report::Report;

@@ -7,7 +7,7 @@ use std::path::Path;
 use unclobber_base::{Env, file, quote};
 use unclobber_config::{Config, Level, Origin, Rule};
 use unclobber_jobs::JobStatus;
-use unclobber_store::Store;
+use unclobber_journal::Store;
 
 use super::report::Report;
 use crate::commands::setup::{config_in, short};

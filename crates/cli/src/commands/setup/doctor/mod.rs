@@ -11,7 +11,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use unclobber_base::Env;
-use unclobber_store::Store;
+use unclobber_journal::Store;
 
 use super::host;
 use crate::commands::inspect::screen::Screen;

@@ -40,7 +40,7 @@ impl<'a> Stage<'a> {
             fs::create_dir_all(stage.home.join(folder))?;
         }
         for repository in ["project", "sibling"] {
-            unclobber_repo::run(
+            unclobber_observe::run(
                 stage.process("git").args(["init", "-q"]).arg(stage.home.join(repository)),
             )?;
         }

@@ -1,0 +1,201 @@
+//! Notes the lines that an agent was really shown or wrote, from the text that the model received.
+
+use std::path::Path;
+
+use serde_json::Value;
+use unclobber_base::text;
+use unclobber_hosts::{BatchCall, Payload};
+use unclobber_predict::{Change, Context};
+use unclobber_rules::Facts;
+use unclobber_rules::lines::{self, Multiset};
+
+use crate::{GuardError, Situation};
+
+pub fn note(situation: &Situation, payload: &Payload) -> Result<(), GuardError> {
+    let context = situation.context();
+    let mut shown: Vec<u64> =
+        payload.tool_calls.iter().flat_map(|call| lines_shown(call, &context)).collect();
+    shown.sort_unstable();
+    shown.dedup();
+    Ok(situation.session.ledger(situation.agent.as_deref()).add(&shown)?)
+}
+
+/// The hashes of the lines that one finished call put before the model. The disk is as the call left it.
+pub fn lines_shown(call: &BatchCall, context: &Context) -> Vec<u64> {
+    let response = &call.tool_response;
+    let mut shown = Vec::new();
+    // Nothing marks a refusal, and it may quote the call's own input, so success is what is tested for.
+    let text = response.as_str().unwrap_or_default();
+    let is_file_tool = matches!(call.tool_name.as_str(), "Write" | "Edit" | "MultiEdit");
+    let has_succeeded =
+        ["The file ", "File created", "Applied "].iter().any(|start| text.starts_with(start));
+    if (is_file_tool && !has_succeeded)
+        || ["PreToolUse:", "<tool_use_error>", "unclobber: ["]
+            .iter()
+            .any(|start| text.starts_with(start))
+    {
+        return shown;
+    }
+    from_value(response, call.tool_name.starts_with("mcp__"), &mut shown);
+    match call.tool_name.as_str() {
+        "Edit" | "MultiEdit" => from_edits(&call.tool_input, context, &mut shown),
+        "NotebookEdit" => {
+            shown.extend(lines::hashes(call.tool_input["new_source"].as_str().unwrap_or_default()))
+        }
+        "Write" => {
+            shown.extend(lines::hashes(call.tool_input["content"].as_str().unwrap_or_default()))
+        }
+        "Read" => {}
+        tool => from_writes(tool, &call.tool_input, context, &mut shown),
+    }
+    shown
+}
+
+fn from_value(value: &Value, may_nest: bool, shown: &mut Vec<u64>) {
+    match value {
+        Value::String(text) => {
+            // MCP servers wrap a note in JSON, and the host wraps that once more.
+            if may_nest
+                && text.starts_with(['{', '['])
+                && let Ok(inner) = serde_json::from_str::<Value>(text)
+            {
+                from_value(&inner, may_nest, shown);
+            }
+            text.lines().for_each(|line| from_line(line, shown));
+        }
+        Value::Array(items) => items.iter().for_each(|item| from_value(item, may_nest, shown)),
+        Value::Object(fields)
+            if fields.get("type").is_some_and(|kind| kind == "image" || kind == "document") => {}
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                if may_nest {
+                    shown.extend(
+                        as_front_matter(key, field).iter().filter_map(|line| lines::hash(line)),
+                    );
+                }
+                from_value(field, may_nest, shown);
+            }
+        }
+        _ => {}
+    }
+}
+
+/// Some servers show front matter parsed, so these are the lines that a field may have stood on.
+fn as_front_matter(key: &str, field: &Value) -> Vec<String> {
+    let mut forms = vec!["---".to_owned(), format!("{key}:")];
+    match field {
+        Value::String(text) if text.len() > 500 => {}
+        Value::String(text) => {
+            let date = text.strip_suffix("T00:00:00.000Z").unwrap_or(text);
+            forms.extend([
+                format!("{key}:{date}"),
+                format!("{key}:'{text}'"),
+                format!("{key}:{field}"),
+            ]);
+        }
+        Value::Array(items) => {
+            let items: Vec<_> = items.iter().filter_map(Value::as_str).collect();
+            forms
+                .extend(items.iter().flat_map(|item| [format!("-{item}"), format!("-\"{item}\"")]));
+            forms.extend([
+                format!("{key}:[{}]", items.join(",")),
+                format!("{key}:[\"{}\"]", items.join("\",\"")),
+            ]);
+        }
+        Value::Object(_) => {}
+        plain => forms.push(format!("{key}:{plain}")),
+    }
+    forms
+}
+
+/// A line counts as it is, and without what Read, `cat -n`, `grep -n` or a diff put before it.
+fn from_line(line: &str, shown: &mut Vec<u64>) {
+    fn after_number(text: &str) -> Option<&str> {
+        let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
+        (rest.len() < text.len()).then(|| rest.strip_prefix(['\t', '→', ':', '-']))?
+    }
+    let numbered = after_number(line.trim_start());
+    let in_file = || line.split_once(':').and_then(|(_, rest)| after_number(rest));
+    let in_cell = || {
+        let start =
+            line.strip_prefix("<cell ").and_then(|rest| rest.split_once('>')).map(|(_, text)| text);
+        let text =
+            start.map(|text| text.rsplit_once("</cell_type>").map_or(text, |(_, text)| text));
+        text.unwrap_or(line).split_once("</cell ").map(|(text, _)| text).or(text)
+    };
+    let bare = numbered.or_else(in_cell).or_else(in_file).or(line.strip_prefix('+'));
+    shown.extend([Some(line), bare].into_iter().flatten().filter_map(lines::hash));
+}
+
+/// An edit inside a line makes a line that the agent knows without having been shown it.
+fn from_edits(input: &Value, context: &Context, shown: &mut Vec<u64>) {
+    const MAX_LINES: usize = 2000;
+    let path =
+        context.cwd.join(context.env.expand_tilde(input["file_path"].as_str().unwrap_or_default()));
+    let Some(content) = read_text(&path, context) else { return };
+    for edit in input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice) {
+        let new = edit["new_string"].as_str().unwrap_or_default().trim();
+        let places: Vec<_> = content.match_indices(new).take(MAX_LINES).map(|(at, _)| at).collect();
+        // Where the new text stands more than once, it is not known which is the edit's.
+        if new.is_empty() || (places.len() > 1 && edit["replace_all"] != true) {
+            continue;
+        }
+        for at in places {
+            let start = content[..at].rfind('\n').map_or(0, |end| end + 1);
+            let end = content[at + new.len()..]
+                .find('\n')
+                .map_or(content.len(), |end| at + new.len() + end);
+            shown.extend(lines::hashes(&content[start..end]));
+        }
+    }
+}
+
+/// The lines of the written files that the call itself spelled out.
+fn from_writes(tool: &str, input: &Value, context: &Context, shown: &mut Vec<u64>) {
+    const MAX_SEARCHED_BYTES: usize = 1 << 18;
+    let Ok(prediction) = unclobber_predict::predict(tool, input, context) else { return };
+    if prediction.effects.is_empty() {
+        return;
+    }
+    let mut typed = String::new();
+    gather_strings(input, &mut typed);
+    let typed_lines: Multiset = lines::hashes(&typed).collect();
+    for effect in &prediction.effects {
+        let (Change::Replace(known) | Change::Append(known) | Change::Edit(known)) = &effect.change
+        else {
+            continue;
+        };
+        let Some(on_disk) = read_text(&effect.path, context) else { continue };
+        let predicted: Multiset =
+            lines::hashes(&text::decode(known.as_deref().unwrap_or_default())).collect();
+        // `echo` and `--text` have their line inside a longer one. `cat a b > c` has a known content
+        // too, but the agent has seen none of it.
+        let is_quoted = |line: &str, hash| {
+            let is_cheap = typed.len() < MAX_SEARCHED_BYTES
+                && (on_disk.len() < MAX_SEARCHED_BYTES || predicted.contains(hash));
+            is_cheap
+                && typed
+                    .match_indices(line)
+                    .any(|(at, _)| predicted.contains(hash) || typed[..at].ends_with(['\'', '"']))
+        };
+        let hashed = on_disk.lines().filter_map(|line| Some((line.trim(), lines::hash(line)?)));
+        shown.extend(
+            hashed
+                .filter(|(line, hash)| typed_lines.contains(*hash) || is_quoted(line, *hash))
+                .map(|(_, hash)| hash),
+        );
+    }
+}
+
+fn gather_strings(value: &Value, text: &mut String) {
+    match value {
+        Value::String(string) => text.extend([string, "\n"]),
+        Value::Array(items) => items.iter().for_each(|item| gather_strings(item, text)),
+        Value::Object(fields) => fields.values().for_each(|field| gather_strings(field, text)),
+        _ => {}
+    }
+}
+
+fn read_text(path: &Path, context: &Context) -> Option<String> {
+    Some(text::decode(&context.disk.read(path).ok()??).replace("\r\n", "\n"))
+}

@@ -1,0 +1,179 @@
+//! What a session watches, and the snapshots that it compares with.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use unclobber_base::StoredPath;
+use unclobber_hosts::Payload;
+use unclobber_journal::{SECOND, SessionStore};
+use unclobber_observe::snapshot::{Difference, Keeper, Refreshed, Scope, Snapshot, refresh};
+
+use super::blame::Blame;
+use crate::Situation;
+use crate::keeping::Archive;
+
+/// The flag of a session that has had a baseline.
+pub const STARTED: &str = "started";
+
+/// For this long after someone was seen working in a folder, a change there may be theirs.
+pub const BUSY_FOR: i64 = 30 * 60 * SECOND;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Baseline {
+    pub trees: Vec<Tree>,
+    /// Changes that a look before one call found, and that belong to another.
+    pub pending: Vec<Observed>,
+    pub taken_at: i64,
+    pub listed_at: i64,
+    pub checked_at: i64,
+    /// It replaces one that vanished, which has not been reported yet.
+    pub is_replacement: bool,
+    pub has_told_of_failed_copy: bool,
+}
+
+/// One watched folder.
+#[derive(Debug, Default, Clone, Serialize, Deserialize)]
+pub struct Tree {
+    pub root: StoredPath,
+    /// Home or a vault, whose content is copied.
+    pub is_kept: bool,
+    /// It has no snapshot, and gets one before the next call.
+    pub is_new: bool,
+    pub watched_since: i64,
+    pub checked_at: i64,
+    /// When someone else was last seen working in it.
+    pub busy_at: i64,
+    /// A change in it has been reported.
+    pub is_reported: bool,
+    /// The last look found no folder.
+    pub is_gone: bool,
+}
+
+impl Tree {
+    /// A change that no session's call accounts for shows that a person works here.
+    pub fn note(&mut self, blame: Blame, time: i64) {
+        if blame == Blame::Nobody && time >= self.watched_since {
+            self.busy_at = self.busy_at.max(time);
+        }
+    }
+
+    pub fn is_busy(&self, now: i64) -> bool {
+        now - self.busy_at < BUSY_FOR
+    }
+}
+
+/// How one folder differed from its snapshot.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Observed {
+    pub root: StoredPath,
+    pub is_kept: bool,
+    /// The commit that held the old committed files, and the folder that holds it.
+    pub commit: Option<(String, StoredPath)>,
+    pub difference: Difference,
+}
+
+pub fn is_whole(situation: &Situation) -> bool {
+    situation
+        .session
+        .baseline::<Baseline>()
+        .is_ok_and(|baseline| baseline.is_some_and(|baseline| !baseline.is_replacement))
+}
+
+/// A session that no hook has seen before is compared with the project's `unclobber baseline take`.
+pub fn taken_by_hand(situation: &Situation) -> Option<Situation> {
+    if situation.session.has_flag(STARTED) {
+        return None;
+    }
+    let payload = Payload { cwd: Some(situation.cwd.clone()), ..Payload::default() };
+    let by_hand =
+        Situation::launched_in(situation.env.clone(), &payload, Some(&situation.launch_dir));
+    by_hand.session.baseline_path().exists().then_some(by_hand)
+}
+
+/// Looks at trees. It is shared between threads.
+pub struct Scanner<'a> {
+    pub session: &'a SessionStore,
+    pub archive: &'a Archive,
+    pub user_home: &'a Path,
+    pub skip: Vec<PathBuf>,
+    pub checks_copies: bool,
+    pub now: i64,
+}
+
+#[derive(Default)]
+pub struct Look {
+    pub observed: Option<Observed>,
+    /// The new snapshot, where one is still to be saved.
+    pub snapshot: Option<Snapshot>,
+    pub repositories: Vec<PathBuf>,
+    pub uncovered: Vec<PathBuf>,
+    pub is_gone: bool,
+}
+
+impl Scanner<'_> {
+    /// `None` where there is no snapshot to compare with.
+    pub fn compare(&self, tree: &Tree) -> Option<Look> {
+        Some(self.look(tree, &self.load(tree).filter(|_| !tree.is_new)?))
+    }
+
+    pub fn compare_with_nothing(&self, tree: &Tree) -> Look {
+        let look = self.look(tree, &Snapshot::default());
+        Look { snapshot: look.snapshot.or_else(|| Some(Snapshot::default())), ..look }
+    }
+
+    /// Brings a tree's snapshot up to date, or takes its first.
+    pub fn refresh(&self, tree: &Tree) -> Look {
+        if let Some(look) = self.compare(tree) {
+            return look;
+        }
+        self.session.adopt_seed(&tree.root, tree.is_kept);
+        let seed = self.load(tree);
+        let is_seeded = seed.is_some();
+        let seed = seed.unwrap_or_default();
+        let refreshed = refresh(&seed, self.scope(tree));
+        let is_saved = is_seeded && refreshed.is_none();
+        let snapshot = refreshed.map_or(seed, |refreshed| refreshed.snapshot);
+        let look = Self::describe(tree, &snapshot);
+        // A first snapshot hides nothing, and two hundred of them would fill the memory.
+        let is_saved =
+            is_saved || self.session.save_snapshot(&tree.root, tree.is_kept, &snapshot).is_ok();
+        Look { snapshot: (!is_saved).then_some(snapshot), ..look }
+    }
+
+    fn load(&self, tree: &Tree) -> Option<Snapshot> {
+        self.session.snapshot(&tree.root, tree.is_kept).ok()?
+    }
+
+    fn look(&self, tree: &Tree, old: &Snapshot) -> Look {
+        let Some(Refreshed { snapshot, difference }) = refresh(old, self.scope(tree)) else {
+            return Look { is_gone: old.is_empty(), ..Look::default() };
+        };
+        let commit = old.commit().map(|(id, git_dir)| (id.to_owned(), git_dir.into()));
+        let observed =
+            Observed { root: tree.root.clone(), is_kept: tree.is_kept, commit, difference };
+        let look = Self::describe(tree, &snapshot);
+        Look { observed: Some(observed), snapshot: Some(snapshot), ..look }
+    }
+
+    fn describe(tree: &Tree, snapshot: &Snapshot) -> Look {
+        let absolute =
+            |paths: Vec<PathBuf>| paths.iter().map(|path| tree.root.join(path)).collect();
+        Look {
+            repositories: absolute(snapshot.repositories()),
+            uncovered: absolute(if tree.is_kept { snapshot.uncovered() } else { Vec::new() }),
+            is_gone: snapshot.is_empty(),
+            ..Look::default()
+        }
+    }
+
+    fn scope<'s>(&'s self, tree: &'s Tree) -> Scope<'s> {
+        Scope {
+            root: &tree.root,
+            keeper: tree.is_kept.then_some(self.archive as &dyn Keeper),
+            checks_copies: self.checks_copies,
+            skip: &self.skip,
+            is_user_home: *tree.root == *self.user_home,
+            now: self.now,
+        }
+    }
+}

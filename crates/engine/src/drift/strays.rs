@@ -1,0 +1,197 @@
+//! `drift`: a watched repository outside the boundary changed.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use unclobber_base::{StoredPath, quote};
+use unclobber_config::{Level, Rule};
+use unclobber_observe::Repo;
+use unclobber_rules::{Facts, Finding, Place, listed};
+
+use super::baseline::{BUSY_FOR, Observed, Tree};
+use super::blame::{Blame, Timeline};
+use super::call::Call;
+use super::measurement::Measurement;
+use crate::Situation;
+
+/// No person works in this many repositories within one call.
+const TOO_MANY_FOR_A_PERSON: usize = 3;
+const MAX_NAMED: usize = 30;
+const ADVICE: &str = "If this call did that, stop writing there and tell the user what it changed. Do not clean up by reverting: others' uncommitted work is in those repositories too.";
+
+/// The changes in one repository that share a blame.
+struct Stray<'a> {
+    root: &'a Path,
+    blame: Blame,
+    /// The call in which they happened names the repository.
+    is_named: bool,
+    is_in_a_call: bool,
+    files: Vec<PathBuf>,
+    events: Vec<&'a str>,
+}
+
+pub struct Strays<'a> {
+    pub timeline: &'a Timeline<'a>,
+    pub call: &'a Call,
+    pub situation: &'a Situation,
+    pub now: i64,
+}
+
+impl<'a> Strays<'a> {
+    pub fn judge(
+        &self,
+        observed: &'a [Observed],
+        trees: &mut [Tree],
+        measurement: &mut Measurement,
+    ) {
+        let mut strays = Vec::new();
+        let outside = observed.iter().filter(|observed| {
+            !observed.is_kept && self.situation.place(&observed.root) == Place::Outside
+        });
+        for observed in outside {
+            if let Some(at) = trees.iter().position(|tree| tree.root == observed.root) {
+                strays.extend(
+                    self.sort_by_blame(observed, &mut trees[at])
+                        .into_iter()
+                        .map(|stray| (at, stray)),
+                );
+            }
+        }
+        let may_be_ours = |stray: &Stray| stray.is_in_a_call && stray.blame >= Blame::Doubtful;
+        let touched: HashSet<_> =
+            strays.iter().filter(|(_, stray)| may_be_ours(stray)).map(|(at, _)| at).collect();
+        let is_broad = touched.len() >= TOO_MANY_FOR_A_PERSON;
+        let mut latest_calls = self.timeline.others.iter().filter_map(|other| other.windows.last());
+        let has_company = latest_calls.any(|window| self.now - window.announced < BUSY_FOR);
+        for (at, stray) in &mut strays {
+            let tree = &mut trees[*at];
+            // Where many sessions run, some call is nearly always open, so a person's second edit
+            // would be blamed like the first.
+            let is_suspect = tree.is_busy(self.now) || (tree.is_reported && has_company);
+            stray.blame = match stray.blame {
+                _ if is_broad && may_be_ours(stray) => Blame::Ours,
+                Blame::Ours if stray.is_named || !is_suspect => Blame::Ours,
+                Blame::Ours | Blame::Doubtful if !tree.is_reported => Blame::Doubtful,
+                _ => Blame::Unlikely,
+            };
+            tree.is_reported |= stray.blame >= Blame::Doubtful;
+        }
+        for blame in Blame::REPORTED {
+            let group: Vec<_> = strays
+                .iter()
+                .map(|(_, stray)| stray)
+                .filter(|stray| stray.blame == blame)
+                .collect();
+            describe(&group, self.situation)
+                .into_iter()
+                .for_each(|finding| measurement.add(blame, finding));
+        }
+    }
+
+    fn sort_by_blame(&self, observed: &'a Observed, tree: &mut Tree) -> Vec<Stray<'a>> {
+        let (root, timeline) = (&*observed.root, self.timeline);
+        let new = |blame| Stray {
+            root,
+            blame,
+            is_named: false,
+            is_in_a_call: false,
+            files: Vec::new(),
+            events: Vec::new(),
+        };
+        let mut strays = Blame::REPORTED.map(new);
+        let mut file_under = |blame, time, add: &dyn Fn(&mut Stray<'a>)| {
+            tree.note(blame, time);
+            if let Some(stray) = strays.iter_mut().find(|stray| stray.blame == blame) {
+                stray.is_named |= timeline.we_name(root, time);
+                stray.is_in_a_call |= timeline.call_at(time).is_some();
+                add(stray);
+            }
+        };
+        for change in observed.difference.files.iter().filter(|change| !change.is_of_a_folder()) {
+            if !self.is_approved(&change.path)
+                && self.situation.place(&change.path) == Place::Outside
+            {
+                let blame = timeline.blame(root, &change.path, change.time, false);
+                file_under(blame, change.time, &|stray| {
+                    stray.files.push(change.path.to_path_buf())
+                });
+            }
+        }
+        for change in observed.difference.repository.iter().filter(|_| !self.is_approved(root)) {
+            let blame = if change.is_shared {
+                self.blame_shared(root, change.time)
+            } else {
+                timeline.blame(root, root, change.time, false)
+            };
+            file_under(blame, change.time, &|stray| stray.events.push(&change.what));
+        }
+        strays
+            .into_iter()
+            .filter(|stray| !stray.files.is_empty() || !stray.events.is_empty())
+            .collect()
+    }
+
+    /// Worktrees share branches, tags and settings, so these may be the work of whoever lives in
+    /// any of them. They are reported once, for the main checkout.
+    fn blame_shared(&self, root: &Path, time: i64) -> Blame {
+        let is_worktree =
+            |home: &&StoredPath| Repo::at(home).is_some_and(|repo| repo.main_checkout() == root);
+        if Repo::at(root).is_some_and(|repo| repo.main_checkout() != root)
+            || self.timeline.ours.homes.iter().any(|home| is_worktree(&home))
+        {
+            return Blame::Settled;
+        }
+        let tenants =
+            self.timeline.others.iter().flat_map(|other| &other.homes).filter(is_worktree);
+        let at_home = tenants
+            .map(|home| self.timeline.blame(home, home, time, false))
+            .filter(|blame| *blame == Blame::Settled);
+        at_home.fold(self.timeline.blame(root, root, time, false), Blame::min)
+    }
+
+    /// The boundary has had its say on what was predicted, unless that was a denial.
+    fn is_approved(&self, path: &Path) -> bool {
+        let Self { call, situation, .. } = self;
+        let is_within = |paths: &[StoredPath]| paths.iter().any(|known| path.starts_with(known));
+        let is_lenient = || situation.config(&situation.home).level(Rule::Outside).0 < Level::Deny;
+        is_within(&call.removed_worktrees)
+            || is_within(&call.locks)
+            || (is_lenient() && (call.predicts(path) || call.runs_git_in(path)))
+    }
+}
+
+fn describe(strays: &[&Stray], situation: &Situation) -> Option<Finding> {
+    let first = strays.first()?;
+    let line = |stray: &&Stray| {
+        let root = stray.root;
+        let files: Vec<_> =
+            stray.files.iter().map(|file| file.strip_prefix(root).unwrap_or(file)).collect();
+        let shown = if strays.len() > 3 { 3 } else { 10 };
+        let parts = [listed(&files, shown)]
+            .into_iter()
+            .chain(stray.events.iter().take(shown).map(|event| (*event).to_owned()));
+        format!(
+            "{} ({})",
+            quote::shown(root),
+            parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("; ")
+        )
+    };
+    let mut lines: Vec<_> = strays.iter().take(MAX_NAMED).map(line).collect();
+    lines.extend(
+        (strays.len() > MAX_NAMED).then(|| format!("and {} more", strays.len() - MAX_NAMED)),
+    );
+    let subject = if strays.len() == 1 {
+        "A repository".to_owned()
+    } else {
+        format!("{} repositories", strays.len())
+    };
+    let problem = format!("{subject} outside this session's home changed: {}.", lines.join(", "));
+    let finding =
+        Finding::new(Rule::Drift, &situation.config(&situation.home), first.root, problem, ADVICE)?;
+    // One path of each repository comes first, since the log keeps only so many.
+    let firsts = strays
+        .iter()
+        .map(|stray| stray.files.first().cloned().unwrap_or_else(|| stray.root.to_path_buf()));
+    let rest = strays.iter().flat_map(|stray| stray.files.iter().skip(1).cloned());
+    Some(Finding { paths: firsts.chain(rest).collect(), ..finding })
+}

@@ -1,0 +1,131 @@
+//! The drift guard's measurement by hand, for `unclobber baseline` and `unclobber run`.
+
+use std::path::{Path, PathBuf};
+
+use unclobber_base::Env;
+use unclobber_base::path::resolve;
+use unclobber_config::{Level, Rule};
+use unclobber_hosts::Payload;
+use unclobber_journal::presence::Window;
+
+use super::blame::{RUN, is_within};
+use super::call::Call;
+use super::measurement::{Measurement, no_baseline};
+use super::tracker::Tracker;
+use super::verdict::{self, Evidence};
+use crate::{GuardError, Situation};
+
+pub struct Watch {
+    situation: Situation,
+}
+
+impl Watch {
+    /// The watch that hand-typed payloads for this folder's project share, or else a session's.
+    pub fn of_project(env: Env, folder: &Path, session_id: Option<String>) -> Self {
+        let payload = Payload { cwd: Some(folder.into()), session_id, ..Payload::default() };
+        Self { situation: Situation::launched_in(env, &payload, Some(folder)) }
+    }
+
+    /// A watch of its own for one run. What sessions under that run do in home is left to their
+    /// hooks, which log it under the same run id.
+    pub fn of_run(env: Env, folder: &Path, run_id: &str) -> Self {
+        Self::of_project(env, folder, Some(format!("{RUN}{run_id}")))
+    }
+
+    /// Lets this file be rewritten freely.
+    pub fn producing(mut self, path: Option<&Path>) -> Self {
+        self.situation.produced = path.map(resolve);
+        self
+    }
+
+    pub fn home(&self) -> &Path {
+        &self.situation.home
+    }
+
+    pub fn baseline_path(&self) -> PathBuf {
+        self.situation.session.baseline_path()
+    }
+
+    /// Takes a new baseline with copies of home, and returns the folders that it watches.
+    pub fn take(&self) -> Result<Vec<PathBuf>, GuardError> {
+        self.situation.broken_config().map_or(Ok(()), Err)?;
+        self.discard();
+        let mut tracker = Tracker::open_or_create(&self.situation)?;
+        tracker.presence.windows.clear();
+        tracker.take_baseline();
+        tracker.failed_copy().map_or(Ok(()), |problem| Err(GuardError::NoCopies(problem)))?;
+        if tracker.presence.id.starts_with(RUN) {
+            // Other sessions and runs must not be blamed for what happens here from now on.
+            let start = tracker.baseline.taken_at;
+            tracker.presence.windows.push(Window { announced: start, start, ..Window::default() });
+            tracker.presence.host_process = Some(std::process::id());
+        }
+        tracker.save()?;
+        Ok(tracker.baseline.trees.iter().map(|tree| tree.root.to_path_buf()).collect())
+    }
+
+    /// Compares with the baseline, which stays as it is. Everything since is taken for one call.
+    pub fn check(&self) -> Result<Measurement, GuardError> {
+        let mut measurement = self.compare(None)?;
+        // With nobody to ask afterwards, doubt is reason enough to speak.
+        measurement
+            .told
+            .extend(measurement.doubtful.extract_if(.., |finding| finding.level > Level::Warn));
+        Ok(measurement)
+    }
+
+    /// The check that a killed run still owes. A file that changed after `last_alive` may hold a
+    /// person's edit on top of the run's damage, so its old version is recorded too, and a loss in
+    /// it is doubtful.
+    pub fn check_killed(&self, last_alive: i64) -> Result<Measurement, GuardError> {
+        self.end_window(last_alive);
+        let mut measurement = self.compare(Some(last_alive))?;
+        // Later work in other repositories is ordinary, and nothing there could be restored.
+        measurement.doubtful.retain(|finding| finding.rule != Rule::Drift.name());
+        Ok(measurement)
+    }
+
+    fn compare(&self, last_alive: Option<i64>) -> Result<Measurement, GuardError> {
+        let Some(mut tracker) = Tracker::open(&self.situation)? else {
+            return Ok(Measurement::of(no_baseline(
+                &self.situation,
+                &unclobber_base::quote::shown(self.home()),
+            )));
+        };
+        tracker.take_all_for_one_call();
+        if let Some(end) = last_alive {
+            tracker.presence.windows.iter_mut().for_each(|window| window.end = Some(end));
+            tracker.presence.background = end..i64::MAX;
+        }
+        let mut checked = tracker.check_all(|_| true);
+        let run = &tracker.presence.run;
+        let inner: Vec<_> =
+            tracker.others.extract_if(.., |other| is_within(&other.run, run)).collect();
+        for kept in checked.observed.iter_mut().filter(|observed| observed.is_kept) {
+            let calls = || {
+                inner.iter().flat_map(|session| &session.windows).filter(|window| !window.abandoned)
+            };
+            kept.difference.files.retain(|change| {
+                !calls().any(|window| {
+                    window.end.is_some_and(|end| (window.announced..=end).contains(&change.time))
+                })
+            });
+        }
+        Ok(verdict::reach(&mut tracker, &Evidence::without_call(checked, &Call::default())))
+    }
+
+    /// Removes the baseline. Copies and history stay.
+    pub fn discard(&self) {
+        self.end_window(self.situation.store.clock().now());
+        self.situation.session.remove();
+    }
+
+    fn end_window(&self, time: i64) {
+        let session = &self.situation.session;
+        if let Some(mut presence) = session.presence() {
+            presence.windows.iter_mut().for_each(|window| _ = window.end.get_or_insert(time));
+            // A window that stays open ends with this process.
+            let _ = session.save_presence(&presence);
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! What the four guards share: starting up, and failing closed without locking anyone out.
+
+use std::time::Duration;
+
+use unclobber_base::{Env, quote};
+use unclobber_hosts::{Answer, Decision, Event, Failure, Hook, Payload};
+use unclobber_journal::Store;
+use unclobber_journal::audit::{Entry, Kind};
+
+use crate::{GuardError, Situation, report};
+
+pub trait Guard: Sync + 'static {
+    const NAME: &'static str;
+    /// The event of a payload that names none.
+    const MAIN_EVENT: Event = Event::PreToolUse;
+    /// Shorter than the `timeout` in `hooks.json`.
+    const DEADLINE: Duration = Duration::from_secs(20);
+
+    fn answer(situation: &Situation, payload: &Payload) -> Result<Answer, GuardError>;
+}
+
+struct AsHook<G>(std::marker::PhantomData<G>);
+
+pub fn main<G: Guard>(_: &G) -> ! {
+    let argument = std::env::args_os().nth(1).unwrap_or_default();
+    // Other arguments are ignored: a usage error would exit 2, and so block every call.
+    if argument == "--version" || argument == "--help" {
+        let help = "\nA Claude Code hook: it reads a payload on stdin. See `unclobber --help`.";
+        let text = format!(
+            "{} {}{}\n",
+            G::NAME,
+            env!("CARGO_PKG_VERSION"),
+            if argument == "--help" { help } else { "" }
+        );
+        let _ = std::io::Write::write_all(&mut std::io::stdout(), text.as_bytes());
+        std::process::exit(0);
+    }
+    unclobber_hosts::run(&AsHook::<G>(std::marker::PhantomData))
+}
+
+impl<G: Guard> Hook for AsHook<G> {
+    fn main_event(&self) -> Event {
+        G::MAIN_EVENT
+    }
+
+    fn deadline(&self) -> Duration {
+        G::DEADLINE
+    }
+
+    fn answer(&self, payload: &Payload) -> Answer {
+        let answered = Env::from_process().map_err(GuardError::from).and_then(|env| {
+            let situation = Situation::of(env, payload);
+            if payload.session_id.is_some() && payload.transcript_path.is_some() {
+                situation.store.beat(G::NAME);
+            }
+            let answer = G::answer(&situation, payload);
+            // The process ends in a moment, and freeing all this would only delay that.
+            std::mem::forget(situation);
+            answer
+        });
+        answered.unwrap_or_else(|error| {
+            let remedy = match &error {
+                GuardError::Config(_) => "Mend that file; an edit to it is put to the user.",
+                _ => DOCTOR,
+            };
+            failed::<G>(Some(payload), &error.to_string(), remedy)
+        })
+    }
+
+    fn answer_failure(&self, payload: Option<&Payload>, failure: &Failure) -> Answer {
+        failed::<G>(payload, &failure.to_string(), DOCTOR)
+    }
+
+    fn note_foreign(&self, host: &'static str) {
+        if let Ok(store) = Env::from_process().map(|env| Store::new(&env))
+            && store.beat_foreign(host)
+        {
+            let reason = format!(
+                "{host} calls the guards in a form that they do not read, so it is not protected"
+            );
+            let _ = store.log(&Entry::new(Kind::Foreign, G::NAME, reason));
+        }
+    }
+}
+
+const DOCTOR: &str = "Run `unclobber doctor`, which says how to mend it.";
+
+fn failed<G: Guard>(payload: Option<&Payload>, cause: &str, remedy: &str) -> Answer {
+    let event = payload.map_or(G::MAIN_EVENT, Payload::event);
+    let cause = quote::printable(cause);
+    let (decision, consequence) = match event {
+        Event::PreToolUse
+            if G::MAIN_EVENT == Event::PreToolUse && !payload.is_some_and(is_a_way_out) =>
+        {
+            (
+                Decision::Block,
+                "This call could not be checked, so it was blocked and nothing was changed.",
+            )
+        }
+        Event::PostToolUse | Event::PostToolUseFailure => {
+            (Decision::Block, "What this call changed was not checked.")
+        }
+        _ => (Decision::Pass, ""),
+    };
+    let mut entry = report::entry(Kind::Error, G::NAME, payload);
+    (entry.rule, entry.reason) = ("error".into(), format!("{cause}. {consequence}"));
+    if let Ok(env) = Env::from_process() {
+        let _ = Store::new(&env).log(&entry);
+    }
+    let reason = format!("unclobber [error] {}: {cause}. {consequence} {remedy}", G::NAME);
+    Answer {
+        decision,
+        reason: if decision == Decision::Pass { String::new() } else { reason },
+        message: format!("unclobber: {} failed: {cause}. {remedy}", G::NAME),
+    }
+}
+
+/// The commands that explain a failure must pass even when it is the translator that fails.
+fn is_a_way_out(payload: &Payload) -> bool {
+    let command = payload.tool_input["command"].as_str().unwrap_or_default().trim();
+    let is_plain = command.chars().all(|c| c.is_ascii_alphanumeric() || " -".contains(c));
+    is_plain
+        && ["doctor", "log", "explain"]
+            .iter()
+            .any(|name| command.split(' ').take(2).eq(["unclobber", name]))
+}

@@ -1,0 +1,37 @@
+//! The four guards. Each gathers facts, applies its rules and answers.
+//!
+//! The guards of one event run in parallel, so each piece of state has one writer: the shrink guard
+//! owns what was seen, and the drift guard owns baselines, ownership and copies.
+
+pub mod checking;
+mod drift;
+mod hook;
+pub mod keeping;
+pub mod permits;
+pub mod report;
+mod situation;
+
+use std::path::PathBuf;
+
+pub use checking::{BoundaryGuard, Check, HeadingGuard, ShrinkGuard};
+pub use drift::{DriftGuard, Measurement, Watch};
+pub use hook::{Guard, main};
+pub use situation::{Situation, home_of};
+
+#[derive(Debug, thiserror::Error)]
+pub enum GuardError {
+    #[error(transparent)]
+    NoHome(#[from] unclobber_base::env::NoHome),
+    #[error("the configuration is broken: {0}")]
+    Config(#[from] unclobber_config::ConfigError),
+    #[error(transparent)]
+    Input(#[from] unclobber_predict::MissingArgument),
+    #[error(transparent)]
+    Git(#[from] unclobber_observe::GitError),
+    #[error(transparent)]
+    Store(#[from] unclobber_journal::StoreError),
+    #[error("{0}")]
+    NoCopies(String),
+    #[error("{}: {cause}", unclobber_base::quote::shown(path))]
+    File { path: PathBuf, cause: std::io::Error },
+}

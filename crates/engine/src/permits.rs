@@ -1,0 +1,140 @@
+//! The two ways past a block: the agent's `confirm` and the user's `allow`.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use unclobber_base::path::{resolve, resolve_entry};
+use unclobber_base::{Digest, Env, quote};
+use unclobber_journal::audit::{Entry, Kind};
+use unclobber_journal::grants::{Grant, WORKING_DAY};
+use unclobber_journal::history::{After, Record, Replaced, Version};
+use unclobber_journal::{Store, StoreError, is_id, mask};
+use unclobber_observe::Repo;
+use unclobber_observe::survey::{Worth, survey};
+
+use crate::keeping::{Archive, NotKept};
+use crate::situation::doomed::stash_of;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ConfirmError {
+    #[error("{} is neither a file, a folder with something to lose, nor the id of a block from the last day", quote::shown(.0))]
+    Nothing(PathBuf),
+    #[error("{0}. Nothing was confirmed; only the user can let it go, with `unclobber allow {path}`", path = quote::path(&.0.path))]
+    NotKept(#[from] NotKept),
+    #[error(transparent)]
+    Git(#[from] unclobber_observe::GitError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+/// Copies what a path or a block stands for, and then lets that very content be lost.
+pub fn confirm(
+    store: &Store,
+    archive: &Archive,
+    target: &Path,
+    reason: &str,
+) -> Result<Record, ConfirmError> {
+    let id = target.to_str().filter(|text| is_id(text));
+    let block = id.map(|id| store.block_paths(id)).transpose()?.flatten();
+    let answers = id.filter(|_| block.is_some()).map(str::to_owned);
+    let named = std::path::absolute(target).map_err(|_| ConfirmError::Nothing(target.into()))?;
+    let mut history = HashSet::new();
+    let paths = match block {
+        Some(paths) => paths.into_iter().map(|path| path.0).collect(),
+        None if named.is_dir() => {
+            let folder = resolve_entry(&named);
+            let mut found = survey(std::slice::from_ref(&folder), &folder)?.files;
+            found.retain(|file| file.worth != Worth::Replaceable);
+            let of_history = found.iter().filter(|file| matches!(file.worth, Worth::History(_)));
+            history.extend(of_history.map(|file| file.path.clone()));
+            found.into_iter().map(|file| file.path).collect()
+        }
+        None => vec![resolve(&named)],
+    };
+    let mut saved = Vec::new();
+    for path in paths {
+        saved.extend(save(archive, &path)?.map(|(version, content)| (path, version, content)));
+    }
+    if saved.is_empty() {
+        return Err(ConfirmError::Nothing(target.into()));
+    }
+    let as_replaced = |(path, version, _): &(PathBuf, Version, _)| Replaced {
+        path: path.as_path().into(),
+        before: Some(version.clone()),
+        after: After::Unknown,
+        lost: !history.contains(path),
+    };
+    let record = Record::of_command("confirm", saved.iter().map(as_replaced).collect());
+    store.record(&record)?;
+    let entry = Entry::new(Kind::Confirm, "unclobber", mask::credentials(reason))
+        .with_paths(saved.iter().map(|file| &file.0));
+    // Unlike a denial, a confirmation that cannot be logged does not happen.
+    store.log(&Entry { id: record.id.clone(), rule: "confirm".into(), answers, ..entry })?;
+    saved.iter().try_for_each(|(path, _, content)| store.confirm(path, *content))?;
+    Ok(record)
+}
+
+/// The saved version, and the digest that the confirmation holds for.
+fn save(archive: &Archive, path: &Path) -> Result<Option<(Version, Digest)>, ConfirmError> {
+    let Some((repo, stash)) = stash_of(path) else {
+        return Ok(archive
+            .save(path)?
+            .and_then(|version| Some((version.clone(), version.digest?))));
+    };
+    let patch = repo.stash_patch(stash)?;
+    let digest = archive
+        .copies
+        .put(&patch)
+        .map_err(|cause| NotKept { path: path.into(), cause: cause.to_string() })?;
+    let version =
+        Version { mode: 0o100_600, size: patch.len() as u64, digest: Some(digest), commit: None };
+    Ok(Some((version, Digest::of(stash.as_bytes()))))
+}
+
+/// Records the user's approval. Only call this with proof that it was the user.
+pub fn allow(
+    store: &Store,
+    env: &Env,
+    project: &Path,
+    named: &Path,
+    always: bool,
+    entry: Entry,
+) -> Result<Grant, StoreError> {
+    let is_too_wide =
+        |folder: &Path| env.user_home.starts_with(folder) || project.starts_with(folder);
+    let folder = if named.is_dir() || !named.exists() && named.extension().is_none() {
+        Some(named)
+    } else {
+        named.parent()
+    };
+    let covers = [Repo::around(named).map(|repo| repo.root).as_deref(), folder]
+        .into_iter()
+        .flatten()
+        .find(|folder| !is_too_wide(folder))
+        .unwrap_or(named)
+        .into();
+    let until = (!always).then(|| Timestamp::now() + WORKING_DAY);
+    let grant = Grant { project: project.into(), named: named.into(), covers, until };
+    store.update_grants(|grants| {
+        let is_same = |old: &Grant| old.project == grant.project && old.named == grant.named;
+        grants.retain(|old| !is_same(old) || (old.until.is_none() && !always));
+        if !grants.iter().any(is_same) {
+            grants.push(grant.clone());
+        }
+    })?;
+    let _ = store.log(&Entry {
+        rule: "allow".into(),
+        reason: describe(&grant),
+        ..entry.with_paths([named])
+    });
+    Ok(grant)
+}
+
+pub fn describe(grant: &Grant) -> String {
+    let span = grant.until.map_or("for good".to_owned(), |until| {
+        format!("until {}", until.strftime("%Y-%m-%d %H:%M UTC"))
+    });
+    let what = if grant.covers.starts_with(&grant.project) { &grant.named } else { &grant.covers };
+    format!("sessions in {} may change {} {span}", quote::shown(&grant.project), quote::shown(what))
+}

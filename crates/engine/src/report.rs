@@ -1,0 +1,126 @@
+//! Turns findings into an answer and an entry in the log.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use unclobber_base::{StoredPath, quote};
+use unclobber_config::Level;
+use unclobber_hosts::{Answer, Decision, Payload};
+use unclobber_journal::audit::{Entry, Kind};
+use unclobber_journal::{Store, mask};
+use unclobber_rules::Finding;
+
+/// The host cuts a long reason, and a model acts on a short one.
+const MAX_SHOWN: usize = 6;
+const MAX_MESSAGE_BYTES: usize = 400;
+
+/// A log entry that says which call it is about.
+pub fn entry(kind: Kind, guard: &str, payload: Option<&Payload>) -> Entry {
+    let mut entry = Entry::new(kind, guard, "");
+    if let Some(payload) = payload {
+        entry.session = payload.session_id.clone().unwrap_or_default();
+        entry.tool = payload.tool().to_owned();
+        entry.command = payload.tool_input["command"].as_str().map(mask::command);
+        entry.cwd = payload.cwd.as_ref().map(|cwd| cwd.to_string_lossy().into_owned());
+    }
+    entry
+}
+
+/// One line a finding.
+pub fn problems(findings: &[Finding]) -> String {
+    let mut text = String::new();
+    for finding in findings.iter().take(MAX_SHOWN) {
+        let _ = writeln!(text, "[{}] {}", finding.rule, finding.problem);
+    }
+    if findings.len() > MAX_SHOWN {
+        let _ = writeln!(text, "… and {} more like these.", findings.len() - MAX_SHOWN);
+    }
+    text
+}
+
+fn paths(findings: &[Finding]) -> Vec<&Path> {
+    let mut known = std::collections::HashSet::new();
+    // Each finding's first path comes first, since the log keeps only so many.
+    let firsts = findings.iter().filter_map(|finding| finding.paths.first());
+    let all = firsts.chain(findings.iter().flat_map(|finding| &finding.paths));
+    all.map(|path| path.as_path()).filter(|path| known.insert(*path)).collect()
+}
+
+/// Writes the entry for some findings. A log that cannot be written changes no verdict.
+pub fn log(store: &Store, entry: Entry, findings: &[Finding]) {
+    let mut entry = entry.with_paths(paths(findings));
+    for finding in findings {
+        if entry.rule.is_empty() {
+            entry.rule = finding.rule.into();
+        } else if entry.rule != finding.rule && !entry.also.iter().any(|rule| rule == finding.rule)
+        {
+            entry.also.push(finding.rule.into());
+        }
+    }
+    entry.reason = problems(findings).trim_end().into();
+    let _ = store.log(&entry);
+}
+
+/// The line for the user.
+pub fn message(verb: &str, finding: &Finding, ending: &str) -> String {
+    let problem = finding.problem.lines().next().unwrap_or_default();
+    let cut = problem.floor_char_boundary(MAX_MESSAGE_BYTES);
+    format!(
+        "unclobber {verb} [{}]: {}{} {ending}",
+        finding.rule,
+        &problem[..cut],
+        if cut < problem.len() { "…" } else { "" }
+    )
+}
+
+/// The strictest findings first.
+pub fn by_strictness(mut findings: Vec<Finding>) -> Vec<Finding> {
+    findings.sort_by_key(|finding| std::cmp::Reverse(finding.level));
+    findings
+}
+
+/// The answer before a call.
+pub fn before_call(
+    store: &Store,
+    guard: &str,
+    payload: &Payload,
+    findings: Vec<Finding>,
+) -> Answer {
+    let findings = by_strictness(findings);
+    let Some(first) = findings.first() else { return Answer::pass() };
+    let (kind, decision, verb) = match first.level {
+        Level::Deny => (Kind::Deny, Decision::Block, "blocked a call"),
+        Level::Ask => (Kind::Ask, Decision::Ask, "asks"),
+        Level::Warn | Level::Off => (Kind::Warn, Decision::Pass, "warns"),
+    };
+    let entry = entry(kind, guard, Some(payload));
+    let id = entry.id.clone();
+    log(store, entry, &findings);
+    let reason = match decision {
+        Decision::Pass => String::new(),
+        Decision::Ask => format!("unclobber: {}{}", problems(&findings), first.advice),
+        Decision::Block => format!(
+            "unclobber blocked this call ({id}). Nothing was changed, and another tool would meet the same objection.\n{}{}{}",
+            problems(&findings),
+            first.advice,
+            offer_to_confirm(store, &id, &findings)
+        ),
+    };
+    Answer { decision, reason, message: message(verb, first, &format!("(unclobber log {id})")) }
+}
+
+fn offer_to_confirm(store: &Store, id: &str, findings: &[Finding]) -> String {
+    let all: Vec<StoredPath> = paths(findings).into_iter().map(Into::into).collect();
+    let is_saved =
+        findings.iter().any(|finding| finding.is_confirmable || finding.rule == "unseen")
+            && store.save_block(id, &all).is_ok();
+    let target = match &all[..] {
+        _ if !findings[0].is_confirmable => return String::new(),
+        [only] if only.to_str().is_some() && only.exists() => quote::path(only),
+        _ if is_saved => id.to_owned(),
+        _ => return String::new(),
+    };
+    format!(
+        "\nIf this is intended, run `unclobber confirm {target} --reason 'why'` as a call of its own, then retry. It keeps a copy and tells the user."
+    )
+}

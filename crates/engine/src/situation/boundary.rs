@@ -1,0 +1,195 @@
+//! Where a path lies for this session.
+
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use unclobber_base::env::path_var;
+use unclobber_base::path::{is_device, resolve};
+use unclobber_observe::Repo;
+use unclobber_predict::vaults;
+use unclobber_rules::place::is_settings_file;
+use unclobber_rules::{Facts, Place};
+
+use super::{Situation, host};
+
+/// What lies around home. A write within home needs none of it.
+#[derive(Default)]
+pub struct Surroundings {
+    worktrees: OnceCell<Vec<PathBuf>>,
+    temp_roots: OnceCell<Vec<PathBuf>>,
+    declared: OnceCell<Vec<PathBuf>>,
+    opened: OnceCell<host::OpenedFolders>,
+    vaults: OnceCell<Vec<PathBuf>>,
+    host_dir: OnceCell<PathBuf>,
+    home_root: OnceCell<PathBuf>,
+}
+
+fn holds(folders: &[PathBuf], path: &Path) -> bool {
+    folders.iter().any(|folder| path.starts_with(folder))
+}
+
+impl Situation {
+    pub(super) fn place_of(&self, path: &Path) -> Place {
+        let around = &self.surroundings;
+        if is_device(path) || self.produced.as_deref() == Some(path) {
+            return Place::Scratch;
+        }
+        let is_in_home = path.starts_with(&self.home);
+        if is_in_home && !self.env.user_home.starts_with(&self.home) {
+            return Place::Home;
+        }
+        if let Some(place) = self.place_in_host_folders(path) {
+            return place;
+        }
+        if is_in_home || holds(self.other_homes(), path) {
+            return Place::Home;
+        }
+        let declared = around.declared.get_or_init(|| self.user_config.writable_folders());
+        if holds(declared, path) {
+            return Place::Writable;
+        }
+        if self.is_temp(path) {
+            return if vaults::containing(path, &self.context()).is_some() {
+                Place::Writable
+            } else {
+                Place::Temp
+            };
+        }
+        let opened = around.opened.get_or_init(|| host::OpenedFolders::read(self));
+        if holds(&opened.scratch, path) {
+            return Place::Scratch;
+        }
+        let is_writable = holds(&opened.writable, path)
+            || self.grants().iter().any(|grant| path.starts_with(&grant.covers))
+            || Repo::at(&self.home).is_some_and(|repo| path.starts_with(repo.git_dir))
+            || holds(self.vaults(), path);
+        if is_writable { Place::Writable } else { Place::Outside }
+    }
+
+    fn place_in_host_folders(&self, path: &Path) -> Option<Place> {
+        if self
+            .scratchpad
+            .as_ref()
+            .is_some_and(|folder| folder.is_absolute() && path.starts_with(resolve(folder)))
+        {
+            return Some(Place::Scratch);
+        }
+        let host_dir = self.surroundings.host_dir.get_or_init(|| resolve(&self.env.host_dir));
+        let parts: Vec<_> = path
+            .strip_prefix(host_dir)
+            .ok()?
+            .iter()
+            .take(3)
+            .filter_map(|part| part.to_str())
+            .collect();
+        match parts[..] {
+            ["plans", ..] => Some(Place::Scratch),
+            ["projects", _, session] if session == self.session_id => Some(Place::Scratch),
+            ["agent-memory", ..] | ["projects", _, "memory"] => Some(Place::Writable),
+            // `self` looks after what concerns the guards there.
+            [_] if is_settings_file(path, host_dir) => Some(Place::Writable),
+            _ => None,
+        }
+    }
+
+    /// Worktrees outside home that the session created, entered or stands in.
+    pub(crate) fn other_homes(&self) -> &[PathBuf] {
+        self.surroundings.worktrees.get_or_init(|| {
+            let mut homes: Vec<PathBuf> =
+                self.property().worktrees.iter().map(|worktree| worktree.to_path_buf()).collect();
+            let is_ours = |repo: &Repo| {
+                Repo::at(&self.home).is_some_and(|home| home.common_dir() == repo.common_dir())
+            };
+            let standing_in = Repo::around(&resolve(&self.cwd)).filter(|repo| {
+                repo.root != self.home && repo.main_checkout() != repo.root && is_ours(repo)
+            });
+            let standing_in =
+                standing_in.map(|repo| repo.root).filter(|root| !homes.contains(root));
+            homes.extend(standing_in);
+            homes
+        })
+    }
+
+    pub(crate) fn vaults(&self) -> &[PathBuf] {
+        self.surroundings.vaults.get_or_init(|| vaults::known(&self.context()))
+    }
+
+    pub(crate) fn temp_roots(&self) -> &[PathBuf] {
+        self.surroundings.temp_roots.get_or_init(|| {
+            let usual = ["/tmp", "/var/tmp", "/dev/shm", "/var/folders"].map(PathBuf::from);
+            let set = ["TMPDIR", "CLAUDE_CODE_TMPDIR"].into_iter().filter_map(path_var);
+            usual
+                .into_iter()
+                .chain(set)
+                .map(|root| resolve(&root))
+                .filter(|root| *root != self.env.user_home)
+                .collect()
+        })
+    }
+
+    /// For a project at `/tmp/x/repo`, neither `/tmp/x` nor a watched repository is temp.
+    fn is_temp(&self, path: &Path) -> bool {
+        let roots = self.temp_roots().iter().filter(|root| path.starts_with(root));
+        let Some(root) = roots.max_by_key(|root| root.as_os_str().len()) else { return false };
+        let Some(top) = path.ancestors().find(|folder| folder.parent() == Some(root)) else {
+            return true;
+        };
+        let is_watched = |repo: Repo| {
+            let main =
+                Repo::at(&self.home).map_or_else(|| self.home.clone(), |home| home.main_checkout());
+            let is_related = repo.root.parent() == main.parent() || repo.main_checkout() == main;
+            let is_a_home = || {
+                self.store
+                    .live_sessions()
+                    .iter()
+                    .any(|other| other.homes.iter().any(|home| **home == *repo.root))
+            };
+            (is_related || holds(&self.user_config.watched_folders(), &repo.root) || is_a_home())
+                && !self.owns_repository(&repo.root)
+        };
+        !self.home.starts_with(top)
+            && !self.env.user_home.starts_with(top)
+            && !Repo::around(path).is_some_and(is_watched)
+    }
+
+    /// Whether something came into being while one of this session's calls ran.
+    pub(crate) fn was_created_by_a_call(&self, path: &Path) -> bool {
+        let born = path.symlink_metadata().and_then(|metadata| metadata.created()).ok();
+        let born = born
+            .and_then(|born| born.duration_since(SystemTime::UNIX_EPOCH).ok())
+            .map(|since| since.as_nanos() as i64);
+        let windows = self.session.presence().unwrap_or_default().windows;
+        born.is_some_and(|born| {
+            windows.iter().any(|call| {
+                !call.abandoned && call.start <= born && call.end.is_some_and(|end| born <= end)
+            })
+        })
+    }
+
+    /// The folder whose `.unclobber.toml` governs a path.
+    pub(super) fn project_of(&self, path: &Path) -> Option<PathBuf> {
+        if let Ok(inside) = path.strip_prefix(&self.home) {
+            if inside.starts_with(".claude/worktrees")
+                && let Some(worktree) = Repo::around(path)
+            {
+                return Some(worktree.root);
+            }
+            // A launch in a subfolder of a vault without git is still under the vault's settings.
+            let root = self.surroundings.home_root.get_or_init(|| {
+                let vault = Repo::at(&self.home)
+                    .is_none()
+                    .then(|| vaults::containing(&self.home, &self.context()))
+                    .flatten();
+                vault.unwrap_or_else(|| self.home.clone())
+            });
+            if !self.env.user_home.starts_with(&self.home) || inside.as_os_str().is_empty() {
+                return Some(root.clone());
+            }
+        }
+        let vault = vaults::containing(path, &self.context());
+        vault
+            .or_else(|| Repo::around(path).map(|repo| repo.root))
+            .or_else(|| path.starts_with(&self.home).then(|| self.home.clone()))
+    }
+}

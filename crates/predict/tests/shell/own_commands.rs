@@ -1,0 +1,94 @@
+use std::fs;
+
+use unclobber_predict::Request;
+
+use crate::scene::Scene;
+
+#[test]
+fn requests_are_recognised() {
+    let scene = Scene::new();
+    let requests = |command| scene.predict(command).requests;
+    let confirm = Request::Confirm { target: "a".into(), reason: "on purpose".into() };
+    assert_eq!(requests("/opt/bin/unclobber confirm a --reason 'on purpose'"), [confirm]);
+    assert_eq!(requests("unclobber restore 12ab"), [Request::Restore { id: "12ab".into() }]);
+    for command in [
+        "unclobber uninstall",
+        "cargo uninstall unclobber",
+        "cargo +stable uninstall -q -p unclobber@0.1.0",
+        "claude plugin disable unclobber@unclobber --scope user",
+    ] {
+        assert_eq!(requests(command), [Request::Uninstall], "{command}");
+    }
+    for command in
+        ["cargo uninstall ripgrep", "cargo test -p unclobber", "cargo uninstall --root d unclobber"]
+    {
+        assert_eq!(requests(command), [], "{command}");
+    }
+}
+
+#[test]
+fn allow_is_alone_only_as_the_whole_call() {
+    let scene = Scene::new();
+    let allow = |always, alone| [Request::Allow { path: scene.root.join("other"), always, alone }];
+    assert_eq!(scene.predict("unclobber allow ../other").requests, allow(false, true));
+    assert_eq!(scene.predict("unclobber allow --always ../other").requests, allow(true, true));
+    for command in [
+        "unclobber allow ../other; ls",
+        "unclobber allow ../other || true",
+        "unclobber allow ../other > a",
+        "unclobber allow ../other &",
+        "unclobber allow $(echo ../other)",
+        "bash -c 'unclobber allow ../other'",
+        "PATH=. unclobber allow ../other",
+    ] {
+        assert_eq!(scene.predict(command).requests, allow(false, false), "{command}");
+    }
+}
+
+#[test]
+fn writing_commands_hold_their_lock() {
+    let scene = Scene::new();
+    fs::write(scene.cwd.join("note.md"), "# Note\n").unwrap();
+    scene.expect(&[
+        (
+            "unclobber lock a --wait 5s -- sh -c 'echo x > a'; rm b",
+            "touch a holding a, replace a [x\n] holding a, delete b",
+        ),
+        ("unclobber lock a -- ./tool --help", "touch a holding a, ?"),
+        ("echo x | unclobber append la", "append a [x\n] holding a"),
+        ("unclobber recover a", "mend a holding a"),
+        ("unclobber history a --restore 2", "mend a holding a"),
+        ("unclobber section consolidate note", "mend note.md holding note.md"),
+        (
+            "unclobber section inject note.md --heading H --text -h",
+            "append note.md holding note.md",
+        ),
+        ("unclobber run -- rm a", "delete a, ?"),
+        ("unclobber config init", "?"),
+        ("unclobber install", "?"),
+    ]);
+}
+
+#[test]
+fn reports_and_dry_runs_are_read_only() {
+    let scene = Scene::new();
+    for arguments in [
+        "doctor",
+        "log --json",
+        "explain 1",
+        "history a",
+        "section scan",
+        "config",
+        "job status",
+        "baseline check",
+        "allow --list",
+        "allow --revoke d",
+        "restore 1 --dry-run",
+        "--version",
+        "recover a --dry-run",
+        "uninstall --help",
+        "uninstall --dry-run",
+    ] {
+        assert!(scene.predict(&format!("unclobber {arguments}")).is_read_only(), "{arguments}");
+    }
+}
