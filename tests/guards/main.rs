@@ -14,6 +14,7 @@ mod permits;
 mod recorded;
 mod self_protection;
 mod shrink;
+mod wrong_predictions;
 
 use unclobber_testkit::Sandbox;
 

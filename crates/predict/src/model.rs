@@ -9,6 +9,8 @@ pub struct Prediction {
     pub effects: Vec<Effect>,
     /// The call may also write in ways that are not listed.
     pub opaque: bool,
+    /// Part of the call can write, even if it is expected to fail, find nothing or be skipped.
+    pub has_writer: bool,
     /// Part of the call goes on after it returns (`command &`).
     pub detaches: bool,
     /// The `unclobber` commands in the call that the guards have a part in.
@@ -26,9 +28,10 @@ impl Prediction {
         Self { effects: vec![effect], ..Self::default() }
     }
 
-    /// Whether the call provably writes no local file.
+    /// Whether the call provably writes no local file, because every program in it is a reader.
     pub fn is_read_only(&self) -> bool {
         !self.opaque
+            && !self.has_writer
             && self.effects.is_empty()
             && self.requests.is_empty()
             && self.heading.is_none()

@@ -39,7 +39,7 @@ impl Shell<'_> {
         let kind = match place.map(|place| place.kind) {
             Ok(Some(FileKind::Special)) | Err(Stop::Unknown) => return Status::Unknown,
             Ok(Some(kind)) => kind,
-            _ if self.state.files.is_disturbed() && !operand.is("") => return Status::Unknown,
+            _ if self.may_overlook_files() && !operand.is("") => return Status::Unknown,
             _ => return Status::Failure,
         };
         let holds = match operator {
@@ -74,8 +74,10 @@ impl Shell<'_> {
             }
             ConditionalExpr::Binary(binary) => match (binary.op, &*binary.right) {
                 (And | Or, right) => match (binary.op, self.conditional(&binary.left)) {
-                    (And, Status::Failure) => Status::Failure,
-                    (Or, Status::Success) => Status::Success,
+                    (And, left @ Status::Failure) | (Or, left @ Status::Success) => {
+                        self.skip(|shell| shell.conditional(right));
+                        left
+                    }
                     (And, left) => left.and(self.conditional(right)),
                     (_, left) => left.or(self.conditional(right)),
                 },

@@ -48,8 +48,9 @@ impl Shell<'_> {
 
     pub fn list(&mut self, list: &StmtSeq) -> Outcome {
         let mut outcome = self.outcome(Status::Success);
-        for statement in &list.stmts {
+        for (index, statement) in list.stmts.iter().enumerate() {
             if self.join(outcome) == Status::Never {
+                list.stmts[index..].iter().for_each(|it| self.skip(|shell| shell.statement(it)));
                 return Outcome::default();
             }
             outcome = self.statement(statement);
@@ -163,7 +164,10 @@ impl Shell<'_> {
         is_doubtful: bool,
         body: impl FnOnce(&mut Self) -> Outcome,
     ) -> Outcome {
-        let Some(start) = start else { return Outcome::default() };
+        let Some(start) = start else {
+            self.skip(body);
+            return Outcome::default();
+        };
         self.state = start;
         self.doubts += usize::from(is_doubtful);
         let jumps = self.jumps.len();
@@ -260,20 +264,21 @@ impl Shell<'_> {
         if command.cases.iter().any(|case| case.terminator != CaseTerminator::Break) {
             return self.give_up();
         }
-        let (mut done, mut is_doubtful) = (Outcome::default(), false);
+        let (mut done, mut rest) = (Outcome::default(), Some(self.state.clone()));
+        let mut is_doubtful = false;
         for case in &command.cases {
-            let matched = case.patterns.iter().fold(Status::Failure, |matched, pattern| {
-                matched.or(glob::word_matches(self.pattern(pattern).as_deref(), &subject))
+            let tested = self.branch(rest, false, |shell| {
+                let matched = case.patterns.iter().fold(Status::Failure, |matched, pattern| {
+                    matched.or(glob::word_matches(shell.pattern(pattern).as_deref(), &subject))
+                });
+                shell.outcome(matched)
             });
-            is_doubtful |= matched == Status::Unknown;
-            let Outcome { success, failure } = self.outcome(matched);
-            done = done.or(self.branch(success, is_doubtful, |shell| shell.list(&case.body)));
-            match failure {
-                Some(state) => self.state = state,
-                None => return done,
-            }
+            is_doubtful |= tested.status() == Status::Unknown;
+            done =
+                done.or(self.branch(tested.success, is_doubtful, |shell| shell.list(&case.body)));
+            rest = tested.failure;
         }
-        done.or(self.outcome(Status::Success))
+        done.or(Outcome { success: rest, failure: None })
     }
 
     fn define(&mut self, definition: &FunctionDef) -> Outcome {

@@ -23,6 +23,9 @@ impl Shell<'_> {
             values.truncate(MAX_TURNS);
             values.push(Arg::unknown());
         }
+        if values.is_empty() {
+            self.skip_turn(|shell| shell.list(&command.body));
+        }
         let (mut outcome, mut left) = (self.outcome(Status::Success), Outcome::default());
         for value in values {
             if self.join(std::mem::take(&mut outcome)) == Status::Never {
@@ -44,12 +47,15 @@ impl Shell<'_> {
             if until { outcome.not() } else { outcome }
         };
         let (mut left, mut last_status) = (Outcome::default(), Status::Success);
-        for _ in 0..MAX_TURNS {
+        for turn in 0..MAX_TURNS {
             let input = self.state.stdin.clone();
             let status = {
                 let outcome = test(self);
                 self.join(outcome)
             };
+            if turn == 0 && matches!(status, Status::Never | Status::Failure) {
+                self.skip_turn(|shell| shell.list(body));
+            }
             match status {
                 Status::Never => return left,
                 Status::Failure => return left.or(self.outcome(last_status)),
@@ -72,6 +78,10 @@ impl Shell<'_> {
                 test(shell)
             })
         }))
+    }
+
+    fn skip_turn(&mut self, body: impl FnOnce(&mut Self) -> Outcome) {
+        self.skip(|shell| shell.turn(&mut Outcome::default(), body));
     }
 
     /// One turn of a loop. A `break` adds to `left`.

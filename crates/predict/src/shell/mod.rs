@@ -24,6 +24,7 @@ mod state;
 mod unset;
 mod writes;
 
+use std::mem::take;
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -48,6 +49,7 @@ pub fn translate(command: &str, context: &Context) -> Prediction {
     shell.source = command.into();
     shell.list(&script);
     let mut prediction = shell.prediction;
+    prediction.opaque |= shell.has_guessed_path && !prediction.is_read_only();
     shell.unset.add_worst_case(command, context, &mut prediction);
     let is_one_program = shell.programs_run == 1
         && matches!(&script.stmts[..], [only] if matches!(only.command, Command::Simple(_)))
@@ -78,6 +80,8 @@ struct Shell<'a> {
     is_tested: bool,
     /// Output may differ from the model's, for instance in the order of a glob's matches.
     output_is_inexact: bool,
+    /// A path came from a variable that may have another value for the command than for the hook.
+    has_guessed_path: bool,
     /// The status of the present command's last substitution.
     substitution_status: state::Status,
     /// How many loops and function calls enclose the present statement.
@@ -102,6 +106,7 @@ impl<'a> Shell<'a> {
             doubts: 0,
             is_tested: false,
             output_is_inexact: false,
+            has_guessed_path: false,
             substitution_status: state::Status::Success,
             loops: 0,
             calls: 0,
@@ -148,12 +153,29 @@ impl<'a> Shell<'a> {
 
     /// Whether `body` provably writes nothing. The model is left as it was.
     fn is_harmless(&mut self, body: impl FnOnce(&mut Self)) -> bool {
-        let (prediction, state) = (std::mem::take(&mut self.prediction), self.state.clone());
+        let (prediction, state) = (take(&mut self.prediction), self.state.clone());
         body(self);
         self.state = state;
         let trial = std::mem::replace(&mut self.prediction, prediction);
         self.prediction.detaches |= trial.detaches;
+        self.prediction.has_writer |= !trial.is_read_only();
         trial.is_read_only()
+    }
+
+    /// Looks for writers in code that is expected not to run, since that expectation may be wrong.
+    fn skip<T>(&mut self, body: impl FnOnce(&mut Self) -> T) {
+        if !self.prediction.is_read_only() {
+            return;
+        }
+        let (jumps, doubts, unset) = (self.jumps.len(), self.doubts, take(&mut self.unset));
+        self.is_harmless(|shell| {
+            let scope = shell.state.scope.clone();
+            body(shell);
+            // A variable or function that it sets could turn a later reader into a writer.
+            shell.prediction.has_writer |= !shell.state.scope.is_same(&scope);
+        });
+        self.jumps.truncate(jumps);
+        (self.doubts, self.unset) = (doubts, unset);
     }
 }
 

@@ -24,6 +24,8 @@ impl Shell<'_> {
         if self.state.scope.values(name).is_none() {
             self.unset.note_read(name);
         }
+        // A host's sandbox gives commands a temp folder of their own.
+        self.has_guessed_path |= name == "TMPDIR";
         let values = self.state.scope.values(name).filter(|values| {
             self.reader.affords(values.iter().map(|value| value.text.len() + 32).sum())
         });
@@ -92,6 +94,9 @@ impl Shell<'_> {
         let values = self.lookup(&reference.name, None);
         let value = values.first().map_or(Some(""), Arg::known)?;
         let is_missing = values.is_empty() || (counts_empty && value.is_empty());
+        if let Some(operand) = operand {
+            self.skip(|shell| shell.expand_one(operand));
+        }
         let result = match operator {
             ParameterOp::UseDefault | ParameterOp::AssignDefault | ParameterOp::Error
                 if !is_missing =>

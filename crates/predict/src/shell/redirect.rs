@@ -66,6 +66,7 @@ impl Shell<'_> {
         let mut outcome = if self.open_all(redirects, &mut frame) {
             body(self)
         } else {
+            self.skip(body);
             self.write_to(self.state.scope.stderr, Content::Unknown);
             self.outcome(Status::Failure)
         };

@@ -59,7 +59,10 @@ impl Shell<'_> {
     pub fn settle(&mut self, attempt: Attempt) -> Status {
         match attempt {
             Ok(()) => Status::Success,
-            Err(Stop::Fails) if !self.state.files.is_disturbed() => Status::Failure,
+            Err(Stop::Fails) if !self.may_overlook_files() => {
+                self.prediction.has_writer = true;
+                Status::Failure
+            }
             Err(_) => {
                 self.opaque();
                 Status::Unknown
@@ -69,10 +72,16 @@ impl Shell<'_> {
 
     /// Tries an operation on each operand, as programs do that go on after an error.
     pub fn each(&mut self, args: &[Arg], act: impl Fn(&mut Self, &Arg) -> Attempt) -> Status {
+        self.prediction.has_writer = true;
         args.iter().fold(Status::from(Some(!args.is_empty())), |status, arg| {
             let attempt = act(self, arg);
             status.and(self.settle(attempt))
         })
+    }
+
+    /// Whether a file that the model lacks may be there when the command runs.
+    pub fn may_overlook_files(&self) -> bool {
+        self.state.files.is_disturbed() || self.has_guessed_path
     }
 
     pub fn kind(&self, path: &Path) -> Option<FileKind> {
@@ -147,7 +156,7 @@ impl Shell<'_> {
                 (Content::empty(), Status::Success)
             }
             Ok(Place { kind: None | Some(FileKind::Folder), .. }) | Err(Stop::Fails)
-                if !self.state.files.is_disturbed() =>
+                if !self.may_overlook_files() =>
             {
                 (Content::empty(), Status::Failure)
             }

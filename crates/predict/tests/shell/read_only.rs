@@ -89,3 +89,57 @@ fn a_reader_with_a_way_to_write_is_not_read_only() {
     ];
     assert_eq!(misjudged(&commands, false), [""; 0]);
 }
+
+#[test]
+fn a_writer_that_is_expected_to_do_nothing_is_not_read_only() {
+    let commands = [
+        "rm missing",
+        "rm -f missing",
+        "f='Plan B.md'; rm $f",
+        "shopt -s nullglob; rm -f none*",
+        "mv a ./a && rm b",
+        "cp missing a",
+        "mkdir -p d",
+        "touch -c missing",
+        "truncate -c -s 0 missing",
+        "sed -i 1d missing",
+        "dd if=missing of=a",
+        "tar xf missing",
+        "echo x > missing/n",
+        "find . -name none -delete",
+        "find . -name none -exec rm {} +",
+        "find . -name none | xargs -r rm",
+        "git -C missing reset --hard",
+        "cd missing && make",
+        "[ -f a ] || echo x > a",
+        "if [ -f missing ]; then ls; rm a; fi",
+        "if [ -f a ]; then ls; elif rm a; then ls; fi",
+        "case x in x) ls;; *) rm a;; esac",
+        "while [ -f missing ]; do rm a; done",
+        "shopt -s nullglob; for f in none*; do rm a; done",
+        "for f in a; do break; rm a; done",
+        "[ -f missing ] || exit; rm a",
+        "rm a < missing",
+        "[[ -f missing && $(rm a) ]]",
+        "v=x; echo ${v:-$(rm a)}",
+        "c=ls; [ -f missing ] && c=rm; $c a",
+    ];
+    assert_eq!(misjudged(&commands, false), [""; 0]);
+    let scene = Scene::new();
+    for command in commands {
+        assert_eq!(scene.spell(&scene.predict(command)), "", "{command}");
+    }
+}
+
+#[test]
+fn readers_that_are_skipped_leave_a_call_read_only() {
+    let commands = [
+        "cd missing && ls",
+        "[ -f a ] && cat a || echo none",
+        "if [ -d a ]; then ls a; exit 1; else wc -l a; fi",
+        "case x in x) ls;; *) cat a;; esac",
+        "while [ -f missing ]; do cat a; break; done",
+        "ls \"$TMPDIR\"",
+    ];
+    assert_eq!(misjudged(&commands, true), [""; 0]);
+}

@@ -24,7 +24,7 @@ pub fn tar(shell: &mut Shell, args: &[Arg]) -> Exit {
     let archive = options.value("f").filter(|file| !file.is("-"));
     if options.has("x") && !options.has("O") {
         if archive.is_some_and(|file| shell.read_file(file).1 == Status::Failure) {
-            return Exit::with(Status::Failure);
+            return shell.exit_after(Err(Stop::Fails));
         }
         if options.values("C").count() < 2
             && let Err(stop) = shell.fill_named(options.value("C"))

@@ -57,7 +57,7 @@ pub fn cd(shell: &mut Shell, args: &[Arg]) -> Exit {
     };
     let status = match enter(shell, &target, options.has("P")) {
         Ok(status) => status,
-        Err(Stop::Fails) if !shell.state.files.is_disturbed() => Status::Failure,
+        Err(Stop::Fails) if !shell.may_overlook_files() => Status::Failure,
         Err(_) => {
             shell.state.scope.forget(|name| name == "OLDPWD");
             shell.state.scope.enter(None);

@@ -1,11 +1,16 @@
 //! `curl` and `wget`.
 
+use std::path::Path;
+
+use unclobber_base::path::is_device;
+
 use super::{Exit, create};
 use crate::Change;
 use crate::shell::Shell;
 use crate::shell::arg::Arg;
 use crate::shell::content::Content;
 use crate::shell::options::{Options, Syntax};
+use crate::shell::writes::Attempt;
 
 pub const CURL: Syntax = "o|output= O|remote-name output-dir= create-dirs \
     saved|D|dump-header|c|cookie-jar= w|write-out= \
@@ -30,21 +35,25 @@ pub fn curl(shell: &mut Shell, options: &Options) -> Exit {
         None => name,
     };
     let saved = options.values("saved").filter(|name| !name.is("-")).cloned();
-    let targets: Vec<_> = bodies.map(in_folder).chain(saved).collect();
-    let listed = shell.prediction.effects.len();
-    shell.each(&targets, |shell, target| {
-        if let Some((folder, _)) =
-            target.text.rsplit_once('/').filter(|_| options.has("create-dirs"))
-        {
-            create::make_folder(shell, &Arg::new(folder), true)?;
-        }
-        shell.write_file(target, Content::Unknown, Change::Replace)
-    });
+    let targets = bodies.map(in_folder).chain(saved);
+    let is_saved = |target: &Arg| !target.known().is_some_and(|it| is_device(Path::new(it)));
+    let targets: Vec<_> = targets.filter(is_saved).collect();
+    for target in &targets {
+        let attempt = save(shell, options, target);
+        shell.settle(attempt);
+    }
     // A transfer that fails writes nothing, and a format can name a file of its own.
     let is_plain = options
         .values("w")
         .all(|it| it.is_known && !it.text.contains("%output") && !it.text.starts_with('@'));
-    shell.reader_if(is_plain && shell.prediction.effects.len() == listed)
+    shell.reader_if(is_plain && targets.is_empty())
+}
+
+fn save(shell: &mut Shell, options: &Options, target: &Arg) -> Attempt {
+    if let Some((folder, _)) = target.text.rsplit_once('/').filter(|_| options.has("create-dirs")) {
+        create::make_folder(shell, &Arg::new(folder), true)?;
+    }
+    shell.write_file(target, Content::Unknown, Change::Replace)
 }
 
 pub fn wget(shell: &mut Shell, options: &Options) -> Exit {

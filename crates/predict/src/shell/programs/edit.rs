@@ -101,7 +101,7 @@ pub fn dd(shell: &mut Shell, args: &[Arg]) -> Exit {
     let input = shell.input(operand("if=").as_slice());
     let Some(target) = operand("of=") else { return Exit::UNKNOWN };
     if input.status == Status::Failure {
-        return Exit::with(Status::Failure);
+        return shell.exit_after(Err(Stop::Fails));
     }
     let is_whole =
         |arg: &Arg| ["if=", "of=", "bs=", "status="].iter().any(|key| arg.text.starts_with(key));

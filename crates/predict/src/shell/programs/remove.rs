@@ -17,10 +17,8 @@ pub fn rm(shell: &mut Shell, options: &Options) -> Exit {
     if options.last_of("i f") == Some("i") {
         return shell.unknown_program();
     }
-    if options.operands.is_empty() {
-        return Exit::with(Some(options.has("f")).into());
-    }
-    Exit::with(shell.each(&options.operands, |shell, operand| remove(shell, operand, options)))
+    let status = shell.each(&options.operands, |shell, operand| remove(shell, operand, options));
+    Exit::with(if options.operands.is_empty() { Some(options.has("f")).into() } else { status })
 }
 
 fn remove(shell: &mut Shell, operand: &Arg, options: &Options) -> Attempt {

@@ -110,6 +110,10 @@ pub fn remarks(prediction: &Prediction) -> Vec<String> {
     let traits = [
         (prediction.opaque, "It may write in ways that cannot be told beforehand."),
         (prediction.detaches, "Part of it goes on in the background."),
+        (
+            prediction.has_writer && !prediction.opaque && prediction.effects.is_empty(),
+            "It is expected to change nothing, and is measured all the same.",
+        ),
         (prediction.is_read_only(), "It writes no local file."),
     ];
     remarks.extend(traits.iter().filter(|(has, _)| *has).map(|(_, text)| (*text).to_owned()));
