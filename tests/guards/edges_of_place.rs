@@ -1,8 +1,5 @@
 //! The rules about places, on both sides of their exceptions.
 
-use std::path::Path;
-
-use unclobber_rules::place::is_settings_file;
 use unclobber_testkit::{Sandbox, Session};
 
 #[test]
@@ -33,14 +30,11 @@ fn a_settings_file_may_be_touched_but_not_deleted() {
 
 #[test]
 fn only_the_hosts_settings_files_count_as_such() {
-    for (path, expected) in [
-        ("/p/.claude/settings.local.json", true),
-        ("/host/settings.json", true),
-        ("/p/.vscode/settings.json", false),
-        ("/host/keybindings.json", false),
-    ] {
-        assert_eq!(is_settings_file(Path::new(path), Path::new("/host")), expected, "{path}");
-    }
+    let sandbox = Sandbox::new();
+    let session = sandbox.session("s");
+    let switch_off = r#"{"disableAllHooks": true}"#;
+    session.write(".claude/settings.local.json", switch_off).assert_asked("self");
+    session.write(".vscode/settings.json", switch_off).assert_silent();
 }
 
 #[test]

@@ -79,9 +79,7 @@ impl Vault {
     #[track_caller]
     fn check(&self, server: &str, rows: &[(&str, Value, &str)]) {
         for (tool, input, expected) in rows {
-            let found = self.describe(|context| {
-                mcp::translate(&format!("mcp__{server}__{tool}"), input, context)
-            });
+            let found = self.describe(|context| mcp::translate(server, tool, input, context));
             assert_eq!(found, *expected, "{tool} {input}");
         }
     }

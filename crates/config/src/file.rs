@@ -101,12 +101,12 @@ pub struct UserRule {
 }
 
 impl UserRule {
-    pub fn covers_tool(&self, tool: &str) -> bool {
+    /// `Bash` stands for every tool that runs a shell command, whatever its host calls it.
+    pub fn covers_tool(&self, tool: &str, is_shell: bool) -> bool {
         let matches = |name: &str| crate::patterns::wildcard_matches(&self.tool, name.as_bytes());
-        // The host's `Bash` matcher covers Monitor too, which runs the same commands.
         matches(tool)
             || tool.rsplit("__").next().is_some_and(matches)
-            || (tool == "Monitor" && self.tool == "Bash")
+            || (is_shell && self.tool == "Bash")
     }
 
     pub fn is_found_in(&self, argument: &str) -> bool {

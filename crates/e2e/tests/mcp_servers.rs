@@ -79,7 +79,11 @@ impl Server {
             config: &config,
             disk: &RealDisk,
         };
-        predict(&format!("mcp__notes__{tool}"), input, &context).unwrap()
+        predict(
+            &unclobber_hosts::DEFAULT.call(&format!("mcp__notes__{tool}"), input.clone()),
+            &context,
+        )
+        .unwrap()
     }
 
     /// Makes the call on a vault that holds this note twice, and compares every file afterwards.

@@ -65,7 +65,12 @@ fn play(tool: &str, key: &str, extension: &str, cases: &[Case]) -> Vec<Played> {
         let before = &cases[paths.iter().position(|known| known == path).unwrap()].before;
         let written = fs::read(path).unwrap();
         fs::write(path, before).unwrap();
-        let predicted = match predict(tool, input, &context).unwrap().effects.remove(0).change {
+        let predicted = match predict(&unclobber_hosts::DEFAULT.call(tool, input.clone()), &context)
+            .unwrap()
+            .effects
+            .remove(0)
+            .change
+        {
             Change::Replace(content) | Change::Edit(content) => content,
             other => panic!("{other:?}"),
         };

@@ -3,20 +3,21 @@
 use std::time::Duration;
 
 use unclobber_base::{Env, quote};
-use unclobber_hosts::{Answer, Decision, Event, Failure, Hook, Payload};
+use unclobber_hosts::{Failure, Hook, Host, Incoming, Subject};
 use unclobber_journal::Store;
 use unclobber_journal::audit::{Entry, Kind};
+use unclobber_model::{Answer, Call, Decision, Event, Phase};
 
 use crate::{GuardError, Situation, report};
 
 pub trait Guard: Sync + 'static {
     const NAME: &'static str;
-    /// The event of a payload that names none.
-    const MAIN_EVENT: Event = Event::PreToolUse;
+    /// The phase of a payload that names no event.
+    const MAIN_PHASE: Phase = Phase::BeforeCall;
     /// Shorter than the `timeout` in `hooks.json`.
     const DEADLINE: Duration = Duration::from_secs(20);
 
-    fn answer(situation: &Situation, payload: &Payload) -> Result<Answer, GuardError>;
+    fn answer(situation: &Situation, event: &Event) -> Result<Answer, GuardError>;
 }
 
 struct AsHook<G>(std::marker::PhantomData<G>);
@@ -25,7 +26,8 @@ pub fn main<G: Guard>(_: &G) -> ! {
     let argument = std::env::args_os().nth(1).unwrap_or_default();
     // Other arguments are ignored: a usage error would exit 2, and so block every call.
     if argument == "--version" || argument == "--help" {
-        let help = "\nA Claude Code hook: it reads a payload on stdin. See `unclobber --help`.";
+        let help =
+            "\nA hook for coding agents: it reads a payload on stdin. See `unclobber --help`.";
         let text = format!(
             "{} {}{}\n",
             G::NAME,
@@ -39,21 +41,22 @@ pub fn main<G: Guard>(_: &G) -> ! {
 }
 
 impl<G: Guard> Hook for AsHook<G> {
-    fn main_event(&self) -> Event {
-        G::MAIN_EVENT
+    fn main_phase(&self) -> Phase {
+        G::MAIN_PHASE
     }
 
     fn deadline(&self) -> Duration {
         G::DEADLINE
     }
 
-    fn answer(&self, payload: &Payload) -> Answer {
+    fn answer(&self, host: &'static dyn Host, incoming: &Incoming) -> Answer {
         let answered = Env::from_process().map_err(GuardError::from).and_then(|env| {
-            let situation = Situation::of(env, payload);
-            if payload.session_id.is_some() && payload.transcript_path.is_some() {
+            let Incoming { caller, event } = incoming;
+            let situation = Situation::new(env, host, caller);
+            if caller.session.is_some() && caller.transcript.is_some() {
                 situation.store.beat(G::NAME);
             }
-            let answer = G::answer(&situation, payload);
+            let answer = G::answer(&situation, event);
             // The process ends in a moment, and freeing all this would only delay that.
             std::mem::forget(situation);
             answer
@@ -63,12 +66,12 @@ impl<G: Guard> Hook for AsHook<G> {
                 GuardError::Config(_) => "Mend that file; an edit to it is put to the user.",
                 _ => DOCTOR,
             };
-            failed::<G>(Some(payload), &error.to_string(), remedy)
+            failed::<G>(incoming.subject(), &error.to_string(), remedy)
         })
     }
 
-    fn answer_failure(&self, payload: Option<&Payload>, failure: &Failure) -> Answer {
-        failed::<G>(payload, &failure.to_string(), DOCTOR)
+    fn answer_failure(&self, subject: Subject, failure: &Failure) -> Answer {
+        failed::<G>(subject, &failure.to_string(), DOCTOR)
     }
 
     fn note_foreign(&self, host: &'static str) {
@@ -85,24 +88,23 @@ impl<G: Guard> Hook for AsHook<G> {
 
 const DOCTOR: &str = "Run `unclobber doctor`, which says how to mend it.";
 
-fn failed<G: Guard>(payload: Option<&Payload>, cause: &str, remedy: &str) -> Answer {
-    let event = payload.map_or(G::MAIN_EVENT, Payload::event);
+fn failed<G: Guard>(subject: Subject, cause: &str, remedy: &str) -> Answer {
     let cause = quote::printable(cause);
-    let (decision, consequence) = match event {
-        Event::PreToolUse
-            if G::MAIN_EVENT == Event::PreToolUse && !payload.is_some_and(is_a_way_out) =>
+    let (decision, consequence) = match subject.phase {
+        Phase::BeforeCall
+            if G::MAIN_PHASE == Phase::BeforeCall && !subject.call.is_some_and(is_a_way_out) =>
         {
             (
                 Decision::Block,
                 "This call could not be checked, so it was blocked and nothing was changed.",
             )
         }
-        Event::PostToolUse | Event::PostToolUseFailure => {
+        Phase::AfterCall | Phase::AfterFailedCall => {
             (Decision::Block, "What this call changed was not checked.")
         }
         _ => (Decision::Pass, ""),
     };
-    let mut entry = report::entry(Kind::Error, G::NAME, payload);
+    let mut entry = report::entry(Kind::Error, G::NAME, subject.caller, subject.call);
     (entry.rule, entry.reason) = ("error".into(), format!("{cause}. {consequence}"));
     if let Ok(env) = Env::from_process() {
         let _ = Store::new(&env).log(&entry);
@@ -116,8 +118,8 @@ fn failed<G: Guard>(payload: Option<&Payload>, cause: &str, remedy: &str) -> Ans
 }
 
 /// The commands that explain a failure must pass even when it is the translator that fails.
-fn is_a_way_out(payload: &Payload) -> bool {
-    let command = payload.tool_input["command"].as_str().unwrap_or_default().trim();
+fn is_a_way_out(call: &Call) -> bool {
+    let command = call.command().unwrap_or_default().trim();
     let is_plain = command.chars().all(|c| c.is_ascii_alphanumeric() || " -".contains(c));
     is_plain
         && ["doctor", "log", "explain"]

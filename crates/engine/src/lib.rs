@@ -11,8 +11,6 @@ pub mod permits;
 pub mod report;
 mod situation;
 
-use std::path::PathBuf;
-
 pub use checking::{BoundaryGuard, Check, HeadingGuard, ShrinkGuard};
 pub use drift::{DriftGuard, Measurement, Watch};
 pub use hook::{Guard, main};
@@ -32,6 +30,6 @@ pub enum GuardError {
     Store(#[from] unclobber_journal::StoreError),
     #[error("{0}")]
     NoCopies(String),
-    #[error("{}: {cause}", unclobber_base::quote::shown(path))]
-    File { path: PathBuf, cause: std::io::Error },
+    #[error("cannot set up the session's commands: {0}")]
+    Commands(std::io::Error),
 }

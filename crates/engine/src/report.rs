@@ -5,9 +5,9 @@ use std::path::Path;
 
 use unclobber_base::{StoredPath, quote};
 use unclobber_config::Level;
-use unclobber_hosts::{Answer, Decision, Payload};
 use unclobber_journal::audit::{Entry, Kind};
 use unclobber_journal::{Store, mask};
+use unclobber_model::{Answer, Call, Caller, Decision};
 use unclobber_rules::Finding;
 
 /// The host cuts a long reason, and a model acts on a short one.
@@ -15,15 +15,14 @@ const MAX_SHOWN: usize = 6;
 const MAX_MESSAGE_BYTES: usize = 400;
 
 /// A log entry that says which call it is about.
-pub fn entry(kind: Kind, guard: &str, payload: Option<&Payload>) -> Entry {
-    let mut entry = Entry::new(kind, guard, "");
-    if let Some(payload) = payload {
-        entry.session = payload.session_id.clone().unwrap_or_default();
-        entry.tool = payload.tool().to_owned();
-        entry.command = payload.tool_input["command"].as_str().map(mask::command);
-        entry.cwd = payload.cwd.as_ref().map(|cwd| cwd.to_string_lossy().into_owned());
+pub fn entry(kind: Kind, guard: &str, caller: &Caller, call: Option<&Call>) -> Entry {
+    Entry {
+        session: caller.session.clone().unwrap_or_default(),
+        tool: call.map(|call| call.tool.clone()).unwrap_or_default(),
+        command: call.and_then(Call::command).map(mask::command),
+        cwd: caller.cwd.as_ref().map(|cwd| cwd.to_string_lossy().into_owned()),
+        ..Entry::new(kind, guard, "")
     }
-    entry
 }
 
 /// One line a finding.
@@ -83,7 +82,8 @@ pub fn by_strictness(mut findings: Vec<Finding>) -> Vec<Finding> {
 pub fn before_call(
     store: &Store,
     guard: &str,
-    payload: &Payload,
+    caller: &Caller,
+    call: &Call,
     findings: Vec<Finding>,
 ) -> Answer {
     let findings = by_strictness(findings);
@@ -93,7 +93,7 @@ pub fn before_call(
         Level::Ask => (Kind::Ask, Decision::Ask, "asks"),
         Level::Warn | Level::Off => (Kind::Warn, Decision::Pass, "warns"),
     };
-    let entry = entry(kind, guard, Some(payload));
+    let entry = entry(kind, guard, caller, Some(call));
     let id = entry.id.clone();
     log(store, entry, &findings);
     let reason = match decision {

@@ -1,10 +1,27 @@
-//! What Claude Code sends to a hook, what a hook may answer, and a runner that fails closed.
+//! The boundary to the coding agents. A [`Host`] turns its own payloads into events and answers
+//! into its own replies, so that nothing outside this crate knows a tool's name, a settings file or
+//! a transcript.
 
-mod answer;
+pub mod claude;
 mod deadline;
-mod payload;
+mod host;
 mod runner;
 
-pub use answer::{Answer, Decision, Reply};
-pub use payload::{BatchCall, Event, Incoming, MAX_PAYLOAD_BYTES, Payload, PayloadError};
-pub use runner::{Failure, Hook, run};
+pub use host::{
+    Decoded, Folder, FolderUse, Host, Incoming, MAX_PAYLOAD_BYTES, PayloadError, Reply,
+};
+pub use runner::{Failure, Hook, Subject, run};
+
+pub const ALL: &[&dyn Host] = &[DEFAULT];
+
+/// The host of a registration or a hand-typed payload that names none.
+pub const DEFAULT: &dyn Host = &claude::Claude;
+
+pub fn named(name: &str) -> Option<&'static dyn Host> {
+    ALL.iter().copied().find(|host| host.name() == name)
+}
+
+/// The host and session that this process is a command of, if any.
+pub fn surrounding() -> Option<(&'static dyn Host, unclobber_model::Caller)> {
+    ALL.iter().find_map(|host| Some((*host, host.caller_of_command()?)))
+}

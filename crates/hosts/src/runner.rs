@@ -1,12 +1,14 @@
-//! Runs a hook so that it always answers. The host lets a call through when a hook crashes or
-//! hangs, so both are turned into an answer here.
+//! Runs a hook so that it always answers. A host lets a call through when a hook crashes or hangs,
+//! so both are turned into an answer here.
 
 use std::io::{self, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use crate::{Answer, Event, Incoming, MAX_PAYLOAD_BYTES, Payload, PayloadError, deadline};
+use unclobber_model::{Answer, Call, Caller, Decision, Phase};
+
+use crate::{DEFAULT, Decoded, Host, Incoming, MAX_PAYLOAD_BYTES, PayloadError, deadline, named};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
@@ -18,78 +20,110 @@ pub enum Failure {
     Deadline(Duration),
 }
 
+/// As much as is known of the event that a hook failed on.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub phase: Phase,
+    pub caller: &'a Caller,
+    pub call: Option<&'a Call>,
+}
+
+impl Incoming {
+    pub fn subject(&self) -> Subject<'_> {
+        Subject { phase: self.event.phase(), caller: &self.caller, call: self.event.call() }
+    }
+}
+
 pub trait Hook: Sync {
-    /// The event of a payload that names none.
-    fn main_event(&self) -> Event;
+    /// The phase of a payload that names no event.
+    fn main_phase(&self) -> Phase;
 
     /// Shorter than the time limit that the host is given.
     fn deadline(&self) -> Duration;
 
-    fn answer(&self, payload: &Payload) -> Answer;
+    fn answer(&self, host: &'static dyn Host, incoming: &Incoming) -> Answer;
 
-    fn answer_failure(&self, payload: Option<&Payload>, failure: &Failure) -> Answer;
+    fn answer_failure(&self, subject: Subject, failure: &Failure) -> Answer;
 
-    /// Another host's payload always passes; this is the chance to record that.
-    fn note_foreign(&self, host: &'static str);
+    /// Another agent's payload always passes; this is the chance to record that.
+    fn note_foreign(&self, name: &'static str);
 }
 
-static PAYLOAD: OnceLock<Box<Payload>> = OnceLock::new();
+/// What a hook that missed its deadline hands on: the host, the phase, the session and the tool.
+type Summary = (String, Phase, Option<String>, Option<String>);
+
+static INCOMING: OnceLock<Box<Incoming>> = OnceLock::new();
 static PANIC: OnceLock<String> = OnceLock::new();
 
 /// Reads stdin, answers on stdout and stderr, and ends the process.
-pub fn run(hook: &'static dyn Hook) -> ! {
+pub fn run(hook: &dyn Hook) -> ! {
     panic::set_hook(Box::new(|info| {
         drop(PANIC.set(info.location().map(|at| format!("panic at {at}")).unwrap_or_default()))
     }));
-    let mut arguments = std::env::args_os().skip(1);
-    if arguments.next().is_some_and(|first| first.as_encoded_bytes() == deadline::MISSED.to_bytes())
-    {
-        let call =
-            arguments.next().and_then(|call| serde_json::from_slice(call.as_encoded_bytes()).ok());
-        call.into_iter().for_each(|call| drop(PAYLOAD.set(call)));
-        fail(hook, &Failure::Deadline(hook.deadline()));
-    }
+    let arguments: Vec<_> = std::env::args_os().skip(1).take(2).collect();
+    let host = match &arguments[..] {
+        [flag, rest @ ..] if flag.as_encoded_bytes() == deadline::MISSED.to_bytes() => {
+            let summary = rest.first().and_then(|it| serde_json::from_str(it.to_str()?).ok());
+            answer_missed(hook, summary)
+        }
+        [flag, name] if flag == "--host" => name.to_str().and_then(named).unwrap_or(DEFAULT),
+        _ => DEFAULT,
+    };
     deadline::set(hook.deadline());
-    match panic::catch_unwind(AssertUnwindSafe(|| respond(hook))) {
-        Ok(Ok(answer)) => finish(hook, &answer),
-        Ok(Err(error)) => fail(hook, &error.into()),
-        Err(_) => fail(hook, &Failure::Panic(PANIC.get().cloned().unwrap_or_default())),
-    }
+    let failure = match panic::catch_unwind(AssertUnwindSafe(|| respond(hook, host))) {
+        Ok(Ok((answer, phase))) => finish(host, &answer, phase),
+        Ok(Err(error)) => error.into(),
+        Err(_) => Failure::Panic(PANIC.get().cloned().unwrap_or_default()),
+    };
+    let unknown = Subject { phase: hook.main_phase(), caller: &Caller::default(), call: None };
+    fail(hook, host, INCOMING.get().map_or(unknown, |incoming| incoming.subject()), &failure)
 }
 
-fn respond(hook: &dyn Hook) -> Result<Answer, PayloadError> {
+fn respond(hook: &dyn Hook, host: &'static dyn Host) -> Result<(Answer, Phase), PayloadError> {
     let mut bytes = Vec::with_capacity(16 << 10);
     io::stdin().take(MAX_PAYLOAD_BYTES + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > MAX_PAYLOAD_BYTES {
         return Err(PayloadError::TooLarge);
     }
-    let incoming = Payload::parse(&bytes, hook.main_event())?;
+    let decoded = host.decode(&bytes, hook.main_phase())?;
     drop(bytes);
-    Ok(match incoming {
-        Incoming::Claude(payload) => {
-            deadline::describe_call(payload.summary());
-            hook.answer(PAYLOAD.get_or_init(|| payload))
+    let incoming = match decoded {
+        Decoded::Own(incoming) => INCOMING.get_or_init(|| incoming),
+        Decoded::Foreign(name) => {
+            hook.note_foreign(name);
+            return Ok((Answer::pass(), Phase::Other));
         }
-        Incoming::Foreign { host } => {
-            hook.note_foreign(host);
-            Answer::pass()
-        }
-    })
+    };
+    let Subject { phase, caller, call } = incoming.subject();
+    // It becomes an argument, which must be short.
+    let short = |text: Option<&String>| text.filter(|text| text.len() < 1000).cloned();
+    let (session, tool) = (short(caller.session.as_ref()), short(call.map(|call| &call.tool)));
+    let summary: Summary = (host.name().into(), phase, session, tool);
+    deadline::describe_call(serde_json::to_string(&summary).unwrap_or_default());
+    Ok((hook.answer(host, incoming), phase))
 }
 
-fn fail(hook: &dyn Hook, failure: &Failure) -> ! {
-    let payload = PAYLOAD.get().map(Box::as_ref);
-    let answer = panic::catch_unwind(AssertUnwindSafe(|| hook.answer_failure(payload, failure)));
+fn answer_missed(hook: &dyn Hook, summary: Option<Summary>) -> ! {
+    let (host, phase, session, tool) =
+        summary.unwrap_or((String::new(), hook.main_phase(), None, None));
+    let call = tool.map(|tool| Call { tool, ..Call::default() });
+    let subject =
+        Subject { phase, caller: &Caller { session, ..Caller::default() }, call: call.as_ref() };
+    fail(hook, named(&host).unwrap_or(DEFAULT), subject, &Failure::Deadline(hook.deadline()))
+}
+
+fn fail(hook: &dyn Hook, host: &dyn Host, subject: Subject, failure: &Failure) -> ! {
+    let answer = panic::catch_unwind(AssertUnwindSafe(|| hook.answer_failure(subject, failure)));
     let last_resort = |_| {
         let reason = format!("unclobber: {failure}. Run `unclobber doctor`.");
-        Answer { decision: crate::Decision::Block, message: reason.clone(), reason }
+        Answer { decision: Decision::Block, message: reason.clone(), reason }
     };
-    finish(hook, &answer.unwrap_or_else(last_resort))
+    finish(host, &answer.unwrap_or_else(last_resort), subject.phase)
 }
 
-fn finish(hook: &dyn Hook, answer: &Answer) -> ! {
+fn finish(host: &dyn Host, answer: &Answer, phase: Phase) -> ! {
     deadline::cancel();
-    let reply = answer.reply(PAYLOAD.get().map_or(hook.main_event(), |payload| payload.event()));
+    let reply = host.encode(answer, phase);
     // With a closed pipe, the exit code still carries the verdict.
     let _ = io::stdout().write_all(reply.stdout.as_bytes());
     let _ = io::stderr().write_all(reply.stderr.as_bytes());

@@ -1,7 +1,13 @@
 //! The types that every part of unclobber shares, in no host's words.
 
 mod action;
+mod answer;
+mod event;
+mod guard_settings;
 mod refs;
 
-pub use action::Dialect;
+pub use action::{Action, Call, CellChange, Dialect, Replacement};
+pub use answer::{Answer, Decision};
+pub use event::{Asking, CallResult, Caller, Event, Outcome, Phase, Start};
+pub use guard_settings::{BINARIES, GuardSettings};
 pub use refs::RefMove;

@@ -1,111 +1,87 @@
-//! Write, Edit, MultiEdit and NotebookEdit, as the host really applies them.
+//! Tools that write or edit one file, as hosts really apply them.
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use unclobber_base::path::normalize;
 use unclobber_base::text::{self, Encoding};
+use unclobber_model::{CellChange, Replacement};
 
-use crate::{Change, Context, Effect, MissingArgument, Prediction, text_argument};
+use crate::{Change, Context, Effect, Prediction};
 
-type Predicted = Result<Prediction, MissingArgument>;
-
-pub fn write(input: &Value, context: &Context) -> Predicted {
-    let path = target(input, "file_path", context)?;
-    let content = text_argument(input, "content")?;
+pub fn write(path: &Path, content: &str, context: &Context) -> Prediction {
+    let path = target(path, context);
     let encoding = context.disk.encoding(&path);
     // An empty Write leaves no byte-order mark either.
     let new = if content.is_empty() { Vec::new() } else { encoding.encode(content) };
-    Ok(Prediction::of(Effect::new(path, Change::Replace(Some(new)))))
+    Prediction::of(Effect::new(path, Change::Replace(Some(new))))
 }
 
-pub fn edit(input: &Value, context: &Context) -> Predicted {
-    apply_edits(input, std::slice::from_ref(input), context)
-}
-
-pub fn multi_edit(input: &Value, context: &Context) -> Predicted {
-    apply_edits(input, input["edits"].as_array().ok_or(MissingArgument("edits"))?, context)
-}
-
-pub fn notebook_edit(input: &Value, context: &Context) -> Predicted {
-    let path = target(input, "notebook_path", context)?;
-    let old = context.disk.read(&path).ok().flatten();
-    let new = old.and_then(|old| edit_cell(&text::decode(&old), input));
-    Ok(Prediction::of(Effect::new(path, Change::Edit(new))))
-}
-
-/// The host removes `..` as text before the file system follows any link.
-fn target(input: &Value, key: &'static str, context: &Context) -> Result<PathBuf, MissingArgument> {
-    match text_argument(input, key)? {
-        "" => Err(MissingArgument(key)),
-        path => Ok(context.disk.resolve(&normalize(&context.absolute(path)))),
-    }
-}
-
-struct Replacement<'a> {
-    old: &'a str,
-    new: &'a str,
-    all: bool,
-}
-
-fn apply_edits(input: &Value, edits: &[Value], context: &Context) -> Predicted {
-    let path = target(input, "file_path", context)?;
-    let mut replacements = Vec::new();
-    for edit in edits {
-        replacements.push(Replacement {
-            old: text_argument(edit, "old_string")?,
-            new: text_argument(edit, "new_string")?,
-            all: edit["replace_all"] == true,
-        });
-    }
+pub fn edit(path: &Path, replacements: &[Replacement], context: &Context) -> Prediction {
+    let path = target(path, context);
     let new = context.disk.read(&path).ok().and_then(|old| {
         let old = old.unwrap_or_default();
         let mut text = text::decode(&old);
-        for replacement in &replacements {
-            text = replacement.apply(&text)?.into();
+        for replacement in replacements {
+            text = replace(replacement, &text)?.into();
         }
         Some(Encoding::of(&old).encode(&text))
     });
-    Ok(Prediction::of(Effect::new(path, Change::Edit(new))))
+    Prediction::of(Effect::new(path, Change::Edit(new)))
 }
 
-impl Replacement<'_> {
-    /// The resulting text, or `None` where the host would refuse the edit.
-    fn apply(&self, text: &str) -> Option<String> {
-        if self.old.is_empty() {
-            return text.trim().is_empty().then(|| self.new.to_owned());
-        }
-        let mut found = find(text, self.old, false);
-        let curled = found.is_empty();
-        if curled {
-            found = find(text, self.old, true);
-        }
-        if found.is_empty() || (found.len() > 1 && !self.all) {
-            return None;
-        }
-        let mut new =
-            if curled { curl(self.new, &text[found[0].clone()]) } else { self.new.to_owned() };
-        if new.contains('\n') && text::line_ending(text) == Some("\r\n") {
-            new = new.replace("\r\n", "\n").replace('\n', "\r\n");
-        }
-        // A deletion that ends a line takes the newline too, and then leaves other matches alone.
-        if new.is_empty() && !self.old.ends_with('\n') {
-            let with_newline = find(text, &format!("{}\n", self.old), curled);
-            if !with_newline.is_empty() {
-                found = with_newline;
-            }
-        }
-        let mut result = String::with_capacity(text.len() + new.len());
-        let mut done = 0;
-        for range in found {
-            result.push_str(&text[done..range.start]);
-            result.push_str(&new);
-            done = range.end;
-        }
-        result.push_str(&text[done..]);
-        Some(result)
+pub fn edit_notebook(
+    path: &Path,
+    cell: Option<&str>,
+    change: &CellChange,
+    context: &Context,
+) -> Prediction {
+    let path = target(path, context);
+    let old = context.disk.read(&path).ok().flatten();
+    let new = old.and_then(|old| edit_cell(&text::decode(&old), cell, change));
+    Prediction::of(Effect::new(path, Change::Edit(new)))
+}
+
+/// The file that a tool's path leads to. Hosts remove `..` as text before any link is followed.
+pub fn target(path: &Path, context: &Context) -> PathBuf {
+    context.disk.resolve(&normalize(&context.absolute(path)))
+}
+
+/// The resulting text, or `None` where the host would refuse the edit.
+fn replace(edit: &Replacement, text: &str) -> Option<String> {
+    if edit.old.is_empty() {
+        return text.trim().is_empty().then(|| edit.new.to_owned());
     }
+    let mut found = find(text, &edit.old, false);
+    let curled = found.is_empty();
+    if curled {
+        found = find(text, &edit.old, true);
+    }
+    if found.is_empty() || (found.len() > 1 && !edit.is_global) {
+        return None;
+    }
+    let mut new =
+        if curled { curl(&edit.new, &text[found[0].clone()]) } else { edit.new.to_owned() };
+    if new.contains('\n') && text::line_ending(text) == Some("\r\n") {
+        new = new.replace("\r\n", "\n").replace('\n', "\r\n");
+    }
+    // A deletion that ends a line takes the newline too, and then leaves other matches alone.
+    if new.is_empty() && !edit.old.ends_with('\n') {
+        let with_newline = find(text, &format!("{}\n", edit.old), curled);
+        if !with_newline.is_empty() {
+            found = with_newline;
+        }
+    }
+    let mut result = String::with_capacity(text.len() + new.len());
+    let mut done = 0;
+    for range in found {
+        result.push_str(&text[done..range.start]);
+        result.push_str(&new);
+        done = range.end;
+    }
+    result.push_str(&text[done..]);
+    Some(result)
 }
 
 /// Where `needle` is in the text as the model saw it: with LF for CRLF and, if `straighten` is
@@ -165,20 +141,21 @@ fn curl(new: &str, replaced: &str) -> String {
 
 /// The notebook with one cell replaced, inserted or deleted. The host writes JSON in a layout of
 /// its own, so only the cells of the result are meaningful, not its bytes.
-fn edit_cell(notebook: &str, input: &Value) -> Option<Vec<u8>> {
+fn edit_cell(notebook: &str, cell: Option<&str>, change: &CellChange) -> Option<Vec<u8>> {
     let mut notebook: Value = serde_json::from_str(notebook).ok()?;
     let cells = notebook.get_mut("cells")?.as_array_mut()?;
-    let position = input["cell_id"].as_str().and_then(|id| {
+    let position = cell.and_then(|id| {
         let numbered = || id.strip_prefix("cell-")?.parse().ok().filter(|&at| at < cells.len());
         cells.iter().position(|cell| cell["id"] == id).or_else(numbered)
     });
-    let source = input["new_source"].clone();
-    match input["edit_mode"].as_str() {
-        Some("delete") => drop(cells.remove(position?)),
-        Some("insert") => {
+    match change {
+        CellChange::Delete => drop(cells.remove(position?)),
+        CellChange::Insert(source) => {
             cells.insert(position.map_or(0, |at| at + 1), serde_json::json!({ "source": source }))
         }
-        _ => drop(cells[position?].as_object_mut()?.insert("source".into(), source)),
+        CellChange::Replace(source) => {
+            cells[position?].as_object_mut()?.insert("source".into(), source.as_str().into());
+        }
     }
     serde_json::to_vec(&notebook).ok()
 }
@@ -188,7 +165,7 @@ mod tests {
     use super::*;
 
     fn edited(text: &str, old: &str, new: &str, all: bool) -> Option<String> {
-        Replacement { old, new, all }.apply(text)
+        replace(&Replacement { old: old.into(), new: new.into(), is_global: all }, text)
     }
 
     #[test]

@@ -12,11 +12,12 @@ pub mod vaults;
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
 use unclobber_base::Env;
 use unclobber_config::Config;
+use unclobber_model::{Action, Call};
 
 pub use disk::{Disk, FileKind, RealDisk};
+pub use file_tools::target as file_target;
 pub use model::{Change, Effect, GitAction, NamedHeading, Prediction, Request};
 
 /// What a translator may know besides the call itself.
@@ -34,35 +35,27 @@ pub struct Context<'a> {
 
 impl Context<'_> {
     /// A tool's path argument made absolute, with links not yet followed.
-    fn absolute(&self, path: &str) -> PathBuf {
+    fn absolute(&self, path: impl AsRef<Path>) -> PathBuf {
         self.cwd.join(self.env.expand_tilde(path))
     }
 }
 
 /// A call to a known writing tool lacks an argument that the tool needs.
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
-#[error("tool_input has no usable `{0}`")]
+#[error("the call has no usable `{0}`")]
 pub struct MissingArgument(pub &'static str);
 
-pub fn predict(
-    tool: &str,
-    input: &Value,
-    context: &Context,
-) -> Result<Prediction, MissingArgument> {
-    match tool {
-        "Write" => file_tools::write(input, context),
-        "Edit" => file_tools::edit(input, context),
-        "MultiEdit" => file_tools::multi_edit(input, context),
-        "NotebookEdit" => file_tools::notebook_edit(input, context),
-        "Bash" | "Monitor" => {
-            text_argument(input, "command").map(|command| shell::translate(command, context))
+pub fn predict(call: &Call, context: &Context) -> Result<Prediction, MissingArgument> {
+    Ok(match &call.action {
+        Action::Write { path, content } => file_tools::write(path, content, context),
+        Action::Edit { path, replacements } => file_tools::edit(path, replacements, context),
+        Action::EditCell { path, cell, change } => {
+            file_tools::edit_notebook(path, cell.as_deref(), change, context)
         }
-        "PowerShell" => Ok(Prediction::opaque()),
-        _ if tool.starts_with("mcp__") => Ok(mcp::translate(tool, input, context)),
-        _ => Ok(Prediction::default()),
-    }
-}
-
-fn text_argument<'a>(input: &'a Value, key: &'static str) -> Result<&'a str, MissingArgument> {
-    input[key].as_str().ok_or(MissingArgument(key))
+        Action::Shell { command, .. } => shell::translate(command, context),
+        Action::Mcp { server, tool } => mcp::translate(server, tool, &call.arguments, context),
+        Action::Read { .. } | Action::EnterWorktree | Action::Inert => Prediction::default(),
+        Action::Incomplete(argument) => return Err(MissingArgument(argument)),
+        Action::Unknown => Prediction::opaque(),
+    })
 }

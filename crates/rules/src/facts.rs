@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use unclobber_base::Digest;
 use unclobber_config::Config;
+use unclobber_model::GuardSettings;
 use unclobber_predict::{Context, Effect};
 
 /// Where a path lies, for one session.
@@ -116,6 +117,15 @@ pub trait Facts {
     /// What someone else's uncommitted file held before this session's changes led to `content`.
     fn as_found(&self, _path: &Path, _content: Digest) -> Option<Vec<u8>> {
         None
+    }
+
+    /// The hosts' settings files that a change to this path could reach.
+    fn settings_files(&self, _path: &Path, _is_removed: bool) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    fn guard_settings(&self, _file: &Path, _content: &[u8]) -> GuardSettings {
+        GuardSettings::default()
     }
 
     fn is_confirmed(&self, path: &Path, content: Digest) -> bool;

@@ -11,12 +11,4 @@ pub mod place;
 
 pub use facts::{Doomed, Facts, Owner, Place, Worth};
 pub use finding::{Finding, listed};
-
-/// The programs that make up unclobber.
-pub const BINARIES: [&str; 5] = [
-    "unclobber",
-    "guard-mcp-heading",
-    "guard-shrinking-write",
-    "guard-repo-boundary",
-    "guard-repo-drift",
-];
+pub use unclobber_model::BINARIES;

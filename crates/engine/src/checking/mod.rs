@@ -6,7 +6,7 @@ mod session_start;
 use unclobber_base::path::resolve;
 use unclobber_base::quote;
 use unclobber_config::{Level, Origin, Rule};
-use unclobber_hosts::{Answer, Event, Payload};
+use unclobber_model::{Answer, Asking, Call, Event};
 use unclobber_predict::{Change, Prediction, Request};
 use unclobber_rules::{Facts, Finding, content, headings, place};
 
@@ -34,19 +34,14 @@ impl Check {
     }
 
     /// Applies the rules, and changes no state.
-    pub fn judge(
-        self,
-        payload: &Payload,
-        prediction: &Prediction,
-        facts: &dyn Facts,
-    ) -> Vec<Finding> {
+    pub fn judge(self, call: &Call, prediction: &Prediction, facts: &dyn Facts) -> Vec<Finding> {
         match self {
             Self::Heading => headings::judge(prediction, facts),
             Self::Shrink if prediction.effects.is_empty() => Vec::new(),
             Self::Shrink => content::judge(&prediction.effects, facts),
             Self::Boundary => {
                 let mut findings = place::judge(&prediction.effects, &prediction.requests, facts);
-                findings.extend(place::judge_arguments(payload.tool(), &payload.tool_input, facts));
+                findings.extend(place::judge_arguments(call, facts));
                 findings
             }
         }
@@ -55,14 +50,19 @@ impl Check {
     /// The same, with what a broken configuration or a failing git means for the call.
     pub fn verdict(
         self,
-        payload: &Payload,
+        call: &Call,
         prediction: &Prediction,
         situation: &Situation,
     ) -> Result<Vec<Finding>, GuardError> {
-        let findings = self.findings(payload, prediction, situation)?;
+        let findings = self.findings(call, prediction, situation)?;
         let writes_a_file =
             prediction.effects.iter().any(|effect| !matches!(effect.change, Change::Git(_)));
-        if !(payload.may_drop_questions() && writes_a_file) {
+        let can_ask = match situation.caller.asking {
+            Asking::Always | Asking::Unknown => true,
+            Asking::UnlessItWrites => !writes_a_file,
+            Asking::Never => false,
+        };
+        if can_ask {
             return Ok(findings);
         }
         Ok(findings.into_iter().filter_map(|finding| finding.without_asking(situation)).collect())
@@ -70,19 +70,19 @@ impl Check {
 
     fn findings(
         self,
-        payload: &Payload,
+        call: &Call,
         prediction: &Prediction,
         situation: &Situation,
     ) -> Result<Vec<Finding>, GuardError> {
         if prediction.is_read_only() {
             // Only the user's own rules can object, and a broken file must not lock anyone out.
             return Ok(if self == Self::Boundary {
-                self.judge(payload, prediction, situation)
+                self.judge(call, prediction, situation)
             } else {
                 Vec::new()
             });
         }
-        let findings = self.judge(payload, prediction, situation);
+        let findings = self.judge(call, prediction, situation);
         if let Some(broken) = situation.broken_config() {
             let file = resolve(&broken.path);
             if !prediction.opaque
@@ -105,20 +105,18 @@ impl Check {
         situation.checked(findings)
     }
 
-    fn answer(self, situation: &Situation, payload: &Payload) -> Result<Answer, GuardError> {
-        if payload.event() != Event::PreToolUse {
-            return Ok(Answer::pass());
-        }
-        let prediction = situation.predict(payload)?;
-        let mut findings = self.verdict(payload, &prediction, situation)?;
+    fn answer(self, situation: &Situation, event: &Event) -> Result<Answer, GuardError> {
+        let Event::BeforeCall(call) = event else { return Ok(Answer::pass()) };
+        let prediction = situation.predict(call)?;
+        let mut findings = self.verdict(call, &prediction, situation)?;
         // Only the transcript tells of an added directory, or of a file that a prompt mentioned.
         let may_be_excused = |finding: &Finding| {
             [Rule::Outside, Rule::Unseen].iter().any(|rule| rule.name() == finding.rule)
         };
         if findings.iter().any(may_be_excused)
-            && let Some(situation) = situation.caught_up(payload)
+            && let Some(situation) = situation.caught_up(call)
         {
-            findings = self.verdict(payload, &prediction, &situation)?;
+            findings = self.verdict(call, &prediction, &situation)?;
         }
         let confirmed = prediction.requests.iter().find_map(|request| match request {
             Request::Confirm { target, reason } if self == Self::Shrink && findings.is_empty() => {
@@ -133,7 +131,13 @@ impl Check {
                     "unclobber: the agent confirms a loss in {target}, of which a copy is kept. Its reason: {reason}"
                 ))
             }
-            None => report::before_call(&situation.store, self.guard_name(), payload, findings),
+            None => report::before_call(
+                &situation.store,
+                self.guard_name(),
+                &situation.caller,
+                call,
+                findings,
+            ),
         })
     }
 }
@@ -145,27 +149,27 @@ pub struct ShrinkGuard;
 impl Guard for HeadingGuard {
     const NAME: &'static str = Check::Heading.guard_name();
 
-    fn answer(situation: &Situation, payload: &Payload) -> Result<Answer, GuardError> {
-        Check::Heading.answer(situation, payload)
+    fn answer(situation: &Situation, event: &Event) -> Result<Answer, GuardError> {
+        Check::Heading.answer(situation, event)
     }
 }
 
 impl Guard for BoundaryGuard {
     const NAME: &'static str = Check::Boundary.guard_name();
 
-    fn answer(situation: &Situation, payload: &Payload) -> Result<Answer, GuardError> {
-        Check::Boundary.answer(situation, payload)
+    fn answer(situation: &Situation, event: &Event) -> Result<Answer, GuardError> {
+        Check::Boundary.answer(situation, event)
     }
 }
 
 impl Guard for ShrinkGuard {
     const NAME: &'static str = Check::Shrink.guard_name();
 
-    fn answer(situation: &Situation, payload: &Payload) -> Result<Answer, GuardError> {
-        match payload.event() {
-            Event::SessionStart => session_start::answer(situation, payload),
-            Event::PostToolBatch => seen::note(situation, payload).map(|()| Answer::pass()),
-            _ => Check::Shrink.answer(situation, payload),
+    fn answer(situation: &Situation, event: &Event) -> Result<Answer, GuardError> {
+        match event {
+            Event::SessionStart(start) => session_start::answer(situation, *start),
+            Event::Results(results) => seen::note(situation, results).map(|()| Answer::pass()),
+            _ => Check::Shrink.answer(situation, event),
         }
     }
 }

@@ -4,76 +4,60 @@ use std::path::Path;
 
 use serde_json::Value;
 use unclobber_base::text;
-use unclobber_hosts::{BatchCall, Payload};
+use unclobber_model::{Action, Call, CallResult, CellChange, Replacement};
 use unclobber_predict::{Change, Context};
 use unclobber_rules::Facts;
 use unclobber_rules::lines::{self, Multiset};
 
 use crate::{GuardError, Situation};
 
-pub fn note(situation: &Situation, payload: &Payload) -> Result<(), GuardError> {
+pub fn note(situation: &Situation, results: &[CallResult]) -> Result<(), GuardError> {
     let context = situation.context();
     let mut shown: Vec<u64> =
-        payload.tool_calls.iter().flat_map(|call| lines_shown(call, &context)).collect();
+        results.iter().flat_map(|result| lines_shown(result, &context)).collect();
     shown.sort_unstable();
     shown.dedup();
-    Ok(situation.session.ledger(situation.agent.as_deref()).add(&shown)?)
+    Ok(situation.session.ledger(situation.caller.agent.as_deref()).add(&shown)?)
 }
 
 /// The hashes of the lines that one finished call put before the model. The disk is as the call left it.
-pub fn lines_shown(call: &BatchCall, context: &Context) -> Vec<u64> {
-    let response = &call.tool_response;
-    let mut shown = Vec::new();
-    // Nothing marks a refusal, and it may quote the call's own input, so success is what is tested for.
-    let text = response.as_str().unwrap_or_default();
-    let is_file_tool = matches!(call.tool_name.as_str(), "Write" | "Edit" | "MultiEdit");
-    let has_succeeded =
-        ["The file ", "File created", "Applied "].iter().any(|start| text.starts_with(start));
-    if (is_file_tool && !has_succeeded)
-        || ["PreToolUse:", "<tool_use_error>", "unclobber: ["]
-            .iter()
-            .any(|start| text.starts_with(start))
-    {
-        return shown;
-    }
-    from_value(response, call.tool_name.starts_with("mcp__"), &mut shown);
-    match call.tool_name.as_str() {
-        "Edit" | "MultiEdit" => from_edits(&call.tool_input, context, &mut shown),
-        "NotebookEdit" => {
-            shown.extend(lines::hashes(call.tool_input["new_source"].as_str().unwrap_or_default()))
-        }
-        "Write" => {
-            shown.extend(lines::hashes(call.tool_input["content"].as_str().unwrap_or_default()))
-        }
-        "Read" => {}
-        tool => from_writes(tool, &call.tool_input, context, &mut shown),
+pub fn lines_shown(result: &CallResult, context: &Context) -> Vec<u64> {
+    let (call, mut shown) = (&result.call, Vec::new());
+    let Some(texts) = &result.shown else { return shown };
+    let may_nest = matches!(call.action, Action::Mcp { .. });
+    texts.iter().for_each(|text| from_text(text, may_nest, &mut shown));
+    match &call.action {
+        Action::Edit { path, replacements } => from_edits(path, replacements, context, &mut shown),
+        Action::Write { content, .. }
+        | Action::EditCell {
+            change: CellChange::Replace(content) | CellChange::Insert(content),
+            ..
+        } => shown.extend(lines::hashes(content)),
+        _ => from_writes(call, context, &mut shown),
     }
     shown
 }
 
-fn from_value(value: &Value, may_nest: bool, shown: &mut Vec<u64>) {
+fn from_text(text: &str, may_nest: bool, shown: &mut Vec<u64>) {
+    // MCP servers wrap a note in JSON, and the host wraps that once more.
+    if may_nest
+        && text.starts_with(['{', '['])
+        && let Ok(inner) = serde_json::from_str(text)
+    {
+        from_json(&inner, shown);
+    }
+    text.lines().for_each(|line| from_line(line, shown));
+}
+
+fn from_json(value: &Value, shown: &mut Vec<u64>) {
     match value {
-        Value::String(text) => {
-            // MCP servers wrap a note in JSON, and the host wraps that once more.
-            if may_nest
-                && text.starts_with(['{', '['])
-                && let Ok(inner) = serde_json::from_str::<Value>(text)
-            {
-                from_value(&inner, may_nest, shown);
-            }
-            text.lines().for_each(|line| from_line(line, shown));
-        }
-        Value::Array(items) => items.iter().for_each(|item| from_value(item, may_nest, shown)),
-        Value::Object(fields)
-            if fields.get("type").is_some_and(|kind| kind == "image" || kind == "document") => {}
+        Value::String(text) => from_text(text, true, shown),
+        Value::Array(items) => items.iter().for_each(|item| from_json(item, shown)),
         Value::Object(fields) => {
             for (key, field) in fields {
-                if may_nest {
-                    shown.extend(
-                        as_front_matter(key, field).iter().filter_map(|line| lines::hash(line)),
-                    );
-                }
-                from_value(field, may_nest, shown);
+                let forms = as_front_matter(key, field);
+                shown.extend(forms.iter().filter_map(|line| lines::hash(line)));
+                from_json(field, shown);
             }
         }
         _ => {}
@@ -116,28 +100,20 @@ fn from_line(line: &str, shown: &mut Vec<u64>) {
     }
     let numbered = after_number(line.trim_start());
     let in_file = || line.split_once(':').and_then(|(_, rest)| after_number(rest));
-    let in_cell = || {
-        let start =
-            line.strip_prefix("<cell ").and_then(|rest| rest.split_once('>')).map(|(_, text)| text);
-        let text =
-            start.map(|text| text.rsplit_once("</cell_type>").map_or(text, |(_, text)| text));
-        text.unwrap_or(line).split_once("</cell ").map(|(text, _)| text).or(text)
-    };
-    let bare = numbered.or_else(in_cell).or_else(in_file).or(line.strip_prefix('+'));
+    let bare = numbered.or_else(in_file).or(line.strip_prefix('+'));
     shown.extend([Some(line), bare].into_iter().flatten().filter_map(lines::hash));
 }
 
 /// An edit inside a line makes a line that the agent knows without having been shown it.
-fn from_edits(input: &Value, context: &Context, shown: &mut Vec<u64>) {
+fn from_edits(path: &Path, edits: &[Replacement], context: &Context, shown: &mut Vec<u64>) {
     const MAX_LINES: usize = 2000;
-    let path =
-        context.cwd.join(context.env.expand_tilde(input["file_path"].as_str().unwrap_or_default()));
+    let path = unclobber_predict::file_target(path, context);
     let Some(content) = read_text(&path, context) else { return };
-    for edit in input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice) {
-        let new = edit["new_string"].as_str().unwrap_or_default().trim();
+    for edit in edits {
+        let new = edit.new.trim();
         let places: Vec<_> = content.match_indices(new).take(MAX_LINES).map(|(at, _)| at).collect();
         // Where the new text stands more than once, it is not known which is the edit's.
-        if new.is_empty() || (places.len() > 1 && edit["replace_all"] != true) {
+        if new.is_empty() || (places.len() > 1 && !edit.is_global) {
             continue;
         }
         for at in places {
@@ -151,14 +127,14 @@ fn from_edits(input: &Value, context: &Context, shown: &mut Vec<u64>) {
 }
 
 /// The lines of the written files that the call itself spelled out.
-fn from_writes(tool: &str, input: &Value, context: &Context, shown: &mut Vec<u64>) {
+fn from_writes(call: &Call, context: &Context, shown: &mut Vec<u64>) {
     const MAX_SEARCHED_BYTES: usize = 1 << 18;
-    let Ok(prediction) = unclobber_predict::predict(tool, input, context) else { return };
+    let Ok(prediction) = unclobber_predict::predict(call, context) else { return };
     if prediction.effects.is_empty() {
         return;
     }
     let mut typed = String::new();
-    gather_strings(input, &mut typed);
+    gather_strings(&call.arguments, &mut typed);
     let typed_lines: Multiset = lines::hashes(&typed).collect();
     for effect in &prediction.effects {
         let (Change::Replace(known) | Change::Append(known) | Change::Edit(known)) = &effect.change

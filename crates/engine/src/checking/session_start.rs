@@ -1,20 +1,18 @@
 //! Readies a session: its ledger, its commands' environment, and a note where one helps.
 
-use std::io::Write;
-
-use unclobber_base::env::{STATE_DIR_VAR, path_var};
+use unclobber_base::env::STATE_DIR_VAR;
 use unclobber_base::quote;
 use unclobber_config::{Origin, PathList};
-use unclobber_hosts::{Answer, Payload};
+use unclobber_model::{Answer, Start};
 use unclobber_rules::Facts;
 
 use crate::{GuardError, Situation};
 
-pub fn answer(situation: &Situation, payload: &Payload) -> Result<Answer, GuardError> {
+pub fn answer(situation: &Situation, start: Start) -> Result<Answer, GuardError> {
     export_environment(situation)?;
-    let ledger = situation.session.ledger(situation.agent.as_deref());
-    match payload.source.as_deref() {
-        Some("compact") => ledger.forget()?,
+    let ledger = situation.session.ledger(situation.caller.agent.as_deref());
+    match start {
+        Start::Compacted => ledger.forget()?,
         _ => ledger.add(&[])?,
     }
     let note = note(situation);
@@ -23,7 +21,6 @@ pub fn answer(situation: &Situation, payload: &Payload) -> Result<Answer, GuardE
 
 /// Advised commands must work as printed, and find the same state as the hooks.
 fn export_environment(situation: &Situation) -> Result<(), GuardError> {
-    let Some(path) = path_var("CLAUDE_ENV_FILE") else { return Ok(()) };
     let mut script = format!("export {STATE_DIR_VAR}={}\n", quote::path(&situation.env.state_dir));
     if let Some(folder) = std::env::current_exe().ok().as_deref().and_then(std::path::Path::parent)
     {
@@ -32,12 +29,7 @@ fn export_environment(situation: &Situation) -> Result<(), GuardError> {
             quote::path(folder)
         );
     }
-    let appended = std::fs::File::options()
-        .create(true)
-        .append(true)
-        .open(&path)
-        .and_then(|mut file| file.write_all(script.as_bytes()));
-    appended.map_err(|cause| GuardError::File { path, cause })
+    situation.host.prepare_commands(&script).map_err(GuardError::Commands)
 }
 
 fn note(situation: &Situation) -> String {

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use unclobber_base::StoredPath;
-use unclobber_hosts::Payload;
 use unclobber_journal::{SECOND, SessionStore};
 use unclobber_observe::snapshot::{Difference, Keeper, Refreshed, Scope, Snapshot, refresh};
 
@@ -84,9 +83,7 @@ pub fn taken_by_hand(situation: &Situation) -> Option<Situation> {
     if situation.session.has_flag(STARTED) {
         return None;
     }
-    let payload = Payload { cwd: Some(situation.cwd.clone()), ..Payload::default() };
-    let by_hand =
-        Situation::launched_in(situation.env.clone(), &payload, Some(&situation.launch_dir));
+    let by_hand = Situation::in_folder(situation.env.clone(), &situation.launch_dir, None);
     by_hand.session.baseline_path().exists().then_some(by_hand)
 }
 

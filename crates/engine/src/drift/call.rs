@@ -7,12 +7,11 @@ use serde::{Deserialize, Serialize};
 use unclobber_base::path::resolve;
 use unclobber_base::{Digest, StoredPath, file};
 use unclobber_config::{Level, PROJECT_FILE};
-use unclobber_hosts::Payload;
+use unclobber_model::{Action, Call as ToolCall, GuardSettings};
 use unclobber_observe::snapshot::{FileChange, FileState, Snapshot};
 use unclobber_observe::{Repo, Standing};
 use unclobber_predict::{Change, GitAction, Prediction, RealDisk, Request};
 use unclobber_rules::net::{How, Net};
-use unclobber_rules::place::{Concerns, is_settings_file};
 use unclobber_rules::{Facts, Owner, Place, content};
 
 use super::input::{gives_git, is_file_tool};
@@ -29,13 +28,14 @@ fn may_copy(path: &Path, situation: &Situation) -> bool {
         || below_user_home.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
     match situation.place(path) {
         Place::Home => situation.home != situation.env.user_home || !is_private(),
-        Place::Writable => !is_settings_file(path, &resolve(&situation.env.host_dir)),
+        Place::Writable => !situation.is_settings_file(path),
         Place::Scratch | Place::Temp | Place::Outside => false,
     }
 }
 
 pub fn user_settings(situation: &Situation) -> (PathBuf, Vec<u8>) {
-    let path = situation.env.host_dir.join("settings.json");
+    let path =
+        situation.host.user_settings_files(&situation.env).into_iter().next().unwrap_or_default();
     let content = file::read(&path).unwrap_or_default();
     (path, content)
 }
@@ -64,7 +64,7 @@ pub struct Call {
     pub stages: bool,
     pub detaches: bool,
     /// What the user's settings said about the guards. The file may hold credentials, so it is not copied.
-    pub user_settings: Option<Concerns>,
+    pub user_settings: Option<GuardSettings>,
     pub added_worktrees: Vec<StoredPath>,
     pub removed_worktrees: Vec<StoredPath>,
     /// The folders in which it runs a git command that writes.
@@ -86,7 +86,7 @@ pub struct Expected {
 
 impl Call {
     pub fn foresee(
-        payload: &Payload,
+        payload: &ToolCall,
         prediction: &Prediction,
         situation: &Situation,
         archive: &Archive,
@@ -110,7 +110,8 @@ impl Call {
                 [situation.env.user_config_file(), situation.home.join(PROJECT_FILE)]
                     .map(|path| resolve(&path)),
             );
-            call.user_settings = Some(Concerns::of(&user_settings(situation).1));
+            let (file, content) = user_settings(situation);
+            call.user_settings = Some(situation.guard_settings(&file, &content));
         }
         paths.sort();
         paths.dedup();
@@ -155,8 +156,8 @@ impl Call {
     }
 
     /// For a call whose PreToolUse was not seen. The disk has moved on, so little can be trusted.
-    pub fn in_hindsight(payload: &Payload, prediction: &Prediction) -> Self {
-        let is_precise = payload.tool() == "EnterWorktree";
+    pub fn in_hindsight(payload: &ToolCall, prediction: &Prediction) -> Self {
+        let is_precise = payload.action == Action::EnterWorktree;
         let mut call = Self { is_precise, detaches: prediction.detaches, ..Self::default() };
         call.note_effects(payload, prediction);
         for effect in &prediction.effects {
@@ -173,7 +174,7 @@ impl Call {
         Self { predicted: Vec::new(), asks_to_allow: None, ..call }
     }
 
-    fn note_effects(&mut self, payload: &Payload, prediction: &Prediction) {
+    fn note_effects(&mut self, payload: &ToolCall, prediction: &Prediction) {
         for effect in &prediction.effects {
             self.locks.extend(effect.locks.iter().map(|lock| lock.as_path().into()));
             match &effect.change {
@@ -226,7 +227,7 @@ impl Call {
     /// What the rules passed before the call is not objected to again afterwards.
     fn note_what_passed(
         &mut self,
-        payload: &Payload,
+        payload: &ToolCall,
         prediction: &Prediction,
         situation: &Situation,
         archive: &Archive,
@@ -242,7 +243,7 @@ impl Call {
                     self.cleared.push(path.as_path().into())
                 }
                 // The host lays a notebook out anew, so its bytes cannot be foreseen.
-                _ if payload.tool() == "NotebookEdit" => {
+                _ if matches!(payload.action, Action::EditCell { .. }) => {
                     return self.cleared.push(effect.path.as_path().into());
                 }
                 _ => {}
@@ -254,7 +255,7 @@ impl Call {
                 .map(Into::into),
         );
         let net = Net::of(effects, &RealDisk);
-        let is_shell = payload.tool_input["command"].is_string();
+        let is_shell = payload.command().is_some();
         for (path, write) in net
             .writes
             .iter()

@@ -109,19 +109,13 @@ pub fn update(
 }
 
 fn new_worktrees(evidence: &Evidence, situation: &Situation) -> Vec<PathBuf> {
-    let entered = evidence
-        .payload
-        .filter(|payload| payload.tool() == "EnterWorktree")
-        .and_then(|payload| payload.tool_response["worktreePath"].as_str());
+    let entered = evidence.outcome.worktree.as_deref();
     let added = evidence
         .call
         .added_worktrees
         .iter()
         .filter(|path| situation.was_created_by_a_call(&path.join(".git")));
-    let all = entered
-        .map(|path| resolve(Path::new(path)))
-        .into_iter()
-        .chain(added.map(|path| path.to_path_buf()));
+    let all = entered.map(resolve).into_iter().chain(added.map(|path| path.to_path_buf()));
     all.filter(|path| Repo::at(path).is_some_and(|repo| repo.main_checkout() != repo.root))
         .collect()
 }

@@ -1,23 +1,19 @@
 //! What a call's payload says about it.
 
-use unclobber_hosts::Payload;
-
-pub fn id(payload: &Payload) -> &str {
-    payload.tool_use_id.as_deref().unwrap_or_default()
-}
+use unclobber_model::Call;
 
 /// The strings among a call's arguments, in which it may name a folder or a file.
-pub fn text(payload: &Payload) -> String {
+pub fn text(payload: &Call) -> String {
     const MAX_BYTES: usize = 1 << 16;
     let fields =
-        payload.tool_input.as_object().into_iter().flatten().filter(|_| !is_file_tool(payload));
+        payload.arguments.as_object().into_iter().flatten().filter(|_| !is_file_tool(payload));
     let strings =
         fields.filter(|(key, _)| *key != "description").filter_map(|(_, value)| value.as_str());
     strings.map(|text| &text[..text.floor_char_boundary(MAX_BYTES)]).collect::<Vec<_>>().join("\n")
 }
 
 /// Whether one of these words stands after `git` in a command of the call.
-pub fn gives_git(payload: &Payload, words: &[&str]) -> bool {
+pub fn gives_git(payload: &Call, words: &[&str]) -> bool {
     text(payload).split([';', '&', '|', '\n']).any(|command| {
         command
             .split_whitespace()
@@ -27,6 +23,6 @@ pub fn gives_git(payload: &Payload, words: &[&str]) -> bool {
 }
 
 /// These write the one file that they name, and nothing else.
-pub fn is_file_tool(payload: &Payload) -> bool {
-    matches!(payload.tool(), "Write" | "Edit" | "MultiEdit" | "NotebookEdit")
+pub fn is_file_tool(payload: &Call) -> bool {
+    payload.action.written_file().is_some()
 }

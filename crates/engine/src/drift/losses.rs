@@ -63,7 +63,7 @@ impl Losses<'_> {
         });
         // A deleted file is read only to recognise it elsewhere, or to see what it registered.
         let needs_old = |file: &Changed| {
-            let is_settings = place::is_settings_file(file.path(), &situation.env.host_dir);
+            let is_settings = situation.is_settings_file(file.path());
             file.old_file().filter(|old| !self.is_output(file, *old)).is_some_and(|old| {
                 file.change.new.is_some()
                     || is_settings

@@ -1,9 +1,9 @@
 //! What a comparison found, and how it is said.
 
 use unclobber_config::{Level, Rule};
-use unclobber_hosts::{Answer, Decision, Event, Payload};
 use unclobber_journal::audit::{Entry, Kind};
 use unclobber_journal::{Store, new_id};
+use unclobber_model::{Answer, Decision, Event, Phase};
 use unclobber_rules::{Facts, Finding};
 
 use super::DriftGuard;
@@ -64,13 +64,14 @@ impl Measurement {
         first
     }
 
-    pub(super) fn answer(mut self, situation: &Situation, payload: &Payload) -> Answer {
+    pub(super) fn answer(mut self, situation: &Situation, event: &Event) -> Answer {
         // A Stop that was sent back once is never sent back again.
-        if payload.stop_hook_active {
+        if matches!(event, Event::TurnEnd { is_repeated: true, .. }) {
             self.doubtful.splice(..0, self.told.drain(..));
         }
-        let id =
-            self.log(&situation.store, |kind| report::entry(kind, DriftGuard::NAME, Some(payload)));
+        let id = self.log(&situation.store, |kind| {
+            report::entry(kind, DriftGuard::NAME, &situation.caller, event.call())
+        });
         let more = match self.told.len() + self.doubtful.len() {
             0 | 1 => String::new(),
             all => format!("And {} more. ", all - 1),
@@ -84,7 +85,7 @@ impl Measurement {
         match (self.told.first(), self.doubtful.first()) {
             (Some(first), _) => Answer {
                 decision: Decision::Block,
-                reason: self.reason(&id, payload.event()),
+                reason: self.reason(&id, event.phase()),
                 message: message("noticed", first),
             },
             (None, Some(first)) if first.level == Level::Warn => {
@@ -97,8 +98,9 @@ impl Measurement {
         }
     }
 
-    fn reason(&self, id: &str, event: Event) -> String {
-        let when = if event == Event::Stop { "this session's calls ran" } else { "this call ran" };
+    fn reason(&self, id: &str, phase: Phase) -> String {
+        let when =
+            if phase == Phase::TurnEnd { "this session's calls ran" } else { "this call ran" };
         let opening = if self.told.iter().all(|finding| finding.rule == Rule::NoBaseline.name()) {
             format!("unclobber could not check what changed while {when} ({id}).")
         } else {

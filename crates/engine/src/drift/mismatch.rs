@@ -8,7 +8,7 @@ use std::time::Duration;
 use unclobber_base::text::{self, Encoding, count};
 use unclobber_base::{Digest, file, quote};
 use unclobber_config::Rule;
-use unclobber_hosts::{Event, Payload};
+use unclobber_model::{Call as ToolCall, Outcome};
 use unclobber_rules::lines::{Multiset, words};
 use unclobber_rules::{Facts, Finding, Place, headings};
 
@@ -25,27 +25,23 @@ fn is_met(expected: &Expected) -> bool {
 }
 
 /// Gives a late MCP server, or a formatter in another hook, a moment to finish.
-pub fn wait_for_writer(payload: &Payload, call: &Call) {
+pub fn wait_for_writer(payload: &ToolCall, outcome: &Outcome, call: &Call) {
     let is_waiting =
         || call.expected.iter().any(|expected| expected.is_certain && !is_met(expected));
-    let may_be_late =
-        payload.event() == Event::PostToolUse && !payload.tool_input["command"].is_string();
+    let may_be_late = !outcome.has_failed && payload.command().is_none();
     (0..8)
         .take_while(|_| may_be_late && is_waiting())
         .for_each(|_| std::thread::sleep(Duration::from_millis(10)));
 }
 
 pub fn of_expected(
-    payload: &Payload,
+    payload: &ToolCall,
+    outcome: &Outcome,
     call: &Call,
     situation: &Situation,
     archive: &Archive,
 ) -> Vec<Finding> {
-    let response = &payload.tool_response;
-    if payload.event() != Event::PostToolUse
-        || response["userModified"] == true
-        || response["staged"] == true
-    {
+    if outcome.has_failed || outcome.is_altered {
         return Vec::new();
     }
     let judge = |expected: &Expected| {

@@ -25,7 +25,7 @@ mod windows;
 
 use std::time::Duration;
 
-use unclobber_hosts::{Answer, Event, Payload};
+use unclobber_model::{Answer, Event, Phase};
 
 pub use measurement::Measurement;
 pub use watch::Watch;
@@ -36,18 +36,22 @@ pub struct DriftGuard;
 
 impl Guard for DriftGuard {
     const NAME: &'static str = "guard-repo-drift";
-    const MAIN_EVENT: Event = Event::PostToolUse;
+    const MAIN_PHASE: Phase = Phase::AfterCall;
     const DEADLINE: Duration = Duration::from_secs(100);
 
-    fn answer(situation: &Situation, payload: &Payload) -> Result<Answer, GuardError> {
-        let check = match payload.event() {
-            Event::SessionStart => return events::start_session(situation),
-            Event::PreToolUse => return events::before_call(situation, payload),
-            Event::PostToolBatch => return events::after_turn(situation, payload),
-            Event::Other => return Ok(Answer::pass()),
-            Event::PostToolUse | Event::PostToolUseFailure => events::after_call,
-            Event::Stop => events::at_stop,
-        };
-        check(baseline::taken_by_hand(situation).as_ref().unwrap_or(situation), payload)
+    fn answer(situation: &Situation, event: &Event) -> Result<Answer, GuardError> {
+        let by_hand = || baseline::taken_by_hand(situation);
+        match event {
+            Event::SessionStart(_) => events::start_session(situation),
+            Event::BeforeCall(call) => events::before_call(situation, call),
+            Event::AfterCall(call, outcome) => {
+                events::after_call(by_hand().as_ref().unwrap_or(situation), event, call, outcome)
+            }
+            Event::Results(results) => events::after_turn(situation, results),
+            Event::TurnEnd { .. } => {
+                events::at_stop(by_hand().as_ref().unwrap_or(situation), event)
+            }
+            Event::Prompt(_) | Event::Other => Ok(Answer::pass()),
+        }
     }
 }

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use unclobber_base::Digest;
-use unclobber_hosts::Payload;
 use unclobber_journal::history::{After, Record, Replaced, Version};
 use unclobber_journal::mask;
+use unclobber_model::Call as ToolCall;
 use unclobber_rules::{Facts, Finding, Place, listed};
 
 use super::blame::Blame;
@@ -21,7 +21,7 @@ pub fn write(
     changed: &[Changed],
     findings: &mut [(Blame, Finding)],
     moves: &Moves,
-    payload: Option<&Payload>,
+    payload: Option<&ToolCall>,
     situation: &Situation,
     archive: &Archive,
 ) -> Option<String> {
@@ -67,10 +67,10 @@ pub fn write(
     let record = Record {
         pinned,
         session: situation.session_id.clone(),
-        tool: payload.map_or("a command", Payload::tool).to_owned(),
+        tool: payload.map_or("a command", |call| &call.tool).to_owned(),
         command: payload
             .filter(|_| !files.is_empty())
-            .and_then(|payload| payload.tool_input["command"].as_str())
+            .and_then(|payload| payload.command())
             .map(mask::command),
         ..Record::of_command("", files)
     };

@@ -142,7 +142,8 @@ impl Tracker<'_> {
 
     fn scanner(&self) -> Scanner<'_> {
         let Situation { env, session, .. } = self.situation;
-        let mut skip = vec![resolve(&env.state_dir), resolve(&env.host_dir)];
+        let mut skip =
+            vec![resolve(&env.state_dir), resolve(&self.situation.host.state_folder(env))];
         skip.extend_from_slice(self.situation.temp_roots());
         let (archive, user_home, checks_copies) = (&self.archive, &env.user_home, self.is_starting);
         Scanner { session, archive, user_home, skip, checks_copies, now: self.now }

@@ -62,7 +62,7 @@ impl<'a> Tracker<'a> {
         let presence = Presence {
             id: situation.session_id.clone(),
             homes: homes.map(|home| home.as_path().into()).collect(),
-            host_process: env::var("CLAUDE_PID").and_then(|id| id.parse().ok()),
+            host_process: situation.caller.process,
             run: situation
                 .session_id
                 .strip_prefix(RUN)

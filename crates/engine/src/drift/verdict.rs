@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use unclobber_hosts::Payload;
+use unclobber_model::{Call as ToolCall, Outcome};
 use unclobber_observe::snapshot::FileChange;
 use unclobber_rules::{Finding, listed};
 
@@ -19,7 +19,8 @@ use super::tracker::Tracker;
 use super::{claims, mismatch, record};
 
 pub struct Evidence<'a> {
-    pub payload: Option<&'a Payload>,
+    pub payload: Option<&'a ToolCall>,
+    pub outcome: Outcome,
     pub call: &'a Call,
     /// Changes to the files that the call named.
     pub targets: Vec<FileChange>,
@@ -28,7 +29,7 @@ pub struct Evidence<'a> {
 
 impl<'a> Evidence<'a> {
     pub fn without_call(checked: Checked, call: &'a Call) -> Self {
-        Self { payload: None, call, targets: Vec::new(), checked }
+        Self { payload: None, outcome: Outcome::default(), call, targets: Vec::new(), checked }
     }
 }
 
@@ -102,7 +103,7 @@ fn judge_kept(
 
     let mismatched = evidence
         .payload
-        .map(|payload| mismatch::of_expected(payload, call, situation, archive))
+        .map(|payload| mismatch::of_expected(payload, &evidence.outcome, call, situation, archive))
         .unwrap_or_default();
     let judged = losses.of_files(&changed);
     findings.extend(

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use unclobber_base::Env;
 use unclobber_base::path::resolve;
 use unclobber_config::{Level, Rule};
-use unclobber_hosts::Payload;
 use unclobber_journal::presence::Window;
 
 use super::blame::{RUN, is_within};
@@ -22,8 +21,7 @@ pub struct Watch {
 impl Watch {
     /// The watch that hand-typed payloads for this folder's project share, or else a session's.
     pub fn of_project(env: Env, folder: &Path, session_id: Option<String>) -> Self {
-        let payload = Payload { cwd: Some(folder.into()), session_id, ..Payload::default() };
-        Self { situation: Situation::launched_in(env, &payload, Some(folder)) }
+        Self { situation: Situation::in_folder(env, folder, session_id) }
     }
 
     /// A watch of its own for one run. What sessions under that run do in home is left to their

@@ -1,8 +1,8 @@
 //! Keeps the record of when this session's calls ran.
 
-use unclobber_hosts::Payload;
 use unclobber_journal::SECOND;
 use unclobber_journal::presence::Window;
+use unclobber_model::{Action, Call as ToolCall, Outcome};
 
 use super::blame::{last_moment, named_in};
 use super::call::Call;
@@ -18,7 +18,7 @@ const UNTIL_STOP: i64 = i64::MAX;
 const MAX_WINDOWS: usize = 128;
 
 impl Tracker<'_> {
-    fn window_for(&self, payload: &Payload, call: &Call, announced: i64) -> Window {
+    fn window_for(&self, payload: &ToolCall, call: &Call, announced: i64) -> Window {
         let roots = self.baseline.trees.iter().map(|tree| &tree.root);
         let mut names =
             named_in(&input::text(payload), roots.clone(), &self.situation.env.user_home);
@@ -27,10 +27,10 @@ impl Tracker<'_> {
         );
         names.retain(|root| !self.presence.homes.contains(root));
         Window {
-            call: input::id(payload).into(),
-            agent: payload.agent_id.clone().unwrap_or_default(),
+            call: payload.id.as_str().into(),
+            agent: self.situation.caller.agent.clone().unwrap_or_default(),
             start: announced,
-            is_mcp: payload.tool().starts_with("mcp__"),
+            is_mcp: matches!(payload.action, Action::Mcp { .. }),
             only: call.is_precise.then(|| call.predicted.clone()),
             names,
             announced,
@@ -53,18 +53,20 @@ impl Tracker<'_> {
         windows.push(window);
     }
 
-    pub fn open_window(&mut self, payload: &Payload, call: &Call) {
+    pub fn open_window(&mut self, payload: &ToolCall, call: &Call) {
         self.push(self.window_for(payload, call, self.clock.past(self.now)));
     }
 
     /// A call's window is `duration_ms` before its end, never before its PreToolUse, and lacking
     /// both reaches back to the last check.
-    pub fn close_window(&mut self, payload: &Payload, call: &Call) {
-        let began = payload.duration_ms.map_or(0, |duration| {
-            self.now.saturating_sub((duration * 1e6) as i64).saturating_sub(HOOK_DELAY)
+    pub fn close_window(&mut self, payload: &ToolCall, outcome: &Outcome, call: &Call) {
+        let began = outcome.duration.map_or(0, |duration| {
+            self.now
+                .saturating_sub(duration.as_nanos().try_into().unwrap_or(i64::MAX))
+                .saturating_sub(HOOK_DELAY)
         });
         let is_this_call = |window: &Window| {
-            window.call == input::id(payload) && (window.end.is_none() || window.abandoned)
+            window.call == payload.id.as_str() && (window.end.is_none() || window.abandoned)
         };
         let window = match self.presence.windows.iter().rposition(is_this_call) {
             Some(at) => self.presence.windows.remove(at),
@@ -82,13 +84,11 @@ impl Tracker<'_> {
             ..window
         });
 
-        let response = &payload.tool_response;
-        let lives_until =
-            match response["backgroundTaskId"].is_string() || response["taskId"].is_string() {
-                true => UNTIL_STOP,
-                false if call.detaches => self.now + DETACHED_LIFE,
-                false => return,
-            };
+        let lives_until = match outcome.runs_on {
+            true => UNTIL_STOP,
+            false if call.detaches => self.now + DETACHED_LIFE,
+            false => return,
+        };
         let background = &mut self.presence.background;
         *background = if background.end < start {
             start..lives_until

@@ -6,12 +6,12 @@ use std::time::SystemTime;
 
 use unclobber_base::env::path_var;
 use unclobber_base::path::{is_device, resolve};
+use unclobber_hosts::{Folder, FolderUse, Host};
 use unclobber_observe::Repo;
 use unclobber_predict::vaults;
-use unclobber_rules::place::is_settings_file;
 use unclobber_rules::{Facts, Place};
 
-use super::{Situation, host};
+use super::Situation;
 
 /// What lies around home. A write within home needs none of it.
 #[derive(Default)]
@@ -19,9 +19,8 @@ pub struct Surroundings {
     worktrees: OnceCell<Vec<PathBuf>>,
     temp_roots: OnceCell<Vec<PathBuf>>,
     declared: OnceCell<Vec<PathBuf>>,
-    opened: OnceCell<host::OpenedFolders>,
+    opened: OnceCell<Vec<Folder>>,
     vaults: OnceCell<Vec<PathBuf>>,
-    host_dir: OnceCell<PathBuf>,
     home_root: OnceCell<PathBuf>,
 }
 
@@ -56,11 +55,13 @@ impl Situation {
                 Place::Temp
             };
         }
-        let opened = around.opened.get_or_init(|| host::OpenedFolders::read(self));
-        if holds(&opened.scratch, path) {
+        let opened =
+            around.opened.get_or_init(|| self.host.opened_folders(&self.caller, &self.env));
+        let opened = opened.iter().filter(|folder| path.starts_with(&folder.path));
+        if opened.clone().any(|folder| folder.purpose == FolderUse::Scratch) {
             return Place::Scratch;
         }
-        let is_writable = holds(&opened.writable, path)
+        let is_writable = opened.count() > 0
             || self.grants().iter().any(|grant| path.starts_with(&grant.covers))
             || Repo::at(&self.home).is_some_and(|repo| path.starts_with(repo.git_dir))
             || holds(self.vaults(), path);
@@ -69,28 +70,31 @@ impl Situation {
 
     fn place_in_host_folders(&self, path: &Path) -> Option<Place> {
         if self
-            .scratchpad
+            .caller
+            .scratch_dir
             .as_ref()
             .is_some_and(|folder| folder.is_absolute() && path.starts_with(resolve(folder)))
         {
             return Some(Place::Scratch);
         }
-        let host_dir = self.surroundings.host_dir.get_or_init(|| resolve(&self.env.host_dir));
-        let parts: Vec<_> = path
-            .strip_prefix(host_dir)
-            .ok()?
-            .iter()
-            .take(3)
-            .filter_map(|part| part.to_str())
-            .collect();
-        match parts[..] {
-            ["plans", ..] => Some(Place::Scratch),
-            ["projects", _, session] if session == self.session_id => Some(Place::Scratch),
-            ["agent-memory", ..] | ["projects", _, "memory"] => Some(Place::Writable),
-            // `self` looks after what concerns the guards there.
-            [_] if is_settings_file(path, host_dir) => Some(Place::Writable),
-            _ => None,
+        self.host.own_folder(path, &self.caller, &self.env).map(|purpose| match purpose {
+            FolderUse::Scratch => Place::Scratch,
+            FolderUse::Lasting => Place::Writable,
+        })
+    }
+
+    /// The files in which a host's hooks could be registered for this session.
+    pub(crate) fn settings_files_of(&self, host: &dyn Host) -> Vec<PathBuf> {
+        let mut files = host.user_settings_files(&self.env);
+        files.extend(host.project_settings_files(&self.home));
+        if self.launch_dir != self.home {
+            files.extend(host.project_settings_files(&self.launch_dir));
         }
+        files
+    }
+
+    pub(crate) fn is_settings_file(&self, path: &Path) -> bool {
+        self.settings_files(path, false).iter().any(|file| resolve(file) == path)
     }
 
     /// Worktrees outside home that the session created, entered or stands in.
@@ -118,7 +122,7 @@ impl Situation {
     pub(crate) fn temp_roots(&self) -> &[PathBuf] {
         self.surroundings.temp_roots.get_or_init(|| {
             let usual = ["/tmp", "/var/tmp", "/dev/shm", "/var/folders"].map(PathBuf::from);
-            let set = ["TMPDIR", "CLAUDE_CODE_TMPDIR"].into_iter().filter_map(path_var);
+            let set = path_var("TMPDIR").into_iter().chain(self.host.temp_folder());
             usual
                 .into_iter()
                 .chain(set)
@@ -170,7 +174,7 @@ impl Situation {
     /// The folder whose `.unclobber.toml` governs a path.
     pub(super) fn project_of(&self, path: &Path) -> Option<PathBuf> {
         if let Ok(inside) = path.strip_prefix(&self.home) {
-            if inside.starts_with(".claude/worktrees")
+            if self.host.worktree_folder().is_some_and(|folder| inside.starts_with(folder))
                 && let Some(worktree) = Repo::around(path)
             {
                 return Some(worktree.root);

@@ -4,14 +4,16 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use unclobber_base::path::resolve;
 use unclobber_base::{Digest, file};
 use unclobber_config::Config;
 use unclobber_journal::Ownership;
+use unclobber_model::GuardSettings;
 use unclobber_observe::{Repo, Standing, disposable};
 use unclobber_predict::{Context, Effect, RealDisk};
-use unclobber_rules::{Doomed, Facts, Owner, Place};
+use unclobber_rules::{Doomed, Facts, Owner, Place, lines};
 
-use super::{Situation, doomed, host};
+use super::{Situation, doomed};
 
 impl Facts for Situation {
     fn context(&self) -> Context<'_> {
@@ -44,15 +46,15 @@ impl Facts for Situation {
     }
 
     fn unseen(&self, lines: HashSet<u64>) -> Option<HashSet<u64>> {
-        let ledger = self.session.ledger(self.agent.as_deref());
+        let ledger = self.session.ledger(self.caller.agent.as_deref());
         if !ledger.exists() && !self.session.ledger(None).exists() && !self.has_transcript() {
             return None;
         }
         let mut unseen = ledger.missing(lines);
-        if let Some(transcript) =
-            self.transcript.as_ref().filter(|_| !unseen.is_empty() && self.agent.is_none())
-        {
-            host::attached_lines(transcript).iter().for_each(|line| _ = unseen.remove(line));
+        if !unseen.is_empty() {
+            let attached = self.host.attached_texts(&self.caller);
+            let shown = attached.iter().flat_map(|text| lines::hashes(text));
+            shown.for_each(|line| _ = unseen.remove(&line));
         }
         Some(unseen)
     }
@@ -104,6 +106,18 @@ impl Facts for Situation {
     fn as_found(&self, path: &Path, content: Digest) -> Option<Vec<u8>> {
         let visit = self.property().visits.get(path).filter(|visit| visit.left == content)?;
         self.archive().copies.get(visit.found).ok()?
+    }
+
+    fn settings_files(&self, path: &Path, is_removed: bool) -> Vec<PathBuf> {
+        let files = unclobber_hosts::ALL.iter().flat_map(|host| self.settings_files_of(*host));
+        files.filter(|file| is_removed || file.extension() == path.extension()).collect()
+    }
+
+    fn guard_settings(&self, file: &Path, content: &[u8]) -> GuardSettings {
+        let is_its = |own: &PathBuf| own == file || resolve(own) == file;
+        let mut hosts = unclobber_hosts::ALL.iter();
+        let host = hosts.find(|host| self.settings_files_of(**host).iter().any(is_its));
+        host.unwrap_or(&self.host).guard_settings(file, content)
     }
 
     fn is_confirmed(&self, path: &Path, content: Digest) -> bool {

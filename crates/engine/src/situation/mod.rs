@@ -4,7 +4,6 @@ mod boundary;
 pub(crate) mod doomed;
 mod facts;
 mod git_losses;
-mod host;
 mod ownership;
 
 use std::cell::{OnceCell, RefCell};
@@ -15,9 +14,10 @@ use std::rc::Rc;
 use unclobber_base::path::resolve;
 use unclobber_base::{Env, env};
 use unclobber_config::{Config, ConfigError};
-use unclobber_hosts::Payload;
+use unclobber_hosts::Host;
 use unclobber_journal::grants::Grant;
 use unclobber_journal::{Property, SessionStore, Store};
+use unclobber_model::{Call, Caller};
 use unclobber_observe::{Repo, Standing, Status, disposable};
 use unclobber_predict::{Change, Effect, Prediction, Request};
 use unclobber_rules::Facts;
@@ -30,6 +30,9 @@ pub(crate) const BY_HAND: &str = "by hand in ";
 
 pub struct Situation {
     pub env: Env,
+    pub host: &'static dyn Host,
+    /// With its launch folder filled in and resolved.
+    pub caller: Caller,
     pub store: Store,
     pub cwd: PathBuf,
     pub launch_dir: PathBuf,
@@ -39,9 +42,6 @@ pub struct Situation {
     pub user_config: Config,
     pub(crate) session_id: String,
     pub(crate) session: SessionStore,
-    pub(crate) agent: Option<String>,
-    transcript: Option<PathBuf>,
-    scratchpad: Option<PathBuf>,
     /// The file that a job's step is there to write anew.
     pub(crate) produced: Option<PathBuf>,
     configs: RefCell<HashMap<PathBuf, Rc<Config>>>,
@@ -61,23 +61,16 @@ pub fn home_of(launch_dir: &Path, env: &Env) -> PathBuf {
 }
 
 impl Situation {
-    pub fn of(env: Env, payload: &Payload) -> Self {
-        let launch_dir = env::path_var("CLAUDE_PROJECT_DIR");
-        Self::launched_in(env, payload, launch_dir.as_deref())
-    }
-
-    /// For a payload whose launch folder is not this process's to know.
-    pub fn launched_in(env: Env, payload: &Payload, launch_dir: Option<&Path>) -> Self {
-        let given = payload.cwd.as_deref().and_then(|cwd| std::path::absolute(cwd).ok());
+    pub fn new(env: Env, host: &'static dyn Host, caller: &Caller) -> Self {
+        let given = caller.cwd.as_deref().and_then(|cwd| std::path::absolute(cwd).ok());
         let cwd = given
-            .clone()
             .or_else(|| std::env::current_dir().ok())
-            .or(launch_dir.map(Into::into))
+            .or(caller.launch_dir.clone())
             .unwrap_or_else(|| "/".into());
-        let launch_dir = resolve(launch_dir.unwrap_or(&cwd));
+        let launch_dir = resolve(caller.launch_dir.as_deref().unwrap_or(&cwd));
         let home = home_of(&launch_dir, &env);
         let session_id =
-            payload.session_id.clone().unwrap_or_else(|| format!("{BY_HAND}{}", home.display()));
+            caller.session.clone().unwrap_or_else(|| format!("{BY_HAND}{}", home.display()));
         let store = Store::new(&env);
         let (user_config, problem) = match Config::load_user(&env) {
             Ok(config) => (config, None),
@@ -85,9 +78,8 @@ impl Situation {
         };
         Self {
             session: store.session(&session_id),
-            agent: payload.agent_id.clone(),
-            transcript: payload.transcript_path.clone(),
-            scratchpad: payload.scratchpad_dir.clone(),
+            host,
+            caller: Caller { launch_dir: Some(launch_dir.clone()), ..caller.clone() },
             produced: env::path_var(env::PRODUCES_VAR).map(|path| resolve(&path)),
             configs: RefCell::default(),
             problem: RefCell::new(problem),
@@ -105,10 +97,15 @@ impl Situation {
         }
     }
 
+    /// For a command that is run in this folder, and that no host's event lies behind.
+    pub fn in_folder(env: Env, folder: &Path, session: Option<String>) -> Self {
+        let caller = Caller { session, cwd: Some(folder.into()), ..Caller::default() };
+        Self::new(env, unclobber_hosts::DEFAULT, &caller)
+    }
+
     /// What the call would do, with the paths of any `unclobber restore` looked up.
-    pub fn predict(&self, payload: &Payload) -> Result<Prediction, GuardError> {
-        let mut prediction =
-            unclobber_predict::predict(payload.tool(), &payload.tool_input, &self.context())?;
+    pub fn predict(&self, call: &Call) -> Result<Prediction, GuardError> {
+        let mut prediction = unclobber_predict::predict(call, &self.context())?;
         for request in &prediction.requests {
             if let Request::Restore { id } = request
                 && let Some(record) = self.store.find_record(id)?
@@ -153,19 +150,13 @@ impl Situation {
     }
 
     pub(crate) fn has_transcript(&self) -> bool {
-        self.transcript.as_ref().is_some_and(|transcript| transcript.is_file())
+        self.caller.transcript.as_ref().is_some_and(|transcript| transcript.is_file())
     }
 
     /// The situation anew, if a live host's transcript had yet to reach this call.
-    pub(crate) fn caught_up(&self, payload: &Payload) -> Option<Self> {
-        let is_live = self.agent.is_none() && env::var("CLAUDE_PID").is_some();
-        let transcript = self.transcript.as_deref().filter(|_| is_live)?;
-        host::catch_up(transcript, payload.tool_use_id.as_deref()?)
-            .then(|| Self::of(self.env.clone(), payload))
-    }
-
-    pub(crate) fn has_made_calls(&self) -> bool {
-        self.transcript.as_deref().is_some_and(host::has_results)
+    pub(crate) fn caught_up(&self, call: &Call) -> Option<Self> {
+        let anew = || Self::new(self.env.clone(), self.host, &self.caller);
+        self.host.catch_up(&self.caller, call).then(anew)
     }
 
     /// Grants that cannot be read grant nothing.

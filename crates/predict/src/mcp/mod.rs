@@ -23,12 +23,11 @@ pub use self::locate::likely_note;
 pub use self::obsidian_cli::obsidian_command;
 use crate::{Context, Prediction};
 
-pub fn translate(tool: &str, input: &Value, context: &Context) -> Prediction {
-    let (server, name) = tool.rsplit_once("__").unwrap_or(("", tool));
-    let call = Call { server: server.trim_start_matches("mcp__"), input, context };
+pub fn translate(server: &str, name: &str, input: &Value, context: &Context) -> Prediction {
+    let call = Call { server, input, context };
     let mut declared = context.config.layers().iter().flat_map(|layer| &layer.file.mcp);
     if let Some(own) = declared.find(|own| {
-        own.covers_tool(tool)
+        own.covers_tool(&format!("mcp__{server}__{name}"))
             && own.when.iter().all(|(key, value)| call.equals(key, &value.to_string()))
     }) {
         return Contract::from(own).predict(&Place::from(own), &call);

@@ -3,7 +3,6 @@
 mod git_rm;
 mod outside;
 mod self_protection;
-mod settings;
 mod user_rules;
 mod zones;
 
@@ -11,8 +10,7 @@ use std::path::Path;
 
 use unclobber_predict::{Change, Effect, GitAction, Request};
 
-pub use self_protection::{is_settings_file, judge_settings};
-pub use settings::Concerns;
+pub use self_protection::judge_settings;
 pub use user_rules::judge as judge_arguments;
 
 use crate::{Facts, Finding};

@@ -5,21 +5,15 @@ use std::path::{Path, PathBuf};
 
 use unclobber_base::quote;
 use unclobber_config::{Level, Origin, PROJECT_FILE, Rule};
+use unclobber_model::GuardSettings;
 use unclobber_predict::{Change, Effect, FileKind, Request};
 
 use super::Target;
-use super::settings::Concerns;
 use crate::net::Net;
 use crate::{BINARIES, Facts, Finding, Place};
 
 const ADVICE: &str =
     "Only the user can approve this. If nobody does, leave it and say what you wanted to change.";
-const SETTINGS_NAMES: [&str; 2] = ["settings.json", "settings.local.json"];
-
-pub fn is_settings_file(path: &Path, host_dir: &Path) -> bool {
-    SETTINGS_NAMES.iter().any(|name| path.ends_with(name))
-        && path.parent().is_some_and(|folder| folder.ends_with(".claude") || folder == host_dir)
-}
 
 pub fn judge_request(request: &Request, facts: &dyn Facts) -> Option<Finding> {
     let home = facts.home();
@@ -78,22 +72,20 @@ pub fn judge_measured(
 ) -> Option<Finding> {
     match own_file(target, facts) {
         Some(own) => finding(own, facts),
-        None => judge_settings(
-            &settings_files(target, facts).next()?,
-            &Concerns::of(before),
-            after,
-            facts,
-        ),
+        None => {
+            let file = settings_files(target, facts).next()?;
+            judge_settings(&file, &facts.guard_settings(&file, before), after, facts)
+        }
     }
 }
 
 pub fn judge_settings(
     file: &Path,
-    before: &Concerns,
+    before: &GuardSettings,
     after: &[u8],
     facts: &dyn Facts,
 ) -> Option<Finding> {
-    finding((file.to_owned(), before.weakened_by(&Concerns::of(after))?), facts)
+    finding((file.to_owned(), before.weakened_by(&facts.guard_settings(file, after))?), facts)
 }
 
 fn finding((path, what): (PathBuf, String), facts: &dyn Facts) -> Option<Finding> {
@@ -139,19 +131,7 @@ fn own_file(target: &Target, facts: &dyn Facts) -> Option<(PathBuf, String)> {
 /// The settings files of this session that an effect reaches.
 fn settings_files(target: &Target, facts: &dyn Facts) -> impl Iterator<Item = PathBuf> {
     let context = facts.context();
-    let may_reach =
-        target.is_removed || target.path.extension().is_some_and(|extension| extension == "json");
-    let folders = may_reach.then(|| {
-        [
-            context.env.host_dir.clone(),
-            facts.home().join(".claude"),
-            context.launch_dir.join(".claude"),
-        ]
-    });
-    let files = folders
-        .into_iter()
-        .flatten()
-        .flat_map(|folder| SETTINGS_NAMES.map(|name| folder.join(name)));
+    let files = facts.settings_files(target.path, target.is_removed).into_iter();
     // A settings file is often a link into a dotfiles repository.
     let spellings = files
         .flat_map(move |file| [context.disk.resolve(&file), context.disk.resolve_entry(&file)]);
@@ -165,16 +145,17 @@ fn weakened_settings(
 ) -> Option<(PathBuf, String)> {
     let disk = facts.context().disk;
     settings_files(target, facts).find_map(|file| {
-        let before = Concerns::of(&disk.read(&file).ok().flatten().unwrap_or_default());
+        let before =
+            facts.guard_settings(&file, &disk.read(&file).ok().flatten().unwrap_or_default());
         let net = Net::of(effects, disk);
         let what = match net.writes.get(&file).map(|write| write.after(disk)) {
-            Some(Some(after)) => before.weakened_by(&Concerns::of(&after)),
-            Some(None) => before.protects().then(|| {
+            Some(Some(after)) => before.weakened_by(&facts.guard_settings(&file, &after)),
+            Some(None) => (!before.protecting.is_empty()).then(|| {
                 "rewrites the guards' registration in a way that cannot be checked; Edit can be"
                     .into()
             }),
             None if target.is_removed && disk.kind(&file) != Some(FileKind::Folder) => {
-                before.weakened_by(&Concerns::default())
+                before.weakened_by(&GuardSettings::default())
             }
             None => None,
         };

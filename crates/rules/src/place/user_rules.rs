@@ -3,17 +3,20 @@
 use serde_json::Value;
 use unclobber_base::quote;
 use unclobber_config::{Level, UserRule};
+use unclobber_model::{Action, Call};
 
 use crate::{Facts, Finding};
 
-pub fn judge(tool: &str, input: &Value, facts: &dyn Facts) -> Vec<Finding> {
+pub fn judge(call: &Call, facts: &dyn Facts) -> Vec<Finding> {
     let config = facts.config(facts.home());
     let rules = config
         .layers()
         .iter()
         .flat_map(|layer| layer.file.rule.iter().map(move |rule| (rule, &layer.origin)));
     let matching = rules.filter(|(rule, _)| {
-        rule.decision != Level::Off && rule.covers_tool(tool) && matches(rule, input)
+        rule.decision != Level::Off
+            && rule.covers_tool(&call.tool, matches!(call.action, Action::Shell { .. }))
+            && matches(rule, &call.arguments)
     });
     let finding = |(rule, origin): (&UserRule, _)| Finding {
         rule: "rule",

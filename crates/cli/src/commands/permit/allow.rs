@@ -4,7 +4,7 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{bail, ensure};
 use unclobber_base::path::resolve;
-use unclobber_base::{Env, env, quote};
+use unclobber_base::{Env, quote};
 use unclobber_engine::{home_of, permits};
 use unclobber_journal::Store;
 use unclobber_journal::audit::{Entry, Kind};
@@ -47,7 +47,7 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
     if args.revoke {
         return revoke(&store, &project, &path);
     }
-    if env::session_id().is_some() || env::var("CLAUDECODE").is_some() {
+    if unclobber_hosts::surrounding().is_some() {
         writeln!(
             out,
             "This command grants nothing inside a session. If it was the whole call and the user approved it, the grant is made as the call ends."

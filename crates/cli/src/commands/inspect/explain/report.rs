@@ -45,10 +45,10 @@ pub struct Report {
 
 impl Report {
     pub fn of(subject: Subject, env: &Env) -> Self {
-        let (situation, payload) = (subject.situation(env), &subject.payload);
+        let (situation, call) = (subject.situation(env), &subject.call);
         let mut report = Self {
-            tool: payload.tool().into(),
-            command: payload.tool_input["command"].as_str().unwrap_or_default().into(),
+            tool: call.tool.clone(),
+            command: call.command().unwrap_or_default().into(),
             cwd: situation.cwd.display().to_string(),
             home: situation.home.display().to_string(),
             notes: subject.notes.clone(),
@@ -73,11 +73,11 @@ impl Report {
     }
 
     fn judge(&mut self, subject: &Subject, situation: &Situation) {
-        let payload = &subject.payload;
-        let predicted = situation.predict(payload);
+        let call = &subject.call;
+        let predicted = situation.predict(call);
         let verdict = |check| match &predicted {
             Ok(prediction) => {
-                Verdict::of(check, payload, prediction, &subject.situation(&situation.env))
+                Verdict::of(check, call, prediction, &subject.situation(&situation.env))
             }
             Err(error) => Verdict::failed(check, error),
         };
@@ -85,7 +85,7 @@ impl Report {
         self.verdict = Some(self.strictest().map_or("pass", |level| screen::level(level).0));
 
         let prediction = predicted.unwrap_or_else(|_| Prediction::opaque());
-        self.guards.push(Verdict::of_drift(payload, &prediction));
+        self.guards.push(Verdict::of_drift(call, &prediction));
         let describe = |effect| effects::describe(effect, situation);
         self.effects = prediction.effects.iter().map(describe).collect();
         self.permits = leave::permits(&prediction.effects, situation);
@@ -113,12 +113,7 @@ impl Report {
         if !subject.is_whole && needs_only_paths && entry.cwd.is_some() {
             let effects = entry.paths.iter().map(|path| Effect::new(path.into(), Change::Touch));
             let prediction = Prediction { effects: effects.collect(), ..Prediction::default() };
-            self.guards.push(Verdict::of(
-                Check::Boundary,
-                &subject.payload,
-                &prediction,
-                situation,
-            ));
+            self.guards.push(Verdict::of(Check::Boundary, &subject.call, &prediction, situation));
             self.notes.push("The verdict above is on the logged paths alone.".into());
         }
     }

@@ -1,24 +1,25 @@
 //! The call to explain, from wherever it comes.
 
 use std::io::{self, IsTerminal, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Context as _, anyhow, bail, ensure};
+use anyhow::{Context as _, anyhow, bail};
 use clap::error::ErrorKind;
-use serde_json::json;
-use unclobber_base::{Env, env, quote, text};
+use unclobber_base::{Env, quote, text};
 use unclobber_engine::Situation;
-use unclobber_hosts::{Event, Incoming, MAX_PAYLOAD_BYTES, Payload};
+use unclobber_hosts::{DEFAULT, Decoded, Host, Incoming, MAX_PAYLOAD_BYTES};
 use unclobber_journal::Store;
+use unclobber_model::{Action, Call, Caller, Event, Phase};
 
 use super::Args;
 use crate::commands::inspect::log::{self, Found};
 
 pub struct Subject {
-    pub payload: Payload,
-    launch_dir: Option<PathBuf>,
+    host: &'static dyn Host,
+    caller: Caller,
+    pub call: Call,
     pub logged: Option<Found>,
-    /// Whether `payload` holds the call's whole input. The log keeps little of it.
+    /// Whether `call` has its whole input. The log keeps little of it.
     pub is_whole: bool,
     /// What the reader should know about how the call was judged.
     pub notes: Vec<String>,
@@ -29,12 +30,11 @@ impl Subject {
         let store = Store::new(env);
         let source = args.source.as_deref().filter(|source| *source != Path::new("-"));
         let mut subject = match (&args.command, source) {
-            (Some(command), _) => Self::of_payload(Payload {
-                tool_name: Some("Bash".into()),
-                tool_input: json!({ "command": command }),
-                session_id: env::session_id(),
-                ..Payload::default()
-            }),
+            (Some(command), _) => {
+                let (host, caller) =
+                    unclobber_hosts::surrounding().unwrap_or((DEFAULT, Caller::default()));
+                Self::of_call(host, caller, host.shell_call(command))
+            }
             (None, Some(source)) => match as_id(source) {
                 Some(id) => Self::of_entry(log::find(&store, id)?),
                 None => std::fs::File::open(source)
@@ -52,14 +52,13 @@ impl Subject {
             folder.canonicalize().with_context(|| format!("--project {}", quote::shown(folder)))
         });
         let of_session = || {
-            let presence = store.session(subject.payload.session_id.as_ref()?).presence()?;
+            let presence = store.session(subject.caller.session.as_ref()?).presence()?;
             Some(presence.homes.first()?.to_path_buf())
         };
-        let of_process =
-            || env::path_var("CLAUDE_PROJECT_DIR").filter(|_| subject.logged.is_none());
-        subject.launch_dir = named.transpose()?.or_else(of_process).or_else(of_session);
+        let launch_dir = named.transpose()?.or(subject.caller.launch_dir.clone());
+        subject.caller.launch_dir = launch_dir.or_else(of_session);
         let is_remembered = |id: &String| store.session(id).ledger(None).exists();
-        if subject.is_whole && !subject.payload.session_id.as_ref().is_some_and(is_remembered) {
+        if subject.is_whole && !subject.caller.session.as_ref().is_some_and(is_remembered) {
             let note = "The call belongs to no session that the guards remember. In one, `unseen` \
                 applies too, and the session may shrink or delete its own files.";
             subject.notes.push(note.into());
@@ -69,28 +68,32 @@ impl Subject {
 
     /// Each guard starts from a situation of its own.
     pub fn situation(&self, env: &Env) -> Situation {
-        Situation::launched_in(env.clone(), &self.payload, self.launch_dir.as_deref())
+        Situation::new(env.clone(), self.host, &self.caller)
     }
 
-    fn of_payload(payload: Payload) -> Self {
-        Self { payload, launch_dir: None, logged: None, is_whole: true, notes: Vec::new() }
+    fn of_call(host: &'static dyn Host, caller: Caller, call: Call) -> Self {
+        Self { host, caller, call, logged: None, is_whole: true, notes: Vec::new() }
     }
 
     fn read(source: impl Read) -> anyhow::Result<Self> {
         let mut bytes = Vec::new();
         source.take(MAX_PAYLOAD_BYTES).read_to_end(&mut bytes)?;
-        let incoming = Payload::parse(text::decode(&bytes).as_bytes(), Event::PreToolUse)
+        let decoded = DEFAULT
+            .decode(text::decode(&bytes).as_bytes(), Phase::BeforeCall)
             .map_err(|error| anyhow!("{error}. The guards deny a call that they cannot read"))?;
-        let payload = match incoming {
-            Incoming::Claude(payload) => *payload,
-            Incoming::Foreign { host } => {
+        let Incoming { caller, event } = match decoded {
+            Decoded::Own(incoming) => *incoming,
+            Decoded::Foreign(host) => {
                 bail!("this payload is from {host}. The guards let it pass, and do not protect it")
             }
         };
-        let event = payload.event();
-        ensure!(payload.tool_name.is_some(), "this {} payload is not about one call", event.name());
-        let mut subject = Self::of_payload(payload);
-        if event != Event::PreToolUse {
+        let (call, has_run) = match event {
+            Event::BeforeCall(call) => (call, false),
+            Event::AfterCall(call, _) => (call, true),
+            _ => bail!("this payload is not about one call"),
+        };
+        let mut subject = Self::of_call(DEFAULT, caller, call);
+        if has_run {
             let note = "The payload is from after the call. It is judged as if it were yet to run.";
             subject.notes.push(note.into());
         }
@@ -99,7 +102,11 @@ impl Subject {
 
     fn of_entry(found: Found) -> Self {
         let entry = &found.entry;
-        let is_shell = matches!(&*entry.tool, "Bash" | "Monitor");
+        let call = DEFAULT.call(
+            &entry.tool,
+            DEFAULT.shell_call(entry.command.as_deref().unwrap_or_default()).arguments,
+        );
+        let is_shell = matches!(call.action, Action::Shell { .. });
         let (is_whole, note) = match entry.command.as_deref().filter(|_| is_shell) {
             _ if entry.tool.is_empty() => (false, "This entry is not about a call."),
             None => (false, "The log keeps no file contents, so the call cannot be judged again."),
@@ -110,18 +117,17 @@ impl Subject {
             ),
             Some(_) => (true, "The command was judged again, on the files as they are now."),
         };
-        let payload = Payload {
-            tool_name: Some(entry.tool.clone()),
-            tool_input: if is_whole { json!({ "command": entry.command }) } else { json!({}) },
-            session_id: Some(entry.session.clone()).filter(|id| !id.is_empty()),
+        let caller = Caller {
+            session: Some(entry.session.clone()).filter(|id| !id.is_empty()),
             cwd: entry.cwd.as_ref().map(Into::into),
-            ..Payload::default()
+            ..Caller::default()
         };
+        let call = if is_whole { call } else { Call { tool: call.tool, ..Call::default() } };
         let mut notes = vec![note.to_owned()];
         if is_whole && entry.cwd.is_none() {
             notes.push("The entry names no folder, so the working folder stands in.".into());
         }
-        Self { payload, launch_dir: None, logged: Some(found), is_whole, notes }
+        Self { host: DEFAULT, caller, call, logged: Some(found), is_whole, notes }
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 use unclobber_config::{Config, Level, Origin, Rule, Thresholds};
 use unclobber_engine::{Check, DriftGuard, Guard, Situation, report};
-use unclobber_hosts::Payload;
+use unclobber_model::{Action, Call};
 use unclobber_predict::Prediction;
 use unclobber_rules::{Facts, Finding};
 
@@ -73,13 +73,8 @@ pub fn governing<'a>(rule: Rule, path: Option<&'a Path>, facts: &'a dyn Facts) -
 }
 
 impl Verdict {
-    pub fn of(
-        check: Check,
-        payload: &Payload,
-        prediction: &Prediction,
-        situation: &Situation,
-    ) -> Self {
-        let findings = match check.verdict(payload, prediction, situation) {
+    pub fn of(check: Check, call: &Call, prediction: &Prediction, situation: &Situation) -> Self {
+        let findings = match check.verdict(call, prediction, situation) {
             Ok(findings) => report::by_strictness(findings),
             Err(error) => return Self::failed(check, &error),
         };
@@ -103,8 +98,8 @@ impl Verdict {
         Self { guard: check.guard_name(), verdict: "deny", findings: vec![objection] }
     }
 
-    pub fn of_drift(payload: &Payload, prediction: &Prediction) -> Self {
-        let skips = prediction.is_read_only() && payload.tool() != "EnterWorktree";
+    pub fn of_drift(call: &Call, prediction: &Prediction) -> Self {
+        let skips = prediction.is_read_only() && call.action != Action::EnterWorktree;
         let verdict = if skips { "skips" } else { "measures" };
         Self { guard: DriftGuard::NAME, verdict, findings: Vec::new() }
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use unclobber_base::path::normalize;
 use unclobber_config::{Level, Rule};
 use unclobber_engine::Check;
-use unclobber_hosts::Payload;
+use unclobber_model::Action;
 use unclobber_predict::{Change, Context, Prediction, predict};
 use unclobber_rules::content::is_worth_protecting;
 use unclobber_rules::{Facts, Finding, Place};
@@ -33,25 +33,34 @@ pub type Doubt = (Cause, Option<&'static str>);
 
 /// The file that a file tool names.
 pub fn target(call: &Call, session: &Session) -> Option<PathBuf> {
-    let named = session.today.env.expand_tilde(call.told.tool_input["file_path"].as_str()?);
+    let (Action::Read { path } | Action::Write { path, .. } | Action::Edit { path, .. }) =
+        &call.told.call.action
+    else {
+        return None;
+    };
+    let named = session.today.env.expand_tilde(path);
     Some(session.layout.resolve(&normalize(&call.cwd.join(named))))
 }
 
 /// `None` for a call that lacks an argument, which the host rejects itself.
-pub fn judge(call: &Call, payload: &Payload, session: &Session, seen: &Seen) -> Option<Judgement> {
-    let target = target(call, session).filter(|_| call.tool() == "Edit");
+pub fn judge(call: &Call, session: &Session, seen: &Seen) -> Option<Judgement> {
+    let target = target(call, session);
+    let replaced = match &call.told.call.action {
+        Action::Edit { replacements, .. } if replacements.len() == 1 => Some(&*replacements[0].old),
+        _ => None,
+    };
     let read = |unknown| {
         let mut disk = RecordedDisk::new(&session.files, &session.layout, call, unknown);
-        let prediction = translate(payload, session, &disk, call)?;
+        let prediction = translate(session, &disk, call)?;
         let mut of_excerpt = None;
         let is_blind = prediction.effects.iter().any(|effect| effect.change == Change::Edit(None));
-        if let Some(path) = target.as_deref().filter(|_| is_blind) {
+        if let Some(path) = target.as_deref().filter(|_| is_blind && replaced.is_some()) {
             disk = RecordedDisk::new(&session.files, &session.layout, call, unknown);
-            disk.excerpt = payload.tool_input["old_string"].as_str().map(|text| (path, text));
-            of_excerpt = translate(payload, session, &disk, call);
+            disk.excerpt = replaced.map(|text| (path, text));
+            of_excerpt = translate(session, &disk, call);
         }
         let judged = of_excerpt.as_ref().unwrap_or(&prediction);
-        let reading = Reading { call, payload, session, seen, disk: &disk, prediction: judged };
+        let reading = Reading { call, session, seen, disk: &disk, prediction: judged };
         let (findings, doubt) = reading.judge();
         let judgement = Judgement { prediction, other_prediction: None, findings, doubt };
         Some((judgement, disk.has_assumed.get()))
@@ -69,15 +78,10 @@ pub fn judge(call: &Call, payload: &Payload, session: &Session, seen: &Seen) -> 
     Some(judgement)
 }
 
-fn translate(
-    payload: &Payload,
-    session: &Session,
-    disk: &RecordedDisk,
-    call: &Call,
-) -> Option<Prediction> {
+fn translate(session: &Session, disk: &RecordedDisk, call: &Call) -> Option<Prediction> {
     let context = Context { cwd: &call.cwd, disk, ..session.today.context() };
-    disk.reads_settings.set(payload.tool().starts_with("mcp__"));
-    let prediction = predict(payload.tool(), &payload.tool_input, &context);
+    disk.reads_settings.set(matches!(call.told.call.action, Action::Mcp { .. }));
+    let prediction = predict(&call.told.call, &context);
     disk.reads_settings.set(false);
     prediction.ok()
 }
@@ -94,7 +98,6 @@ fn split(one: &[Finding], other: &[Finding]) -> (Vec<Finding>, Option<&'static s
 
 struct Reading<'a> {
     call: &'a Call,
-    payload: &'a Payload,
     session: &'a Session,
     seen: &'a Seen,
     disk: &'a RecordedDisk<'a>,
@@ -110,7 +113,7 @@ impl Reading<'_> {
     fn apply_rules(&self, facts: &RecordedFacts) -> Vec<Finding> {
         let checks = Check::ALL.into_iter();
         let checks = checks.filter(|it| *it == Check::Boundary || !self.prediction.is_read_only());
-        checks.flat_map(|check| check.judge(self.payload, self.prediction, facts)).collect()
+        checks.flat_map(|check| check.judge(&self.call.told.call, self.prediction, facts)).collect()
     }
 
     fn judge(&self) -> (Vec<Finding>, Option<Doubt>) {
@@ -137,7 +140,11 @@ impl Reading<'_> {
         let cause = match () {
             () if is(&[Rule::Outside, Rule::Zone, Rule::Locked]) => return None,
             // An edit spells out both the lines that go and the comment that stands in for them.
-            () if is(&[Rule::Placeholder]) && self.call.tool() == "Edit" => return None,
+            () if is(&[Rule::Placeholder])
+                && matches!(self.call.told.call.action, Action::Edit { .. }) =>
+            {
+                return None;
+            }
             () if is(&[Rule::SelfProtection])
                 && !finding.paths.iter().any(|path| is_json(path)) =>
             {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 use serde_json::Value;
-use unclobber_hosts::BatchCall;
+use unclobber_model::Call;
 use unclobber_transcript::CallResult;
 
 /// A Read without a limit stops here.
@@ -21,9 +21,9 @@ pub enum Recorded {
     Edited(String),
 }
 
-pub fn of(call: &BatchCall, result: &CallResult, text: &str) -> Recorded {
-    let input = &call.tool_input;
-    let content = match &*call.tool_name {
+pub fn of(call: &Call, result: &CallResult, text: &str) -> Recorded {
+    let input = &call.arguments;
+    let content = match &*call.tool {
         "Read" => match result.file_read() {
             Some(file) if !file.is_whole => return Recorded::Part(file.content.into_owned()),
             Some(file) => Some(file.content.into_owned()),

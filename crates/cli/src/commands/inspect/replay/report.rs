@@ -115,7 +115,7 @@ impl Report {
         let listed = |outcome| Listed {
             time: call.time,
             session: session.id.clone(),
-            call: call.told.tool_use_id.clone().unwrap_or_default(),
+            call: call.told.call.id.clone(),
             home: session.today.home.display().to_string(),
             tool: call.tool().into(),
             command: call.command().map(mask::command),

@@ -8,7 +8,7 @@ use std::sync::PoisonError;
 use unclobber_base::Env;
 use unclobber_engine::Situation;
 use unclobber_engine::checking::lines_shown;
-use unclobber_hosts::Payload;
+use unclobber_model::Action;
 use unclobber_observe::Repo;
 use unclobber_predict::{Change, Context, Disk, Effect, GitAction, Prediction, Request};
 use unclobber_rules::Facts;
@@ -75,11 +75,9 @@ pub fn replay(files: &[TranscriptFile], replay: &Replay) -> Report {
 
 impl Session {
     fn starting_with(step: &Step, env: &Env) -> Self {
-        let (session_id, cwd) = (Some(step.session.clone()), Some(step.cwd.clone()));
-        let payload = Payload { session_id, cwd, ..Payload::default() };
         Self {
             id: step.session.clone(),
-            today: Situation::launched_in(env.clone(), &payload, None),
+            today: Situation::in_folder(env.clone(), &step.cwd, Some(step.session.clone())),
             is_home_gone: !step.cwd.is_dir(),
             layout: Layout::default(),
             files: Files::default(),
@@ -106,11 +104,13 @@ impl Session {
             }
             What::Changed(path) => self.files.note_change(&self.layout.resolve(&path)),
             What::Finished(call) => {
-                if call.tool() == "EnterWorktree" && call.ending == Ending::Succeeded {
+                if call.told.call.action == Action::EnterWorktree
+                    && call.ending == Ending::Succeeded
+                {
                     self.worktrees.push(self.layout.resolve(&step.cwd));
                 }
                 self.observe(&call);
-                if call.ending != Ending::Invalid && is_guarded(call.tool()) {
+                if call.ending != Ending::Invalid && is_guarded(&call.told.call.action) {
                     self.judge(&call, agent, replay, report);
                 }
                 let disk = RecordedDisk::new(&self.files, &self.layout, &call, Unknown::Present);
@@ -133,13 +133,11 @@ impl Session {
     }
 
     fn judge(&mut self, call: &Call, agent: &mut Agent, replay: &Replay, report: &mut Report) {
-        let (tool_name, tool_input) = (Some(call.tool().into()), call.told.tool_input.clone());
-        let payload = Payload { tool_name, tool_input, ..Payload::default() };
-        let Some(judgement) = judge::judge(call, &payload, self, &agent.seen) else {
+        let Some(judgement) = judge::judge(call, self, &agent.seen) else {
             report.bad_lines += 1;
             return;
         };
-        let id = BuildHasherDefault::<DefaultHasher>::new().hash_one(&call.told.tool_use_id);
+        let id = BuildHasherDefault::<DefaultHasher>::new().hash_one(&call.told.call.id);
         let judged = || replay.judged.lock().unwrap_or_else(PoisonError::into_inner);
         if call.time >= replay.args.since && judged().insert(id) {
             report.add(call, self, &judgement, replay.args.unjudged);
@@ -259,9 +257,7 @@ impl Session {
     }
 }
 
-/// The tools that `hooks.json` registers the checking guards for.
-fn is_guarded(tool: &str) -> bool {
-    tool.starts_with("mcp__")
-        || ["Write", "Edit", "MultiEdit", "NotebookEdit", "Bash", "Monitor", "PowerShell"]
-            .contains(&tool)
+/// Whether the checking guards are registered for a tool that does this.
+fn is_guarded(action: &Action) -> bool {
+    !matches!(action, Action::Read { .. } | Action::EnterWorktree | Action::Inert)
 }

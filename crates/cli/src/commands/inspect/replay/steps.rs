@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use indicatif::ProgressBar;
 use jiff::Timestamp;
-use serde_json::Value;
 use unclobber_base::{file, quote};
-use unclobber_hosts::BatchCall;
+use unclobber_hosts::{DEFAULT, claude};
+use unclobber_model as model;
 use unclobber_transcript::{CallResult, Event, Host, Reader, TranscriptFile};
 
 use super::recorded::{self, Recorded};
@@ -41,8 +41,7 @@ pub enum What {
 }
 
 pub struct Call {
-    /// As a PostToolBatch would give it.
-    pub told: BatchCall,
+    pub told: model::CallResult,
     pub time: Option<Timestamp>,
     pub cwd: PathBuf,
     pub ending: Ending,
@@ -154,12 +153,10 @@ impl<'a> Source<'a> {
             for event in record.events {
                 let what = match event {
                     Event::Call(call) => {
-                        let told = BatchCall {
-                            tool_name: call.tool.into_owned(),
-                            tool_input: call.input.parse().unwrap_or_default(),
-                            tool_use_id: Some(call.id.to_string()),
-                            tool_response: Value::Null,
-                        };
+                        let named =
+                            DEFAULT.call(&call.tool, call.input.parse().unwrap_or_default());
+                        let named = model::Call { id: call.id.to_string(), ..named };
+                        let told = model::CallResult { call: named, shown: None };
                         let (ending, recorded) = (Ending::Invalid, Recorded::Nothing);
                         let issued = Call { told, time, cwd: cwd.into(), ending, recorded };
                         self.issued.insert(call.id.into_owned(), issued);
@@ -200,17 +197,17 @@ impl Call {
             () => Ending::Failed,
         };
         if self.ending == Ending::Succeeded {
-            self.recorded = recorded::of(&self.told, result, &text);
+            self.recorded = recorded::of(&self.told.call, result, &text);
         }
-        self.told.tool_response = text.into();
+        self.told.shown = claude::shown(&self.told.call, text.into());
         self
     }
 
     pub fn tool(&self) -> &str {
-        &self.told.tool_name
+        &self.told.call.tool
     }
 
     pub fn command(&self) -> Option<&str> {
-        self.told.tool_input["command"].as_str()
+        self.told.call.command()
     }
 }

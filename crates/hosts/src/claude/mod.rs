@@ -1,0 +1,104 @@
+//! Claude Code.
+
+mod folders;
+mod payload;
+mod reply;
+mod results;
+mod settings;
+mod tools;
+mod transcript;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use unclobber_base::{Env, env};
+use unclobber_model::{Answer, Call, Caller, GuardSettings, Phase};
+
+pub use self::results::shown;
+use crate::{Decoded, Folder, FolderUse, Host, PayloadError, Reply};
+
+pub struct Claude;
+
+impl Host for Claude {
+    fn name(&self) -> &'static str {
+        "claude"
+    }
+
+    fn title(&self) -> &'static str {
+        "Claude Code"
+    }
+
+    fn decode(&self, payload: &[u8], default: Phase) -> Result<Decoded, PayloadError> {
+        payload::decode(payload, default)
+    }
+
+    fn encode(&self, answer: &Answer, phase: Phase) -> Reply {
+        reply::encode(answer, phase)
+    }
+
+    fn call(&self, tool: &str, arguments: Value) -> Call {
+        tools::call(String::new(), tool.to_owned(), arguments)
+    }
+
+    fn shell_call(&self, command: &str) -> Call {
+        self.call("Bash", json!({ "command": command }))
+    }
+
+    fn caller_of_command(&self) -> Option<Caller> {
+        let session = env::var("CLAUDE_CODE_SESSION_ID");
+        (session.is_some() || env::var("CLAUDECODE").is_some())
+            .then(|| Caller { session, ..Caller::default() })
+    }
+
+    fn prepare_commands(&self, script: &str) -> io::Result<()> {
+        let Some(path) = env::path_var("CLAUDE_ENV_FILE") else { return Ok(()) };
+        std::fs::File::options().create(true).append(true).open(path)?.write_all(script.as_bytes())
+    }
+
+    fn state_folder(&self, env: &Env) -> PathBuf {
+        env.host_dir.clone()
+    }
+
+    fn own_folder(&self, path: &Path, caller: &Caller, env: &Env) -> Option<FolderUse> {
+        folders::own(path, caller, env)
+    }
+
+    fn opened_folders(&self, caller: &Caller, env: &Env) -> Vec<Folder> {
+        folders::opened(caller, env)
+    }
+
+    fn temp_folder(&self) -> Option<PathBuf> {
+        env::path_var("CLAUDE_CODE_TMPDIR")
+    }
+
+    fn worktree_folder(&self) -> Option<&'static Path> {
+        Some(Path::new(".claude/worktrees"))
+    }
+
+    fn user_settings_files(&self, env: &Env) -> Vec<PathBuf> {
+        settings::FILES.map(|name| self.state_folder(env).join(name)).into()
+    }
+
+    fn project_settings_files(&self, folder: &Path) -> Vec<PathBuf> {
+        settings::FILES.map(|name| folder.join(".claude").join(name)).into()
+    }
+
+    fn guard_settings(&self, _: &Path, content: &[u8]) -> GuardSettings {
+        settings::about_guards(content)
+    }
+
+    fn attached_texts(&self, caller: &Caller) -> Vec<String> {
+        let of_main_agent = caller.transcript.as_deref().filter(|_| caller.agent.is_none());
+        of_main_agent.map(transcript::attached_texts).unwrap_or_default()
+    }
+
+    fn catch_up(&self, caller: &Caller, call: &Call) -> bool {
+        let is_live = caller.agent.is_none() && caller.process.is_some() && !call.id.is_empty();
+        is_live && caller.transcript.as_ref().is_some_and(|it| transcript::catch_up(it, &call.id))
+    }
+
+    fn has_made_calls(&self, caller: &Caller) -> bool {
+        caller.transcript.as_deref().is_some_and(transcript::has_results)
+    }
+}

@@ -1,0 +1,238 @@
+//! The JSON that a hook receives.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use bstr::ByteSlice;
+use regex_lite::{Captures, Regex};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+use unclobber_base::env;
+use unclobber_model::{Asking, CallResult, Caller, Event, Outcome, Phase, Start};
+
+use super::{results, tools};
+use crate::{Decoded, Incoming, PayloadError};
+
+pub const EVENTS: [(&str, Phase); 7] = [
+    ("PreToolUse", Phase::BeforeCall),
+    ("PostToolUse", Phase::AfterCall),
+    ("PostToolUseFailure", Phase::AfterFailedCall),
+    ("PostToolBatch", Phase::Results),
+    ("SessionStart", Phase::SessionStart),
+    ("UserPromptSubmit", Phase::Prompt),
+    ("Stop", Phase::TurnEnd),
+];
+
+/// Every field may be missing: people test hooks with `tool_name` and `tool_input` alone.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Payload {
+    hook_event_name: Option<String>,
+    session_id: Option<String>,
+    agent_id: Option<String>,
+    prompt_id: Option<String>,
+    transcript_path: Option<PathBuf>,
+    cwd: Option<PathBuf>,
+    scratchpad_dir: Option<PathBuf>,
+    permission_mode: Option<String>,
+    tool_name: Option<String>,
+    tool_input: Value,
+    tool_use_id: Option<String>,
+    tool_response: Value,
+    duration_ms: Option<f64>,
+    tool_calls: Vec<BatchCall>,
+    source: Option<String>,
+    prompt: Option<String>,
+    stop_hook_active: bool,
+    background_tasks: Option<Vec<IgnoredAny>>,
+}
+
+/// One call of a turn, with the text that the model received for it.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct BatchCall {
+    tool_name: String,
+    tool_input: Value,
+    tool_use_id: Option<String>,
+    tool_response: Value,
+}
+
+pub fn decode(bytes: &[u8], default: Phase) -> Result<Decoded, PayloadError> {
+    let text = bytes.to_str_lossy();
+    let text = text.trim_start_matches('\u{FEFF}').trim();
+    if text.is_empty() {
+        return Err(PayloadError::Empty);
+    }
+    if !text.starts_with('{') {
+        return Err(PayloadError::Malformed("it does not start with `{`".into()));
+    }
+    let payload: Payload = match serde_json::from_str(text) {
+        Ok(payload) => payload,
+        Err(_) => {
+            let text = without_lone_surrogates(text);
+            match serde_json::from_str(&text) {
+                Ok(payload) => payload,
+                Err(error) => return foreign_or_malformed(&text, &error),
+            }
+        }
+    };
+    let phase = payload.hook_event_name.as_deref().map_or(default, |name| {
+        EVENTS.iter().find(|event| event.0 == name).map_or(Phase::Other, |event| event.1)
+    });
+    let is_about_a_call =
+        matches!(phase, Phase::BeforeCall | Phase::AfterCall | Phase::AfterFailedCall);
+    // Claude Code may one day add a field that marks another host today, so a call that looks like
+    // one of its own is always judged.
+    let tool = payload.tool_name.as_deref().unwrap_or_default();
+    if (phase == Phase::Other || (is_about_a_call && !tools::is_known(tool, &payload.tool_input)))
+        && let Some(host) = serde_json::from_str(text).ok().as_ref().and_then(other_host)
+    {
+        return Ok(Decoded::Foreign(host));
+    }
+    if is_about_a_call && payload.tool_name.is_none() {
+        return Err(PayloadError::NoTool);
+    }
+    Ok(Decoded::Own(Box::new(Incoming { caller: payload.caller(), event: payload.event(phase) })))
+}
+
+impl Payload {
+    fn caller(&self) -> Caller {
+        Caller {
+            session: self.session_id.clone(),
+            agent: self.agent_id.clone(),
+            prompt: self.prompt_id.clone(),
+            cwd: self.cwd.clone(),
+            launch_dir: env::path_var("CLAUDE_PROJECT_DIR"),
+            transcript: self.transcript_path.clone(),
+            scratch_dir: self.scratchpad_dir.clone(),
+            process: env::var("CLAUDE_PID").and_then(|id| id.parse().ok()),
+            asking: match self.permission_mode.as_deref() {
+                // It drops a question about a write to a path that it would otherwise have asked
+                // about itself, and does not publish which paths those are.
+                Some("bypassPermissions") => Asking::UnlessItWrites,
+                Some(_) => Asking::Always,
+                None => Asking::Unknown,
+            },
+        }
+    }
+
+    fn event(self, phase: Phase) -> Event {
+        let call = || {
+            let id = self.tool_use_id.unwrap_or_default();
+            tools::call(id, self.tool_name.unwrap_or_default(), self.tool_input)
+        };
+        match phase {
+            Phase::SessionStart => Event::SessionStart(match self.source.as_deref() {
+                Some("resume") => Start::Resumed,
+                Some("compact") => Start::Compacted,
+                Some("clear" | "fork") => Start::Continued,
+                _ => Start::New,
+            }),
+            // A finished background task arrives as a prompt too.
+            Phase::Prompt => {
+                Event::Prompt(self.prompt.filter(|text| !text.starts_with("<task-notification>")))
+            }
+            Phase::BeforeCall => Event::BeforeCall(call()),
+            Phase::AfterCall | Phase::AfterFailedCall => {
+                let (response, seconds) =
+                    (&self.tool_response, self.duration_ms.map(|ms| ms / 1e3));
+                let outcome = Outcome {
+                    has_failed: phase == Phase::AfterFailedCall,
+                    duration: seconds.and_then(|it| Duration::try_from_secs_f64(it).ok()),
+                    is_altered: response["userModified"] == true || response["staged"] == true,
+                    runs_on: ["backgroundTaskId", "taskId"]
+                        .iter()
+                        .any(|id| response[id].is_string()),
+                    worktree: response["worktreePath"].as_str().map(Into::into),
+                };
+                Event::AfterCall(call(), outcome)
+            }
+            Phase::Results => Event::Results(self.tool_calls.into_iter().map(result).collect()),
+            Phase::TurnEnd => Event::TurnEnd {
+                is_repeated: self.stop_hook_active,
+                is_idle: self.background_tasks.is_some_and(|tasks| tasks.is_empty()),
+            },
+            Phase::Other => Event::Other,
+        }
+    }
+}
+
+fn result(told: BatchCall) -> CallResult {
+    let call = tools::call(told.tool_use_id.unwrap_or_default(), told.tool_name, told.tool_input);
+    CallResult { shown: results::shown(&call, told.tool_response), call }
+}
+
+fn other_host(payload: &Value) -> Option<&'static str> {
+    let has = |key| payload.get(key).is_some();
+    let event = payload["hook_event_name"].as_str().unwrap_or_default();
+    Some(match () {
+        () if has("cursor_version") || has("workspace_roots") => "Cursor",
+        () if has("hookEventName") && has("toolName") => "Grok",
+        () if matches!(event, "BeforeTool" | "AfterTool" | "BeforeAgent" | "AfterAgent") => {
+            "Gemini"
+        }
+        () if has("turn_id") => "Codex",
+        () if has("timestamp") => "Copilot or VS Code",
+        () if has("hookEventName") || has("toolName") || has("sessionId") => "another host",
+        () => return None,
+    })
+}
+
+/// serde's own message may quote a value, which could be a secret, so only the place is given.
+fn foreign_or_malformed(text: &str, error: &serde_json::Error) -> Result<Decoded, PayloadError> {
+    if let Some(host) = serde_json::from_str(text).ok().as_ref().and_then(other_host) {
+        return Ok(Decoded::Foreign(host));
+    }
+    Err(PayloadError::Malformed(if error.is_data() {
+        format!("a field has the wrong type at line {} column {}", error.line(), error.column())
+    } else {
+        error.to_string()
+    }))
+}
+
+/// Older clients send half of a surrogate pair as it is, which JSON parsers reject.
+fn without_lone_surrogates(text: &str) -> Cow<'_, str> {
+    const ESCAPE: &str =
+        r"(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})";
+    if !text.contains("\\ud") && !text.contains("\\uD") {
+        return Cow::Borrowed(text);
+    }
+    let escapes = Regex::new(ESCAPE).expect("the pattern is a valid constant");
+    escapes.replace_all(text, |found: &Captures| match found.get(1) {
+        Some(_) => "\\ufffd".to_owned(),
+        None => found[0].to_owned(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Result<Decoded, PayloadError> {
+        decode(text.as_bytes(), Phase::BeforeCall)
+    }
+
+    #[test]
+    fn only_a_lone_surrogate_is_replaced() {
+        let text =
+            r#"{"tool_name":"Write","tool_input":{"file_path":"a\ud83d \ud83d\ude00 \\ud83d"}}"#;
+        let Ok(Decoded::Own(incoming)) = parse(text) else { panic!("not parsed") };
+        assert_eq!(incoming.event.call().unwrap().arguments["file_path"], "a\u{FFFD} 😀 \\ud83d");
+    }
+
+    #[test]
+    fn a_claude_call_is_judged_whatever_else_the_payload_holds() {
+        let claude = r#"{"timestamp":"t","tool_name":"Write","tool_input":{"file_path":"a"}}"#;
+        let copilot = r#"{"timestamp":"t","tool_name":"Write","tool_input":{"path":"a"}}"#;
+        assert!(matches!(parse(claude), Ok(Decoded::Own(_))));
+        assert!(matches!(parse(copilot), Ok(Decoded::Foreign("Copilot or VS Code"))));
+    }
+
+    #[test]
+    fn an_error_does_not_quote_the_payload() {
+        let error = parse(r#"{"stop_hook_active":"hunter2"}"#).unwrap_err().to_string();
+        assert!(error.contains("wrong type") && !error.contains("hunter2"), "{error}");
+    }
+}

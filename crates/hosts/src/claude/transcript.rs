@@ -1,0 +1,66 @@
+//! What only a live session's transcript says.
+
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::path::Path;
+use std::time::Duration;
+
+use memchr::memmem::Finder;
+use serde_json::Value;
+use unclobber_base::file;
+
+/// Each list of the folders that `--add-dir` and `/add-dir` have opened.
+pub fn added_folders(transcript: &Path) -> impl Iterator<Item = Value> {
+    lines_with(transcript, &["\"additionalWorkingDirectories\""])
+        .filter(|line| line["attachment"]["type"] == "environment")
+        .map(|line| line["attachment"]["snapshot"]["additionalWorkingDirectories"].clone())
+}
+
+/// The files that were put before the model since the last compaction, as for an `@file` mention.
+pub fn attached_texts(transcript: &Path) -> Vec<String> {
+    let mut shown = Vec::new();
+    for line in lines_with(transcript, &["\"type\":\"file\"", "\"compact_boundary\""]) {
+        if line["subtype"] == "compact_boundary" {
+            shown.clear();
+        }
+        shown.extend(line["attachment"]["content"]["file"]["content"].as_str().map(str::to_owned));
+    }
+    shown
+}
+
+/// The host writes its transcript in batches, so it may lag a fast model by a moment. Waits until
+/// it holds this call, and returns whether there was anything to wait for.
+pub fn catch_up(transcript: &Path, call_id: &str) -> bool {
+    const TAIL_BYTES: u64 = 1 << 20;
+    let holds_call = || {
+        let (mut file, metadata) = file::open_regular(transcript).ok()?;
+        let mut tail = Vec::new();
+        file.seek(SeekFrom::Start(metadata.len().saturating_sub(TAIL_BYTES))).ok()?;
+        file.read_to_end(&mut tail).ok()?;
+        memchr::memmem::find(&tail, call_id.as_bytes())
+    };
+    let waits = (0..50).take_while(|_| holds_call().is_none());
+    waits.map(|_| std::thread::sleep(Duration::from_millis(10))).count() > 0
+}
+
+pub fn has_results(transcript: &Path) -> bool {
+    lines_with(transcript, &["\"toolUseResult\""]).next().is_some()
+}
+
+/// A transcript can be hundreds of megabytes, so only lines that hold a clue are parsed.
+fn lines_with(transcript: &Path, clues: &[&'static str]) -> impl Iterator<Item = Value> + use<> {
+    let finders: Vec<_> = clues.iter().map(|clue| Finder::new(*clue)).collect();
+    let opened = file::open_regular(transcript).ok();
+    let mut reader = opened.map(|(file, _)| BufReader::with_capacity(1 << 16, file));
+    let mut line = Vec::new();
+    std::iter::from_fn(move || {
+        loop {
+            line.clear();
+            reader.as_mut()?.read_until(b'\n', &mut line).ok().filter(|read| *read > 0)?;
+            if finders.iter().any(|finder| finder.find(&line).is_some())
+                && let Ok(value) = serde_json::from_slice(&line)
+            {
+                return Some(value);
+            }
+        }
+    })
+}

@@ -1,0 +1,135 @@
+//! What the guards need from a coding agent.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use unclobber_base::Env;
+use unclobber_model::{Answer, Call, Caller, Event, GuardSettings, Phase};
+
+/// The event after a write may hold the old content, the new and a patch, so this is generous.
+pub const MAX_PAYLOAD_BYTES: u64 = 512 << 20;
+
+pub trait Host: Sync {
+    /// As `--host` and the journal spell it.
+    fn name(&self) -> &'static str;
+
+    /// As people know it.
+    fn title(&self) -> &'static str;
+
+    /// Reads a hook's input. One that names no event is taken to be for `default`.
+    fn decode(&self, payload: &[u8], default: Phase) -> Result<Decoded, PayloadError>;
+
+    fn encode(&self, answer: &Answer, phase: Phase) -> Reply;
+
+    /// What a tool of this name does with these arguments.
+    fn call(&self, tool: &str, arguments: Value) -> Call;
+
+    /// The call by which this host runs a shell command.
+    fn shell_call(&self, command: &str) -> Call;
+
+    /// The session whose shell started this process, to judge by its environment.
+    fn caller_of_command(&self) -> Option<Caller>;
+
+    /// Gives the session's later commands these lines of shell set-up, where the host can.
+    fn prepare_commands(&self, _script: &str) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// Where the host keeps its own state.
+    fn state_folder(&self, env: &Env) -> PathBuf;
+
+    /// What a resolved path is for, if the host means the model to write there. It reads no file.
+    fn own_folder(&self, path: &Path, caller: &Caller, env: &Env) -> Option<FolderUse>;
+
+    /// The folders that the user has opened to the session.
+    fn opened_folders(&self, _caller: &Caller, _env: &Env) -> Vec<Folder> {
+        Vec::new()
+    }
+
+    /// A temp folder that the host gives its commands in place of the system's.
+    fn temp_folder(&self) -> Option<PathBuf> {
+        None
+    }
+
+    /// Where in a project the host makes worktrees.
+    fn worktree_folder(&self) -> Option<&'static Path> {
+        None
+    }
+
+    /// The user's files that can register the guards or switch them off.
+    fn user_settings_files(&self, env: &Env) -> Vec<PathBuf>;
+
+    /// The same for a session that works in this folder.
+    fn project_settings_files(&self, folder: &Path) -> Vec<PathBuf>;
+
+    /// What one of those files says about the guards. One that does not parse registers nothing.
+    fn guard_settings(&self, file: &Path, content: &[u8]) -> GuardSettings;
+
+    /// Texts that the host itself has shown the model, of which no event tells.
+    fn attached_texts(&self, _caller: &Caller) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Waits until what the host has on disk takes in this call. Returns whether it had to wait.
+    fn catch_up(&self, _caller: &Caller, _call: &Call) -> bool {
+        false
+    }
+
+    /// Whether the host's own record shows that the session has finished a call.
+    fn has_made_calls(&self, _caller: &Caller) -> bool {
+        false
+    }
+}
+
+/// One event, with who it comes from.
+#[derive(Debug)]
+pub struct Incoming {
+    pub caller: Caller,
+    pub event: Event,
+}
+
+#[derive(Debug)]
+pub enum Decoded {
+    Own(Box<Incoming>),
+    /// Another agent, by its name, has loaded this host's hooks and sends payloads of its own kind.
+    Foreign(&'static str),
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Reply {
+    pub exit_code: u8,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FolderUse {
+    /// Plans and throwaway files.
+    Scratch,
+    /// Memory, settings, or a folder of the user's.
+    Lasting,
+}
+
+#[derive(Debug, Clone)]
+pub struct Folder {
+    /// Resolved.
+    pub path: PathBuf,
+    pub purpose: FolderUse,
+    /// What opened it, as a phrase.
+    pub reason: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum PayloadError {
+    #[error("the input is empty, where a hook payload in JSON was expected")]
+    Empty,
+    #[error("the input is not a hook payload in JSON: {0}")]
+    Malformed(String),
+    #[error("the payload is larger than {} MiB", MAX_PAYLOAD_BYTES >> 20)]
+    TooLarge,
+    #[error("the payload has no `tool_name`")]
+    NoTool,
+    #[error("cannot read stdin: {0}")]
+    Unreadable(#[from] io::Error),
+}
