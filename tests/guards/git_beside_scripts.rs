@@ -34,6 +34,14 @@ fn a_script_beside_git_is_still_measured() {
 }
 
 #[test]
+fn an_option_of_another_git_command_excuses_no_cut() {
+    let sandbox = project();
+    let script = hidden(&sandbox, "echo 'line 1' > a.txt");
+    let command = format!("git switch -qc fix && {script} && git log -n 1");
+    sandbox.session("s").run(&command).assert_notice("loss").assert_says("a.txt");
+}
+
+#[test]
 fn what_git_brings_is_no_loss() {
     for command in [
         "git switch -q short",

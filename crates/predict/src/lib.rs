@@ -18,7 +18,7 @@ use unclobber_model::{Action, Call};
 
 pub use disk::{Disk, FileKind, RealDisk};
 pub use file_tools::target as file_target;
-pub use model::{Change, Effect, GitAction, NamedHeading, Prediction, Request};
+pub use model::{Change, Effect, GitAction, Incoming, NamedHeading, Prediction, Request};
 
 /// What a translator may know besides the call itself.
 #[derive(Clone, Copy)]

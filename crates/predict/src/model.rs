@@ -89,9 +89,8 @@ pub enum Change {
 pub enum GitAction {
     /// Changes refs, the index or settings only: `branch`, `tag`, `config`, `reset --soft`.
     Record,
-    /// Brings in other content, and refuses to overwrite uncommitted changes: `switch`, `pull`,
-    /// `merge`, `rebase`, `apply`, `stash pop`.
-    Update,
+    /// Brings in other content, and refuses to overwrite uncommitted changes.
+    Update(Incoming),
     /// `add`. `untracked` is false for `add -u`.
     Stage { pathspecs: Vec<String>, untracked: bool },
     /// `reset [--mixed]`, `restore --staged`.
@@ -113,6 +112,27 @@ pub enum GitAction {
     AddWorktree { path: PathBuf },
     /// `worktree remove`, which without `force` refuses a worktree that has changes.
     RemoveWorktree { path: PathBuf, force: bool },
+}
+
+/// The content that a git command brings into the worktree.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Incoming {
+    /// What a branch or commit already holds: `switch`, `checkout`, `submodule update`.
+    Checkout,
+    /// Commits that are added to the branch: `pull`, `merge`, `rebase`, `cherry-pick`.
+    Commits,
+    /// Changes that get no commit of their own: `apply`, `merge --squash`, `cherry-pick -n`, or a
+    /// merge that the same call then amends.
+    Changes,
+    /// Uncommitted changes from a stash, which may be anyone's: `stash pop`, `stash apply`.
+    Stash,
+}
+
+impl Incoming {
+    /// Whether the history afterwards may not show that the content came from git.
+    pub fn is_uncommitted(self) -> bool {
+        matches!(self, Self::Changes | Self::Stash)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

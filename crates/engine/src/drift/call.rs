@@ -10,11 +10,11 @@ use unclobber_config::{Level, PROJECT_FILE};
 use unclobber_model::{Action, Call as ToolCall, GuardSettings};
 use unclobber_observe::snapshot::{FileChange, FileState, Snapshot};
 use unclobber_observe::{Repo, Standing};
-use unclobber_predict::{Change, GitAction, Prediction, RealDisk, Request};
+use unclobber_predict::{Change, GitAction, Incoming, Prediction, RealDisk, Request};
 use unclobber_rules::net::{How, Net};
 use unclobber_rules::{Facts, Owner, Place, content};
 
-use super::input::{gives_git, is_file_tool};
+use super::input::is_file_tool;
 use crate::Situation;
 use crate::keeping::Archive;
 
@@ -60,6 +60,9 @@ pub struct Call {
     pub brings_content: bool,
     /// What git brings may come with no commit of its own, as by `stash pop` or `merge --squash`.
     pub applies_changes: bool,
+    /// It brings back a stash, which may hold anyone's work.
+    #[serde(default)]
+    pub pops_stash: bool,
     /// It adds the worktree's content to the index.
     pub stages: bool,
     pub detaches: bool,
@@ -93,7 +96,7 @@ impl Call {
     ) -> Self {
         let is_precise = is_file_tool(payload) && !prediction.opaque;
         let mut call = Self { is_precise, detaches: prediction.detaches, ..Self::default() };
-        call.note_effects(payload, prediction);
+        call.note_effects(prediction);
         // A file tool's result is compared with what was expected, which is all the proof it needs.
         let findings =
             if is_precise { Vec::new() } else { content::judge(&prediction.effects, situation) };
@@ -159,7 +162,7 @@ impl Call {
     pub fn in_hindsight(payload: &ToolCall, prediction: &Prediction) -> Self {
         let is_precise = payload.action == Action::EnterWorktree;
         let mut call = Self { is_precise, detaches: prediction.detaches, ..Self::default() };
-        call.note_effects(payload, prediction);
+        call.note_effects(prediction);
         for effect in &prediction.effects {
             if let Change::Replace(Some(content)) = &effect.change {
                 call.expected.push(Expected {
@@ -174,7 +177,7 @@ impl Call {
         Self { predicted: Vec::new(), asks_to_allow: None, ..call }
     }
 
-    fn note_effects(&mut self, payload: &ToolCall, prediction: &Prediction) {
+    fn note_effects(&mut self, prediction: &Prediction) {
         for effect in &prediction.effects {
             self.locks.extend(effect.locks.iter().map(|lock| lock.as_path().into()));
             match &effect.change {
@@ -187,21 +190,19 @@ impl Call {
                 Change::Git(action) => {
                     self.brings_content |= matches!(
                         action,
-                        GitAction::Update
+                        GitAction::Update(_)
                             | GitAction::Revert { .. }
                             | GitAction::Stash { .. }
                             | GitAction::Remove { .. }
                     );
                     self.applies_changes |= match action {
-                        GitAction::Update => gives_git(
-                            payload,
-                            &["stash", "apply", "--squash", "--no-commit", "-n", "--amend"],
-                        ),
+                        GitAction::Update(incoming) => incoming.is_uncommitted(),
                         GitAction::Revert { source, .. } => {
                             source.as_ref().is_some_and(|source| source != "HEAD")
                         }
                         _ => false,
                     };
+                    self.pops_stash |= *action == GitAction::Update(Incoming::Stash);
                     self.stages |= match action {
                         GitAction::Commit { pathspecs, all } => *all || !pathspecs.is_empty(),
                         action => matches!(action, GitAction::Stage { .. }),

@@ -10,7 +10,6 @@ use unclobber_observe::{Repo, Standing};
 
 use super::blame::Blame;
 use super::changed::{Changed, is_committed};
-use super::input::gives_git;
 use super::losses::Moves;
 use super::verdict::Evidence;
 use crate::Situation;
@@ -50,9 +49,6 @@ pub fn update(
     let was_owned = |path: &Path| {
         old_states.get(path).and_then(|old| situation.ownership(path, old.size, &|| old.digest))
     };
-    // A stash holds anyone's work, and a restore brings back what was someone else's.
-    let pops_stash = call.applies_changes
-        && evidence.payload.is_some_and(|payload| gives_git(payload, &["stash"]));
     for file in ours {
         let (path, old) = (file.path(), old_states.get(file.path()));
         let is_displaced = file.change.new.is_none() || is_committed(file.change.new);
@@ -77,7 +73,7 @@ pub fn update(
             // So a claim stays while its content is away.
             _ if call.brings_content && new.standing == Standing::Committed => continue,
             _ if call.mends(path) => None,
-            _ if pops_stash && new.standing != Standing::Ignored => {
+            _ if call.pops_stash && new.standing != Standing::Ignored => {
                 was_owned(path).filter(|ownership| *ownership == Ownership::File)
             }
             (_, None) => Some(Ownership::File),
@@ -91,7 +87,7 @@ pub fn update(
                 property.files.remove(path);
                 let earlier = property.visits.remove(path);
                 if let Some(before) =
-                    old.and_then(|old| old.digest).filter(|_| !pops_stash && !call.mends(path))
+                    old.and_then(|old| old.digest).filter(|_| !call.pops_stash && !call.mends(path))
                 {
                     let found = earlier
                         .filter(|visit| visit.left == before)

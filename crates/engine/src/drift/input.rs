@@ -12,16 +12,6 @@ pub fn text(payload: &Call) -> String {
     strings.map(|text| &text[..text.floor_char_boundary(MAX_BYTES)]).collect::<Vec<_>>().join("\n")
 }
 
-/// Whether one of these words stands after `git` in a command of the call.
-pub fn gives_git(payload: &Call, words: &[&str]) -> bool {
-    text(payload).split([';', '&', '|', '\n']).any(|command| {
-        command
-            .split_whitespace()
-            .skip_while(|word| *word != "git")
-            .any(|word| words.contains(&word))
-    })
-}
-
 /// These write the one file that they name, and nothing else.
 pub fn is_file_tool(payload: &Call) -> bool {
     payload.action.written_file().is_some()

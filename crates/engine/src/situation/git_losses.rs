@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use unclobber_base::{Digest, file, text};
 use unclobber_observe::{GitError, Repo, Stash, StashedFile, same_text};
-use unclobber_predict::GitAction;
+use unclobber_predict::{GitAction, Incoming};
 use unclobber_rules::lines::{self, LineDiff, Multiset};
 use unclobber_rules::{Doomed, Facts, Owner, Worth};
 
@@ -184,9 +184,9 @@ impl<'a> GitSequence<'a> {
             .iter()
             .rev()
             .map(|(_, action)| *action)
-            .find(|action| is_push(action) || **action == GitAction::Update);
+            .find(|action| is_push(action) || **action == GitAction::Update(Incoming::Stash));
         let is_top = entry.is_some_and(|entry| ["stash@{0}", "stash", "0"].contains(&entry));
-        if is_top && last == Some(&GitAction::Update) {
+        if is_top && last == Some(&GitAction::Update(Incoming::Stash)) {
             return Ok(Vec::new());
         }
         let mut steps = Vec::new();

@@ -33,10 +33,10 @@ fn commands_that_discard_say_what() {
 #[test]
 fn commands_that_keep_work_are_told_apart() {
     scene().expect(&[
-        ("git checkout main", "git . Update, ?"),
-        ("git checkout empty", "git . Update, ?"),
-        ("git checkout -b a", "git . Update, ?"),
-        ("git checkout -- $FILES", "git . Update, ?"),
+        ("git checkout main", "git . Update(Checkout), ?"),
+        ("git checkout empty", "git . Update(Checkout), ?"),
+        ("git checkout -b a", "git . Update(Checkout), ?"),
+        ("git checkout -- $FILES", "git . Update(Checkout), ?"),
         ("git restore --staged a", "git . Unstage { pathspecs: [a] }, ?"),
         ("git reset HEAD", "git . Unstage { pathspecs: [] }"),
         ("git reset --soft HEAD~", "git . Record"),
@@ -75,5 +75,21 @@ fn the_effect_is_where_git_runs() {
         ("git init n && cd n && git clean -f", "touch n, touch n/.git, git n Record, ?"),
         ("git clone host:team/tool.git", "touch tool, fill tool, ?"),
         ("git worktree add -b x ../w", "git . AddWorktree { path: ../w }, ?"),
+    ]);
+}
+
+#[test]
+fn an_update_says_what_it_brings() {
+    let commit = "git . Commit { pathspecs: [], all: false }";
+    scene().expect(&[
+        ("git switch -c fix && git log -n 1", "git . Update(Checkout), ?"),
+        ("git merge -n topic; echo git stash apply", "git . Update(Commits), ?"),
+        ("git pull --squash", "git . Update(Changes), ?"),
+        ("git revert -n HEAD", "git . Update(Changes), ?"),
+        ("git apply fix.diff", "git . Update(Changes), ?"),
+        ("git stash pop", "git . Update(Stash)"),
+        ("git merge topic; git commit --amend", &format!("git . Update(Changes), {commit}, ?")),
+        ("git merge topic; git commit --no-edit", &format!("git . Update(Commits), {commit}, ?")),
+        ("git switch topic; git commit --amend", &format!("git . Update(Checkout), {commit}, ?")),
     ]);
 }

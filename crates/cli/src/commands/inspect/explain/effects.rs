@@ -77,7 +77,7 @@ fn git(action: &GitAction) -> String {
     };
     match action {
         GitAction::Record => "changes refs, the index or settings".into(),
-        GitAction::Update => "brings in other content, and keeps uncommitted changes".into(),
+        GitAction::Update(_) => "brings in other content, and keeps uncommitted changes".into(),
         GitAction::Stage { pathspecs, .. } => of("stages changes", pathspecs),
         GitAction::Unstage { pathspecs } => of("unstages changes", pathspecs),
         GitAction::Commit { pathspecs, .. } => of("commits", pathspecs),

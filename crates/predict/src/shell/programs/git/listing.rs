@@ -1,9 +1,9 @@
 //! Subcommands that list with some arguments and write with others.
 
-use super::Verdict;
-use crate::GitAction;
+use super::{CHECKS_OUT, Verdict};
 use crate::shell::options::{Options, Syntax};
 use crate::shell::{Shell, is_among};
+use crate::{GitAction, Incoming};
 
 pub const APPLY: Syntax = "check|stat|numstat|summary apply cached v|verbose R|reverse p= 3|3way \
     index whitespace=";
@@ -69,7 +69,7 @@ pub fn submodule(shell: &mut Shell, options: &Options) -> Verdict {
         shell.opaque();
         return None;
     }
-    reads_for(shell, options, "status summary").map(|_| GitAction::Update)
+    reads_for(shell, options, "status summary").map(|_| CHECKS_OUT)
 }
 
 pub fn reflog(shell: &mut Shell, options: &Options) -> Verdict {
@@ -85,11 +85,10 @@ pub fn apply(_: &mut Shell, options: &Options) -> Verdict {
     match options.has("check") && !options.has("apply") {
         true => None,
         false if options.has("cached") => Some(GitAction::Record),
-        false => Some(GitAction::Update),
+        false => Some(GitAction::Update(Incoming::Changes)),
     }
 }
 
 pub fn read_tree(_: &mut Shell, options: &Options) -> Verdict {
-    (!options.has("n"))
-        .then(|| if options.has("u") { GitAction::Update } else { GitAction::Record })
+    (!options.has("n")).then(|| if options.has("u") { CHECKS_OUT } else { GitAction::Record })
 }

@@ -12,7 +12,7 @@ use crate::shell::options::{Options, Syntax, may_include};
 use crate::shell::state::Status;
 use crate::shell::writes::{Attempt, Place, Stop, last_name, require};
 use crate::shell::{Shell, is_among};
-use crate::{Change, GitAction};
+use crate::{Change, GitAction, Incoming};
 
 const GLOBAL: Syntax = "+C= c= git-dir= work-tree= version|v|help|h P|no-pager no-optional-locks \
     no-replace-objects no-advice";
@@ -33,21 +33,23 @@ const INERT_SETTINGS: &[&str] = &[
 /// What a subcommand does; `None` if it only reads.
 type Verdict = Option<GitAction>;
 
+const CHECKS_OUT: GitAction = GitAction::Update(Incoming::Checkout);
+
 #[derive(Clone, Copy)]
 enum Subcommand {
     /// Only reads, unless one of these options is given.
     Reads(&'static str),
     /// Changes refs, the index or settings.
     Records,
-    /// Brings in other content.
-    Updates,
+    /// Adds commits to the branch, or only their changes if one of these options is given.
+    Merges(&'static str),
     /// Depends on its arguments.
     Decided(Syntax, fn(&mut Shell, &Options) -> Verdict),
     /// Makes a repository somewhere.
     Creates(Syntax, fn(&mut Shell, &Options) -> Attempt),
 }
 
-use Subcommand::{Creates, Decided, Reads, Records, Updates};
+use Subcommand::{Creates, Decided, Merges, Reads, Records};
 
 const SUBCOMMANDS: &[(&str, Subcommand)] = &[
     (
@@ -86,7 +88,9 @@ const SUBCOMMANDS: &[(&str, Subcommand)] = &[
     ("submodule", Decided("recursive cached", listing::submodule)),
     ("reflog", Decided("output= n|dry-run", listing::reflog)),
     ("symbolic-ref", Decided("q|quiet short", listing::symbolic_ref)),
-    ("merge pull rebase cherry-pick revert am", Updates),
+    ("merge pull", Merges("--squash --no-commit")),
+    ("cherry-pick revert", Merges("-n --no-commit")),
+    ("rebase am", Merges("")),
     ("update-ref update-index gc prune repack pack-refs", Records),
     ("init", Creates("b|initial-branch= q|quiet bare template= object-format= ref-format=", init)),
     ("clone", Creates(CLONE, clone)),
@@ -124,7 +128,7 @@ pub fn git(shell: &mut Shell, args: &[Arg]) -> Exit {
             shell.reader_if(unless.is_empty() || !may_include(args, unless))
         }
         Some(_) if matches!(args, [only] if only.is("-h") || only.is("--help")) => Exit::UNKNOWN,
-        Some((_, Records | Updates)) if is_trial(name, args) => shell.unknown_program(),
+        Some((_, Records | Merges(_))) if is_trial(name, args) => shell.unknown_program(),
         Some((_, subcommand)) => {
             shell.subshell(|shell| {
                 let attempt = follow(shell, &global, name, *subcommand, args);
@@ -162,7 +166,10 @@ fn follow(
             shell.prediction.opaque |= options.may_hide_option;
             decide(shell, &options)
         }
-        Updates => Some(GitAction::Update),
+        Merges(unless) if args.iter().any(|arg| is_among(&arg.text, unless)) => {
+            Some(GitAction::Update(Incoming::Changes))
+        }
+        Merges(_) => Some(GitAction::Update(Incoming::Commits)),
         Records | Reads(_) => Some(GitAction::Record),
     };
     let Some(action) = verdict else { return Ok(()) };

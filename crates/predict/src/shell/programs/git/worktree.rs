@@ -2,17 +2,17 @@
 
 use bstr::ByteSlice;
 
-use super::{Verdict, nearest_git_entry};
-use crate::GitAction;
+use super::{CHECKS_OUT, Verdict, nearest_git_entry};
 use crate::shell::Shell;
 use crate::shell::arg::Arg;
 use crate::shell::options::{Options, Syntax};
+use crate::{Change, GitAction, Incoming};
 
 pub const ADD: Syntax = "n|dry-run u|update A|all picks|p|patch|i|interactive|e|edit|N|intent-to-add \
     f|force v|verbose chmod= renormalize";
 pub const COMMIT: Syntax = "dry-run|short|porcelain a|all i|include picks|p|patch|interactive \
     m|message|F|file|C|reuse-message|c|reedit-message|author|date|fixup|squash|trailer|cleanup= \
-    t|template= S|gpg-sign|u|untracked-files? amend|no-edit|e|edit|n|no-verify|s|signoff|q|quiet \
+    t|template= S|gpg-sign|u|untracked-files? amend no-edit|e|edit|n|no-verify|s|signoff|q|quiet \
     v|verbose|o|only|allow-empty|allow-empty-message|no-gpg-sign|reset-author";
 pub const CHECKOUT: Syntax = "f|force b|B|orphan= picks|p|patch|m|merge ours|theirs|2|3 detach|d \
     q|quiet|no-track|no-guess|guess|progress|no-progress|recurse-submodules t|track?";
@@ -54,7 +54,7 @@ fn revert(shell: &mut Shell, source: Option<&Arg>, paths: &[Arg]) -> Verdict {
     });
     Some(
         pathspecs(shell, paths)
-            .map_or(GitAction::Update, |pathspecs| GitAction::Revert { pathspecs, source }),
+            .map_or(CHECKS_OUT, |pathspecs| GitAction::Revert { pathspecs, source }),
     )
 }
 
@@ -117,6 +117,14 @@ pub fn commit(shell: &mut Shell, options: &Options) -> Verdict {
         shell.prediction.opaque = true;
         return None;
     }
+    if options.has("amend") {
+        for effect in &mut shell.prediction.effects {
+            if let Change::Git(GitAction::Update(incoming @ Incoming::Commits)) = &mut effect.change
+            {
+                *incoming = Incoming::Changes;
+            }
+        }
+    }
     let pathspecs =
         pathspecs(shell, &options.operands).filter(|_| !options.has("picks")).unwrap_or_default();
     Some(GitAction::Commit { pathspecs, all: options.has("a") })
@@ -128,9 +136,9 @@ pub fn checkout(shell: &mut Shell, options: &Options) -> Verdict {
         false => revision_and_paths(shell, options),
     };
     match paths {
-        _ if is_partial(options) => Some(GitAction::Update),
+        _ if is_partial(options) => Some(CHECKS_OUT),
         [] if options.has("f") => revert_all(shell, revision),
-        [] => Some(GitAction::Update),
+        [] => Some(CHECKS_OUT),
         paths => revert(shell, revision, paths),
     }
 }
@@ -138,13 +146,13 @@ pub fn checkout(shell: &mut Shell, options: &Options) -> Verdict {
 pub fn switch(shell: &mut Shell, options: &Options) -> Verdict {
     match options.has("f") && !options.has_unlisted {
         true => revert_all(shell, options.operands.first()),
-        false => Some(GitAction::Update),
+        false => Some(CHECKS_OUT),
     }
 }
 
 pub fn restore(shell: &mut Shell, options: &Options) -> Verdict {
     if is_partial(options) || options.operands.is_empty() {
-        return Some(GitAction::Update);
+        return Some(CHECKS_OUT);
     }
     if options.has("S") && !options.has("W") {
         return unstage(shell, &options.operands);
@@ -167,7 +175,7 @@ pub fn reset(shell: &mut Shell, options: &Options) -> Verdict {
         Some("hard") if paths.is_empty() => revert_all(shell, revision),
         // git refuses `--hard` with paths.
         Some("hard" | "soft") => Some(GitAction::Record),
-        Some("keep") => Some(GitAction::Update),
+        Some("keep") => Some(CHECKS_OUT),
         _ => unstage(shell, paths),
     }
 }
@@ -205,12 +213,12 @@ pub fn stash(shell: &mut Shell, options: &Options) -> Verdict {
         ("list" | "show", _) if !options.has("output") => None,
         ("push" | "save", _) if !is_partial(options) => {
             let paths = pathspecs(shell, if action == "push" { operands } else { &[] });
-            Some(paths.map_or(GitAction::Update, |pathspecs| GitAction::Stash {
+            Some(paths.map_or(CHECKS_OUT, |pathspecs| GitAction::Stash {
                 pathspecs,
                 untracked: options.has("u"),
             }))
         }
-        ("pop" | "apply" | "branch", _) => Some(GitAction::Update),
+        ("pop" | "apply" | "branch", _) => Some(GitAction::Update(Incoming::Stash)),
         ("clear", []) => Some(GitAction::DropStash { entry: None }),
         ("drop", []) => Some(GitAction::DropStash { entry: Some("stash@{0}".to_owned()) }),
         ("drop", [entry]) if entry.is_known => {
@@ -235,7 +243,7 @@ pub fn rm(shell: &mut Shell, options: &Options) -> Verdict {
         Some(pathspecs) if !pathspecs.is_empty() && !options.has_unlisted => {
             GitAction::Remove { pathspecs, force: options.has("f") }
         }
-        _ => GitAction::Update,
+        _ => CHECKS_OUT,
     })
 }
 
