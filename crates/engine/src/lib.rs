@@ -12,7 +12,7 @@ pub mod report;
 mod situation;
 
 pub use checking::{BoundaryGuard, Check, HeadingGuard, ShrinkGuard};
-pub use drift::{DriftGuard, Measurement, Watch};
+pub use drift::{DriftGuard, Measurement, Role, Watch};
 pub use hook::{Guard, main};
 pub use situation::{Situation, home_of};
 

@@ -30,12 +30,35 @@ pub struct Baseline {
     pub has_told_of_failed_copy: bool,
 }
 
+/// Why a folder is watched, which decides what is kept of it. It does not say where a session may
+/// write: that is the boundary's question. A folder with two roles has the greater.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Role {
+    /// A credential store such as `~/.ssh`. Nothing of it is copied.
+    Credentials,
+    /// The user's dot-files, and the instructions, skills and memory of their agents.
+    Settings,
+    /// Another repository nearby, of which uncommitted and unpushed work is kept.
+    #[default]
+    Neighbour,
+    /// A vault, or a folder or file that the user opened to the session.
+    Writable,
+    /// The project, its other worktrees, and the repositories inside them.
+    Project,
+}
+
+impl Role {
+    /// Whether the session is expected to work here.
+    pub fn is_workplace(self) -> bool {
+        self >= Self::Writable
+    }
+}
+
 /// One watched folder.
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 pub struct Tree {
     pub root: StoredPath,
-    /// Home or a vault, whose content is copied.
-    pub is_kept: bool,
+    pub role: Role,
     /// It has no snapshot, and gets one before the next call.
     pub is_new: bool,
     pub watched_since: i64,
@@ -65,7 +88,7 @@ impl Tree {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Observed {
     pub root: StoredPath,
-    pub is_kept: bool,
+    pub role: Role,
     /// The commit that held the old committed files, and the folder that holds it.
     pub commit: Option<(String, StoredPath)>,
     pub difference: Difference,
@@ -123,7 +146,7 @@ impl Scanner<'_> {
         if let Some(look) = self.compare(tree) {
             return look;
         }
-        self.session.adopt_seed(&tree.root, tree.is_kept);
+        self.session.adopt_seed(&tree.root, tree.role.is_workplace());
         let seed = self.load(tree);
         let is_seeded = seed.is_some();
         let seed = seed.unwrap_or_default();
@@ -132,13 +155,13 @@ impl Scanner<'_> {
         let snapshot = refreshed.map_or(seed, |refreshed| refreshed.snapshot);
         let look = Self::describe(tree, &snapshot);
         // A first snapshot hides nothing, and two hundred of them would fill the memory.
-        let is_saved =
-            is_saved || self.session.save_snapshot(&tree.root, tree.is_kept, &snapshot).is_ok();
+        let is_saved = is_saved
+            || self.session.save_snapshot(&tree.root, tree.role.is_workplace(), &snapshot).is_ok();
         Look { snapshot: (!is_saved).then_some(snapshot), ..look }
     }
 
     fn load(&self, tree: &Tree) -> Option<Snapshot> {
-        self.session.snapshot(&tree.root, tree.is_kept).ok()?
+        self.session.snapshot(&tree.root, tree.role.is_workplace()).ok()?
     }
 
     fn look(&self, tree: &Tree, old: &Snapshot) -> Look {
@@ -146,8 +169,7 @@ impl Scanner<'_> {
             return Look { is_gone: old.is_empty(), ..Look::default() };
         };
         let commit = old.commit().map(|(id, git_dir)| (id.to_owned(), git_dir.into()));
-        let observed =
-            Observed { root: tree.root.clone(), is_kept: tree.is_kept, commit, difference };
+        let observed = Observed { root: tree.root.clone(), role: tree.role, commit, difference };
         let look = Self::describe(tree, &snapshot);
         Look { observed: Some(observed), snapshot: Some(snapshot), ..look }
     }
@@ -157,7 +179,11 @@ impl Scanner<'_> {
             |paths: Vec<PathBuf>| paths.iter().map(|path| tree.root.join(path)).collect();
         Look {
             repositories: absolute(snapshot.repositories()),
-            uncovered: absolute(if tree.is_kept { snapshot.uncovered() } else { Vec::new() }),
+            uncovered: absolute(if tree.role.is_workplace() {
+                snapshot.uncovered()
+            } else {
+                Vec::new()
+            }),
             is_gone: snapshot.is_empty(),
             ..Look::default()
         }
@@ -166,7 +192,7 @@ impl Scanner<'_> {
     fn scope<'s>(&'s self, tree: &'s Tree) -> Scope<'s> {
         Scope {
             root: &tree.root,
-            keeper: tree.is_kept.then_some(self.archive as &dyn Keeper),
+            keeper: tree.role.is_workplace().then_some(self.archive as &dyn Keeper),
             checks_copies: self.checks_copies,
             skip: &self.skip,
             is_user_home: *tree.root == *self.user_home,

@@ -30,7 +30,7 @@ pub fn update(
         .checked
         .observed
         .iter()
-        .filter(|observed| observed.is_kept && observed.commit.is_none());
+        .filter(|observed| observed.role.is_workplace() && observed.commit.is_none());
     let repositories: Vec<_> = without_commit
         .map(|observed| observed.root.clone())
         .filter(|root| situation.was_created_by_a_call(&root.join(".git")))

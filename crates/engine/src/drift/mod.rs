@@ -27,6 +27,7 @@ use std::time::Duration;
 
 use unclobber_model::{Answer, Event, Phase};
 
+pub use baseline::Role;
 pub use measurement::Measurement;
 pub use watch::Watch;
 

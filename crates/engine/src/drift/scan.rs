@@ -54,12 +54,13 @@ impl Tracker<'_> {
             self.baseline.listed_at = self.now;
         }
         let mut uncovered = Vec::new();
-        let mut wanted = self.trees_where(|tree| tree.is_new || (refreshes && tree.is_kept));
+        let mut wanted =
+            self.trees_where(|tree| tree.is_new || (refreshes && tree.role.is_workplace()));
         while !wanted.is_empty() {
             let (scanner, trees, started) = (self.scanner(), &self.baseline.trees, self.started);
             let in_time = wanted
                 .par_iter()
-                .filter(|&&at| trees[at].is_kept || started.elapsed() < TIME_FOR_NEW);
+                .filter(|&&at| trees[at].role.is_workplace() || started.elapsed() < TIME_FOR_NEW);
             let looks: Vec<_> = in_time.map(|&at| (at, scanner.refresh(&trees[at]))).collect();
             let mut nested = Vec::new();
             for (at, mut look) in looks {
@@ -79,12 +80,13 @@ impl Tracker<'_> {
     pub fn check_likeliest(&mut self) -> Checked {
         let mut order = self.trees_where(|_| true);
         let trees = &self.baseline.trees;
-        let mut certain = trees.iter().filter(|tree| tree.is_kept).count() + ALWAYS_CHECKED;
+        let mut certain =
+            trees.iter().filter(|tree| tree.role.is_workplace()).count() + ALWAYS_CHECKED;
         if order.len() > certain {
             let named = self.presence.windows.last().map_or(&[][..], |window| &window.names);
             let is_likely = |tree: &Tree| {
                 let is_touched = |path: &Path| has_changed_since(path, tree.checked_at);
-                tree.is_kept
+                tree.role.is_workplace()
                     || named.contains(&tree.root)
                     || is_touched(&tree.root)
                     || is_touched(&tree.root.join(".git"))
@@ -171,8 +173,8 @@ impl Tracker<'_> {
     fn watch_nested(&mut self, nested: Vec<(usize, Vec<PathBuf>)>) -> Vec<usize> {
         let mut added = Vec::new();
         for (outer, roots) in nested {
-            let is_kept = self.baseline.trees[outer].is_kept;
-            added.extend(roots.iter().filter_map(|root| self.baseline.watch(root, is_kept)));
+            let role = self.baseline.trees[outer].role;
+            added.extend(roots.iter().filter_map(|root| self.baseline.watch(root, role)));
         }
         added
     }

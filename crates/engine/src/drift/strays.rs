@@ -46,7 +46,7 @@ impl<'a> Strays<'a> {
     ) {
         let mut strays = Vec::new();
         let outside = observed.iter().filter(|observed| {
-            !observed.is_kept && self.situation.place(&observed.root) == Place::Outside
+            !observed.role.is_workplace() && self.situation.place(&observed.root) == Place::Outside
         });
         for observed in outside {
             if let Some(at) = trees.iter().position(|tree| tree.root == observed.root) {

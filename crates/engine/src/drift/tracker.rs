@@ -92,7 +92,7 @@ impl<'a> Tracker<'a> {
             session.save_baseline(&self.baseline)?;
         }
         for (tree, snapshot) in self.unsaved.drain(..) {
-            session.save_snapshot(&tree.root, tree.is_kept, &snapshot)?;
+            session.save_snapshot(&tree.root, tree.role.is_workplace(), &snapshot)?;
         }
         Ok(())
     }
@@ -125,7 +125,7 @@ impl<'a> Tracker<'a> {
             let mut digests = HashSet::new();
             for session in store.live_sessions().iter().map(|live| store.session(&live.id)) {
                 let trees = session.baseline::<Baseline>().ok().flatten().unwrap_or_default().trees;
-                for tree in trees.iter().filter(|tree| tree.is_kept) {
+                for tree in trees.iter().filter(|tree| tree.role.is_workplace()) {
                     let snapshot: Snapshot =
                         session.snapshot(&tree.root, true).ok().flatten().unwrap_or_default();
                     digests.extend(snapshot.uncommitted());

@@ -81,7 +81,8 @@ fn judge_kept(
     let timeline = Timeline { ours: presence, others, text: &text };
     let losses = Losses { call, situation, archive };
     let (mut changed, mut findings) = (Vec::new(), Vec::new());
-    for observed in evidence.checked.observed.iter().filter(|observed| observed.is_kept) {
+    for observed in evidence.checked.observed.iter().filter(|observed| observed.role.is_workplace())
+    {
         if let Some(tree) = baseline.trees.iter_mut().find(|tree| tree.root == observed.root) {
             changed.extend(possibly_ours(observed, tree, &timeline, call, *now));
             findings.extend(

@@ -99,7 +99,7 @@ impl Watch {
         let run = &tracker.presence.run;
         let inner: Vec<_> =
             tracker.others.extract_if(.., |other| is_within(&other.run, run)).collect();
-        for kept in checked.observed.iter_mut().filter(|observed| observed.is_kept) {
+        for kept in checked.observed.iter_mut().filter(|observed| observed.role.is_workplace()) {
             let calls = || {
                 inner.iter().flat_map(|session| &session.windows).filter(|window| !window.abandoned)
             };

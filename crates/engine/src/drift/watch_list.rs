@@ -5,33 +5,24 @@ use std::path::{Path, PathBuf};
 use unclobber_journal::presence::Presence;
 use unclobber_observe::Repo;
 
-use super::baseline::{Baseline, Tree};
+use super::baseline::{Baseline, Role, Tree};
 use crate::Situation;
 
-/// How many folders one session watches, and how many of them it keeps copies for.
+/// How many folders one session watches.
 pub const MAX_TREES: usize = 1000;
-const MAX_KEPT_TREES: usize = 64;
 /// A parent such as `/tmp` may hold any number of entries.
 const MAX_NEIGHBOURS: usize = 5000;
 
 impl Baseline {
-    /// Starts watching a folder, or keeping copies for it. Returns its place if either is new.
-    pub fn watch(&mut self, root: &Path, is_kept: bool) -> Option<usize> {
-        let has_room =
-            |trees: &[Tree]| trees.iter().filter(|tree| tree.is_kept).count() < MAX_KEPT_TREES;
+    /// Starts watching a folder, or gives it a greater role. Returns its place if either is new.
+    pub fn watch(&mut self, root: &Path, role: Role) -> Option<usize> {
         match self.trees.iter().position(|tree| *tree.root == *root) {
-            Some(at) if is_kept && !self.trees[at].is_kept && has_room(&self.trees) => {
-                (self.trees[at].is_kept, self.trees[at].is_new) = (true, true);
+            Some(at) if role > self.trees[at].role => {
+                (self.trees[at].role, self.trees[at].is_new) = (role, true);
                 Some(at)
             }
             None if self.trees.len() < MAX_TREES => {
-                let is_kept = is_kept && has_room(&self.trees);
-                self.trees.push(Tree {
-                    root: root.into(),
-                    is_kept,
-                    is_new: true,
-                    ..Tree::default()
-                });
+                self.trees.push(Tree { root: root.into(), role, is_new: true, ..Tree::default() });
                 Some(self.trees.len() - 1)
             }
             _ => None,
@@ -40,14 +31,14 @@ impl Baseline {
 
     /// Adds what is cheap to find: this session's homes and the other sessions'.
     pub fn watch_homes(&mut self, situation: &Situation, others: &[Presence]) {
-        self.watch(&situation.home, true);
-        situation.other_homes().iter().for_each(|home| _ = self.watch(home, true));
+        self.watch(&situation.home, Role::Project);
+        situation.other_homes().iter().for_each(|home| _ = self.watch(home, Role::Project));
         let homes = others.iter().flat_map(|other| &other.homes);
         for home in homes
             .filter(|home| ***home != *situation.env.user_home && !situation.home.starts_with(home))
         {
             if !self.trees.iter().any(|tree| tree.root == *home) && Repo::at(home).is_some() {
-                self.watch(home, false);
+                self.watch(home, Role::Neighbour);
             }
         }
     }
@@ -65,7 +56,7 @@ impl Baseline {
             let is_covered = vault.starts_with(&situation.home)
                 && !situation.env.user_home.starts_with(&situation.home);
             if !is_covered {
-                self.watch(vault, true);
+                self.watch(vault, Role::Writable);
             }
         }
         let repo = Repo::at(&situation.home);
@@ -85,7 +76,8 @@ impl Baseline {
             worktrees.chain(declared.iter().cloned()).chain(inside_declared).chain(neighbours)
         {
             if root != situation.env.user_home && Repo::at(&root).is_some() {
-                self.watch(&root, root.starts_with(&situation.home));
+                let is_inside = root.starts_with(&situation.home);
+                self.watch(&root, if is_inside { Role::Project } else { Role::Neighbour });
             }
         }
     }
