@@ -14,7 +14,7 @@ use unclobber_observe::snapshot::{Scope, Snapshot, refresh};
 use unclobber_journal::audit::{Entry, Kind};
 use unclobber_journal::copies::Limits;
 use unclobber_journal::grants::Grant;
-use unclobber_journal::history::{After, Record, Replaced, Version};
+use unclobber_journal::history::{After, Operation, PathChange, Version};
 use unclobber_journal::presence::{Presence, Window};
 use unclobber_journal::{Ownership, Property, Store};
 
@@ -65,15 +65,15 @@ fn history(store: &Store, damage: &Damage) {
         let digest = Digest::of(b"a");
         let before = Some(Version { mode: 0o100644, size: 1, digest: Some(digest), commit: None });
         let file =
-            Replaced { path: path.into(), before, after: After::Content(digest), lost: true };
-        Record::of_command("confirm", vec![file])
+            PathChange::lost(path, before, After::Content(digest));
+        Operation::of_command("confirm", vec![file])
     };
     store.record(&record()).unwrap();
     damage.apply(store.dir());
     let added = record();
     store.record(&added).unwrap();
     assert!(store.history_of(path).unwrap().contains(&added));
-    assert_eq!(store.find_record(&added.id).unwrap(), Some(added));
+    assert_eq!(store.find_operation(&added.id).unwrap(), Some(added));
 }
 
 fn grants(store: &Store, damage: &Damage) {

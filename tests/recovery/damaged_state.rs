@@ -19,8 +19,7 @@ fn assert_survives(is_during_call: bool, damage: impl Fn(&Path)) {
     let host = Host::new(&sandbox, "s", &sandbox.project);
     host.send("PreToolUse", &script_call(&sandbox, "call", "true"));
     let is_stored = |path: &Path| {
-        path.iter().any(|part| part == "pinned")
-            || path.parent().unwrap().parent().unwrap().ends_with("copies/v1")
+        is_pinned(path) || path.parent().unwrap().parent().unwrap().ends_with("copies/v1")
     };
     let files: Vec<_> = state_files(&sandbox).into_iter().filter(|path| !is_stored(path)).collect();
     assert!(files.len() > 10, "{files:#?}");
@@ -57,6 +56,10 @@ fn assert_survives(is_during_call: bool, damage: impl Fn(&Path)) {
     host.send("Stop", &Value::Null).assert_silent();
     sandbox.unclobber(&["restore", &earlier]).assert_success();
     assert_eq!(sandbox.read("earlier.md"), lines(20));
+}
+
+fn is_pinned(path: &Path) -> bool {
+    path.to_string_lossy().ends_with(".pinned.jsonl")
 }
 
 fn delete(path: &Path) {
@@ -116,8 +119,7 @@ fn a_damaged_line_of_history_costs_only_that_record() {
         sandbox.write(format!("{count}.md"), lines(count));
         lose(&sandbox, &session, &format!("rm {count}.md"))
     });
-    for day in state_files(&sandbox).iter().filter(|path| path.iter().any(|part| part == "pinned"))
-    {
+    for day in state_files(&sandbox).iter().filter(|path| is_pinned(path)) {
         sandbox.write(day, sandbox.read(day).replacen("20.md\"", "20.md", 1) + "{\"v\":1,\"id");
     }
     sandbox.unclobber(&["restore", &ids[0]]).assert().code(1);

@@ -40,7 +40,7 @@ fn a_record_of_format_1_restores_from_its_copies() {
 #[test]
 fn a_record_of_format_1_names_a_commit_and_a_path_that_is_not_utf8() {
     let (_sandbox, store) = with_sample("v1");
-    let files = store.find_record("2b4ce919f4").unwrap().unwrap().files;
+    let files = store.find_operation("2b4ce919f4").unwrap().unwrap().files;
     let commit = files[0].before.clone().unwrap().commit.unwrap();
     assert_eq!((&commit.id[..8], &*commit.path), ("d6e9c427", Path::new("README.md")));
     assert_eq!(files[1].path.as_os_str(), OsStr::from_bytes(b"/home/user/project/caf\xE9"));

@@ -4,7 +4,7 @@ use unclobber_base::Env;
 use unclobber_journal::Store;
 use unclobber_journal::audit::{Entry, Kind};
 use unclobber_journal::copies::Limits;
-use unclobber_journal::history::{After, Record, Replaced, Version};
+use unclobber_journal::history::{After, Operation, PathChange, Version};
 use unclobber_testkit::{SHRINK, Sandbox};
 
 use super::text;
@@ -56,13 +56,9 @@ pub fn add_copies(sandbox: &Sandbox, count: usize) {
         let digest = copies.put(content.as_bytes()).unwrap();
         let name = if n % 10 == 0 { "README.md".into() } else { format!("old/{}.rs", n % 977) };
         let size = content.len() as u64;
-        let file = Replaced {
-            path: sandbox.path(name).into(),
-            before: Some(Version { mode: 0o100644, size, digest: Some(digest), commit: None }),
-            after: After::Unknown,
-            lost: false,
-        };
-        let record = Record::of_command("", vec![file]);
-        store.record(&Record { pinned: false, tool: "Edit".into(), ..record }).unwrap();
+        let before = Some(Version { mode: 0o100644, size, digest: Some(digest), commit: None });
+        let file = PathChange::new(&sandbox.path(name), before, After::Unknown);
+        let record = Operation::of_command("", vec![file]);
+        store.record(&Operation { pinned: false, tool: "Edit".into(), ..record }).unwrap();
     }
 }

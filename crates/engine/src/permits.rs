@@ -8,7 +8,7 @@ use unclobber_base::path::{resolve, resolve_entry};
 use unclobber_base::{Digest, Env, quote};
 use unclobber_journal::audit::{Entry, Kind};
 use unclobber_journal::grants::{Grant, WORKING_DAY};
-use unclobber_journal::history::{After, Record, Replaced, Version};
+use unclobber_journal::history::{After, Operation, PathChange, Version};
 use unclobber_journal::{Store, StoreError, is_id, mask};
 use unclobber_observe::Repo;
 use unclobber_observe::survey::{Worth, survey};
@@ -34,7 +34,7 @@ pub fn confirm(
     archive: &Archive,
     target: &Path,
     reason: &str,
-) -> Result<Record, ConfirmError> {
+) -> Result<Operation, ConfirmError> {
     let id = target.to_str().filter(|text| is_id(text));
     let block = id.map(|id| store.block_paths(id)).transpose()?.flatten();
     let answers = id.filter(|_| block.is_some()).map(str::to_owned);
@@ -59,13 +59,11 @@ pub fn confirm(
     if saved.is_empty() {
         return Err(ConfirmError::Nothing(target.into()));
     }
-    let as_replaced = |(path, version, _): &(PathBuf, Version, _)| Replaced {
-        path: path.as_path().into(),
-        before: Some(version.clone()),
-        after: After::Unknown,
+    let as_replaced = |(path, version, _): &(PathBuf, Version, _)| PathChange {
         lost: !history.contains(path),
+        ..PathChange::new(path, Some(version.clone()), After::Unknown)
     };
-    let record = Record::of_command("confirm", saved.iter().map(as_replaced).collect());
+    let record = Operation::of_command("confirm", saved.iter().map(as_replaced).collect());
     store.record(&record)?;
     let entry = Entry::new(Kind::Confirm, "unclobber", mask::credentials(reason))
         .with_paths(saved.iter().map(|file| &file.0));

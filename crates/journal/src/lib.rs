@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! audit.jsonl      the log, and audit.1.jsonl … once rotated
-//! history/         which call replaced which version of a file, a file a day
+//! history/         the journal: an operation for every call that changed anything
 //! copies/          contents, each named by its digest
 //! grants.json      what the user allowed
 //! confirmed/       contents that may be lost
@@ -62,7 +62,7 @@ impl Store {
     }
 }
 
-/// A fresh name for a log entry or a history record.
+/// A fresh name for a log entry or an operation.
 pub fn new_id() -> String {
     // The generator seeds itself from the time, which parallel hooks can share.
     let mixed =

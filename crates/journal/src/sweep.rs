@@ -34,9 +34,8 @@ impl Store {
             return Ok(());
         }
         let lifetime = DAY.saturating_mul(copies.limits.days.try_into().unwrap_or(u32::MAX));
+        self.expire_operations(lifetime);
         for (folder, lifetime) in [
-            ("history/calls", lifetime),
-            ("history/pinned", lifetime.saturating_mul(2)),
             ("confirmed", DAY),
             ("blocks", DAY),
             ("live", DAY),
@@ -48,9 +47,8 @@ impl Store {
                 .for_each(|path| remove(&path));
         }
         let mut needed = in_use();
-        self.read_records("history/pinned", "", |record| {
-            needed.extend(record.files.iter().filter_map(|file| file.before.as_ref()?.digest));
-        })?;
+        let pinned = self.pinned_operations()?.into_iter().flat_map(|operation| operation.files);
+        needed.extend(pinned.filter_map(|file| file.before?.digest));
         evict(copies, &needed, lifetime)?;
         disk::touch(&marker)
     }
@@ -105,7 +103,7 @@ mod tests {
 
     use super::*;
     use crate::copies::{Limits, NotCopied};
-    use crate::history::{After, Record, Replaced, Version};
+    use crate::history::{After, Operation, PathChange, Version};
 
     const LIMITS: Limits = Limits { file_bytes: 4096, total_bytes: 10 * 4096, days: 14 };
 
@@ -125,9 +123,8 @@ mod tests {
         let digests: Vec<_> = (0..10).map(|n| put_aged(&store, n, 11 - u32::from(n))).collect();
         let before =
             Some(Version { mode: 0o100644, size: 1, digest: Some(digests[0]), commit: None });
-        let file =
-            Replaced { path: Path::new("/a").into(), before, after: After::Absent, lost: true };
-        store.record(&Record::of_command("confirm", vec![file])).unwrap();
+        let file = PathChange::lost(Path::new("/a"), before, After::Absent);
+        store.record(&Operation::of_command("confirm", vec![file])).unwrap();
 
         let full = store.copies(LIMITS);
         assert!(matches!(full.put(b"more"), Err(NotCopied::NoRoom)));

@@ -10,4 +10,4 @@ pub use action::{Action, Call, CellChange, Dialect, Replacement};
 pub use answer::{Answer, Decision};
 pub use event::{Asking, CallResult, Caller, Event, Outcome, Phase, Start};
 pub use guard_settings::{BINARIES, GuardSettings};
-pub use refs::RefMove;
+pub use refs::{Index, IndexEntry, RefMove, Target};

@@ -1,6 +1,6 @@
 //! Questions about a repository's history and index.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -186,23 +186,6 @@ impl Repo {
             rest = rest.get(size.map_or(0, |size| size + 1)..).unwrap_or_default();
         }
         Ok(blobs)
-    }
-
-    /// Branches, tags and the stash. Remote-tracking refs move without anyone's work changing.
-    pub(crate) fn refs(&self) -> Result<BTreeMap<String, String>, GitError> {
-        let format = "--format=%(refname) %(objectname)";
-        let output = run(self.query().args([
-            "for-each-ref",
-            format,
-            "refs/heads",
-            "refs/tags",
-            "refs/stash",
-        ]))?;
-        Ok(lines(&output)
-            .iter()
-            .filter_map(|line| line.split_once(' '))
-            .map(|(name, id)| (name.into(), id.into()))
-            .collect())
     }
 
     /// Whether HEAD last moved because a commit was made here, rather than by a switch or a pull.

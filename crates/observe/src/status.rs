@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 use unclobber_base::path::nfc;
+use unclobber_model::IndexEntry;
 
 use crate::Repo;
 use crate::git::{GitError, as_path, fields, run};
@@ -33,8 +34,8 @@ pub struct Status {
     listed: HashMap<Vec<u8>, Standing>,
     /// The files that git really compares, which excludes those marked `assume-unchanged`.
     compared: OnceLock<HashSet<Vec<u8>>>,
-    /// Changes when what is staged does.
-    pub(crate) staged: u64,
+    /// Where the index differs from the last commit.
+    pub(crate) staged: Vec<IndexEntry>,
     pub(crate) commit: Option<String>,
     pub(crate) branch: String,
 }
@@ -44,6 +45,27 @@ fn as_git_spells(path: &Path) -> Cow<'_, [u8]> {
     match path.to_str().filter(|_| cfg!(target_os = "macos")).map(nfc) {
         Some(Cow::Owned(composed)) => Cow::Owned(composed.into_bytes()),
         _ => Cow::Borrowed(path.as_os_str().as_encoded_bytes()),
+    }
+}
+
+/// What a line of git's status says is staged.
+fn index_entries(columns: &[&[u8]]) -> Vec<IndexEntry> {
+    let entry = |path, stage, mode, id| IndexEntry {
+        path: as_path(path).into(),
+        stage,
+        mode: u32::from_str_radix(&String::from_utf8_lossy(mode), 8).unwrap_or(0),
+        id: String::from_utf8_lossy(id).into_owned(),
+    };
+    match *columns {
+        [b"1", flags, _, _, mode, _, _, id, path] if !flags.starts_with(b".") => {
+            vec![entry(path, 0, mode, id)]
+        }
+        [b"u", _, _, mode_1, mode_2, mode_3, _, id_1, id_2, id_3, path] => {
+            let sides = [(1, mode_1, id_1), (2, mode_2, id_2), (3, mode_3, id_3)];
+            let entries = sides.into_iter().map(|(stage, mode, id)| entry(path, stage, mode, id));
+            entries.filter(|entry| entry.mode != 0).collect()
+        }
+        _ => Vec::new(),
     }
 }
 
@@ -68,7 +90,7 @@ impl Status {
             paths,
             listed: HashMap::new(),
             compared: OnceLock::new(),
-            staged: 0,
+            staged: Vec::new(),
             commit: None,
             branch: String::new(),
         };
@@ -93,11 +115,7 @@ impl Status {
             }
         };
         let columns: Vec<_> = line.splitn(columns, |&byte| byte == b' ').collect();
-        if let [_, flags, .., in_index, path] = columns[..]
-            && !flags.starts_with(b".")
-        {
-            self.staged ^= xxhash_rust::xxh3::xxh3_64(&[in_index, path].concat());
-        }
+        self.staged.extend(index_entries(&columns));
         self.listed.extend(columns.last().map(|path| (path.to_vec(), standing)));
     }
 

@@ -1,6 +1,7 @@
 //! What is noted before a call, to be compared with afterwards.
 
 use std::cell::LazyCell;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -55,6 +56,8 @@ pub struct Call {
     pub locks: Vec<StoredPath>,
     /// Files that are compared one by one, each as it was before.
     pub targets: Vec<(StoredPath, Option<FileState>)>,
+    /// The folders above the targets that did not exist.
+    pub missing_folders: Vec<StoredPath>,
     pub expected: Vec<Expected>,
     /// git brings in content from elsewhere, which is not the session's writing.
     pub brings_content: bool,
@@ -154,6 +157,8 @@ impl Call {
                 state.standing =
                     known(&path).map_or_else(|| situation.standing(&path), |known| known.standing);
             }
+            let missing = path.ancestors().skip(1).take_while(|folder| !folder.exists());
+            self.missing_folders.extend(missing.map(Into::into));
             self.targets.push((path.into(), state));
         }
     }
@@ -338,6 +343,11 @@ impl Call {
                 time,
             })
         };
-        self.targets.iter().filter_map(change).collect()
+        let created = self.missing_folders.iter().filter_map(|path| {
+            let mode = path.symlink_metadata().ok().filter(|found| found.is_dir())?.mode();
+            let new = Some(FileState::new(mode, 0, Standing::Untracked));
+            Some(FileChange { path: path.clone(), old: None, new, time })
+        });
+        self.targets.iter().filter_map(change).chain(created).collect()
     }
 }

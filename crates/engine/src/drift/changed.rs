@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::path::Path;
 
-use unclobber_base::{Digest, file};
+use unclobber_base::{Digest, StoredPath, file};
 use unclobber_journal::history::{Committed, Version};
 use unclobber_observe::snapshot::{FileChange, FileState};
 use unclobber_observe::{Repo, Standing};
@@ -75,15 +75,20 @@ impl Changed<'_> {
     }
 
     pub fn old_version(&self) -> Option<Version> {
-        let commit = self.observed.filter(|_| is_committed(self.change.old)).and_then(|observed| {
-            let (id, git_dir) = observed.commit.clone()?;
-            Some(Committed {
-                git_dir,
-                id,
-                path: self.path().strip_prefix(&observed.root).ok()?.into(),
-            })
+        Some(self.version(self.change.old?, self.observed.and_then(|seen| seen.commit.as_ref())))
+    }
+
+    pub fn new_version(&self) -> Option<Version> {
+        let commit = self.observed.and_then(|seen| seen.difference.commit.as_ref());
+        Some(self.version(self.change.new?, commit))
+    }
+
+    fn version(&self, state: FileState, commit: Option<&(String, StoredPath)>) -> Version {
+        let commit = commit.filter(|_| is_committed(Some(state))).and_then(|(id, git_dir)| {
+            let path = self.path().strip_prefix(&self.observed?.root).ok()?.into();
+            Some(Committed { git_dir: git_dir.clone(), id: id.clone(), path })
         });
-        Some(version(&self.change.old?, commit))
+        version(&state, commit)
     }
 
     pub fn new_content(&self, archive: &Archive) -> Option<Vec<u8>> {

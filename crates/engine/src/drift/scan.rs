@@ -193,7 +193,11 @@ impl Tracker<'_> {
         difference
             .repository
             .retain(|change| change.is_removal && may_be_ours(&observed.root, change.time));
-        if !difference.files.is_empty() || !difference.repository.is_empty() {
+        difference.refs.retain(|change| may_be_ours(&observed.root, change.time));
+        if !difference.files.is_empty()
+            || !difference.repository.is_empty()
+            || !difference.refs.is_empty()
+        {
             self.baseline.pending.push(observed);
         }
     }

@@ -80,11 +80,17 @@ fn judge_kept(
     let (call, text) = (evidence.call, evidence.payload.map(input::text).unwrap_or_default());
     let timeline = Timeline { ours: presence, others, text: &text };
     let losses = Losses { call, situation, archive };
-    let (mut changed, mut findings) = (Vec::new(), Vec::new());
+    let (mut changed, mut refs, mut findings) = (Vec::new(), Vec::new(), Vec::new());
     for observed in evidence.checked.observed.iter().filter(|observed| observed.role.is_workplace())
     {
         if let Some(tree) = baseline.trees.iter_mut().find(|tree| tree.root == observed.root) {
             changed.extend(possibly_ours(observed, tree, &timeline, call, *now));
+            let root = &observed.root;
+            let ours = observed.difference.refs.iter().filter(|change| {
+                let blame = timeline.blame(root, root, change.time, true);
+                blame == Blame::Ours || (blame == Blame::Doubtful && call.runs_git_in(root))
+            });
+            refs.extend(ours.map(|change| change.moved.clone()));
             findings.extend(
                 losses.of_repository(observed, &timeline).map(|finding| (Blame::Ours, finding)),
             );
@@ -100,7 +106,8 @@ fn judge_kept(
     changed.extend(evidence.targets.iter().map(alone));
     // A vault may hold home, and a snapshot a target.
     let mut known = HashSet::new();
-    changed.retain(|file| known.insert(&file.change.path) && !file.is_checkout());
+    changed.retain(|file| known.insert(&file.change.path));
+    let checkouts: Vec<_> = changed.extract_if(.., |file| file.is_checkout()).collect();
 
     let mismatched = evidence
         .payload
@@ -115,8 +122,12 @@ fn judge_kept(
     );
     findings.extend(mismatched.into_iter().map(|finding| (Blame::Ours, finding)));
 
-    let id =
-        record::write(&changed, &mut findings, &judged.moves, evidence.payload, situation, archive);
+    let measured = record::Measured {
+        files: changed.iter().chain(&checkouts).collect(),
+        moves: &judged.moves,
+        refs,
+    };
+    let id = record::write(measured, &mut findings, evidence.payload, situation, archive);
     // Without its claims a session is only held to stricter rules.
     let _ = claims::update(&changed, &judged.moves, evidence, situation);
     (findings, id)

@@ -108,7 +108,7 @@ impl Situation {
         let mut prediction = unclobber_predict::predict(call, &self.context())?;
         for request in &prediction.requests {
             if let Request::Restore { id } = request
-                && let Some(record) = self.store.find_record(id)?
+                && let Some(record) = self.store.find_operation(id)?
             {
                 let is_own_call =
                     record.session == self.session_id && !record.tool.starts_with("unclobber");

@@ -1,19 +1,22 @@
 //! What changed between two snapshots, and when.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use unclobber_base::{StoredPath, quote};
+use unclobber_base::StoredPath;
 
+use super::compare_refs::{RefChange, ref_changes, repository_changes};
 use super::stamp::{Stamped, UNSURE};
-use super::{Entries, Entry, FileState, GitState, Kind, Snapshot};
+use super::{Entries, Entry, FileState, Kind, Snapshot};
 use crate::Standing;
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 pub struct Difference {
     pub files: Vec<FileChange>,
     pub repository: Vec<RepoChange>,
+    pub refs: Vec<RefChange>,
+    /// The commit that holds the new committed files, and the folder that holds it.
+    pub commit: Option<(String, StoredPath)>,
     /// HEAD is on another commit.
     pub has_moved: bool,
 }
@@ -46,7 +49,7 @@ pub struct RepoChange {
 }
 
 /// When a path last changed, or else the nearest folder that is still there.
-fn time_of(path: &Path) -> i64 {
+pub(super) fn time_of(path: &Path) -> i64 {
     path.ancestors().find_map(Stamped::of).map_or(0, |stamped| stamped.changed_at)
 }
 
@@ -67,7 +70,9 @@ pub fn compare(old: &Snapshot, new: &Snapshot, root: &Path) -> Difference {
         }
         _ => Vec::new(),
     };
-    Difference { files: comparison.files, repository, has_moved }
+    let commit = new.commit().map(|(id, git_dir)| (id.to_owned(), git_dir.into()));
+    let refs = ref_changes(old, new, root);
+    Difference { files: comparison.files, repository, refs, commit, has_moved }
 }
 
 struct Comparison<'a> {
@@ -145,61 +150,4 @@ impl Comparison<'_> {
         };
         same_content && old.size == new.size && old.mode == new.mode
     }
-}
-
-fn repository_changes(old: &GitState, new: &GitState) -> Vec<RepoChange> {
-    let change = |what, is_shared, time| RepoChange { what, is_shared, is_removal: false, time };
-    let time_of_ref = |name: &str| {
-        let loose = new.common_dir.join(name);
-        let tables = ["packed-refs", "reftable"]
-            .iter()
-            .filter_map(|table| Stamped::of(&new.common_dir.join(table)));
-        let packed = tables.map(|stamped| stamped.changed_at).max().filter(|_| !loose.exists());
-        time_of(&loose).max(packed.unwrap_or(0))
-    };
-    let mut changes = Vec::new();
-    let checked_out = format!("refs/heads/{}", new.branch);
-    if old.branch != new.branch
-        || (old.commit != new.commit && !new.refs.contains_key(&checked_out))
-    {
-        let time = time_of(&new.git_dir.join("HEAD"))
-            .max(Stamped::of(&new.git_dir.join("reftable")).map_or(0, |table| table.changed_at));
-        changes.push(change(
-            format!("HEAD moved to {}", quote::printable(&new.branch)),
-            false,
-            time,
-        ));
-    }
-    for name in old.refs.keys().chain(new.refs.keys()).collect::<BTreeSet<_>>() {
-        let verb = match (old.refs.get(name), new.refs.get(name)) {
-            (before, after) if before == after => continue,
-            (None, _) => "was created",
-            (_, None) => "was deleted",
-            _ => "moved to another commit",
-        };
-        let subject = name
-            .replace("refs/heads/", "branch ")
-            .replace("refs/tags/", "tag ")
-            .replace("refs/stash", "the stash");
-        changes.push(change(
-            format!("{} {verb}", quote::printable(&subject)),
-            *name != checked_out,
-            time_of_ref(name),
-        ));
-    }
-    if old.staged != new.staged && old.commit == new.commit {
-        changes.push(change(
-            "what is staged changed".into(),
-            false,
-            time_of(&new.git_dir.join("index")),
-        ));
-    }
-    if old.settings != new.settings {
-        changes.push(change(
-            "its git settings changed".into(),
-            true,
-            time_of(&new.common_dir.join("config")),
-        ));
-    }
-    changes
 }

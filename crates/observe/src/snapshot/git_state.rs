@@ -1,14 +1,15 @@
 //! HEAD, refs, the index and the settings of a repository.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use unclobber_base::{Digest, StoredPath};
+use unclobber_model::{Index, RefMove, Target};
 
 use super::stamp;
-use crate::{GitError, Repo, Status};
+use crate::{GitError, Repo, Status, run};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct GitState {
@@ -16,20 +17,58 @@ pub struct GitState {
     pub common_dir: StoredPath,
     pub commit: Option<String>,
     pub branch: String,
-    pub refs: BTreeMap<String, String>,
-    pub staged: u64,
+    pub refs: Refs,
+    pub index: Index,
     pub settings: Option<Digest>,
     stamps: Vec<(StoredPath, u64)>,
+}
+
+/// Remote-tracking refs are left out: they move without anyone's work changing.
+#[derive(Debug, Default, Clone, Serialize, Deserialize)]
+pub struct Refs {
+    /// Branches, tags and the marks of an unfinished merge or rebase, each with its object id.
+    pub named: BTreeMap<String, String>,
+    /// The branches that other worktrees are on.
+    pub elsewhere: BTreeSet<String>,
+    /// Newest first.
+    pub stashes: Vec<String>,
+}
+
+impl Refs {
+    pub fn read(repo: &Repo) -> Result<Self, GitError> {
+        let format = "--format=%(refname) %(objectname) %(if)%(worktreepath)%(then)%(HEAD)+%(end)";
+        let kinds = ["refs/heads", "refs/tags", RefMove::STASH];
+        let listed = run(repo.query().args(["for-each-ref", format]).args(kinds))?;
+        let mut refs = Self::default();
+        for line in String::from_utf8_lossy(&listed).lines() {
+            match line.split_whitespace().collect::<Vec<_>>()[..] {
+                [RefMove::STASH, ..] => {
+                    refs.stashes = repo.stashes()?.into_iter().map(|stash| stash.id).collect();
+                }
+                [name, id, ref worktree @ ..] => {
+                    refs.named.insert(name.to_owned(), id.to_owned());
+                    refs.elsewhere.extend((worktree == ["+"]).then(|| name.to_owned()));
+                }
+                _ => {}
+            }
+        }
+        for name in RefMove::UNFINISHED {
+            if let Ok(ids) = fs::read_to_string(repo.git_dir.join(name)) {
+                refs.named.extend(ids.lines().next().map(|id| (name.to_owned(), id.to_owned())));
+            }
+        }
+        Ok(refs)
+    }
 }
 
 impl GitState {
     /// The state of a repository, and the status of all its files.
     pub fn read(repo: &Repo, now: i64) -> Result<(Self, Status), GitError> {
         let common = repo.common_dir();
-        let mut watched: Vec<PathBuf> =
-            ["HEAD", "index", "reftable"].iter().map(|name| repo.git_dir.join(name)).collect();
+        let own = ["HEAD", "index", "reftable"].iter().chain(&RefMove::UNFINISHED);
+        let mut watched: Vec<PathBuf> = own.map(|name| repo.git_dir.join(name)).collect();
         watched.extend(
-            ["packed-refs", "config", "info/exclude", "reftable", "refs/stash"]
+            ["packed-refs", "config", "info/exclude", "reftable", "refs/stash", "logs/refs/stash"]
                 .map(|name| common.join(name)),
         );
         // git writes a ref by renaming, so the folder's stamp shows it.
@@ -47,19 +86,28 @@ impl GitState {
             .iter()
             .map(|path| (path.as_path().into(), stamp::settled_of_path(path, now)))
             .collect();
-        let (status, refs) = rayon::join(|| Status::of(repo, Vec::new()), || repo.refs());
-        let status = status?;
+        let (status, refs) = rayon::join(|| Status::of(repo, Vec::new()), || Refs::read(repo));
+        let mut status = status?;
+        let mut staged = std::mem::take(&mut status.staged);
+        staged.sort_unstable();
         let state = Self {
             git_dir: repo.git_dir.as_path().into(),
             commit: status.commit.clone(),
             branch: status.branch.clone(),
             refs: refs?,
-            staged: status.staged,
+            index: Index { commit: status.commit.clone(), staged },
             settings: Digest::of_entry(&common.join("config")).ok(),
             common_dir: common.into(),
             stamps,
         };
         Ok((state, status))
+    }
+
+    pub fn head(&self) -> Option<Target> {
+        match &*self.branch {
+            "(detached)" => self.commit.clone().map(Target::Object),
+            branch => Some(Target::Branch(format!("refs/heads/{branch}"))),
+        }
     }
 
     pub fn is_current(&self) -> bool {

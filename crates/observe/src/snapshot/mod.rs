@@ -6,6 +6,7 @@
 
 mod build;
 mod compare;
+mod compare_refs;
 mod entries;
 mod git_state;
 mod listing;
@@ -19,8 +20,10 @@ use unclobber_base::{Digest, StoredPath, file};
 
 pub use build::{Refreshed, refresh};
 pub use compare::{Difference, FileChange, RepoChange};
+pub use compare_refs::RefChange;
 use entries::{Entries, Entry, Kind};
 use git_state::GitState;
+pub use git_state::Refs;
 
 use crate::Standing;
 

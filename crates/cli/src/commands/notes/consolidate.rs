@@ -7,7 +7,7 @@ use anyhow::Context as _;
 use unclobber_base::{Digest, quote};
 use unclobber_engine::keeping::Archive;
 use unclobber_journal::Store;
-use unclobber_journal::history::{After, Record, Replaced};
+use unclobber_journal::history::{After, Operation, PathChange};
 use unclobber_markdown::{EditError, Selector, bare_heading, consolidate};
 use unclobber_predict::Context;
 
@@ -67,13 +67,9 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
 /// Returns the id that restores it.
 fn keep_copy(note: &Note, new: &str, context: &Context) -> anyhow::Result<String> {
     let store = Store::new(context.env);
-    let replaced = Replaced {
-        path: note.path.as_path().into(),
-        before: Archive::open(&store, context.config).save(&note.path)?,
-        after: After::Content(Digest::of(new.as_bytes())),
-        lost: true,
-    };
-    let record = Record::of_command("section consolidate", vec![replaced]);
+    let before = Archive::open(&store, context.config).save(&note.path)?;
+    let replaced = PathChange::lost(&note.path, before, After::Content(Digest::of(new.as_bytes())));
+    let record = Operation::of_command("section consolidate", vec![replaced]);
     store.record(&record)?;
     Ok(record.id)
 }

@@ -9,7 +9,7 @@ use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 use unclobber_base::path::{resolve, resolve_entry};
 use unclobber_base::{quote, text};
-use unclobber_journal::history::{Record, Version};
+use unclobber_journal::history::{Operation, Version};
 
 use super::State;
 use super::restoration::{Expected, Goal, Restoration, kind};
@@ -46,7 +46,7 @@ pub struct Args {
 pub struct Saved {
     pub path: PathBuf,
     pub version: Version,
-    pub call: Record,
+    pub call: Operation,
 }
 
 pub fn run(args: Args, state: &State) -> Result<ExitCode> {

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use unclobber_base::path::resolve;
 use unclobber_base::{Digest, file, quote, text};
-use unclobber_journal::history::{After, Record, Replaced};
+use unclobber_journal::history::{After, Operation, PathChange};
 use unclobber_observe::Repo;
 
 use super::restoration::kind;
@@ -128,8 +128,8 @@ fn replace(path: &Path, present: Option<&[u8]>, new: &[u8], state: &State) -> Re
         "another program changed it just now; try again"
     );
     let after = After::Content(Digest::of(new));
-    let replaced = Replaced { path: path.into(), before, after, lost: true };
-    let record = Record::of_command("recover", vec![replaced]);
+    let replaced = PathChange::lost(path, before, after);
+    let record = Operation::of_command("recover", vec![replaced]);
     state.store.record(&record)?;
     std::fs::create_dir_all(path.parent().unwrap_or(path))?;
     file::replace(path, new)?;

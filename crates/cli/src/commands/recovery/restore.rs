@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, bail};
-use unclobber_journal::history::{After, Record, Replaced};
+use unclobber_journal::history::{After, Operation, PathChange};
 use unclobber_journal::is_id;
 use unclobber_observe::Repo;
 
@@ -41,7 +41,7 @@ pub fn run(args: Args, state: &State) -> anyhow::Result<ExitCode> {
             args.id
         );
     }
-    let record = state.store.find_record(&id)?.with_context(|| {
+    let record = state.store.find_operation(&id)?.with_context(|| {
         format!(
             "nothing is saved under {id}: that call replaced nothing, or its record has expired. \
              `unclobber history PATH` lists what is left of a file"
@@ -62,12 +62,12 @@ pub fn run(args: Args, state: &State) -> anyhow::Result<ExitCode> {
 
 /// A confirmed folder may hold a repository, which was copied with its committed files in case it
 /// is deleted. One that is still there has moved on since, and must not be wound back.
-fn to_restore(record: &Record) -> Vec<&Replaced> {
+fn to_restore(record: &Operation) -> Vec<&PathChange> {
     let heads = record.files.iter().filter(|file| file.path.ends_with(".git/HEAD"));
     let (alive, gone): (Vec<_>, Vec<_>) = heads
         .filter_map(|head| head.path.ancestors().nth(2))
         .partition(|root| Repo::at(root).is_some());
-    let is_in_live_repository = |file: &Replaced| {
+    let is_in_live_repository = |file: &PathChange| {
         let inside = alive.iter().find_map(|root| file.path.strip_prefix(root.join(".git")).ok());
         // Objects never change, so one that has gone can return at any time.
         inside.is_some_and(|inside| !inside.starts_with("objects") || file.path.exists())
@@ -75,14 +75,14 @@ fn to_restore(record: &Record) -> Vec<&Replaced> {
     if alive.is_empty() && gone.is_empty() {
         return record.restorable().collect();
     }
-    let is_wanted = |file: &&Replaced| {
+    let is_wanted = |file: &&PathChange| {
         (file.lost || gone.iter().any(|root| file.path.starts_with(root)))
             && !is_in_live_repository(file)
     };
     record.files.iter().filter(is_wanted).collect()
 }
 
-fn goal(file: &Replaced, record: &Record, state: &State) -> anyhow::Result<Goal> {
+fn goal(file: &PathChange, record: &Operation, state: &State) -> anyhow::Result<Goal> {
     // A confirmation comes before the loss, so the path's next record tells what was left.
     let expected = if record.tool == "unclobber confirm" && file.after == After::Unknown {
         let history = state.store.history_of(&file.path)?;

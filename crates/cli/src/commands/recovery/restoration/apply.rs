@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 use rustix::fs::{Access, access};
 use unclobber_base::quote;
-use unclobber_journal::history::{After, Record, Replaced, Version};
+use unclobber_journal::history::{After, Operation, PathChange, Version};
 
 use super::super::lock;
 use super::entry::{self, Found};
@@ -41,9 +41,9 @@ impl Restoration<'_> {
                 Wanted::Folder(_) => After::Unknown,
                 Wanted::Content(content) => After::Content(content.digest),
             };
-            Ok(Replaced { path: path.as_path().into(), before, after, lost: true })
+            Ok(PathChange::lost(path, before, after))
         });
-        let record = Record::of_command("restore", replaced.collect::<Result<_>>()?);
+        let record = Operation::of_command("restore", replaced.collect::<Result<_>>()?);
         self.state.store.record(&record)?;
         Ok(record.id)
     }

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 use unclobber_base::Digest;
-use unclobber_journal::history::{After, Record, Replaced, Version};
+use unclobber_journal::history::{After, Operation, PathChange, Version};
 
 use super::State;
 use entry::Found;
@@ -36,11 +36,11 @@ pub enum Expected {
 
 impl Expected {
     /// What a record says was left at a path.
-    pub fn after(file: &Replaced, record: &Record) -> Self {
-        match file.after {
-            After::Absent => Self::Nothing,
-            After::Content(digest) => Self::Content(digest),
-            After::Unknown => Self::UnchangedSince(record.time),
+    pub fn after(file: &PathChange, record: &Operation) -> Self {
+        match (&file.after, file.after.digest()) {
+            (After::Absent, _) => Self::Nothing,
+            (_, Some(digest)) => Self::Content(digest),
+            (_, None) => Self::UnchangedSince(record.time),
         }
     }
 
@@ -79,7 +79,7 @@ struct Step {
 pub struct Restoration<'a> {
     state: &'a State,
     /// The record that the versions come from.
-    source: &'a Record,
+    source: &'a Operation,
     /// A folder comes before what it holds.
     steps: BTreeMap<PathBuf, Step>,
     /// Paths that stop the whole restoration, each with the reason.

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use rayon::prelude::*;
 use unclobber_base::{Digest, quote};
 use unclobber_engine::keeping::NoContent;
-use unclobber_journal::history::Record;
+use unclobber_journal::history::Operation;
 use unclobber_observe::Repo;
 
 use super::entry::{Found, kind};
@@ -22,7 +22,7 @@ const MAX_BATCHED_BYTES: u64 = 256 << 10;
 type Wishes = BTreeMap<PathBuf, (Wanted, Expected)>;
 
 impl<'a> Restoration<'a> {
-    pub fn plan(goals: Vec<Goal>, source: &'a Record, state: &'a State) -> Result<Self> {
+    pub fn plan(goals: Vec<Goal>, source: &'a Operation, state: &'a State) -> Result<Self> {
         let (steps, conflicts, missing) = Default::default();
         let mut plan = Self { state, source, steps, conflicts, missing };
         let mut wishes = plan.fetch(&goals);
@@ -121,7 +121,7 @@ impl<'a> Restoration<'a> {
 }
 
 /// Wishes for every folder above what is to be put back, as the record has it if it does.
-fn add_folders(wishes: &mut Wishes, source: &Record) {
+fn add_folders(wishes: &mut Wishes, source: &Operation) {
     let recorded: HashMap<&Path, _> = source.files.iter().map(|file| (&*file.path, file)).collect();
     let staying = wishes.iter().filter(|(_, (wanted, _))| !matches!(wanted, Wanted::Nothing));
     for path in staying.map(|(path, _)| path.clone()).collect::<Vec<_>>() {

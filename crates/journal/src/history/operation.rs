@@ -1,0 +1,209 @@
+//! One entry of the journal.
+
+use std::path::Path;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use unclobber_base::{Digest, StoredPath, env};
+use unclobber_model::RefMove;
+
+use super::{Project, Prompt};
+use crate::new_id;
+
+/// Format 1 had no project, prompt, creations or refs, and only a digest for what a call left.
+pub const FORMAT: u32 = 2;
+const OWN_COMMAND: &str = "unclobber ";
+
+/// All that one call, or one of unclobber's commands, changed.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Operation {
+    pub v: u32,
+    pub id: String,
+    pub time: Timestamp,
+    /// Someone was told this id, so its copies are not evicted to make room.
+    pub pinned: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project: Option<Project>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
+    /// Empty for a command that a person ran.
+    pub session: String,
+    /// The subagent, if it was one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prompt: Option<Prompt>,
+    /// The host's id for the call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub call: Option<String>,
+    /// A tool's name, or one of unclobber's commands.
+    pub tool: String,
+    /// Masked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+    pub files: Vec<PathChange>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub refs: Vec<RefMove>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PathChange {
+    pub path: StoredPath,
+    /// `None` where there was nothing.
+    pub before: Option<Version>,
+    pub after: After,
+    /// Where the new content was until this call moved it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from: Option<StoredPath>,
+    /// Whether `restore ID` brings it back. A call's other changes are only history.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub lost: bool,
+    /// It may have been someone else's doing.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub doubtful: bool,
+}
+
+fn is_false(flag: &bool) -> bool {
+    !flag
+}
+
+/// What stood at the path afterwards.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum After {
+    Absent,
+    Version(Version),
+    /// A file or link of which only the digest is known.
+    Content(Digest),
+    Unknown,
+}
+
+/// A file, a link or a folder.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Version {
+    /// As `stat` gives it: the kind of file and its permissions.
+    pub mode: u32,
+    pub size: u64,
+    /// Names the copy, if one was kept. A link's content is its target.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub digest: Option<Digest>,
+    /// Where git has the content.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<Committed>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Committed {
+    /// The folder that all the repository's worktrees share.
+    pub git_dir: StoredPath,
+    pub id: String,
+    /// From the top of the worktree.
+    pub path: StoredPath,
+}
+
+impl Operation {
+    /// An operation of this moment under a fresh id, for the caller to fill in.
+    pub fn now() -> Self {
+        Self { v: FORMAT, id: new_id(), time: Timestamp::now(), ..Self::default() }
+    }
+
+    /// A pinned operation of one of unclobber's own commands.
+    pub fn of_command(name: &str, files: Vec<PathChange>) -> Self {
+        Self {
+            pinned: true,
+            session: env::session_id().unwrap_or_default(),
+            tool: format!("{OWN_COMMAND}{name}"),
+            files,
+            ..Self::now()
+        }
+    }
+
+    /// Which of unclobber's own commands it was, if it was one.
+    pub fn own_command(&self) -> Option<&str> {
+        self.tool.strip_prefix(OWN_COMMAND)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty() && self.refs.is_empty()
+    }
+
+    /// What `restore` brings back: the files that were lost, or else all that were replaced.
+    pub fn restorable(&self) -> impl Iterator<Item = &PathChange> {
+        let any_lost = self.files.iter().any(|file| file.lost);
+        self.files
+            .iter()
+            .filter(move |file| if any_lost { file.lost } else { file.before.is_some() })
+    }
+
+    /// Rewrites the paths inside the project for the place where its folder is now.
+    pub(super) fn relocate(&mut self, root: &Path) {
+        let Some(project) = self.project.as_mut().filter(|project| *project.root != *root) else {
+            return;
+        };
+        let old_root = std::mem::replace(&mut project.root, root.into());
+        let relocate = |path: &mut StoredPath| {
+            if let Ok(inside) = path.strip_prefix(&old_root) {
+                *path = StoredPath(root.iter().chain(inside).collect());
+            }
+        };
+        self.refs.iter_mut().for_each(|moved| relocate(&mut moved.repository));
+        for file in &mut self.files {
+            relocate(&mut file.path);
+            file.from.iter_mut().for_each(relocate);
+            let after = match &mut file.after {
+                After::Version(version) => Some(version),
+                _ => None,
+            };
+            let versions = file.before.iter_mut().chain(after);
+            versions
+                .filter_map(|version| version.commit.as_mut())
+                .for_each(|commit| relocate(&mut commit.git_dir));
+        }
+    }
+}
+
+impl PathChange {
+    pub fn new(path: &Path, before: Option<Version>, after: After) -> Self {
+        Self { path: path.into(), before, after, from: None, lost: false, doubtful: false }
+    }
+
+    /// A change that `restore` takes back.
+    pub fn lost(path: &Path, before: Option<Version>, after: After) -> Self {
+        Self { lost: true, ..Self::new(path, before, after) }
+    }
+}
+
+impl After {
+    pub fn version(&self) -> Option<&Version> {
+        match self {
+            Self::Version(version) => Some(version),
+            Self::Absent | Self::Content(_) | Self::Unknown => None,
+        }
+    }
+
+    pub fn digest(&self) -> Option<Digest> {
+        match self {
+            Self::Version(version) => version.digest,
+            Self::Content(digest) => Some(*digest),
+            Self::Absent | Self::Unknown => None,
+        }
+    }
+}
+
+impl From<Option<Version>> for After {
+    fn from(version: Option<Version>) -> Self {
+        version.map_or(Self::Absent, Self::Version)
+    }
+}
+
+impl Version {
+    const KIND: u32 = 0o170_000;
+
+    pub fn is_folder(&self) -> bool {
+        self.mode & Self::KIND == 0o040_000
+    }
+
+    pub fn is_link(&self) -> bool {
+        self.mode & Self::KIND == 0o120_000
+    }
+}
