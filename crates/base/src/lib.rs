@@ -6,6 +6,7 @@ pub mod file;
 pub mod path;
 pub mod quote;
 mod stored_path;
+pub mod sys;
 pub mod text;
 
 pub use digest::Digest;

@@ -40,7 +40,7 @@ fn resolve_by_part(path: &Path, links: &mut usize) -> PathBuf {
 
 /// macOS ignores case and Unicode form, so the part that exists is spelled as the disk has it.
 fn with_stored_spelling(path: PathBuf) -> PathBuf {
-    if !cfg!(target_os = "macos") || is_device(&path) {
+    if !crate::sys::DISKS_IGNORE_CASE || is_device(&path) {
         return path;
     }
     let respell = |start: &Path| {

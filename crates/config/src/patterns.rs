@@ -8,10 +8,10 @@ use gix_glob::pattern::Case;
 use gix_glob::wildmatch::Mode;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use unclobber_base::Env;
 use unclobber_base::path::{nfc, resolve};
+use unclobber_base::{Env, sys};
 
-const CASE: Case = if cfg!(target_os = "macos") { Case::Fold } else { Case::Sensitive };
+const CASE: Case = if sys::DISKS_IGNORE_CASE { Case::Fold } else { Case::Sensitive };
 
 #[derive(Debug, Default, Clone, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(transparent)]

@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 use unclobber_base::path::nfc;
+use unclobber_base::sys;
 use unclobber_model::IndexEntry;
 
 use crate::Repo;
@@ -42,7 +43,7 @@ pub struct Status {
 
 /// On macOS git composes the names that the disk hands out decomposed.
 fn as_git_spells(path: &Path) -> Cow<'_, [u8]> {
-    match path.to_str().filter(|_| cfg!(target_os = "macos")).map(nfc) {
+    match path.to_str().filter(|_| sys::GIT_COMPOSES_NAMES).map(nfc) {
         Some(Cow::Owned(composed)) => Cow::Owned(composed.into_bytes()),
         _ => Cow::Borrowed(path.as_os_str().as_encoded_bytes()),
     }

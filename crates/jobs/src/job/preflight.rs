@@ -4,13 +4,13 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::{env, fs};
 
-use unclobber_base::quote;
+use unclobber_base::{quote, sys};
 
 use crate::error::{Doing, FileError};
 
 /// Says what is wrong and how to mend it.
 pub(super) fn check(dir: &Path) -> Result<(), String> {
-    probe(dir).map_err(|error| explain(&error, cfg!(target_os = "macos")))
+    probe(dir).map_err(|error| explain(&error, sys::HAS_PRIVACY_CONTROLS))
 }
 
 fn probe(dir: &Path) -> Result<(), FileError> {

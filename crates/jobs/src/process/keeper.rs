@@ -10,6 +10,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, SystemTime};
 
 use rustix::process::Pid;
+use unclobber_base::sys;
 
 use super::family::{self, Family};
 
@@ -23,11 +24,8 @@ pub(super) struct Keeper(Child);
 impl Keeper {
     /// The keeper gets `pulse` as its stdout, and so shares any lock on it.
     pub fn start(shares_terminal: bool, pulse: Option<&File>) -> io::Result<Self> {
-        // The link still works when an upgrade has replaced the program under a running job.
-        let is_linux = cfg!(target_os = "linux");
-        let program = if is_linux { "/proc/self/exe".into() } else { std::env::current_exe()? };
         let pulse = pulse.map(File::try_clone).transpose()?;
-        let mut keeper = Command::new(program);
+        let mut keeper = Command::new(sys::own_program()?);
         keeper.arg0("unclobber").arg(SUBCOMMAND).args(shares_terminal.then_some("--only-wait"));
         keeper.current_dir("/").process_group(0).stdin(Stdio::piped()).stderr(Stdio::null());
         keeper.stdout(pulse.map_or_else(Stdio::null, Stdio::from)).spawn().map(Self)

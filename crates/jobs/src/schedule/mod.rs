@@ -10,7 +10,7 @@ use std::time::SystemTime;
 use std::{env, fs};
 
 use unclobber_base::env::STATE_DIR_VAR;
-use unclobber_base::{Env, file, path, quote};
+use unclobber_base::{Env, file, path, quote, sys};
 use unclobber_config::job::{Job, is_valid_name};
 
 use crate::error::{Doing, FileError};
@@ -51,7 +51,7 @@ struct Start<'a> {
 }
 
 impl Scheduler {
-    pub const NATIVE: Self = if cfg!(target_os = "macos") { Self::Launchd } else { Self::Systemd };
+    pub const NATIVE: Self = if sys::HAS_LAUNCHD { Self::Launchd } else { Self::Systemd };
 
     /// The files that schedule a job, each with its text.
     pub fn files(self, env: &Env, job: &str) -> Result<Vec<(PathBuf, String)>, ScheduleError> {

@@ -4,6 +4,7 @@ use std::os::fd::OwnedFd;
 use std::path::Path;
 
 use rustix::fs::{AtFlags, Mode, OFlags, Stat};
+use unclobber_base::sys;
 
 use super::{Folder, Kind};
 
@@ -67,14 +68,8 @@ pub fn open_folder(path: &Path) -> rustix::io::Result<OwnedFd> {
 
 /// The hot loop: whether a folder and the files in it are as they were.
 pub fn is_current(folder: &Folder, root: &OwnedFd) -> bool {
-    // A descriptor that only names the folder is cheaper, where there is such a thing.
-    #[cfg(target_os = "linux")]
-    const ACCESS: OFlags = OFlags::PATH;
-    #[cfg(not(target_os = "linux"))]
-    const ACCESS: OFlags = OFlags::RDONLY;
-
     let path = if folder.path.as_os_str().is_empty() { Path::new(".") } else { &folder.path };
-    let flags = ACCESS | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+    let flags = sys::LOOKUP_ACCESS | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
     let Ok(opened) = rustix::fs::openat(root, path, flags, Mode::empty()) else { return false };
     let is = |stat: rustix::io::Result<Stat>, stamp| {
         stat.is_ok_and(|stat| Stamped::new(&stat).stamp == stamp)

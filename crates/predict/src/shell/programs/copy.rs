@@ -1,5 +1,7 @@
 //! `cp`, `mv`, `install` and `ln`, which share how operands name a destination.
 
+use unclobber_base::sys;
+
 use super::{Exit, create, remove};
 use crate::shell::Shell;
 use crate::shell::arg::Arg;
@@ -88,7 +90,7 @@ fn existing_source(
 pub fn cp(shell: &mut Shell, options: &Options) -> Exit {
     // BSD copies what is in `folder/`, and GNU the folder itself.
     let mut options = options.clone();
-    if cfg!(target_os = "macos")
+    if sys::HAS_BSD_TOOLS
         && let [sources @ .., _] = &mut options.operands[..]
     {
         for source in sources.iter_mut().filter(|source| source.text.ends_with('/')) {

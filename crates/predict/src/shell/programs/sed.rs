@@ -1,5 +1,7 @@
 //! `sed`, in GNU and BSD spelling.
 
+use unclobber_base::sys;
+
 use super::Exit;
 use super::sed_script::{parse, run};
 use crate::shell::Shell;
@@ -38,8 +40,7 @@ pub fn sed(shell: &mut Shell, args: &[Arg]) -> Exit {
     };
     let exit = if options.has("i") {
         // In the other system's spelling, the edit is meant but may well not happen.
-        shell.prediction.opaque |=
-            is_bsd != cfg!(target_os = "macos") && options.value("i").is_none();
+        shell.prediction.opaque |= is_bsd != sys::HAS_BSD_TOOLS && options.value("i").is_none();
         let suffix = options.value("i").map_or(Some(""), Arg::known).unwrap_or("*");
         // sed gives up at the first folder, and goes on after a missing file.
         let is_folder = |file: &Arg| shell.follow(file).is_ok_and(|place| place.is_folder());

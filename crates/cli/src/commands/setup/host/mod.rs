@@ -11,16 +11,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::bail;
 use serde_json::Value;
-use unclobber_base::Env;
 use unclobber_base::path::resolve;
+use unclobber_base::{Env, sys};
 
 pub use settings::Settings;
-
-const MANAGED_DIR: &str = if cfg!(target_os = "macos") {
-    "/Library/Application Support/ClaudeCode"
-} else {
-    "/etc/claude-code"
-};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Scope {
@@ -98,7 +92,7 @@ pub fn sources(folder: &Path, env: &Env) -> Vec<Source> {
 }
 
 fn managed_files() -> impl Iterator<Item = PathBuf> {
-    let folder = Path::new(MANAGED_DIR);
+    let folder = sys::managed_settings_dir("claude-code", "ClaudeCode");
     let parts = std::fs::read_dir(folder.join("managed-settings.d")).into_iter().flatten();
     let mut parts: Vec<_> = parts.flatten().map(|entry| entry.path()).collect();
     parts.retain(|path| path.extension().is_some_and(|extension| extension == "json"));

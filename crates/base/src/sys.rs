@@ -1,0 +1,53 @@
+//! Everything that differs between Linux and macOS. No other module asks which one it runs on.
+
+use std::io;
+use std::path::PathBuf;
+
+use rustix::fs::OFlags;
+
+const MACOS: bool = cfg!(target_os = "macos");
+
+/// Whether disks ignore case unless they were formatted otherwise.
+pub const DISKS_IGNORE_CASE: bool = MACOS;
+
+/// Whether git composes the accented names that the disk hands out decomposed.
+pub const GIT_COMPOSES_NAMES: bool = MACOS;
+
+/// Whether `cp`, `sed` and the like are BSD's rather than GNU's.
+pub const HAS_BSD_TOOLS: bool = MACOS;
+
+/// Whether scheduled jobs are started by launchd rather than systemd.
+pub const HAS_LAUNCHD: bool = MACOS;
+
+/// Whether a scheduled program needs Full Disk Access to read folders such as Documents.
+pub const HAS_PRIVACY_CONTROLS: bool = MACOS;
+
+/// The cheapest way to open a folder that is only used to look up names.
+#[cfg(target_os = "linux")]
+pub const LOOKUP_ACCESS: OFlags = OFlags::PATH;
+#[cfg(not(target_os = "linux"))]
+pub const LOOKUP_ACCESS: OFlags = OFlags::RDONLY;
+
+/// Where an administrator puts a program's settings, given the folder's name on each system.
+pub fn managed_settings_dir(on_linux: &str, on_macos: &str) -> PathBuf {
+    let parts = if MACOS { ["/Library/Application Support", on_macos] } else { ["/etc", on_linux] };
+    parts.iter().collect()
+}
+
+/// A path that starts this program again. On Linux it still works after an upgrade has replaced
+/// the program's file.
+pub fn own_program() -> io::Result<PathBuf> {
+    if MACOS { std::env::current_exe() } else { Ok("/proc/self/exe".into()) }
+}
+
+/// Command prefixes that each keep the machine awake while the command after them runs.
+pub fn sleep_inhibitors(why: &str) -> Vec<Vec<String>> {
+    let owned = |words: &[&str]| words.iter().map(ToString::to_string).collect();
+    if MACOS {
+        return vec![owned(&["caffeinate", "-i", "-s"])];
+    }
+    let why = format!("--why={why}");
+    // Asked for apart, since `sleep` is refused to a user who is not logged in locally.
+    let inhibit = |what| owned(&["systemd-inhibit", what, "--who=unclobber", &why]);
+    vec![inhibit("--what=sleep"), inhibit("--what=idle")]
+}
