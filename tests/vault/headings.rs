@@ -50,19 +50,35 @@ fn headings_in_the_text_count() {
 #[test]
 fn ordinary_updates_pass() {
     let (sandbox, note) = with_note();
-    sandbox
-        .write(note, format!("{NOTE}## Turn\n## Turn\n## Links\n## Links\n## For future Claude\n"));
+    sandbox.write(
+        note,
+        format!("{NOTE}## User\n## Reply\n## User\n## Links\n## Links\n## For future Claude\n"),
+    );
     for input in [
         json!({ "path": "Atlas.md", "append": "more" }),
         json!({ "path": "Atlas.md", "append": "```\n## Log\n```" }),
         json!({ "path": "Atlas.md", "heading": "This Week", "append": "x" }),
-        json!({ "path": "Atlas.md", "heading": "Turn", "append": "x" }),
+        json!({ "path": "Atlas.md", "heading": "User", "append": "x" }),
         json!({ "path": "Atlas.md", "heading": "For future Claude", "append": "x" }),
         json!({ "path": "Atlas.md", "heading": "Key Decisions", "set_fields": { "a": "b" } }),
         json!({ "path": "Absent.md", "heading": "Log", "append": "x" }),
     ] {
         typed(&sandbox, UPDATE, input).assert_silent();
     }
+}
+
+#[test]
+fn a_tool_never_adds_a_third_copy_in_any_language() {
+    let (sandbox, note) = with_note();
+    let doubled = "# 계획\n## 주요 결정\n- a\n## 링크\n- b\n## 주요 결정\n- c\n## 링크\n- d\n";
+    sandbox.write(&note, doubled);
+    update(&sandbox, "Atlas.md", "링크")
+        .assert_denied("duplicate-heading")
+        .assert_says("consolidate");
+    let append = json!({ "path": "Atlas.md", "append": "## **주요 결정**:\n- e" });
+    typed(&sandbox, UPDATE, append).assert_denied("duplicate-heading");
+    let scanned = sandbox.unclobber(&["section", "scan", "../../vault"]);
+    assert_eq!(scanned.assert_says("2 duplicates of likely damage").code, 1);
 }
 
 #[test]

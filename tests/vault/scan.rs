@@ -105,3 +105,12 @@ fn a_vaults_own_settings_decide_what_may_repeat() {
         .assert_success()
         .assert_says("a repeatable heading");
 }
+
+#[test]
+fn naming_a_protected_heading_keeps_the_defaults_damage() {
+    let (sandbox, note) = with_note();
+    sandbox.write(&note, "## Day\n### Links\na\n### Links\nb\n### Ideas\nc\n### Ideas\nd\n");
+    sandbox.user_config("headings.protected = ['Ideas']");
+    let scanned = sandbox.unclobber(&["section", "scan", "../../vault"]);
+    assert_eq!(scanned.assert_says("2 duplicates of likely damage").code, 1);
+}

@@ -48,7 +48,8 @@ pub struct Paths {
 #[derive(Debug, Default, Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Headings {
-    /// Never created twice, nor in a note that cannot be checked. Replaces the default list.
+    /// Never created twice, nor in a note that cannot be checked. A second copy of a default
+    /// one stays damage, whatever is listed here.
     pub protected: Option<Vec<String>>,
     /// May stand any number of times. Replaces the default list.
     pub repeatable: Option<Vec<String>>,

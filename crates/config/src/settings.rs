@@ -193,6 +193,13 @@ impl Config {
         self.strongest(|file| file.headings.protected.as_deref()).map_or(&[], |found| found.0)
     }
 
+    /// The headings of which a second copy is damage: those that any layer protects. Only
+    /// `headings.repeatable` takes one off this list.
+    pub fn unique_headings(&self) -> Vec<String> {
+        let lists = self.layers.iter().filter_map(|layer| layer.file.headings.protected.clone());
+        lists.flatten().collect()
+    }
+
     pub fn repeatable_headings(&self) -> &[String] {
         self.strongest(|file| file.headings.repeatable.as_deref()).map_or(&[], |found| found.0)
     }

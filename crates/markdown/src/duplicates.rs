@@ -100,14 +100,18 @@ pub fn new_duplicates(old: &Outline, new: &Outline, policy: &Policy) -> Vec<NewD
     }
     let old_families = old.families();
     let (before, after) = (tally(old, &old_families), tally(new, &new.families()));
-    let mut found = Vec::new();
+    let (is_log, mut found) = (new.is_log(), Vec::new());
     for family in twins {
         let first = &new.headings[family[0]];
         let was = before.get(&*first.key.words).copied().unwrap_or_default();
         let is = after[&*first.key.words];
         let is_accidental = family.iter().all(|&index| new.headings[index].underlined);
+        let is_by_design = match (was.surplus > 0, new.is_top(family[0])) {
+            (true, is_top) => is_log || !is_top,
+            (false, _) => is_log && first.key.is_speaker(),
+        };
         let is_allowed = policy.is_repeatable(&first.key)
-            || (!policy.is_protected(&first.key) && (was.surplus > 0 || is_accidental));
+            || (!policy.is_protected(&first.key) && (is_by_design || is_accidental));
         if is.headings <= was.headings || is.surplus <= was.surplus || is_allowed {
             continue;
         }

@@ -3,10 +3,11 @@
 use unclobber_base::path::nfc;
 use unicode_properties::UnicodeEmoji;
 
-/// A heading's text as it is compared: composed, in one case, with single spaces.
+/// A heading's text as it is compared: composed, in one case, with single spaces, and without
+/// emphasis or a closing colon.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Key {
-    /// The emoji in front, which one spelling may have and another lack.
+    /// The emoji in front or else at the end, which one spelling may have and another lack.
     pub(crate) icon: String,
     pub(crate) words: String,
 }
@@ -15,7 +16,11 @@ impl Key {
     pub fn new(heading: &str) -> Self {
         let folded =
             if heading.contains('%') { fold(&without_comments(heading)) } else { fold(heading) };
-        let (icon, words) = split_icon(bare_heading(&folded));
+        let plain = without_emphasis(folded);
+        let (leading, rest) = split_icon(bare_heading(&plain));
+        let (words, trailing) = split_closing_icon(without_colon(rest));
+        let (words, icon) =
+            (without_colon(words), if leading.is_empty() { trailing } else { leading });
         let icon = icon.chars().filter(|&c| !is_skin_tone(c) && c != ' ').collect();
         match bare_heading(words) {
             "" => Self { icon: String::new(), words: icon },
@@ -80,16 +85,57 @@ fn fold(text: &str) -> String {
     folded
 }
 
-fn split_icon(text: &str) -> (&str, &str) {
+/// Removes each pair of marks that encloses text. Code keeps its own, as in `` `__init__` ``.
+fn without_emphasis(mut text: String) -> String {
+    if text.contains(['*', '_', '=']) && !text.contains('`') {
+        for mark in ["***", "**", "*", "__", "_", "=="] {
+            text = without_pairs(&text, mark);
+        }
+    }
+    text
+}
+
+fn without_pairs(text: &str, mark: &str) -> String {
+    // An underscore inside a word is a letter.
+    let joins = |c: char| c.is_alphanumeric() && mark.starts_with('_');
+    let (mut plain, mut copied, mut open) = (String::new(), 0, None);
+    for (at, _) in text.match_indices(mark) {
+        let before = text[..at].chars().next_back().unwrap_or(' ');
+        let after = text[at + mark.len()..].chars().next().unwrap_or(' ');
+        match open {
+            None if after != ' ' && !joins(before) => open = Some(at),
+            Some(start) if at > start + mark.len() && before != ' ' && !joins(after) => {
+                plain.extend([&text[copied..start], &text[start + mark.len()..at]]);
+                (copied, open) = (at + mark.len(), None);
+            }
+            _ => {}
+        }
+    }
+    plain + &text[copied..]
+}
+
+fn without_colon(text: &str) -> &str {
+    text.strip_suffix([':', '：']).filter(|rest| !rest.is_empty()).unwrap_or(text).trim_end()
+}
+
+fn is_icon(text: &str, (at, c): (usize, char)) -> bool {
     const KEYCAP: char = '\u{20E3}';
-    let is_icon = |(at, c): (usize, char)| match c {
+    match c {
         ' ' => true,
         // Unicode counts digits, `#` and `*` as emoji, but they only are inside a keycap.
         _ if c.is_ascii() => text[at + 1..].starts_with(KEYCAP),
         _ => c.is_emoji_char_or_emoji_component(),
-    };
-    let end = text.char_indices().find(|&place| !is_icon(place));
+    }
+}
+
+fn split_icon(text: &str) -> (&str, &str) {
+    let end = text.char_indices().find(|&place| !is_icon(text, place));
     text.split_at(end.map_or(text.len(), |(at, _)| at))
+}
+
+fn split_closing_icon(text: &str) -> (&str, &str) {
+    let last = text.char_indices().rfind(|&place| !is_icon(text, place));
+    text.split_at(last.map_or(0, |(at, c)| at + c.len_utf8()))
 }
 
 fn is_invisible(c: char) -> bool {
@@ -120,6 +166,15 @@ mod tests {
             ("ガイド", "カ\u{3099}イト\u{3099}"),
             ("Straße", "STRASSE"),
             ("✅", "✅"),
+            ("This Week", "This Week 📋"),
+            ("📋 This Week", "This Week📋"),
+            ("Key Decisions", "**Key Decisions**"),
+            ("Key Decisions", "_Key_ ==Decisions=="),
+            ("Key Decisions", "***🔑 Key Decisions:***"),
+            ("Links", "Links:"),
+            ("Links", "**Links**: 🔗"),
+            ("Links", "Links 🔗 :"),
+            ("リンク", "**リンク**："),
         ] {
             assert!(Key::new(one).matches(&Key::new(other)), "{one:?} {other:?}");
         }
@@ -136,6 +191,13 @@ mod tests {
             ("✅ Tasks", "❌ Tasks"),
             ("✅", "❌"),
             ("", "##"),
+            ("Tasks ✅", "Tasks ❌"),
+            ("Step 1️⃣", "Step 2️⃣"),
+            ("Step 1", "Step"),
+            ("`__init__`", "`init`"),
+            ("_private", "private"),
+            ("a_b_c", "abc"),
+            ("*args", "args"),
         ] {
             assert!(!Key::new(one).matches(&Key::new(other)), "{one:?} {other:?}");
         }

@@ -11,9 +11,11 @@ pub enum Cause {
     EmptyCopy,
     SameText,
     Appended,
+    TopLevel,
     Repeatable,
     Underlined,
     Alternating,
+    Log,
     Unremarkable,
 }
 
@@ -21,7 +23,11 @@ impl Cause {
     pub fn is_damage(self) -> bool {
         !matches!(
             self,
-            Self::Repeatable | Self::Underlined | Self::Alternating | Self::Unremarkable
+            Self::Repeatable
+                | Self::Underlined
+                | Self::Alternating
+                | Self::Log
+                | Self::Unremarkable
         )
     }
 
@@ -34,6 +40,8 @@ impl Cause {
             Self::EmptyCopy => "directly followed by its copy",
             Self::SameText => "the same text under each",
             Self::Appended => "repeated at the end of the note",
+            Self::TopLevel => "top-level sections of one name",
+            Self::Log => "the note is a log or a transcript",
             Self::Repeatable => "a repeatable heading",
             Self::Underlined => "text above a rule",
             Self::Alternating => "takes turns with another heading",
@@ -65,10 +73,11 @@ pub fn scan(note: &str, policy: &Policy, required: &[Key]) -> Findings {
         return Findings::default();
     }
     let twins = outline.twins();
+    let is_log = !twins.is_empty() && outline.is_log();
     let repeat = |family: &Vec<usize>| Repeat {
         heading: outline.headings[family[0]].text.clone(),
         lines: family.iter().map(|&index| outline.headings[index].line).collect(),
-        cause: cause(&outline, family, &twins, policy),
+        cause: cause(&outline, family, &twins, policy, is_log),
         selector: outline.selector_for_family(family),
     };
     let is_missing = |&index: &usize| {
@@ -81,7 +90,13 @@ pub fn scan(note: &str, policy: &Policy, required: &[Key]) -> Findings {
     }
 }
 
-fn cause(outline: &Outline, family: &[usize], twins: &[Vec<usize>], policy: &Policy) -> Cause {
+fn cause(
+    outline: &Outline,
+    family: &[usize],
+    twins: &[Vec<usize>],
+    policy: &Policy,
+    is_log: bool,
+) -> Cause {
     let members = || family.iter().map(|&index| &outline.headings[index]);
     let (first, last) = (&outline.headings[family[0]], family[family.len() - 1]);
     let own_text = |index| outline.text[outline.own_text(index)].trim();
@@ -98,7 +113,7 @@ fn cause(outline: &Outline, family: &[usize], twins: &[Vec<usize>], policy: &Pol
             && !policy.is_protected(&partner.key)
             && (is_between(family, other) || is_between(other, family))
     };
-    let is_top = first.level <= 2 && (first.parent.is_none() || first.parent == outline.title());
+    let is_top = outline.is_top(family[0]);
     let is_copy =
         |index: usize| twins.iter().any(|family| family[1..].binary_search(&index).is_ok());
     // An introduction and an appendix may well have the same sections.
@@ -121,7 +136,7 @@ fn cause(outline: &Outline, family: &[usize], twins: &[Vec<usize>], policy: &Pol
         && outline.subsections(last).is_empty()
     {
         Cause::StrayLevel
-    } else if twins.iter().any(takes_turns) {
+    } else if (is_log || !is_top) && twins.iter().any(takes_turns) {
         Cause::Alternating
     } else if is_top && members().any(|heading| heading.key.icon != first.key.icon) {
         Cause::Respelled
@@ -135,9 +150,13 @@ fn cause(outline: &Outline, family: &[usize], twins: &[Vec<usize>], policy: &Pol
         && family.iter().all(|&index| own_text(index) == own_text(last))
     {
         Cause::SameText
-    } else if is_top && !straddles_title && only_copies_follow() {
+    } else if !is_top || straddles_title {
+        Cause::Unremarkable
+    } else if is_log {
+        Cause::Log
+    } else if only_copies_follow() {
         Cause::Appended
     } else {
-        Cause::Unremarkable
+        Cause::TopLevel
     }
 }

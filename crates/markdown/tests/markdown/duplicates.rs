@@ -18,6 +18,9 @@ fn a_heading_beside_its_twin_is_found() {
         ("text\n", "## New\n## New\n", "New"),
         ("## Links\n## Links\n", "## Links\n", "Links"),
         ("Log\n---\n", "## Log\n", "Log"),
+        ("## This Week\n", "## This Week 📋\n", "This Week"),
+        ("## **Log**\n", "## Log:\n", "**Log**"),
+        ("## 주요 결정\n## 링크\n## 주요 결정\n## 링크\n", "## 링크\n", "링크"),
     ] {
         assert_eq!(added(old, &format!("{old}{appended}")), [heading], "{old:?} {appended:?}");
     }
@@ -30,6 +33,8 @@ fn ordinary_repeats_pass() {
         ("# Monday\n## Links\n", "# Tuesday\n## Links\n"),
         ("# Links\n", "## Links\n"),
         ("## User\n## Reply\n## User\n", "## User\n"),
+        ("## User\n## Assistant\n", "## User\n"),
+        ("## API\n### Example\n### Example\n", "### Example\n"),
         ("## For future agent\n", "## For future agent\n"),
         ("## Links\n## Links\n", "## Other\n"),
         ("## ✅ Tasks\n", "## ❌ Tasks\n"),
@@ -90,6 +95,8 @@ fn a_scan_tells_damage_from_intent() {
         ("## Log\n\n## Log\nb\n## C\n", Cause::EmptyCopy),
         ("## Log\na\n## B\n## Log\na\n## C\n", Cause::SameText),
         ("# T\n## Log\na\n## B\n## Log\nb\n## Log\nc\n", Cause::Appended),
+        ("## Ziele\na\n## B\n## Ziele\nb\n## C\n", Cause::TopLevel),
+        ("# Work log\n## Entry\na\n## Entry\nb\n", Cause::Log),
         ("## For future agent\n## For future agent\n", Cause::Repeatable),
         ("Done\n---\n\nDone\n---\n", Cause::Underlined),
         ("## User\na\n## Reply\nb\n## User\nc\n## Reply\nd\n", Cause::Alternating),
@@ -104,4 +111,34 @@ fn a_scan_tells_damage_from_intent() {
 fn a_scan_names_the_required_headings_that_are_missing() {
     let required = [Key::new("Summary"), Key::new("Links")];
     assert_eq!(scan("## 📌 summary\n```\n## Links\n```\n", &policy(), &required).missing, [1]);
+}
+
+#[test]
+fn top_level_twins_are_damage_unless_the_note_is_plainly_a_log() {
+    let rounds = |names: &[&str], count: usize, text: &str| -> String {
+        let turns = names.iter().cycle().take(names.len() * count).enumerate();
+        turns
+            .map(|(at, name)| format!("## {name}\n{}\n", text.replace('N', &at.to_string())))
+            .collect()
+    };
+    let korean = ["주요 결정", "링크"];
+    for (note, is_damage) in [
+        (rounds(&korean, 2, "- N"), true),
+        (rounds(&korean, 2, "Sentence N."), true),
+        (rounds(&korean, 3, "- 2027-01-0N: decided."), true),
+        (format!("# Log rotation\n{}", rounds(&["Plan"], 2, "N")), true),
+        (format!("## Goal\n{}", rounds(&["Agent"], 2, "N")), true),
+        (format!("## 1. Start\n## 2. End\n{}", rounds(&["Plan"], 2, "N")), true),
+        (rounds(&["👤 사용자", "🤖 Claude"], 2, "N"), false),
+        (rounds(&["Host", "Guest"], 3, "Sentence N."), false),
+        (rounds(&["Entry"], 5, "- N"), false),
+        (rounds(&["Entry"], 2, "09:3N woke up"), false),
+        (format!("---\ntags: [ai, transcript]\n---\n{}", rounds(&["Host"], 2, "N")), false),
+        (format!("# 작업 일지\n{}", rounds(&korean, 2, "- N")), false),
+        (rounds(&["2027-01-01", "Done"], 1, "a") + &rounds(&["2027-01-02", "Done"], 1, "b"), false),
+    ] {
+        let repeats = scan(&note, &policy(), &[]).repeats;
+        assert!(!repeats.is_empty(), "{note}");
+        assert!(repeats.iter().all(|repeat| repeat.cause.is_damage() == is_damage), "{note}");
+    }
 }

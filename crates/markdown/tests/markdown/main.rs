@@ -6,6 +6,7 @@ mod duplicates;
 mod headings;
 mod inject;
 mod properties;
+mod sources;
 
 use unclobber_markdown::Policy;
 

@@ -22,7 +22,7 @@ pub fn judge(prediction: &Prediction, facts: &dyn Facts) -> Vec<Finding> {
 }
 
 fn policy(config: &Config) -> Policy {
-    Policy::new(config.protected_headings(), config.repeatable_headings())
+    Policy::new(&config.unique_headings(), config.repeatable_headings())
 }
 
 /// A note as it is before the call.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use unclobber_base::{quote, text};
 use unclobber_config::Rule;
-use unclobber_markdown::{Key, Outline, Selector, bare_heading};
+use unclobber_markdown::{Key, Outline, Policy, Selector, bare_heading};
 use unclobber_predict::{NamedHeading, mcp};
 
 use super::{Note, WITH_THE_TEXT, policy};
@@ -28,7 +28,7 @@ pub fn judge(heading: &NamedHeading, facts: &dyn Facts) -> Option<Finding> {
         .copied()
         .min_by_key(|&index| (headings[index].level == 1, headings[index].level))?;
     let policy = policy(&facts.config(path));
-    let may_be_meant = found.len() > 1 || heading.is_set_apart;
+    let may_be_meant = (found.len() > 1 && note.outline.is_log()) || heading.is_set_apart;
     if policy.is_repeatable(&key) || (may_be_meant && !policy.is_protected(&key)) {
         return None;
     }
@@ -42,7 +42,9 @@ pub fn judge(heading: &NamedHeading, facts: &dyn Facts) -> Option<Finding> {
 
 fn unchecked(heading: &NamedHeading, why: &str, facts: &dyn Facts) -> Option<Finding> {
     let config = facts.config(heading.note.as_deref().unwrap_or(facts.home()));
-    if !policy(&config).is_protected(&Key::new(&heading.text)) {
+    if !Policy::new(config.protected_headings(), config.repeatable_headings())
+        .is_protected(&Key::new(&heading.text))
+    {
         return None;
     }
     let is_named = !heading.note_name.trim().is_empty();

@@ -47,7 +47,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         }
     };
     let (note, selector) = (args.target.open(context)?, args.target.selector());
-    let policy = Policy::new(note.config.protected_headings(), note.config.repeatable_headings());
+    let policy = Policy::new(&note.config.unique_headings(), note.config.repeatable_headings());
     let injected = inject(&note.text, &selector, &text, args.create, &policy).map_err(|error| {
         let advice = match &error {
             EditError::NoSuchHeading(_) if !args.create => {

@@ -44,7 +44,7 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     let start = args.dir.canonicalize().with_context(|| quote::shown(&args.dir))?;
     let config = note::config_for(&start, context)?;
-    let policy = Policy::new(config.protected_headings(), config.repeatable_headings());
+    let policy = Policy::new(&config.unique_headings(), config.repeatable_headings());
     let required: Vec<Key> = args.require.iter().map(|heading| Key::new(heading)).collect();
 
     let mut report = Report::default();
