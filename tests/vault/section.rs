@@ -193,3 +193,20 @@ fn a_commit_in_a_vault_raises_no_alarm() {
     session.stop().assert_silent();
     assert_eq!(sandbox.sh_in(vault, "git show HEAD:Atlas.md"), format!("{NOTE}mine\n\nmore\n"));
 }
+
+#[test]
+fn a_note_keeps_its_creation_time_and_extended_attributes() {
+    let (sandbox, note) = with_note();
+    let (name, mut value) = ("user.tag", [0; 3]);
+    let is_tagged =
+        rustix::fs::setxattr(&note, name, b"red", rustix::fs::XattrFlags::empty()).is_ok();
+    let identity = || {
+        let file = note.metadata().unwrap();
+        (std::os::unix::fs::MetadataExt::ino(&file), file.created().ok())
+    };
+    let before = identity();
+    sandbox.sh("unclobber section inject Atlas --heading 'Key Decisions' --text '- more'");
+    assert!(sandbox.read(&note).contains("- more"));
+    assert_eq!(identity(), before);
+    assert_eq!(rustix::fs::getxattr(&note, name, &mut value).is_ok(), is_tagged);
+}

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, OpenOptions, Permissions};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
 use rustix::fs::OFlags;
@@ -60,6 +60,35 @@ pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 /// Creates a folder and its parents for the owner alone.
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
     fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// Changes a note in place, as its editor does, so that it keeps its creation time and extended
+/// attributes, which a new file could not be given everywhere. `old` is what it holds now.
+///
+/// Growth is written first, so a full disk leaves the old text whole. Against a crash, the new
+/// text is staged beside the file until it is on the disk.
+pub fn rewrite(path: &Path, old: &[u8], new: &[u8]) -> io::Result<()> {
+    let path = crate::path::resolve(&std::path::absolute(path)?);
+    let file = OpenOptions::new().write(true).open(&path)?;
+    let mut staged = tempfile::Builder::new()
+        .prefix(".unclobber-")
+        .tempfile_in(path.parent().unwrap_or(&path))?;
+    staged.write_all(new)?;
+    staged.as_file().sync_all()?;
+    let overlap = old.len().min(new.len());
+    if let Err(error) = file.write_all_at(&new[overlap..], overlap as u64) {
+        file.set_len(old.len() as u64)?;
+        return Err(error);
+    }
+    let same = old.iter().zip(new).take_while(|(old, new)| old == new).count();
+    let written = file
+        .write_all_at(&new[same..overlap], same as u64)
+        .and_then(|()| file.set_len(new.len() as u64))
+        .and_then(|()| file.sync_all());
+    written.or_else(|error| {
+        let kept = crate::quote::shown(&staged.keep()?.1);
+        Err(io::Error::new(error.kind(), format!("{error}; the whole new text is in {kept}")))
+    })
 }
 
 /// Replaces one of the user's files all at once and durably. A link stays a link, and the file

@@ -116,7 +116,7 @@ impl Note<'_> {
 
     pub fn write(&self, new: &str) -> anyhow::Result<()> {
         let name = quote::shown(&self.path);
-        // Replacing a file needs only its folder to be writable, which would override its owner.
+        // The system would let root write it all the same.
         if self.path.metadata()?.permissions().readonly() {
             bail!("{name} is read-only. Nothing was changed.");
         }
@@ -126,7 +126,8 @@ impl Note<'_> {
                 "{name} was changed by another program just now. Nothing was written; try again."
             );
         }
-        file::replace(&self.path, new.as_bytes()).with_context(|| format!("cannot write {name}"))
+        file::rewrite(&self.path, self.text.as_bytes(), new.as_bytes())
+            .with_context(|| format!("cannot write {name}"))
     }
 
     /// Commits the written note, and reports what was `done` to it.
