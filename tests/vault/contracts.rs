@@ -169,6 +169,24 @@ fn basic_memory() {
 }
 
 #[test]
+fn basic_memory_overwrites_where_its_settings_say_so() {
+    let vault = Vault::new();
+    let write = json!({ "title": "My Plan", "directory": "sub", "content": "x" });
+    let refusing =
+        json!({ "title": "My Plan", "directory": "sub", "content": "x", "overwrite": false });
+    let settings = json!({ "projects": { "main": vault.root }, "default_project": "main", "write_note_overwrite_default": true });
+    vault.sandbox.write(vault.sandbox.home.join(".basic-memory/config.json"), settings.to_string());
+    let replaced = "~replace sub/My Plan.md x";
+    vault
+        .check("memory", &[("write_note", write.clone(), replaced), ("write_note", refusing, "~")]);
+    for (flag, expected) in [("False", "~"), ("1", replaced)] {
+        let server = json!({ "env": { "BASIC_MEMORY_WRITE_NOTE_OVERWRITE_DEFAULT": flag } });
+        vault.sandbox.write(".mcp.json", json!({ "mcpServers": { "memory": server } }).to_string());
+        vault.check("memory", &[("write_note", write.clone(), expected)]);
+    }
+}
+
+#[test]
 #[rustfmt::skip]
 fn servers_behind_the_app() {
     let path = json!({ "type": "path", "path": "N.md" });

@@ -160,7 +160,7 @@ pub fn working_folder(root: Root, call: &Call) -> PathBuf {
     found.unwrap_or_else(|| context.launch_dir.to_owned())
 }
 
-fn server(call: &Call) -> Option<Server> {
+pub fn server(call: &Call) -> Option<Server> {
     // A plugin's server is in none of the host's files, so they need not be read.
     if call.server.starts_with("plugin_") {
         return None;

@@ -45,6 +45,8 @@ pub fn obsidian_vaults(context: &Context) -> BTreeMap<String, PathBuf> {
 pub struct BasicMemory {
     pub projects: BTreeMap<String, PathBuf>,
     pub default_project: Option<String>,
+    /// `write_note` replaces a note unless the call says otherwise.
+    pub overwrites_by_default: bool,
 }
 
 pub fn basic_memory(context: &Context) -> BasicMemory {
@@ -52,6 +54,7 @@ pub fn basic_memory(context: &Context) -> BasicMemory {
     struct Settings {
         projects: BTreeMap<String, Value>,
         default_project: Option<String>,
+        write_note_overwrite_default: Option<bool>,
     }
     let moved = env::path_var("BASIC_MEMORY_CONFIG_DIR");
     let usual =
@@ -66,5 +69,6 @@ pub fn basic_memory(context: &Context) -> BasicMemory {
     BasicMemory {
         projects: settings.projects.into_iter().filter_map(located).collect(),
         default_project: settings.default_project,
+        overwrites_by_default: settings.write_note_overwrite_default == Some(true),
     }
 }

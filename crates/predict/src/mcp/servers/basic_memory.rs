@@ -1,17 +1,19 @@
 //! basicmachines-co/basic-memory. It owns a note's front matter, and writes after it has replied.
 
+use unclobber_base::env;
 use unclobber_markdown::{FrontMatter, Outline};
 
 use crate::mcp::action::Action::{Append, Create, Delete, Move, Own, Prepend, Rewrite, Substitute};
 use crate::mcp::action::{self, Join};
 use crate::mcp::call::Call;
 use crate::mcp::contract::{Place, Server, tool};
-use crate::mcp::locate::{Note, Root, slug};
+use crate::mcp::locate::{Note, Root, server, slug};
 use crate::mcp::substitute::Count;
 use crate::vaults::programs;
 use crate::{Change, Effect, Prediction};
 
 const CONTENT: &str = "content|new_content|replacement|replace_with";
+const OVERWRITE_VAR: &str = "BASIC_MEMORY_WRITE_NOTE_OVERWRITE_DEFAULT";
 const NEW_NOTE: &str = "directory|folder|dir|path/title";
 
 #[rustfmt::skip]
@@ -20,7 +22,8 @@ pub const SERVER: Server = Server {
     reads: &["read_content", "view_note", "recent_activity", "build_context", "list_memory_projects", "list_workspaces"],
     writes: &[
         tool("write_note", "title overwrite=true", NEW_NOTE, Own(overwrite)),
-        tool("write_note", "title", NEW_NOTE, Create("content")),
+        tool("write_note", "title overwrite=false", NEW_NOTE, Create("content")),
+        tool("write_note", "title", NEW_NOTE, Own(write_as_configured)),
         tool("edit_note", "identifier operation=append", "identifier", Append(CONTENT, Join::NewLine)),
         tool("edit_note", "identifier operation=prepend", "identifier", Prepend(CONTENT, Join::NewLine)),
         tool("edit_note", "identifier operation=find_replace", "identifier",
@@ -38,6 +41,20 @@ fn overwrite(note: &Note, call: &Call) -> Prediction {
         (note.text().unwrap_or_default(), call.text("content").unwrap_or_default());
     let front_matter = &old[..FrontMatter::of(old).body];
     action::overwrite(note, &[front_matter, &content[FrontMatter::of(content).body..]].concat())
+}
+
+/// The server's variable outranks its configuration file.
+fn write_as_configured(note: &Note, call: &Call) -> Prediction {
+    let given = server(call).and_then(|mut server| server.variables.remove(OVERWRITE_VAR));
+    let overwrites = match given.or_else(|| env::var(OVERWRITE_VAR)) {
+        Some(flag) => matches!(&*flag.to_lowercase(), "1" | "true" | "t" | "yes" | "y" | "on"),
+        None => programs::basic_memory(call.context).overwrites_by_default,
+    };
+    if overwrites && note.exists() {
+        overwrite(note, call)
+    } else {
+        Create("content").predict(note, call)
+    }
 }
 
 fn move_to_folder(note: &Note, call: &Call) -> Prediction {
