@@ -66,3 +66,41 @@ fn rivals_mark_each_item_once() {
         wait; sort -n *.out | diff - <(seq 600); wc -l < r";
     assert_eq!(Sandbox::new().sh(script).trim(), "601");
 }
+
+#[test]
+fn a_verdict_is_recorded_and_outlasts_a_mark_without_one() {
+    let sandbox = Sandbox::new();
+    assert_eq!(unseen(&sandbox, "a\n", &["--mark", "--verdict", "보류: too early"]), "a\n");
+    assert_eq!(unseen(&sandbox, "a\n", &["--mark"]), "");
+    assert_eq!(unseen(&sandbox, "a\n", &["--mark", "--until", "2999-01-01"]), "a\n");
+    let stored = sandbox.read("state/done");
+    assert!(
+        stored.ends_with("\nseen 보류: too early\ta\n2999-01-01 보류: too early\ta\n"),
+        "{stored}"
+    );
+    let forged = ["unseen", "state/done", "--mark", "--verdict", "x\nseen\tb"];
+    assert_eq!(sandbox.unclobber_with_input(&forged, "a\n").assert_says("one line").code, 1);
+    assert_eq!(sandbox.read("state/done"), stored);
+}
+
+#[test]
+fn a_plain_list_is_a_registry_and_stays_plain_until_a_mark_needs_more() {
+    let sandbox = Sandbox::new();
+    sandbox.write("state/done", "\u{FEFF}# read so far\r\na\r\nb");
+    assert_eq!(unseen(&sandbox, "a\nb\nc\n", &["--mark"]), "c\n");
+    assert!(sandbox.read("state/done").ends_with("a\r\nb\nc\n"));
+    unseen(&sandbox, "d\n", &["--mark", "--verdict", "good"]);
+    assert_eq!(unseen(&sandbox, "a\nb\nc\nd\ne\n", &[]), "e\n");
+}
+
+#[test]
+fn a_due_item_comes_back_though_stdin_lacks_it() {
+    let sandbox = Sandbox::new();
+    unseen(&sandbox, "due\nsettled\n", &["--mark", "--until", "2020-01-01"]);
+    unseen(&sandbox, "later\n", &["--mark", "--until", "7d"]);
+    unseen(&sandbox, "settled\n", &["--mark"]);
+    assert_eq!(
+        [unseen(&sandbox, "", &[]), unseen(&sandbox, "new\n", &[])],
+        ["due\n", "new\ndue\n"]
+    );
+}

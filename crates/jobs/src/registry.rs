@@ -1,8 +1,9 @@
 //! The items that a job has dealt with.
 //!
 //! A registry is a text file that only grows, so it can live in a repository. After the header,
-//! each line is `seen` or the day on which the item comes back, a tab, and the item. An item's
-//! last line counts.
+//! each line is `seen` or the day on which the item comes back, perhaps a space and a verdict, then
+//! a tab and the item. An item's last line counts. Lines before the header are bare items that are
+//! seen, so a plain list is a registry too.
 
 use std::borrow::Cow;
 use std::fs::{self, File, OpenOptions};
@@ -23,8 +24,10 @@ const SEEN: &str = "seen";
 pub enum RegistryError {
     #[error(transparent)]
     File(#[from] FileError),
-    #[error("{} is not a registry: its first line is not `{HEADER}`", quote::shown(.0))]
+    #[error("{} is not a registry, nor a plain list of items", quote::shown(.0))]
     OtherFile(PathBuf),
+    #[error("a verdict is one line of text without tabs")]
+    BadVerdict,
     #[error("{}, line {line}: expected `{SEEN}` or a date, a tab and an item", quote::shown(path))]
     BadLine { path: PathBuf, line: usize },
 }
@@ -36,38 +39,89 @@ pub struct Registry<'a> {
     pub limit: usize,
 }
 
+/// What is recorded about an item.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
+pub struct Mark<'a> {
+    /// The day on which an item that was put off comes back.
+    pub until: Option<Date>,
+    pub verdict: &'a str,
+}
+
+/// A registry's content.
+pub struct Marks<'a> {
+    latest: HashMap<Cow<'a, [u8]>, Mark<'a>>,
+    /// The items that were put off at some time, as they were written.
+    deferred: Vec<&'a [u8]>,
+    has_header: bool,
+}
+
+impl<'a> Marks<'a> {
+    pub fn get(&self, item: &[u8]) -> Option<Mark<'a>> {
+        self.latest.get(&*key(item)).copied()
+    }
+}
+
 impl Registry<'_> {
-    /// The distinct lines of `input` that were never marked, or are due again.
-    pub fn unseen<'i>(&self, input: &'i [u8]) -> Result<Vec<&'i [u8]>, RegistryError> {
+    /// The file's bytes, for [`Self::parse`]. Empty if there is no file yet.
+    pub fn read(&self) -> Result<Vec<u8>, FileError> {
         let opened = file::if_present(file::open_regular(self.path)).doing("read", self.path)?;
         let mut stored = Vec::new();
         if let Some((mut file, _)) = opened {
             let read = file.lock_shared().and_then(|()| file.read_to_end(&mut stored));
             read.doing("read", self.path)?;
         }
-        self.select(&stored, input, Date::MAX, |back| back <= self.today)
+        Ok(stored)
     }
 
-    /// Records the lines of `input` as seen, or as put off `until` a day, whatever was recorded
-    /// for them before. Returns those for which that is a change.
-    pub fn mark<'i>(
+    /// The distinct lines of `input` that were never marked or are due again, and then the due
+    /// items that `input` lacks.
+    pub fn unseen<'a>(
         &self,
-        input: &'i [u8],
-        until: Option<Date>,
+        stored: &'a [u8],
+        input: &'a [u8],
+    ) -> Result<Vec<&'a [u8]>, RegistryError> {
+        let Marks { mut latest, deferred, .. } = self.parse(stored)?;
+        let is_due = |mark: Mark| mark.until.is_some_and(|day| day <= self.today);
+        let is_new = |item: &&'a [u8]| latest.insert(key(item), Mark::default()).is_none_or(is_due);
+        Ok(items(input).chain(deferred).filter(is_new).take(self.limit).collect())
+    }
+
+    /// Gives the lines of `input` this mark, whatever was recorded for them before. Returns those
+    /// for which that is a change. A mark without a verdict leaves an earlier verdict alone.
+    pub fn mark<'i>(&self, input: &'i [u8], mark: Mark) -> Result<Vec<&'i [u8]>, RegistryError> {
+        self.mark_each(items(input).map(|item| (item, mark)))
+    }
+
+    /// The same, with a mark for each item.
+    pub fn mark_each<'i, 'v>(
+        &self,
+        marks: impl Iterator<Item = (&'i [u8], Mark<'v>)>,
     ) -> Result<Vec<&'i [u8]>, RegistryError> {
         let (mut file, mut stored) = (self.open_locked()?, Vec::new());
         file.read_to_end(&mut stored).doing("read", self.path)?;
-        let new = until.unwrap_or(Date::MAX);
-        let items = self.select(&stored, input, new, |back| back != new)?;
-        let mut added = match stored.last() {
-            None => format!("{HEADER}\n").into_bytes(),
-            Some(b'\n') => Vec::new(),
-            Some(_) => b"\n".to_vec(),
+        let Marks { mut latest, has_header, .. } = self.parse(&stored)?;
+        // Other programs may read a plain list, so it stays one for as long as it can.
+        let mut layout = match (has_header, latest.is_empty()) {
+            (true, _) => Layout::Marks,
+            (false, true) => Layout::Empty,
+            (false, false) => Layout::List,
         };
-        let state = until.map_or(SEEN.to_owned(), |day| day.to_string());
-        for item in &items {
-            for part in [state.as_bytes(), b"\t", item, b"\n"] {
-                added.extend_from_slice(part);
+        let mut added =
+            Vec::from(if stored.last().is_some_and(|&last| last != b'\n') { "\n" } else { "" });
+        let mut changed = Vec::new();
+        for (item, mark) in marks {
+            if mark.verdict.contains(char::is_control) {
+                return Err(RegistryError::BadVerdict);
+            } else if changed.len() == self.limit {
+                break;
+            }
+            let old = latest.get(&*key(item)).copied();
+            let earlier = old.filter(|_| mark.verdict.is_empty());
+            let mark = Mark { verdict: earlier.unwrap_or(mark).verdict, ..mark };
+            if old != Some(mark) {
+                latest.insert(key(item), mark);
+                layout.write(&mut added, item, mark);
+                changed.push(item);
             }
         }
         let written = file.write_all(&added).and_then(|()| file.sync_data());
@@ -76,7 +130,7 @@ impl Registry<'_> {
             let _ = file.set_len(stored.len() as u64);
         }
         written.doing("write", self.path)?;
-        Ok(items)
+        Ok(changed)
     }
 
     fn open_locked(&self) -> Result<File, FileError> {
@@ -89,44 +143,77 @@ impl Registry<'_> {
         open().doing("write", self.path)
     }
 
-    /// `is_wanted` is asked about the day on which a registered item comes back. It must reject
-    /// `taken`, which is the day of an item that the input repeats.
-    fn select<'i>(
-        &self,
-        stored: &[u8],
-        input: &'i [u8],
-        taken: Date,
-        is_wanted: impl Fn(Date) -> bool,
-    ) -> Result<Vec<&'i [u8]>, RegistryError> {
-        let mut days = self.parse(stored)?;
-        let is_new = |item: &&'i [u8]| {
-            !item.trim_ascii().is_empty() && days.insert(key(item), taken).is_none_or(&is_wanted)
-        };
-        Ok(lines(input).filter(is_new).take(self.limit).collect())
-    }
-
-    fn parse<'s>(&self, stored: &'s [u8]) -> Result<HashMap<Cow<'s, [u8]>, Date>, RegistryError> {
-        let mut days = HashMap::with_capacity(memchr::memchr_iter(b'\n', stored).count());
-        let mut lines = lines(stored).zip(1..).filter(|(line, _)| !line.trim_ascii().is_empty());
-        if lines.next().is_some_and(|(first, _)| first != HEADER.as_bytes()) {
+    pub fn parse<'s>(&self, stored: &'s [u8]) -> Result<Marks<'s>, RegistryError> {
+        let latest = HashMap::with_capacity(memchr::memchr_iter(b'\n', stored).count());
+        let mut marks = Marks { latest, deferred: Vec::new(), has_header: false };
+        for (text, line) in lines(stored).zip(1..).filter(|(text, _)| !text.trim_ascii().is_empty())
+        {
+            if text == HEADER.as_bytes() {
+                marks.has_header = true;
+            } else if !marks.has_header {
+                marks.latest.insert(key(text), Mark::default());
+            } else if !text.starts_with(b"#") {
+                let bad = || RegistryError::BadLine { path: self.path.to_owned(), line };
+                let (mark, item) = entry(text).ok_or_else(bad)?;
+                marks.latest.insert(key(item), mark);
+                marks.deferred.extend(mark.until.map(|_| item));
+            }
+        }
+        if !marks.has_header && self.is_no_list(stored) {
             return Err(RegistryError::OtherFile(self.path.to_owned()));
         }
-        for (text, line) in lines.filter(|(text, _)| !text.starts_with(b"#")) {
-            let bad = || RegistryError::BadLine { path: self.path.to_owned(), line };
-            let (back, item) = entry(text).ok_or_else(bad)?;
-            days.insert(key(item), back);
-        }
-        Ok(days)
+        Ok(marks)
+    }
+
+    /// Whether a file without our header was more likely named by mistake: binary data, a note,
+    /// or a registry of another format.
+    fn is_no_list(&self, stored: &[u8]) -> bool {
+        let is_heading = |line: &[u8]| line.starts_with(b"# ");
+        let is_note = self.path.extension().is_some_and(|ending| ending == "md");
+        let opens_otherwise = |first: &[u8]| {
+            first == b"---"
+                || first.starts_with(b"# unclobber registry")
+                || (is_heading(first) && (is_note || items(stored).all(is_heading)))
+        };
+        memchr::memchr(0, stored).is_some() || items(stored).next().is_some_and(opens_otherwise)
     }
 }
 
-fn entry(line: &[u8]) -> Option<(Date, &[u8])> {
-    let tab = line.iter().position(|&byte| byte == b'\t')?;
-    let back = match &line[..tab] {
-        state if state == SEEN.as_bytes() => Date::MAX,
-        day => str::from_utf8(day).ok()?.parse().ok()?,
-    };
-    Some((back, &line[tab + 1..]))
+/// What a registry's file ends with.
+#[derive(PartialEq)]
+enum Layout {
+    Empty,
+    List,
+    Marks,
+}
+
+impl Layout {
+    fn write(&mut self, out: &mut Vec<u8>, item: &[u8], mark: Mark) {
+        if *self == Self::Empty
+            || (*self == Self::List && (mark != Mark::default() || item.starts_with(b"#")))
+        {
+            out.extend(HEADER.bytes().chain([b'\n']));
+            *self = Self::Marks;
+        }
+        if *self == Self::Marks {
+            let state = mark.until.map_or(SEEN.to_owned(), |day| day.to_string());
+            let space = if mark.verdict.is_empty() { "" } else { " " };
+            out.extend([&state, space, mark.verdict, "\t"].map(str::as_bytes).concat());
+        }
+        out.extend(item.iter().chain(b"\n"));
+    }
+}
+
+fn entry(line: &[u8]) -> Option<(Mark<'_>, &[u8])> {
+    let tab = memchr::memchr(b'\t', line)?;
+    let mark = str::from_utf8(&line[..tab]).ok()?;
+    let (state, verdict) = mark.split_once(' ').unwrap_or((mark, ""));
+    let until = if state == SEEN { None } else { Some(state.parse().ok()?) };
+    Some((Mark { until, verdict }, &line[tab + 1..]))
+}
+
+fn items(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    lines(text).filter(|line| !line.trim_ascii().is_empty())
 }
 
 /// A file name is the same item in either Unicode form.

@@ -6,19 +6,20 @@ use anyhow::Context;
 use jiff::Span;
 use jiff::civil::Date;
 use unclobber_base::Env;
-use unclobber_jobs::{registry::Registry, today};
+use unclobber_jobs::registry::{Mark, Registry};
+use unclobber_jobs::today;
 
 const EXAMPLES: &str = "\
 Examples:
   ls raw | unclobber unseen done.txt --limit 3               # the next three items
-  ingest a.md && echo a.md | unclobber unseen done.txt --mark
+  ingest a.md && echo a.md | unclobber unseen done.txt --mark --verdict useful
   echo b.md | unclobber unseen done.txt --mark --until 7d    # b.md comes back in a week";
 
-/// Print the lines of stdin that are not yet in a registry
+/// Print the lines of stdin that are not yet in a registry, and the items that are due again
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A text file, which the first --mark creates
+    /// A text file, which the first --mark creates. A plain list will do
     registry: PathBuf,
     /// Take only the first N
     #[arg(long, value_name = "N")]
@@ -29,6 +30,9 @@ pub struct Args {
     /// Record them only until this day, such as 2027-03-01 or 7d
     #[arg(long, value_name = "DATE", requires = "mark", value_parser = parse_day)]
     until: Option<Date>,
+    /// Record this with each line, such as `rejected: too old`
+    #[arg(long, value_name = "TEXT", requires = "mark", allow_hyphen_values = true)]
+    verdict: Option<String>,
 }
 
 pub fn run(args: Args, _: &Env) -> anyhow::Result<ExitCode> {
@@ -36,7 +40,14 @@ pub fn run(args: Args, _: &Env) -> anyhow::Result<ExitCode> {
     io::stdin().read_to_end(&mut input).context("cannot read stdin")?;
     let limit = args.limit.unwrap_or(usize::MAX);
     let registry = Registry { path: &args.registry, today: today(), limit };
-    let items = if args.mark { registry.mark(&input, args.until) } else { registry.unseen(&input) };
+    let stored;
+    let items = if args.mark {
+        let verdict = args.verdict.as_deref().unwrap_or_default();
+        registry.mark(&input, Mark { until: args.until, verdict })
+    } else {
+        stored = registry.read()?;
+        registry.unseen(&stored, &input)
+    };
     let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
     for item in items? {
         out.write_all(item)?;
