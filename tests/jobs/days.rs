@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use jiff::Timestamp;
 use unclobber_testkit::repository_root;
 
 use crate::machine::{HOUR, Machine, step, zone_at};
@@ -78,4 +79,43 @@ fn stored_state_from_long_ago_shows_as_overdue_and_stale() {
 
     machine.run_job().assert_success();
     machine.unclobber(&["job", "status"]).assert_success();
+}
+
+#[test]
+fn a_job_with_an_interval_runs_once_in_each() {
+    let steps = step("a", "echo a >> ~/ran") + &step("b", "test ! -e ~/broken");
+    let machine = Machine::with_job(&format!("every = '15m'\n{steps}"));
+    machine.run_job().assert_success();
+    machine.pass_time("10m");
+    machine.run_job().assert_says("already done in the last 15m");
+    assert_eq!(machine.status()["health"], "up-to-date");
+    // A start that comes a few seconds early counts.
+    machine.pass_time("4m50s");
+    machine.sh("touch ~/broken");
+    for _ in 0..2 {
+        assert_eq!((machine.run_job().code, &*machine.trace("ran")), (1, "a\na\n"));
+    }
+    machine.pass_time("15m");
+    assert_eq!((machine.run_job().code, &*machine.trace("ran")), (1, "a\na\na\n"));
+    assert_eq!(machine.status()["is_overdue"], false);
+    machine.pass_time("24h");
+    assert_eq!(machine.status()["is_overdue"], true);
+}
+
+#[test]
+fn a_window_runs_from_the_last_success_whatever_failed_since() {
+    let script = "test ! -e ~/broken; echo $UNCLOBBER_SINCE > Since.md";
+    let machine = Machine::with_job(&(step("s", script) + "produces = 'Since.md'"));
+    let hours_covered = || {
+        machine.force_job().assert_success();
+        let since: Timestamp = machine.read("Since.md").trim().parse().unwrap();
+        Timestamp::now().duration_since(since).as_hours()
+    };
+    assert_eq!(hours_covered(), 28);
+    machine.pass_time("48h");
+    machine.sh("touch ~/broken");
+    assert_eq!(machine.run_job().code, 1);
+    machine.pass_time("24h");
+    machine.sh("rm ~/broken");
+    assert_eq!([hours_covered(), hours_covered()], [72, 72]);
 }

@@ -78,3 +78,15 @@ fn a_produced_file_that_was_edited_after_the_kill_stays() {
     machine.run_job().assert_success().assert_says("Brief.md was changed afterwards, so it stays");
     assert_eq!(machine.read("Brief.md"), "good\nnote\nnews\n");
 }
+
+#[test]
+fn a_ticket_without_a_format_is_still_checked() {
+    let machine = Machine::new();
+    machine.write("draft.md", lines(40));
+    kill(&machine, &["run", "--", "sh", "-c", &format!(": > draft.md; {WAIT}")], "runs");
+    let ticket = fs::read_dir(machine.state_dir().join("runs")).unwrap().next().unwrap().unwrap();
+    let text = machine.read(ticket.path());
+    assert!(text.starts_with(r#"{"format":1,"#), "{text}");
+    machine.write(ticket.path(), text.replace(r#""format":1,"#, ""));
+    machine.unclobber(&["run", "--", "true"]).assert_says("killed run: [loss]");
+}

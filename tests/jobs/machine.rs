@@ -7,6 +7,8 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant, SystemTime};
 
+use jiff::civil::Date;
+use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 use unclobber_testkit::{Outcome, Sandbox, binary};
 
@@ -75,6 +77,16 @@ impl Machine {
         self.unclobber(&["job", "status", "--json"]).json()[0].take()
     }
 
+    /// Moves every time and day in the jobs' state into the past.
+    pub fn pass_time(&self, length: &str) {
+        for job in fs::read_dir(self.state_dir().join("jobs")).unwrap() {
+            let path = job.unwrap().path().join("state.json");
+            let mut state = serde_json::from_str(&self.read(&path)).unwrap();
+            move_back(&mut state, length.parse().unwrap());
+            self.write(path, state.to_string());
+        }
+    }
+
     /// A file in the user's home, where steps leave their traces. Empty if there is none.
     pub fn trace(&self, name: &str) -> String {
         fs::read_to_string(self.home.join(name)).unwrap_or_default()
@@ -84,6 +96,21 @@ impl Machine {
     pub fn wait_for(&self, name: &str) -> String {
         eventually(|| self.trace(name).ends_with('\n'));
         self.trace(name).lines().next().unwrap().to_owned()
+    }
+}
+
+fn move_back(value: &mut Value, length: SignedDuration) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| move_back(item, length)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| move_back(field, length)),
+        Value::String(text) => {
+            if let Ok(time) = text.parse::<Timestamp>() {
+                *text = (time - length).to_string();
+            } else if let Ok(day) = text.parse::<Date>() {
+                *text = (day - length).to_string();
+            }
+        }
+        _ => {}
     }
 }
 

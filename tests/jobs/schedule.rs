@@ -124,3 +124,26 @@ fn a_job_that_the_configuration_no_longer_gives_is_reported_once_a_day() {
         machine.unclobber(&["doctor"]).assert_says(cause);
     }
 }
+
+#[test]
+fn an_interval_reaches_both_schedulers() {
+    let machine = Machine::with_job(&format!("every = '15m'\n{}", step("s", "true")));
+    job(&machine, "schedule", "systemd").assert_success().assert_says("starts every 15m");
+    assert!(machine.trace(&format!("{UNITS}.timer")).contains("OnUnitActiveSec=900s\n"));
+    job(&machine, "schedule", "launchd").assert_success();
+    let agent = machine.trace("Library/LaunchAgents/unclobber.job.nightly.plist");
+    assert!(agent.contains("<key>StartInterval</key><integer>900</integer>"), "{agent}");
+}
+
+#[test]
+fn an_alarm_opens_with_or_without_its_format() {
+    for (format, is_read) in [("", true), (r#""format": 1,"#, true), (r#""format": 2,"#, false)] {
+        let machine = Machine::new();
+        machine.user_config("broken");
+        let alarm = format!(r#"{{{format} "notify": "cat > ~/notified", "raised": null}}"#);
+        let path = machine.write(machine.state_dir().join("jobs/nightly/alarm.json"), alarm);
+        assert_eq!(machine.run_job().code, 1);
+        assert_eq!(machine.trace("notified").contains("is broken"), is_read, "{format}");
+        assert!(machine.read(path).contains(r#""format": 1"#));
+    }
+}

@@ -44,7 +44,55 @@ fn later_steps_can_go_on_without_one_and_can_repeat_once_it_is_done() {
     ));
     assert_eq!((machine.run_job().code, &*machine.trace("ran")), (1, "c\npush\n"));
     machine.sh("touch ~/quota");
-    assert_eq!((machine.run_job().code, &*machine.trace("ran")), (0, "c\npush\nb\npush\n"));
+    assert_eq!((machine.run_job().code, &*machine.trace("ran")), (0, "c\npush\nb\nc\npush\n"));
+}
+
+#[test]
+fn a_late_result_reruns_only_the_steps_that_need_it() {
+    let machine = Machine::with_job(&format!(
+        "{}repeat = true\n{}continue_on_error = true\n{}needs = []\n{}needs = ['b']",
+        step("pull", "true"),
+        step("b", FLAKY),
+        step("other", "echo other >> ~/ran"),
+        step("brief", "echo brief >> ~/ran"),
+    ));
+    for _ in 0..2 {
+        assert_eq!((machine.run_job().code, &*machine.trace("ran")), (1, "other\nbrief\n"));
+    }
+    machine.sh("touch ~/quota");
+    assert_eq!((machine.run_job().code, &*machine.trace("ran")), (0, "other\nbrief\nb\nbrief\n"));
+}
+
+#[test]
+fn a_step_that_always_runs_follows_a_failure_and_damage() {
+    for (script, code) in [("false", 1), ("rm draft.md", 90)] {
+        let steps = step("a", script) + &step("b", "echo b >> ~/ran");
+        let push = step("push", "echo push >> ~/ran") + "always = true";
+        let machine = Machine::with_job(&(steps + &push));
+        machine.write("draft.md", unclobber_testkit::lines(30));
+        assert_eq!((machine.run_job().code, &*machine.trace("ran")), (code, "push\n"));
+    }
+}
+
+#[test]
+fn a_steps_remarks_warn_or_fail_and_its_file_stays() {
+    let script = r#"echo report > Report.md; cat ~/remarks >> "$UNCLOBBER_REMARKS""#;
+    let machine = Machine::with_job(&(step("s", script) + "produces = 'Report.md'"));
+    machine.write(machine.home.join("remarks"), "plain\nwarning: odd\nerror: wrong\n");
+    for _ in 0..2 {
+        assert_eq!(machine.run_job().assert_says("step s: plain").code, 1);
+    }
+    assert!(machine.trace("notified").ends_with("failed\nstep s: wrong\nstep s: odd\n"));
+    assert_eq!(machine.read("Report.md"), "report\n");
+    assert_eq!(machine.status()["stale"], serde_json::json!([]));
+}
+
+#[test]
+fn an_unwatched_step_is_not_compared() {
+    let machine = Machine::with_job(&(step("a", ROLLOUT) + "watch = false"));
+    machine.repo("sibling");
+    machine.run_job().assert_success();
+    assert_eq!(machine.trace("ran"), "a\n");
 }
 
 #[test]

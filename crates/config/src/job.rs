@@ -11,7 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 const DEFAULT_TIMEOUT: SignedDuration = SignedDuration::from_hours(1);
 
-/// Steps that `unclobber job run` takes to success at most once a day.
+/// Steps that `unclobber job run` takes to success once a day, or once in each interval.
 #[derive(Debug, Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Job {
@@ -25,6 +25,10 @@ pub struct Job {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]
     pub not_before: Option<Time>,
+    /// Runs the job at this interval, such as `15m`, instead of once a day.
+    #[serde(default, deserialize_with = "interval", skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub every: Option<SignedDuration>,
     /// A shell command to run on a failure or a warning. The message is on its stdin and in
     /// `$UNCLOBBER_MESSAGE`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -66,9 +70,28 @@ pub struct Step {
     /// The step runs on every try, even if an earlier try of the day finished it.
     #[serde(default)]
     pub repeat: bool,
+    /// The step runs on every try, even after another has failed or done damage: for a backup.
+    #[serde(default)]
+    pub always: bool,
+    /// The earlier steps whose results this one reads. It runs again when one of them has a new
+    /// result. The default is all earlier steps.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    needs: Option<Vec<String>>,
+    /// `false` takes no baseline, for a command that watches its own work.
+    #[serde(default = "yes")]
+    pub watch: bool,
+}
+
+fn yes() -> bool {
+    true
 }
 
 impl Step {
+    /// Whether this step reads the result of a step that comes before it.
+    pub fn needs(&self, earlier: &Self) -> bool {
+        self.needs.as_ref().is_none_or(|names| names.contains(&earlier.name))
+    }
+
     pub fn timeout(&self) -> Duration {
         self.timeout.unwrap_or(DEFAULT_TIMEOUT).unsigned_abs()
     }
@@ -105,15 +128,35 @@ fn not_blank<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Er
 }
 
 fn timeout<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<SignedDuration>, D::Error> {
-    let timeout = SignedDuration::deserialize(deserializer).ok().filter(|time| time.is_positive());
-    let problem = r#"a timeout is a length of time such as "90s", "40m" or "1h30m""#;
-    timeout.map(Some).ok_or_else(|| D::Error::custom(problem))
+    duration(deserializer, "a timeout")
+}
+
+fn interval<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<SignedDuration>, D::Error> {
+    duration(deserializer, "`every`")
+}
+
+fn duration<'de, D: Deserializer<'de>>(
+    deserializer: D,
+    what: &str,
+) -> Result<Option<SignedDuration>, D::Error> {
+    let length = SignedDuration::deserialize(deserializer).ok().filter(|time| time.is_positive());
+    let problem = format!(r#"{what} is a length of time such as "90s", "40m" or "1h30m""#);
+    length.map(Some).ok_or_else(|| D::Error::custom(problem))
 }
 
 fn steps<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Step>, D::Error> {
     let steps = Vec::<Step>::deserialize(deserializer)?;
     if steps.is_empty() {
         return Err(D::Error::custom("a job needs a [[job.step]]"));
+    }
+    for (index, step) in steps.iter().enumerate() {
+        let is_earlier = |name: &&String| steps[..index].iter().any(|other| other.name == **name);
+        if let Some(name) = step.needs.iter().flatten().find(|name| !is_earlier(name)) {
+            let problem = format!("step `{}` needs {name:?}, which is no earlier step", step.name);
+            return Err(D::Error::custom(problem));
+        }
     }
     match repeated_name(steps.iter().map(|step| &*step.name)) {
         Some(name) => Err(D::Error::custom(format!("two steps are named `{name}`"))),
@@ -166,6 +209,8 @@ mod tests {
             ("'true'", "' '", "`run` is empty"),
             ("'40m'", "40", "line 8, column 11: a timeout is"),
             ("'40m'", "'0s'", "a timeout is"),
+            ("not_before = '03:00'", "every = 15", "`every` is a length of time"),
+            ("timeout = '40m'", "needs = ['s']", "which is no earlier step"),
             ("'40m'", twice, "two steps are named `S`"),
             ("[[job]]", &format!("{JOB}[[job]]"), "two jobs are named `n`"),
         ] {

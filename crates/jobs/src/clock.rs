@@ -1,8 +1,8 @@
 //! The local day and time.
 
-use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::{Offset, TimeZone};
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy)]
@@ -53,6 +53,14 @@ impl Moment {
     /// hold a job back until then.
     pub(crate) fn covers(self, now: Self) -> bool {
         self.day == now.day || (self.day > now.day && self.time <= now.time)
+    }
+
+    /// Whether work begun at this moment still counts, for a job that runs at the interval `every`
+    /// or else daily. A scheduler's starts come a little early or late, and none must be skipped.
+    pub(crate) fn is_current(self, now: Self, every: Option<SignedDuration>) -> bool {
+        let Some(every) = every else { return self.covers(now) };
+        let jitter = (every / 10).min(SignedDuration::from_mins(5));
+        (SignedDuration::ZERO..every - jitter).contains(&now.time.duration_since(self.time))
     }
 }
 

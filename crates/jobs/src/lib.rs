@@ -1,12 +1,13 @@
 //! Unattended runs that cannot fail silently. No hook links this crate.
 //!
 //! - [`watched`] runs one command between a baseline and a comparison.
-//! - [`job`] takes a job's steps to success once a day, each of them watched.
+//! - [`job`] takes a job's steps to success once a day or an interval, each of them watched.
 //! - [`schedule`] has launchd or systemd start a job.
 //! - [`registry`] remembers which items a job has dealt with.
 
 mod clock;
 mod error;
+mod format;
 pub mod job;
 mod process;
 pub mod registry;
@@ -18,4 +19,4 @@ pub mod worktree;
 pub use clock::{Moment, today};
 pub use error::FileError;
 pub use process::{Ending, Supervisor, keeper};
-pub use status::{Health, JobStatus, Stale, orphans, status};
+pub use status::{Health, JobStatus, Stale, orphans, status, take_untold_warnings};

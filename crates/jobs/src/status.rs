@@ -1,14 +1,15 @@
 //! How a job stands, for `job status` and `doctor`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use jiff::ToSpan;
 use serde::Serialize;
-use unclobber_base::{Env, quote};
+use unclobber_base::{Env, file, quote};
 use unclobber_config::job::{Job, Step};
 
-use crate::FileError;
 use crate::clock::{Moment, Now};
+use crate::error::{Doing, FileError};
 use crate::job::produced_path;
 use crate::job::state::{JobDir, State, Try};
 use crate::schedule::Scheduler;
@@ -19,7 +20,9 @@ pub enum Health {
     NeverRun,
     Running,
     DoneToday,
-    /// The last try succeeded, on an earlier day.
+    /// It runs at an interval, and has succeeded in the present one.
+    UpToDate,
+    /// The last try succeeded, on an earlier day or in an earlier interval.
     Due,
     Failed,
     /// It did damage, so it is not tried again today.
@@ -63,13 +66,20 @@ pub fn status(env: &Env, job: &Job) -> Result<JobStatus, FileError> {
         Some(last) if !last.is_finished => Health::Interrupted,
         Some(last) if last.holds(now) => Health::Held,
         Some(last) if !last.failures.is_empty() => Health::Failed,
-        Some(last) if last.started.covers(now) => Health::DoneToday,
-        Some(_) => Health::Due,
+        Some(last) if !last.started.is_current(now, job.every) => Health::Due,
+        Some(_) if job.every.is_some() => Health::UpToDate,
+        Some(_) => Health::DoneToday,
     };
     let scheduled = Scheduler::NATIVE.scheduled_since(env, &job.name);
+    // A laptop sleeps through many short intervals, which is no fault of the job.
+    let patience = A_DAY.saturating_add(job.every.unwrap_or_default().unsigned_abs());
     let is_overdue = match state.last_success {
+        Some(success) if job.every.is_some() => {
+            Duration::try_from(now.time.duration_since(success.time))
+                .is_ok_and(|age| age > patience)
+        }
         Some(success) => success.day < now.day.saturating_sub(1.day()),
-        None => scheduled.and_then(|time| time.elapsed().ok()).is_some_and(|age| age > A_DAY),
+        None => scheduled.and_then(|time| time.elapsed().ok()).is_some_and(|age| age > patience),
     };
     let last = state.last_try.as_ref();
     let stale = |step| stale(env, job, step, &state, last.filter(|_| health != Health::Running)?);
@@ -103,14 +113,44 @@ pub fn orphans(env: &Env, jobs: &[&Job]) -> Vec<JobStatus> {
     scheduled.filter(|name| jobs.iter().all(|job| job.name != *name)).map(orphan).collect()
 }
 
-const A_DAY: std::time::Duration = std::time::Duration::from_hours(24);
+const A_DAY: Duration = Duration::from_hours(24);
+const MAX_UNTOLD_WARNINGS: usize = 20;
+
+/// Keeps warnings until the next session's start, since a later try clears them from the status.
+pub(crate) fn keep_untold(dir: &JobDir, warnings: &[String]) -> Result<(), FileError> {
+    if warnings.is_empty() {
+        return Ok(());
+    }
+    let path = dir.untold_warnings();
+    let mut untold = read_lines(&path)?;
+    let new: Vec<String> = warnings.iter().map(|text| quote::printable(text).into()).collect();
+    untold.retain(|old| !new.contains(old));
+    untold.extend(new);
+    let newest = &untold[untold.len().saturating_sub(MAX_UNTOLD_WARNINGS)..];
+    file::replace(&path, newest.join("\n").as_bytes()).doing("write", &path)
+}
+
+/// The warnings of a job's tries since this was last called.
+pub fn take_untold_warnings(env: &Env, job: &str) -> Result<Vec<String>, FileError> {
+    let path = JobDir::new(env, job).untold_warnings();
+    let warnings = read_lines(&path)?;
+    file::if_present(std::fs::remove_file(&path)).doing("remove", &path)?;
+    Ok(warnings)
+}
+
+fn read_lines(path: &Path) -> Result<Vec<String>, FileError> {
+    let bytes = file::if_present(file::read(path)).doing("read", path)?.unwrap_or_default();
+    Ok(String::from_utf8_lossy(&bytes).lines().map(str::to_owned).collect())
+}
 
 fn stale(env: &Env, job: &Job, step: &Step, state: &State, last: &Try) -> Option<Stale> {
     let path = produced_path(env, job, step, last.started.day)?;
     let known = state.steps.get(&step.name);
     // A step that was added since a success has not had its turn yet.
-    let is_fresh = last.succeeded() || state.is_done(&step.name, last.started);
     let last_produced = known.and_then(|known| Some(known.produced.as_ref()?.1));
+    let is_fresh = last.succeeded()
+        || last_produced == Some(last.started)
+        || state.is_done(job, &step.name, last.started);
     (!is_fresh).then(|| Stale { step: step.name.clone(), path, last_produced })
 }
 
@@ -144,7 +184,8 @@ impl JobStatus {
             let since = since.as_deref().unwrap_or("it was scheduled");
             let mut problem = format!("overdue: no success since {since}");
             if !self.is_scheduled {
-                problem += &format!("; `unclobber job schedule {}` starts it daily", self.name);
+                problem +=
+                    &format!("; `unclobber job schedule {}` has it started for you", self.name);
             }
             problems.push(problem);
         }

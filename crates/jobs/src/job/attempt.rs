@@ -4,9 +4,11 @@ use unclobber_config::job::Step;
 
 use super::awake::Awake;
 use super::product::Product;
+use super::remarks::Remark;
 use super::state::{State, StepState, Try};
 use super::step::{Ran, Verdict};
 use super::{Context, Outcome, folder, notify, preflight, produced_path, step};
+use crate::status::keep_untold;
 use crate::watched::{Killed, Ticket};
 use crate::{FileError, Supervisor};
 
@@ -51,6 +53,7 @@ pub(super) fn run(
         supervisor,
         tell,
     );
+    keep_untold(context.dir, &this.warnings).unwrap_or_else(|error| tell(&error.to_string()));
     context.dir.remove_old_output();
     Ok(match this {
         this if this.is_held => Outcome::Damaged,
@@ -70,26 +73,29 @@ impl Attempt<'_> {
             }
             _ => {}
         }
+        self.state.open_windows(self.context.job, self.context.started);
         self.save()
     }
 
     fn run_steps(&mut self, supervisor: &mut Supervisor) -> Result<(), FileError> {
         let Context { job, started, tell, .. } = *self.context;
         self.clear_up_after_a_kill()?;
-        if self.this.is_held {
-            return Ok(());
-        }
+        let mut is_cut_short = self.this.is_held;
         for step in &job.steps {
             let name = &step.name;
-            if self.state.is_done(name, started) && !step.repeat {
-                tell(&format!("step {name}: already done today"));
+            if is_cut_short && !step.always {
+                continue;
+            } else if self.state.is_done(job, name, started) && !step.repeat && !step.always {
+                tell(&format!("step {name}: already done"));
             } else if let Some(signal) = supervisor.stopped_by() {
                 self.fail(format!("stopped by signal {signal} before step {name}"));
                 break;
-            } else if !self.run_step(step, supervisor)?
-                && (self.this.is_held || !step.continue_on_error)
-            {
-                break;
+            } else {
+                let succeeded = self.run_step(step, supervisor).unwrap_or_else(|error| {
+                    self.fail(format!("step {name}: {error}"));
+                    false
+                });
+                is_cut_short |= !succeeded && (self.this.is_held || !step.continue_on_error);
             }
         }
         Ok(())
@@ -134,24 +140,37 @@ impl Attempt<'_> {
         let name = &step.name;
         let path = produced_path(env, job, step, started.day);
         let product = path.clone().map(|path| Product { path, step: name, kept_in: dir });
+        let was_done = self.state.is_done(job, name, started);
         let state = self.step_state(name);
         let before = product.as_ref().map(|product| product.prepare(state)).transpose()?;
         (state.done, state.producing) = (None, path.clone());
+        let since = state.since;
         self.save()?;
 
         tell(&format!("step {name}: started"));
-        let Ran { verdict: mut ran, output } =
-            step::run(self.context, step, path.as_deref(), supervisor)?;
+        let Ran { verdict: mut ran, remarks, output } =
+            step::run(self.context, step, path.as_deref(), since, supervisor)?;
+        let mut has_new_result = !was_done;
         if let (Some(product), Some(before), true) = (&product, &before, ran.failures.is_empty()) {
-            ran.failures.extend(product.accept(before).err());
+            match product.accept(before) {
+                Ok(is_changed) => has_new_result |= is_changed,
+                Err(problem) => ran.failures.push(problem),
+            }
         }
         let succeeded = ran.failures.is_empty();
         self.this.is_held |= ran.did_damage;
         ran.warnings.iter().for_each(|warning| self.warn(format!("step {name}: {warning}")));
+        let found_errors = remarks.iter().any(|remark| matches!(remark, Remark::Error(_)));
+        remarks.into_iter().for_each(|remark| self.add_remark(name, remark));
         if succeeded {
             tell(&format!("step {name}: done"));
             let state = self.step_state(name);
-            (state.done, state.produced) = (Some(started), path.map(|path| (path, started)));
+            state.produced = path.map(|path| (path, started));
+            // What it found wrong is not mended by skipping it on the next try.
+            state.done = (!found_errors).then_some(started);
+            if has_new_result {
+                self.outdate_readers_of(step);
+            }
         } else {
             for failure in ran.failures.iter().chain(&output.summary()) {
                 self.fail(format!("step {name}: {failure}"));
@@ -162,6 +181,22 @@ impl Attempt<'_> {
         }
         self.step_state(name).producing = None;
         self.save().map(|()| succeeded)
+    }
+
+    /// The later steps that read this one's result must run again, even if they are done.
+    fn outdate_readers_of(&mut self, step: &Step) {
+        let later = self.context.job.steps.iter().skip_while(|other| other.name != step.name);
+        for reader in later.skip(1).filter(|other| other.needs(step)) {
+            self.step_state(&reader.name).done = None;
+        }
+    }
+
+    fn add_remark(&mut self, step: &str, remark: Remark) {
+        match remark {
+            Remark::Note(text) => (self.context.tell)(&format!("step {step}: {text}")),
+            Remark::Warning(text) => self.warn(format!("step {step}: {text}")),
+            Remark::Error(text) => self.fail(format!("step {step}: {text}")),
+        }
     }
 
     fn step_state(&mut self, step: &str) -> &mut StepState {

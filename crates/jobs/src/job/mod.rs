@@ -6,6 +6,7 @@ mod notify;
 mod output;
 mod preflight;
 mod product;
+pub mod remarks;
 pub(crate) mod state;
 mod step;
 
@@ -22,6 +23,11 @@ use unclobber_journal::lock::{Lock, LockError};
 use self::state::{JobDir, State};
 use crate::clock::{Moment, Now};
 use crate::{FileError, Supervisor};
+
+/// The variables that give a step its job's name, its day, and the start of its window.
+pub const JOB_VAR: &str = "UNCLOBBER_JOB";
+pub const DATE_VAR: &str = "UNCLOBBER_DATE";
+pub const SINCE_VAR: &str = "UNCLOBBER_SINCE";
 
 /// For other jobs to end.
 const LONGEST_WAIT: Duration = Duration::from_hours(12);
@@ -123,7 +129,7 @@ fn why_not(job: &Job, state: &State, options: Options) -> Option<Outcome> {
     let now = Now::read();
     match &state.last_try {
         _ if options.force => None,
-        Some(last) if last.succeeded() && last.started.covers(now.moment()) => {
+        Some(last) if last.succeeded() && last.started.is_current(now.moment(), job.every) => {
             Some(Outcome::AlreadyDone)
         }
         Some(last) if last.holds(now.moment()) => Some(Outcome::Held),
@@ -143,6 +149,12 @@ pub fn orphan_advice(job: &str) -> String {
         "it is scheduled, but the configuration has no such job; `unclobber job unschedule {job}` \
          ends that, and a renamed job needs `unclobber job schedule`"
     )
+}
+
+/// The files that the steps of a job last produced.
+pub fn products(env: &Env, job: &Job) -> Result<Vec<PathBuf>, FileError> {
+    let steps = JobDir::new(env, &job.name).load()?.steps.into_values();
+    Ok(steps.filter_map(|step| Some(step.produced?.0)).collect())
 }
 
 /// What all parts of one try share.

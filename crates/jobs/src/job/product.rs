@@ -23,6 +23,7 @@ pub(super) struct Product<'a> {
 pub(super) struct Before {
     started: SystemTime,
     version: Option<Version>,
+    content: Option<Vec<u8>>,
 }
 
 #[derive(PartialEq)]
@@ -37,18 +38,20 @@ impl Product<'_> {
     pub fn prepare(&self, state: &StepState) -> Result<Before, FileError> {
         let good = self.kept_in.good_version(self.step);
         let is_of_this_file = state.produced.as_ref().is_some_and(|(path, _)| *path == self.path);
-        match read(&self.path)?.filter(|bytes| !is_blank(bytes)) {
-            Some(bytes) => copy(&bytes, &self.path, &good)?,
+        let content = read(&self.path)?.filter(|bytes| !is_blank(bytes));
+        match &content {
+            Some(bytes) => copy(bytes, &self.path, &good)?,
             None if is_of_this_file => {}
             // Yesterday's file must never come back under today's name.
             None => remove(&good)?,
         }
         self.path.parent().map_or(Ok(()), fs::create_dir_all).doing("create", &self.path)?;
-        Ok(Before { started: SystemTime::now(), version: version(&self.path) })
+        Ok(Before { started: SystemTime::now(), version: version(&self.path), content })
     }
 
-    /// Keeps the new file as the last good one, or says why it will not do.
-    pub fn accept(&self, before: &Before) -> Result<(), String> {
+    /// Keeps the new file as the last good one, or says why it will not do. Returns whether its
+    /// content has changed.
+    pub fn accept(&self, before: &Before) -> Result<bool, String> {
         let shown = quote::shown(&self.path);
         let bytes = read(&self.path).map_err(|error| error.to_string())?;
         let is_new = version(&self.path).is_some_and(|now| {
@@ -58,6 +61,7 @@ impl Product<'_> {
             None => Err(format!("did not write {shown}")),
             Some(bytes) if is_blank(&bytes) => Err(format!("left {shown} empty")),
             Some(bytes) => copy(&bytes, &self.path, &self.kept_in.good_version(self.step))
+                .map(|()| before.content.as_ref() != Some(&bytes))
                 .map_err(|error| error.to_string()),
         }
     }

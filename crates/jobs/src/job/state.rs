@@ -6,16 +6,19 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use jiff::Timestamp;
 use jiff::civil::Date;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use unclobber_base::{Env, file};
 use unclobber_config::job::Job;
 
 use crate::clock::Moment;
 use crate::error::{Doing, FileError};
+use crate::format::Format;
 
 const FORMAT: u32 = 1;
+/// How far back the window of a job's first try reaches: a day, and some hours to spare.
+const FIRST_WINDOW: SignedDuration = SignedDuration::from_hours(28);
 const OUTPUT_LIFETIME: Duration = Duration::from_hours(30 * 24);
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -37,8 +40,23 @@ pub(crate) struct Try {
 }
 
 impl State {
-    pub fn is_done(&self, step: &str, now: Moment) -> bool {
-        self.steps.get(step).and_then(|step| step.done).is_some_and(|done| done.covers(now))
+    pub fn is_done(&self, job: &Job, step: &str, now: Moment) -> bool {
+        let done = self.steps.get(step).and_then(|step| step.done);
+        done.is_some_and(|done| done.is_current(now, job.every))
+    }
+
+    /// Starts each step's window at its last success. A daily step that runs again on the day of
+    /// that success replaces its result, so it keeps the window that it had.
+    pub fn open_windows(&mut self, job: &Job, now: Moment) {
+        for step in &job.steps {
+            let state = self.steps.entry(step.name.clone()).or_default();
+            let success = state.produced.as_ref().map(|(_, moment)| *moment).or(self.last_success);
+            let is_over = |success: &Moment| {
+                success.time <= now.time && (job.every.is_some() || !success.covers(now))
+            };
+            let since = success.filter(is_over).map(|success| success.time).or(state.since);
+            state.since = since.or_else(|| now.time.checked_sub(FIRST_WINDOW).ok());
+        }
     }
 }
 
@@ -65,11 +83,15 @@ pub(crate) struct StepState {
     pub produced: Option<(PathBuf, Moment)>,
     /// The file that the step is rewriting now. Whatever stands there is not to be trusted.
     pub producing: Option<PathBuf>,
+    /// The start of the time that the step has to cover.
+    pub since: Option<Timestamp>,
 }
 
 /// What it takes to report a job that the configuration no longer gives.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Alarm {
+    #[serde(default)]
+    format: Format,
     pub notify: Option<String>,
     /// The problem that was last reported, and on which day.
     pub raised: Option<(Date, String)>,
@@ -113,7 +135,7 @@ impl JobDir {
 
     /// Keeps the job's `notify` for a day on which the configuration cannot give it.
     pub fn remember_notifier(&self, job: &Job) -> Result<(), FileError> {
-        self.save_alarm(&Alarm { notify: job.notify.clone(), raised: None })
+        self.save_alarm(&Alarm { notify: job.notify.clone(), ..Alarm::default() })
     }
 
     /// One that cannot be read has not been raised, which errs on the loud side.
@@ -126,6 +148,11 @@ impl JobDir {
         let path = self.0.join("alarm.json");
         let write = || file::replace(&path, &serde_json::to_vec_pretty(alarm)?);
         self.create().and_then(|()| write().doing("write", &path))
+    }
+
+    /// Warnings that the user has not been told of at a session's start.
+    pub fn untold_warnings(&self) -> PathBuf {
+        self.0.join("untold.txt")
     }
 
     pub fn tickets(&self) -> PathBuf {

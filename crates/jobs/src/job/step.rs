@@ -5,17 +5,20 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
+use unclobber_base::env::PRODUCES_VAR;
 use unclobber_config::job::{Job, OnDrift, Step};
 use unclobber_journal::lock::HELD_VAR;
 
 use super::output::Output;
-use super::{Context, folder};
+use super::remarks::{self, REMARKS_VAR, Remark};
+use super::{Context, DATE_VAR, JOB_VAR, SINCE_VAR, folder};
 use crate::watched::{Report, Watched};
 use crate::{Ending, FileError, Supervisor};
 
 pub(super) struct Ran {
     pub verdict: Verdict,
+    pub remarks: Vec<Remark>,
     pub output: Output,
 }
 
@@ -30,44 +33,51 @@ pub(super) fn run(
     context: &Context,
     step: &Step,
     produces: Option<&Path>,
+    since: Option<Timestamp>,
     supervisor: &mut Supervisor,
 ) -> Result<Ran, FileError> {
     let Context { env, job, dir, started, options, .. } = *context;
     let folder = folder(env, job);
     let mut command = shell(&job.name, &step.run);
-    command.env("UNCLOBBER_DATE", started.day.to_string()).stdin(Stdio::null());
+    command.env(DATE_VAR, started.day.to_string()).stdin(Stdio::null());
+    let remarks = dir.output(&step.name, "remarks");
+    command.env(REMARKS_VAR, &remarks).envs(since.map(|time| (SINCE_VAR, format!("{time:.0}"))));
     // A step may run another job, which must not wait for this one.
     command.env(HELD_VAR, context.turn.held_var());
     let output = Output::capture(&mut command, dir.output(&step.name, "log"))?;
     let label = format!("job {}, step {}", job.name, step.name);
     let (timeout, tickets) = (Some(step.timeout()), &dir.tickets());
     let watched = Watched { env, folder: &folder, label: &label, produces, timeout, tickets };
-    let report = output.shown_if(options.show_output, || watched.run(&mut command, supervisor));
     let mut verdict = Verdict::default();
-    match report {
-        Ok(report) => {
-            verdict.add_ending(report.ending, step, supervisor.stopped_by());
-            verdict.add_findings(&report, job);
+    let ending = output.shown_if(options.show_output, || {
+        if !step.watch {
+            command.current_dir(&folder).envs(produces.map(|path| (PRODUCES_VAR, path)));
+            let ending = supervisor.run(&mut command, timeout);
+            return ending.map_err(|error| format!("cannot run bash: {error}"));
         }
-        Err(error) => verdict.failures.push(error.to_string()),
+        let report = watched.run(&mut command, supervisor).map_err(|error| error.to_string())?;
+        verdict.add_findings(&report, job);
+        Ok(report.ending)
+    });
+    let failure = ending.map_or_else(Some, |ending| failure(ending, step, supervisor.stopped_by()));
+    verdict.failures.splice(..0, failure);
+    Ok(Ran { verdict, remarks: remarks::take(&remarks)?, output })
+}
+
+fn failure(ending: Ending, step: &Step, stopped_by: Option<i32>) -> Option<String> {
+    match (ending, stopped_by) {
+        // A command that is asked to stop may exit 0 with its work half done.
+        (_, Some(signal)) => Some(format!("stopped by signal {signal}")),
+        (Ending::TimedOut, _) => {
+            let timeout = SignedDuration::try_from(step.timeout()).unwrap_or_default();
+            Some(format!("timed out after {timeout:#}"))
+        }
+        (Ending::Exited(0), _) => None,
+        (ending, _) => Some(ending.to_string()),
     }
-    Ok(Ran { verdict, output })
 }
 
 impl Verdict {
-    fn add_ending(&mut self, ending: Ending, step: &Step, stopped_by: Option<i32>) {
-        self.failures.extend(match (ending, stopped_by) {
-            // A command that is asked to stop may exit 0 with its work half done.
-            (_, Some(signal)) => Some(format!("stopped by signal {signal}")),
-            (Ending::TimedOut, _) => {
-                let timeout = SignedDuration::try_from(step.timeout()).unwrap_or_default();
-                Some(format!("timed out after {timeout:#}"))
-            }
-            (Ending::Exited(0), _) => None,
-            (ending, _) => Some(ending.to_string()),
-        });
-    }
-
     pub fn add_findings(&mut self, report: &Report, job: &Job) {
         self.warnings.extend(report.blocked.iter().map(ToString::to_string));
         self.warnings.extend(report.warnings.iter().map(ToString::to_string));
@@ -85,7 +95,7 @@ impl Verdict {
 /// A script fails where any of its commands does, and not only by its last.
 pub(super) fn shell(job: &str, script: &str) -> Command {
     let mut command = Command::new("bash");
-    command.args(["-eo", "pipefail", "-c", script]).env("UNCLOBBER_JOB", job);
+    command.args(["-eo", "pipefail", "-c", script]).env(JOB_VAR, job);
     command.envs(path_with_unclobber().map(|path| ("PATH", path)));
     command
 }

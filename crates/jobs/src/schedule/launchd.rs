@@ -16,11 +16,19 @@ pub(super) fn path(env: &Env, job: &str) -> PathBuf {
 }
 
 /// A calendar interval, unlike `StartInterval`, also fires on waking from a sleep that spanned it.
+/// Without `MaterializeDatalessFiles`, an agent cannot read a note that iCloud has evicted.
 pub(super) fn plist(start: &Start) -> String {
     let entry = |(name, value): &(_, String)| format!("    <key>{name}</key>{}\n", string(value));
     let environment: String = start.variables.iter().map(entry).collect();
     let arguments = [&start.program, "job", "run", start.job].map(string).concat();
     let (label, log) = (string(&label(start.job)), string(&start.log));
+    let when = match start.interval {
+        Some(seconds) => format!("<key>StartInterval</key><integer>{seconds}</integer>"),
+        None => {
+            "<key>StartCalendarInterval</key><dict><key>Minute</key><integer>0</integer></dict>"
+                .to_owned()
+        }
+    };
     format!(
         r#"<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
@@ -33,8 +41,8 @@ pub(super) fn plist(start: &Start) -> String {
   <dict>
 {environment}  </dict>
   <key>RunAtLoad</key><true/>
-  <key>StartCalendarInterval</key>
-  <dict><key>Minute</key><integer>0</integer></dict>
+  {when}
+  <key>MaterializeDatalessFiles</key><true/>
   <key>StandardErrorPath</key>{log}
 </dict>
 </plist>
@@ -77,7 +85,13 @@ mod tests {
     fn a_plist_parser_reads_back_awkward_paths() {
         let odd = "/Users/Zoë & <co>/]]>\"'&amp;";
         let variables = vec![("PATH", odd.to_owned())];
-        let start = Start { job: "nightly", program: odd.into(), variables, log: odd.into() };
+        let start = Start {
+            job: "nightly",
+            program: odd.into(),
+            variables,
+            log: odd.into(),
+            interval: None,
+        };
         let parsed = plist::Value::from_reader_xml(plist(&start).as_bytes()).unwrap();
         let agent = parsed.as_dictionary().unwrap();
         let arguments = [odd, "job", "run", "nightly"].map(plist::Value::from);
@@ -85,6 +99,7 @@ mod tests {
         assert_eq!(agent["EnvironmentVariables"].as_dictionary().unwrap()["PATH"], odd.into());
         assert_eq!(agent["StandardErrorPath"], odd.into());
         assert_eq!(agent["RunAtLoad"], true.into());
+        assert_eq!(agent["MaterializeDatalessFiles"], true.into());
         assert_eq!(agent["StartCalendarInterval"].as_dictionary().unwrap()["Minute"], 0.into());
     }
 }

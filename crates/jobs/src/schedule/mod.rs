@@ -1,4 +1,4 @@
-//! Hands a job to the system's own scheduler, which starts it every hour and at login.
+//! Hands a job to the system's own scheduler, which starts it at login and then regularly.
 
 mod launchd;
 mod systemd;
@@ -17,7 +17,8 @@ use crate::error::{Doing, FileError};
 use crate::job::state::JobDir;
 
 /// Variables that say where things are. No other is copied, since it might be a secret.
-const LOCATIONS: [&str; 6] = [
+const LOCATIONS: [&str; 7] = [
+    "XDG_DATA_HOME",
     "XDG_CONFIG_HOME",
     "XDG_STATE_HOME",
     STATE_DIR_VAR,
@@ -48,28 +49,30 @@ struct Start<'a> {
     program: String,
     variables: Vec<(&'static str, String)>,
     log: String,
+    /// The seconds between starts, where starts on the hour would not do.
+    interval: Option<i64>,
 }
 
 impl Scheduler {
     pub const NATIVE: Self = if sys::HAS_LAUNCHD { Self::Launchd } else { Self::Systemd };
 
     /// The files that schedule a job, each with its text.
-    pub fn files(self, env: &Env, job: &str) -> Result<Vec<(PathBuf, String)>, ScheduleError> {
+    pub fn files(self, env: &Env, job: &Job) -> Result<Vec<(PathBuf, String)>, ScheduleError> {
         let start = Start::here(env, job)?;
         let texts = match self {
             Self::Launchd => vec![launchd::plist(&start)],
-            Self::Systemd => vec![systemd::service(&start), systemd::timer(job)],
+            Self::Systemd => vec![systemd::service(&start), systemd::timer(&start)],
         };
-        Ok(self.paths(env, job).into_iter().zip(texts).collect())
+        Ok(self.paths(env, &job.name).into_iter().zip(texts).collect())
     }
 
     /// Writes and loads the files. If the scheduler refuses them they go again, so that a job
     /// which will never start does not look scheduled.
     pub fn schedule(self, env: &Env, job: &Job) -> Result<Vec<PathBuf>, ScheduleError> {
         JobDir::new(env, &job.name).remember_notifier(job)?;
-        let job = &*job.name;
+        let (files, job) = (self.files(env, job)?, &*job.name);
         let was_scheduled = self.has(env, job);
-        for (path, text) in self.files(env, job)? {
+        for (path, text) in files {
             let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
             folder.and_then(|()| file::replace(&path, text.as_bytes())).doing("write", &path)?;
         }
@@ -130,7 +133,9 @@ impl Scheduler {
 
 impl<'a> Start<'a> {
     /// A scheduler reads no shell's start-up files, so the job gets the PATH that works here.
-    fn here(env: &Env, job: &'a str) -> Result<Self, ScheduleError> {
+    fn here(env: &Env, job: &'a Job) -> Result<Self, ScheduleError> {
+        let seconds = job.every.map(|every| every.as_secs().max(1));
+        let (job, interval) = (&*job.name, seconds.filter(|seconds| seconds % 3600 != 0));
         let exe = env::current_exe().doing("find", Path::new("the unclobber program"))?;
         let mut folders: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default())
             .filter(|folder| folder.is_absolute())
@@ -155,7 +160,7 @@ impl<'a> Start<'a> {
             }
         }
         let log = text(JobDir::new(env, job).scheduler_log())?;
-        Ok(Self { job, program: text(program)?, variables, log })
+        Ok(Self { job, program: text(program)?, variables, log, interval })
     }
 }
 

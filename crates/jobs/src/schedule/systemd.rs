@@ -34,15 +34,19 @@ KillMode=mixed
     )
 }
 
-pub(super) fn timer(job: &str) -> String {
+pub(super) fn timer(start: &Start) -> String {
+    let job = start.job;
+    let when = match start.interval {
+        // The interval counts from the service's last start, so it needs a first one.
+        Some(seconds) => format!("OnActiveSec=1min\nOnUnitActiveSec={seconds}s\nAccuracySec=1s"),
+        None => "OnCalendar=hourly\nOnStartupSec=1min\nPersistent=true".to_owned(),
+    };
     format!(
         "[Unit]
-Description=unclobber job {job}, every hour and at login
+Description=unclobber job {job}, at login and then regularly
 
 [Timer]
-OnCalendar=hourly
-OnStartupSec=1min
-Persistent=true
+{when}
 
 [Install]
 WantedBy=timers.target

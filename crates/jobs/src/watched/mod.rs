@@ -18,6 +18,7 @@ pub use self::killed::Killed;
 pub use self::report::{Blocked, Finding, Report};
 use self::ticket::Run;
 pub use self::ticket::Ticket;
+use crate::format::Format;
 use crate::{FileError, Supervisor};
 
 /// For drift, loss or a missing baseline. Shells, `timeout` and `sysexits.h` all leave it free.
@@ -71,7 +72,7 @@ impl Watched<'_> {
         command.env("PWD", self.folder).env(env::STATE_DIR_VAR, &self.env.state_dir);
         command.envs(self.produces.map(|path| (env::PRODUCES_VAR, path)));
         let (label, produces) = (mask::command(self.label), self.produces.map(Into::into));
-        let run = Run { id, folder: self.folder.into(), label, produces };
+        let run = Run { format: Format, id, folder: self.folder.into(), label, produces };
         let watch = run.watch(self.env);
         let ticket = Ticket::issue(self.tickets, run).map_err(StartError::Ticket)?;
         let report = self.run_under(&watch, &ticket, command, supervisor);

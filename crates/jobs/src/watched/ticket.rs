@@ -14,9 +14,12 @@ use unclobber_journal::{SECOND, new_id};
 
 use super::COMMAND_NAME;
 use crate::error::{Doing, FileError};
+use crate::format::Format;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Run {
+    #[serde(default)]
+    pub format: Format,
     pub id: String,
     pub folder: StoredPath,
     /// Masked, as for the log.

@@ -26,7 +26,7 @@ Examples:
   unclobber job schedule nightly
   unclobber job status"#;
 
-/// Run, schedule and check daily jobs
+/// Run, schedule and check unattended jobs
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

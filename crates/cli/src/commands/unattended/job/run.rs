@@ -15,7 +15,7 @@ Exit codes: 0 done, not due or already running; 1 failed; 90 drift or loss.
 Example:
   unclobber job run nightly";
 
-/// Run the steps that are left of a job, unless it has succeeded today
+/// Run the steps that are left of a job, unless it has succeeded today or in its interval
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
 pub struct Args {
@@ -45,7 +45,10 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
     let options = Options { force: args.force, show_output: io::stderr().is_terminal() };
     let (code, verdict) = match job::run(env, job, options, &tell)? {
         Outcome::Succeeded => (0, "done".to_owned()),
-        Outcome::AlreadyDone => (0, "already done today".to_owned()),
+        Outcome::AlreadyDone => match job.every {
+            Some(every) => (0, format!("already done in the last {every:#}")),
+            None => (0, "already done today".to_owned()),
+        },
         Outcome::AlreadyRunning => (0, "already running".to_owned()),
         Outcome::NotBefore(time) => (0, format!("not due before {}", time.strftime("%R"))),
         Outcome::Failed => (1, "failed; the next start tries what is left".to_owned()),

@@ -6,7 +6,7 @@ use unclobber_config::Config;
 use unclobber_config::job::is_valid_name;
 use unclobber_jobs::schedule::Scheduler;
 
-/// Have launchd or systemd start a job every hour and at login
+/// Have launchd or systemd start a job at login, and every hour or at its own interval
 #[derive(clap::Args)]
 #[command(after_help = "The job gets the PATH that this command has.\n\n\
     Examples:\n  unclobber job schedule nightly --print\n  unclobber job schedule nightly")]
@@ -57,14 +57,18 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
     let job = super::find(&config, env, name)?;
     let mut out = io::stdout().lock();
     if args.print {
-        for (path, text) in scheduler.files(env, name)? {
+        for (path, text) in scheduler.files(env, job)? {
             writeln!(out, "# {}\n{text}", quote::shown(&path))?;
         }
     } else {
         for path in scheduler.schedule(env, job)? {
             writeln!(out, "wrote {}", quote::shown(&path))?;
         }
-        writeln!(out, "job {name} starts every hour and at login, until it is done for the day")?;
+        let when = match job.every {
+            Some(every) => format!("every {every:#} and at login"),
+            None => "every hour and at login, until it is done for the day".to_owned(),
+        };
+        writeln!(out, "job {name} starts {when}")?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -53,6 +53,7 @@ fn describe(out: &mut impl Write, status: &JobStatus) -> io::Result<()> {
         Health::NeverRun => "never run",
         Health::Running => "running",
         Health::DoneToday => "done today",
+        Health::UpToDate => "up to date",
         Health::Due => "due",
         Health::Failed => "failed",
         Health::Held => "held",
