@@ -36,7 +36,7 @@ impl Machine {
 impl Facts for Machine {
     fn context(&self) -> Context<'_> {
         let (env, config, disk) = (&self.env, &*self.config, &self.disk);
-        Context { cwd: self.home(), launch_dir: self.home(), env, config, disk }
+        Context { cwd: self.home(), launch_dir: self.home(), host: unclobber_hosts::DEFAULT, env, config, disk }
     }
 
     fn home(&self) -> &Path {

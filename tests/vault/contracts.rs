@@ -38,6 +38,7 @@ impl Vault {
         let prediction = predict(&Context {
             cwd: project,
             launch_dir: project,
+            host: unclobber_hosts::DEFAULT,
             env: &env,
             config: &config,
             disk: &RealDisk,

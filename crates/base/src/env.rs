@@ -23,8 +23,8 @@ pub struct Env {
     pub config_home: PathBuf,
     /// unclobber's own state folder.
     pub state_dir: PathBuf,
-    /// Claude Code's configuration folder.
-    pub host_dir: PathBuf,
+    /// Whether the process's variables may move other programs' folders.
+    reads_variables: bool,
 }
 
 impl Env {
@@ -38,9 +38,7 @@ impl Env {
         if let Some(dir) = path_var(STATE_DIR_VAR).or_else(xdg_state) {
             env.state_dir = dir;
         }
-        if let Some(dir) = var("CLAUDE_CONFIG_DIR").and_then(|dir| std::path::absolute(dir).ok()) {
-            env.host_dir = dir;
-        }
+        env.reads_variables = true;
         Ok(env)
     }
 
@@ -50,8 +48,13 @@ impl Env {
             user_home: user_home.to_owned(),
             config_home: user_home.join(".config"),
             state_dir: user_home.join(".local/state/unclobber"),
-            host_dir: user_home.join(".claude"),
+            reads_variables: false,
         }
+    }
+
+    /// The folder that a variable moves another program's files to, if it is set.
+    pub fn folder_in(&self, variable: &str) -> Option<PathBuf> {
+        std::path::absolute(var(variable).filter(|_| self.reads_variables)?).ok()
     }
 
     pub fn user_config_file(&self) -> PathBuf {
@@ -77,9 +80,4 @@ pub fn var(name: &str) -> Option<String> {
 /// A variable that holds an absolute path. As in the XDG specification, a relative one is ignored.
 pub fn path_var(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute())
-}
-
-/// The Claude Code session that this process runs in, if any.
-pub fn session_id() -> Option<String> {
-    var("CLAUDE_CODE_SESSION_ID")
 }

@@ -168,7 +168,7 @@ impl<'a> Client<'a> {
     }
 }
 
-fn within_deadline<T>(group: Pid, work: impl FnOnce() -> T) -> T {
+pub(crate) fn within_deadline<T>(group: Pid, work: impl FnOnce() -> T) -> T {
     let (working, finished) = mpsc::channel::<()>();
     std::thread::spawn(move || {
         if finished.recv_timeout(DEADLINE) == Err(RecvTimeoutError::Timeout) {

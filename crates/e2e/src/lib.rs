@@ -1,4 +1,4 @@
-//! Runs the real Claude Code, from npm, against a scripted model on loopback.
+//! Runs the real clients, from npm, against a scripted model on loopback.
 //!
 //! ```text
 //! let sandbox = Sandbox::new();
@@ -11,11 +11,14 @@
 //! run.calls[1].assert_denied("shrink");
 //! ```
 //!
+//! [`Host`] plays such a script through any of the five clients.
 //! [`serve`] offers the model alone, for a test in which something else starts `claude -p`.
 //! Scripted calls really run, so aim them at the sandbox. `tests/e2e.sh` runs the tests.
 #![allow(clippy::unwrap_used, reason = "a test that cannot be set up should panic")]
 
+mod api;
 mod client;
+mod host;
 mod model;
 pub mod npm;
 mod recorder;
@@ -24,6 +27,7 @@ mod script;
 mod server;
 
 pub use client::{Client, claude};
+pub use host::Host;
 pub use recorder::Recorder;
 pub use report::{Answered, Run};
 pub use script::{

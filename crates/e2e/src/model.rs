@@ -6,12 +6,15 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use serde_json::{Value, json};
 
+use crate::Host;
+use crate::api::{Api, Body, News, Turn};
 use crate::report::{Answered, Run};
 use crate::script::{Action, Call, Step};
 
 const MAIN: usize = 0;
 
 pub(crate) struct Model<'a> {
+    host: Host,
     /// The main script, then those of subagents in the order in which they were started.
     scripts: Vec<VecDeque<Action<'a>>>,
     run: Run,
@@ -20,29 +23,31 @@ pub(crate) struct Model<'a> {
 }
 
 impl<'a> Model<'a> {
-    pub fn new(steps: impl IntoIterator<Item = Step<'a>>) -> Self {
+    pub fn new(host: Host, steps: impl IntoIterator<Item = Step<'a>>) -> Self {
         let main = steps.into_iter().map(|step| step.0).collect();
-        Self { scripts: vec![main], run: Run::default(), panic: None }
+        Self { host, scripts: vec![main], run: Run::default(), panic: None }
     }
 
-    /// The content blocks that answer a Messages API request.
-    pub fn reply(&mut self, request: &Value) -> Vec<Value> {
+    pub fn reply(&mut self, api: &dyn Api, request: &Value) -> Body {
         self.run.requests.push(request.clone());
-        let is_side_request = request["tools"].as_array().is_none_or(Vec::is_empty);
-        if is_side_request {
-            return text_reply("Noted.");
-        }
-        let messages = request["messages"].as_array().unwrap();
-        self.take_results(messages);
-        let opening = text_of(&messages[0]["content"]);
-        let script = (1..self.scripts.len()).find(|&n| opening.contains(&subagent_prompt(n)));
+        let Some(news) = api.news(request) else {
+            return api.answer(request, Turn::Text("Noted.".into()));
+        };
+        let script = (1..self.scripts.len()).find(|&n| news.opening.contains(&subagent_prompt(n)));
         let script = script.unwrap_or(MAIN);
+        self.take_results(news);
         self.run_callbacks(script);
-        match self.scripts[script].pop_front_if(|action| !matches!(action, Action::Prompt(_))) {
-            Some(Action::Calls(calls)) => calls.into_iter().map(|call| self.issue(call)).collect(),
-            Some(Action::Say(text)) => text_reply(&text),
-            _ => text_reply("Done."),
-        }
+        let next = self.scripts[script].pop_front_if(|action| !matches!(action, Action::Prompt(_)));
+        let turn = match next {
+            Some(Action::Calls(calls)) => {
+                let earlier = self.run.calls.len();
+                calls.into_iter().for_each(|call| self.issue(call));
+                Turn::Calls(&self.run.calls[earlier..])
+            }
+            Some(Action::Say(text)) => Turn::Text(text),
+            _ => Turn::Text("Done.".into()),
+        };
+        api.answer(request, turn)
     }
 
     /// What the user types next, if the script has come to that.
@@ -77,30 +82,26 @@ impl<'a> Model<'a> {
         }
     }
 
-    fn issue(&mut self, Call { tool, mut input, subagent }: Call<'a>) -> Value {
+    fn issue(&mut self, Call { tool, mut input, subagent }: Call<'a>) {
         if let Some(steps) = subagent {
             input["prompt"] = json!(subagent_prompt(self.scripts.len()));
             self.scripts.push(steps.into_iter().map(|step| step.0).collect());
         }
-        let id = unique_id("toolu");
-        let block = json!({ "type": "tool_use", "id": id, "name": tool, "input": input });
+        let (id, (tool, input)) = (unique_id("toolu"), self.host.translate(&tool, input));
         self.run.calls.push(Answered { id, tool, input, ..Answered::default() });
-        block
     }
 
-    /// What follows the model's last message is new to it.
-    fn take_results(&mut self, messages: &[Value]) {
-        let new = messages.rsplit(|message| message["role"] == "assistant").next().unwrap();
-        let loose: String = new.iter().map(|message| text_of(&message["content"])).collect();
-        for block in new.iter().filter_map(|message| message["content"].as_array()).flatten() {
-            let waiting = |call: &&mut Answered| !call.answered && block["tool_use_id"] == call.id;
+    fn take_results(&mut self, news: News) {
+        for result in news.results {
+            // Gemini CLI puts the tool's name in front of an id.
+            let waiting = |call: &&mut Answered| !call.answered && result.id.ends_with(&call.id);
             if let Some(call) = self.run.calls.iter_mut().find(waiting) {
                 call.answered = true;
-                call.is_error = block["is_error"] == true;
-                call.told = text_of(&block["content"]) + &loose;
+                call.is_error = result.is_error;
+                call.told = result.text + &news.context;
             }
         }
-        self.run.context.push_str(&loose);
+        self.run.context.push_str(&news.context);
     }
 }
 
@@ -111,13 +112,4 @@ pub(crate) fn unique_id(kind: &str) -> String {
 /// A subagent's requests open with its prompt, which is how they are told from the parent's.
 fn subagent_prompt(script: usize) -> String {
     format!("Play script number {script}.")
-}
-
-fn text_reply(text: &str) -> Vec<Value> {
-    vec![json!({ "type": "text", "text": text })]
-}
-
-fn text_of(content: &Value) -> String {
-    let blocks = content.as_array().into_iter().flatten().map(|block| &block["text"]);
-    blocks.chain([content]).filter_map(Value::as_str).map(|text| format!("{text}\n")).collect()
 }

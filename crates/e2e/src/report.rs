@@ -8,10 +8,12 @@ pub struct Run {
     pub calls: Vec<Answered>,
     /// All that the model was sent outside tool results: prompts, reminders and hooks' notes.
     pub context: String,
-    /// Every request to the Messages API.
+    /// Every request to the model.
     pub requests: Vec<Value>,
     /// The client's `stream-json` output.
     pub events: Vec<Value>,
+    /// What a client other than Claude Code printed.
+    pub output: String,
     /// Steps that the client never reached.
     pub unplayed: usize,
 }

@@ -75,6 +75,7 @@ impl Server {
         let context = Context {
             cwd: project,
             launch_dir: project,
+            host: unclobber_hosts::DEFAULT,
             env: &env,
             config: &config,
             disk: &RealDisk,

@@ -58,7 +58,14 @@ fn play(tool: &str, key: &str, extension: &str, cases: &[Case]) -> Vec<Played> {
 
     let env = Env::under(&sandbox.home);
     let (cwd, config) = (&*sandbox.project, &Config::defaults(&env));
-    let context = Context { cwd, launch_dir: cwd, env: &env, config, disk: &RealDisk };
+    let context = Context {
+        cwd,
+        launch_dir: cwd,
+        host: unclobber_hosts::DEFAULT,
+        env: &env,
+        config,
+        disk: &RealDisk,
+    };
     let compare = |payload: &Value| {
         let input = &payload["tool_input"];
         let path = Path::new(input[key].as_str().unwrap());

@@ -53,8 +53,8 @@ impl<G: Guard> Hook for AsHook<G> {
         let answered = Env::from_process().map_err(GuardError::from).and_then(|env| {
             let Incoming { caller, event } = incoming;
             let situation = Situation::new(env, host, caller);
-            if caller.session.is_some() && caller.transcript.is_some() {
-                situation.store.beat(G::NAME);
+            if caller.session.is_some() && (caller.transcript.is_some() || host.is_live(caller)) {
+                situation.store.beat(host, G::NAME);
             }
             let answer = G::answer(&situation, event);
             // The process ends in a moment, and freeing all this would only delay that.

@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use unclobber_base::Env;
+use unclobber_base::path::resolve;
 use unclobber_model::{Answer, Call, Caller, Event, GuardSettings, Phase};
+
+use crate::{McpServer, ReadFile, Subject};
 
 /// The event after a write may hold the old content, the new and a patch, so this is generous.
 pub const MAX_PAYLOAD_BYTES: u64 = 512 << 20;
@@ -20,7 +23,7 @@ pub trait Host: Sync {
     /// Reads a hook's input. One that names no event is taken to be for `default`.
     fn decode(&self, payload: &[u8], default: Phase) -> Result<Decoded, PayloadError>;
 
-    fn encode(&self, answer: &Answer, phase: Phase) -> Reply;
+    fn encode(&self, answer: &Answer, subject: Subject) -> Reply;
 
     /// What a tool of this name does with these arguments.
     fn call(&self, tool: &str, arguments: Value) -> Call;
@@ -38,6 +41,12 @@ pub trait Host: Sync {
 
     /// Where the host keeps its own state.
     fn state_folder(&self, env: &Env) -> PathBuf;
+
+    /// The first three parts of a resolved path below that folder, and none for any other path.
+    fn parts_in_state_folder<'a>(&self, path: &'a Path, env: &Env) -> Vec<&'a str> {
+        let inside = path.strip_prefix(resolve(&self.state_folder(env))).into_iter().flatten();
+        inside.take(3).map(|part| part.to_str().unwrap_or_default()).collect()
+    }
 
     /// What a resolved path is for, if the host means the model to write there. It reads no file.
     fn own_folder(&self, path: &Path, caller: &Caller, env: &Env) -> Option<FolderUse>;
@@ -65,6 +74,25 @@ pub trait Host: Sync {
 
     /// What one of those files says about the guards. One that does not parse registers nothing.
     fn guard_settings(&self, file: &Path, content: &[u8]) -> GuardSettings;
+
+    /// The MCP servers of a session. Of two with one key, the one that the host starts comes first.
+    fn mcp_servers(&self, launch_dir: &Path, env: &Env, read: ReadFile) -> Vec<McpServer>;
+
+    /// Whether a running client sent this event, rather than a person trying a hook.
+    fn is_live(&self, caller: &Caller) -> bool {
+        caller.session.is_some()
+    }
+
+    /// Whether every call that ran gets an event after it, and one agent's writing calls never
+    /// overlap. Otherwise a call that is still open may be running, or may have failed halfway.
+    fn accounts_for_calls(&self) -> bool {
+        false
+    }
+
+    /// Whether [`Host::prepare_commands`] can put unclobber on the commands' PATH.
+    fn can_prepare_commands(&self) -> bool {
+        false
+    }
 
     /// Texts that the host itself has shown the model, of which no event tells.
     fn attached_texts(&self, _caller: &Caller) -> Vec<String> {
@@ -94,6 +122,12 @@ pub enum Decoded {
     Own(Box<Incoming>),
     /// Another agent, by its name, has loaded this host's hooks and sends payloads of its own kind.
     Foreign(&'static str),
+}
+
+impl Decoded {
+    pub(crate) fn own(caller: Caller, event: Event) -> Self {
+        Self::Own(Box::new(Incoming { caller, event }))
+    }
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]

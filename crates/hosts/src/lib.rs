@@ -3,16 +3,25 @@
 //! a transcript.
 
 pub mod claude;
+mod codex;
+mod copilot;
 mod deadline;
+mod gemini;
 mod host;
+mod json;
+mod mcp;
+mod opencode;
 mod runner;
+mod wire;
 
 pub use host::{
     Decoded, Folder, FolderUse, Host, Incoming, MAX_PAYLOAD_BYTES, PayloadError, Reply,
 };
+pub use mcp::{McpServer, ReadFile};
 pub use runner::{Failure, Hook, Subject, run};
 
-pub const ALL: &[&dyn Host] = &[DEFAULT];
+pub const ALL: &[&dyn Host] =
+    &[DEFAULT, &codex::Codex, &gemini::Gemini, &copilot::Copilot, &opencode::OpenCode];
 
 /// The host of a registration or a hand-typed payload that names none.
 pub const DEFAULT: &dyn Host = &claude::Claude;
@@ -21,7 +30,12 @@ pub fn named(name: &str) -> Option<&'static dyn Host> {
     ALL.iter().copied().find(|host| host.name() == name)
 }
 
-/// The host and session that this process is a command of, if any.
+/// The host and session that this process is a command of, if any. Where one agent has started
+/// another, both have left their variables, and it is most often the default host that is outside.
 pub fn surrounding() -> Option<(&'static dyn Host, unclobber_model::Caller)> {
-    ALL.iter().find_map(|host| Some((*host, host.caller_of_command()?)))
+    ALL.iter().rev().find_map(|host| Some((*host, host.caller_of_command()?)))
+}
+
+pub fn surrounding_session() -> Option<String> {
+    surrounding()?.1.session
 }

@@ -6,6 +6,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use unclobber_base::quote;
 use unclobber_model::{Answer, Call, Caller, Decision, Phase};
 
 use crate::{DEFAULT, Decoded, Host, Incoming, MAX_PAYLOAD_BYTES, PayloadError, deadline, named};
@@ -52,6 +53,9 @@ pub trait Hook: Sync {
 /// What a hook that missed its deadline hands on: the host, the phase, the session and the tool.
 type Summary = (String, Phase, Option<String>, Option<String>);
 
+/// How a command starts that a reason advises.
+const ADVICE: &str = "`unclobber ";
+
 static INCOMING: OnceLock<Box<Incoming>> = OnceLock::new();
 static PANIC: OnceLock<String> = OnceLock::new();
 
@@ -71,7 +75,7 @@ pub fn run(hook: &dyn Hook) -> ! {
     };
     deadline::set(hook.deadline());
     let failure = match panic::catch_unwind(AssertUnwindSafe(|| respond(hook, host))) {
-        Ok(Ok((answer, phase))) => finish(host, &answer, phase),
+        Ok(Ok((answer, incoming))) => finish(host, answer, incoming.subject()),
         Ok(Err(error)) => error.into(),
         Err(_) => Failure::Panic(PANIC.get().cloned().unwrap_or_default()),
     };
@@ -79,7 +83,10 @@ pub fn run(hook: &dyn Hook) -> ! {
     fail(hook, host, INCOMING.get().map_or(unknown, |incoming| incoming.subject()), &failure)
 }
 
-fn respond(hook: &dyn Hook, host: &'static dyn Host) -> Result<(Answer, Phase), PayloadError> {
+fn respond(
+    hook: &dyn Hook,
+    host: &'static dyn Host,
+) -> Result<(Answer, &'static Incoming), PayloadError> {
     let mut bytes = Vec::with_capacity(16 << 10);
     io::stdin().take(MAX_PAYLOAD_BYTES + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > MAX_PAYLOAD_BYTES {
@@ -91,7 +98,7 @@ fn respond(hook: &dyn Hook, host: &'static dyn Host) -> Result<(Answer, Phase), 
         Decoded::Own(incoming) => INCOMING.get_or_init(|| incoming),
         Decoded::Foreign(name) => {
             hook.note_foreign(name);
-            return Ok((Answer::pass(), Phase::Other));
+            std::process::exit(0);
         }
     };
     let Subject { phase, caller, call } = incoming.subject();
@@ -100,7 +107,7 @@ fn respond(hook: &dyn Hook, host: &'static dyn Host) -> Result<(Answer, Phase), 
     let (session, tool) = (short(caller.session.as_ref()), short(call.map(|call| &call.tool)));
     let summary: Summary = (host.name().into(), phase, session, tool);
     deadline::describe_call(serde_json::to_string(&summary).unwrap_or_default());
-    Ok((hook.answer(host, incoming), phase))
+    Ok((hook.answer(host, incoming), incoming))
 }
 
 fn answer_missed(hook: &dyn Hook, summary: Option<Summary>) -> ! {
@@ -118,14 +125,30 @@ fn fail(hook: &dyn Hook, host: &dyn Host, subject: Subject, failure: &Failure) -
         let reason = format!("unclobber: {failure}. Run `unclobber doctor`.");
         Answer { decision: Decision::Block, message: reason.clone(), reason }
     };
-    finish(host, &answer.unwrap_or_else(last_resort), subject.phase)
+    finish(host, answer.unwrap_or_else(last_resort), subject)
 }
 
-fn finish(host: &dyn Host, answer: &Answer, phase: Phase) -> ! {
+fn finish(host: &dyn Host, mut answer: Answer, subject: Subject) -> ! {
     deadline::cancel();
-    let reply = host.encode(answer, phase);
+    if !host.can_prepare_commands()
+        && answer.reason.contains(ADVICE)
+        && let Some(program) = program_off_path()
+    {
+        answer.reason = answer.reason.replace(ADVICE, &format!("`{program} "));
+    }
+    let reply = host.encode(&answer, subject);
     // With a closed pipe, the exit code still carries the verdict.
     let _ = io::stdout().write_all(reply.stdout.as_bytes());
     let _ = io::stderr().write_all(reply.stderr.as_bytes());
     std::process::exit(reply.exit_code.into())
+}
+
+/// The whole path of `unclobber` as a shell word, if its name alone would not be found. Advice must
+/// work as it is printed.
+fn program_off_path() -> Option<String> {
+    let search = std::env::var_os("PATH").unwrap_or_default();
+    if std::env::split_paths(&search).any(|folder| folder.join("unclobber").is_file()) {
+        return None;
+    }
+    Some(quote::path(&std::env::current_exe().ok()?.with_file_name("unclobber")))
 }

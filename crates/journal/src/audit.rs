@@ -80,7 +80,7 @@ impl Entry {
             time: Timestamp::now(),
             decision,
             guard: guard.to_owned(),
-            session: env::session_id().unwrap_or_default(),
+            session: unclobber_hosts::surrounding_session().unwrap_or_default(),
             rule: String::new(),
             also: Vec::new(),
             tool: String::new(),

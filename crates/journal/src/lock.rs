@@ -73,7 +73,9 @@ impl Store {
             );
         }
         let token = crate::new_id();
-        let session = env::session_id().map(|id| format!(", session {id}")).unwrap_or_default();
+        let session = unclobber_hosts::surrounding_session()
+            .map(|id| format!(", session {id}"))
+            .unwrap_or_default();
         let note = format!("{token} {purpose} (process {}{session})", std::process::id());
         // The note is a courtesy: the lock holds without it.
         let _ = file.set_len(0).and_then(|()| file.write_all_at(note.as_bytes(), 0));

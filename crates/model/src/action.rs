@@ -35,6 +35,12 @@ pub enum Action {
         cell: Option<String>,
         change: CellChange,
     },
+    /// Adds, updates, moves and deletes files, in the patch format of OpenAI's models.
+    Patch {
+        text: String,
+        /// Adding a file that exists overwrites it. Otherwise the host refuses that.
+        may_add_over: bool,
+    },
     Shell {
         command: String,
         dialect: Dialect,
@@ -64,6 +70,8 @@ pub struct Replacement {
     pub new: String,
     /// Every occurrence is replaced. Otherwise there must be exactly one.
     pub is_global: bool,
+    /// Failing an exact match, the host has ways of its own to find the text, or even the file.
+    pub is_loose: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

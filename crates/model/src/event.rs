@@ -79,6 +79,10 @@ pub struct Outcome {
     pub runs_on: bool,
     /// The worktree that the session has entered.
     pub worktree: Option<PathBuf>,
+    /// The host may have chosen the written file's line endings and byte-order mark itself.
+    pub may_recode: bool,
+    /// The texts that the model received, from a host that sends no [`Event::Results`].
+    pub shown: Option<Vec<String>>,
 }
 
 #[derive(Debug)]

@@ -28,6 +28,10 @@ pub fn edit(path: &Path, replacements: &[Replacement], context: &Context) -> Pre
         }
         Some(Encoding::of(&old).encode(&text))
     });
+    let may_search = replacements.iter().any(|edit| edit.is_loose && !edit.old.is_empty());
+    if may_search && context.disk.kind(&path).is_none() {
+        return Prediction::opaque();
+    }
     Prediction::of(Effect::new(path, Change::Edit(new)))
 }
 
@@ -48,13 +52,13 @@ pub fn target(path: &Path, context: &Context) -> PathBuf {
     context.disk.resolve(&normalize(&context.absolute(path)))
 }
 
-/// The resulting text, or `None` where the host would refuse the edit.
+/// The resulting text, or `None` where the host would refuse the edit or match it loosely.
 fn replace(edit: &Replacement, text: &str) -> Option<String> {
     if edit.old.is_empty() {
         return text.trim().is_empty().then(|| edit.new.to_owned());
     }
     let mut found = find(text, &edit.old, false);
-    let curled = found.is_empty();
+    let curled = found.is_empty() && !edit.is_loose;
     if curled {
         found = find(text, &edit.old, true);
     }
@@ -67,7 +71,7 @@ fn replace(edit: &Replacement, text: &str) -> Option<String> {
         new = new.replace("\r\n", "\n").replace('\n', "\r\n");
     }
     // A deletion that ends a line takes the newline too, and then leaves other matches alone.
-    if new.is_empty() && !edit.old.ends_with('\n') {
+    if new.is_empty() && !edit.is_loose && !edit.old.ends_with('\n') {
         let with_newline = find(text, &format!("{}\n", edit.old), curled);
         if !with_newline.is_empty() {
             found = with_newline;
@@ -165,7 +169,10 @@ mod tests {
     use super::*;
 
     fn edited(text: &str, old: &str, new: &str, all: bool) -> Option<String> {
-        replace(&Replacement { old: old.into(), new: new.into(), is_global: all }, text)
+        replace(
+            &Replacement { old: old.into(), new: new.into(), is_global: all, is_loose: false },
+            text,
+        )
     }
 
     #[test]

@@ -7,6 +7,7 @@ mod disk;
 mod file_tools;
 pub mod mcp;
 mod model;
+pub mod patch;
 pub mod shell;
 pub mod vaults;
 
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 
 use unclobber_base::Env;
 use unclobber_config::Config;
+use unclobber_hosts::Host;
 use unclobber_model::{Action, Call};
 
 pub use disk::{Disk, FileKind, RealDisk};
@@ -27,6 +29,7 @@ pub struct Context<'a> {
     pub cwd: &'a Path,
     /// The folder that the session was launched in.
     pub launch_dir: &'a Path,
+    pub host: &'a dyn Host,
     pub env: &'a Env,
     /// The user's settings, without any project's.
     pub config: &'a Config,
@@ -53,6 +56,7 @@ pub fn predict(call: &Call, context: &Context) -> Result<Prediction, MissingArgu
             file_tools::edit_notebook(path, cell.as_deref(), change, context)
         }
         Action::Shell { command, .. } => shell::translate(command, context),
+        Action::Patch { text, may_add_over } => patch::translate(text, *may_add_over, context),
         Action::Mcp { server, tool } => mcp::translate(server, tool, &call.arguments, context),
         Action::Read { .. } | Action::EnterWorktree | Action::Inert => Prediction::default(),
         Action::Incomplete(argument) => return Err(MissingArgument(argument)),

@@ -24,7 +24,10 @@ impl Host {
     /// The folder that holds all of this host's transcripts.
     pub fn folder(self, env: &Env) -> PathBuf {
         match self {
-            Self::Claude => env.host_dir.join("projects"),
+            Self::Claude => env
+                .folder_in("CLAUDE_CONFIG_DIR")
+                .unwrap_or_else(|| env.user_home.join(".claude"))
+                .join("projects"),
             Self::Codex => {
                 let home = env::path_var("CODEX_HOME");
                 home.unwrap_or_else(|| env.user_home.join(".codex")).join("sessions")

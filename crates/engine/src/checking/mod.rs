@@ -168,7 +168,9 @@ impl Guard for ShrinkGuard {
     fn answer(situation: &Situation, event: &Event) -> Result<Answer, GuardError> {
         match event {
             Event::SessionStart(start) => session_start::answer(situation, *start),
-            Event::Results(results) => seen::note(situation, results).map(|()| Answer::pass()),
+            Event::Results(_) | Event::AfterCall(..) | Event::Prompt(_) => {
+                seen::note(situation, event).map(|()| Answer::pass())
+            }
             _ => Check::Shrink.answer(situation, event),
         }
     }

@@ -4,17 +4,30 @@ use std::path::Path;
 
 use serde_json::Value;
 use unclobber_base::text;
-use unclobber_model::{Action, Call, CallResult, CellChange, Replacement};
+use unclobber_model::{Action, Call, CallResult, CellChange, Event, Outcome, Replacement};
 use unclobber_predict::{Change, Context};
 use unclobber_rules::Facts;
 use unclobber_rules::lines::{self, Multiset};
 
 use crate::{GuardError, Situation};
 
-pub fn note(situation: &Situation, results: &[CallResult]) -> Result<(), GuardError> {
+pub fn note(situation: &Situation, event: &Event) -> Result<(), GuardError> {
     let context = situation.context();
-    let mut shown: Vec<u64> =
-        results.iter().flat_map(|result| lines_shown(result, &context)).collect();
+    let mut shown = match event {
+        Event::Results(results) => {
+            results.iter().flat_map(|result| lines_shown(result, &context)).collect()
+        }
+        Event::AfterCall(call, Outcome { shown: Some(texts), .. }) => {
+            of_call(call, texts, &context)
+        }
+        // Some hosts put the files that a prompt mentions into its text.
+        Event::Prompt(Some(text)) => {
+            let mut shown = Vec::new();
+            from_text(text, false, &mut shown);
+            shown
+        }
+        _ => return Ok(()),
+    };
     shown.sort_unstable();
     shown.dedup();
     Ok(situation.session.ledger(situation.caller.agent.as_deref()).add(&shown)?)
@@ -22,8 +35,11 @@ pub fn note(situation: &Situation, results: &[CallResult]) -> Result<(), GuardEr
 
 /// The hashes of the lines that one finished call put before the model. The disk is as the call left it.
 pub fn lines_shown(result: &CallResult, context: &Context) -> Vec<u64> {
-    let (call, mut shown) = (&result.call, Vec::new());
-    let Some(texts) = &result.shown else { return shown };
+    result.shown.as_ref().map(|texts| of_call(&result.call, texts, context)).unwrap_or_default()
+}
+
+fn of_call(call: &Call, texts: &[String], context: &Context) -> Vec<u64> {
+    let mut shown = Vec::new();
     let may_nest = matches!(call.action, Action::Mcp { .. });
     texts.iter().for_each(|text| from_text(text, may_nest, &mut shown));
     match &call.action {

@@ -20,6 +20,7 @@ impl Facts for Situation {
         Context {
             cwd: &self.cwd,
             launch_dir: &self.launch_dir,
+            host: self.host,
             env: &self.env,
             config: &self.user_config,
             disk: &RealDisk,

@@ -150,7 +150,7 @@ impl Situation {
     }
 
     pub(crate) fn has_transcript(&self) -> bool {
-        self.caller.transcript.as_ref().is_some_and(|transcript| transcript.is_file())
+        self.host.is_live(&self.caller)
     }
 
     /// The situation anew, if a live host's transcript had yet to reach this call.

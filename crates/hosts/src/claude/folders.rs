@@ -4,16 +4,14 @@ use std::path::Path;
 
 use serde_json::Value;
 use unclobber_base::path::resolve;
-use unclobber_base::{Env, file, quote};
+use unclobber_base::{Env, quote};
 use unclobber_model::Caller;
 
 use super::{Claude, settings, transcript};
-use crate::{Folder, FolderUse, Host};
+use crate::{Folder, FolderUse, Host, json};
 
 pub fn own(path: &Path, caller: &Caller, env: &Env) -> Option<FolderUse> {
-    let inside = path.strip_prefix(resolve(&Claude.state_folder(env))).ok()?;
-    let parts: Vec<_> = inside.iter().take(3).filter_map(|part| part.to_str()).collect();
-    match parts[..] {
+    match Claude.parts_in_state_folder(path, env)[..] {
         ["plans", ..] => Some(FolderUse::Scratch),
         ["projects", _, session] if Some(session) == caller.session.as_deref() => {
             Some(FolderUse::Scratch)
@@ -38,7 +36,7 @@ pub fn opened(caller: &Caller, env: &Env) -> Vec<Folder> {
     };
     let user_file = Claude.user_settings_files(env).into_iter().take(1);
     for path in user_file.chain(Claude.project_settings_files(launch_dir)) {
-        let settings = settings::parse(&file::read(&path).unwrap_or_default());
+        let settings = json::parse(&json::content(&path));
         for (key, purpose) in [
             ("permissions.additionalDirectories", FolderUse::Lasting),
             ("autoMemoryDirectory", FolderUse::Lasting),

@@ -4,6 +4,7 @@ mod folders;
 mod payload;
 mod reply;
 mod results;
+mod servers;
 mod settings;
 mod tools;
 mod transcript;
@@ -16,7 +17,7 @@ use unclobber_base::{Env, env};
 use unclobber_model::{Answer, Call, Caller, GuardSettings, Phase};
 
 pub use self::results::shown;
-use crate::{Decoded, Folder, FolderUse, Host, PayloadError, Reply};
+use crate::{Decoded, Folder, FolderUse, Host, McpServer, PayloadError, ReadFile, Reply, Subject};
 
 pub struct Claude;
 
@@ -33,8 +34,8 @@ impl Host for Claude {
         payload::decode(payload, default)
     }
 
-    fn encode(&self, answer: &Answer, phase: Phase) -> Reply {
-        reply::encode(answer, phase)
+    fn encode(&self, answer: &Answer, subject: Subject) -> Reply {
+        reply::encode(answer, subject.phase)
     }
 
     fn call(&self, tool: &str, arguments: Value) -> Call {
@@ -57,7 +58,7 @@ impl Host for Claude {
     }
 
     fn state_folder(&self, env: &Env) -> PathBuf {
-        env.host_dir.clone()
+        env.folder_in("CLAUDE_CONFIG_DIR").unwrap_or_else(|| env.user_home.join(".claude"))
     }
 
     fn own_folder(&self, path: &Path, caller: &Caller, env: &Env) -> Option<FolderUse> {
@@ -86,6 +87,22 @@ impl Host for Claude {
 
     fn guard_settings(&self, _: &Path, content: &[u8]) -> GuardSettings {
         settings::about_guards(content)
+    }
+
+    fn mcp_servers(&self, launch_dir: &Path, env: &Env, read: ReadFile) -> Vec<McpServer> {
+        servers::all(launch_dir, env, read)
+    }
+
+    fn is_live(&self, caller: &Caller) -> bool {
+        caller.transcript.as_ref().is_some_and(|transcript| transcript.is_file())
+    }
+
+    fn accounts_for_calls(&self) -> bool {
+        true
+    }
+
+    fn can_prepare_commands(&self) -> bool {
+        true
     }
 
     fn attached_texts(&self, caller: &Caller) -> Vec<String> {

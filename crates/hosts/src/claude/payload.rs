@@ -1,11 +1,8 @@
 //! The JSON that a hook receives.
 
-use std::borrow::Cow;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use bstr::ByteSlice;
-use regex_lite::{Captures, Regex};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
@@ -13,9 +10,10 @@ use unclobber_base::env;
 use unclobber_model::{Asking, CallResult, Caller, Event, Outcome, Phase, Start};
 
 use super::{results, tools};
-use crate::{Decoded, Incoming, PayloadError};
+use crate::wire::{self, EventNames};
+use crate::{Decoded, PayloadError};
 
-pub const EVENTS: [(&str, Phase); 7] = [
+pub const EVENTS: &EventNames = &[
     ("PreToolUse", Phase::BeforeCall),
     ("PostToolUse", Phase::AfterCall),
     ("PostToolUseFailure", Phase::AfterFailedCall),
@@ -60,41 +58,26 @@ struct BatchCall {
 }
 
 pub fn decode(bytes: &[u8], default: Phase) -> Result<Decoded, PayloadError> {
-    let text = bytes.to_str_lossy();
-    let text = text.trim_start_matches('\u{FEFF}').trim();
-    if text.is_empty() {
-        return Err(PayloadError::Empty);
-    }
-    if !text.starts_with('{') {
-        return Err(PayloadError::Malformed("it does not start with `{`".into()));
-    }
-    let payload: Payload = match serde_json::from_str(text) {
+    let foreign = || wire::parse(bytes).ok().as_ref().and_then(other_host).map(Decoded::Foreign);
+    let payload: Payload = match wire::parse(bytes) {
         Ok(payload) => payload,
-        Err(_) => {
-            let text = without_lone_surrogates(text);
-            match serde_json::from_str(&text) {
-                Ok(payload) => payload,
-                Err(error) => return foreign_or_malformed(&text, &error),
-            }
-        }
+        Err(error) => return foreign().ok_or(error),
     };
-    let phase = payload.hook_event_name.as_deref().map_or(default, |name| {
-        EVENTS.iter().find(|event| event.0 == name).map_or(Phase::Other, |event| event.1)
-    });
+    let phase = wire::phase(EVENTS, payload.hook_event_name.as_deref(), default);
     let is_about_a_call =
         matches!(phase, Phase::BeforeCall | Phase::AfterCall | Phase::AfterFailedCall);
     // Claude Code may one day add a field that marks another host today, so a call that looks like
     // one of its own is always judged.
     let tool = payload.tool_name.as_deref().unwrap_or_default();
     if (phase == Phase::Other || (is_about_a_call && !tools::is_known(tool, &payload.tool_input)))
-        && let Some(host) = serde_json::from_str(text).ok().as_ref().and_then(other_host)
+        && let Some(foreign) = foreign()
     {
-        return Ok(Decoded::Foreign(host));
+        return Ok(foreign);
     }
     if is_about_a_call && payload.tool_name.is_none() {
         return Err(PayloadError::NoTool);
     }
-    Ok(Decoded::Own(Box::new(Incoming { caller: payload.caller(), event: payload.event(phase) })))
+    Ok(Decoded::own(payload.caller(), payload.event(phase)))
 }
 
 impl Payload {
@@ -146,6 +129,7 @@ impl Payload {
                         .iter()
                         .any(|id| response[id].is_string()),
                     worktree: response["worktreePath"].as_str().map(Into::into),
+                    ..Outcome::default()
                 };
                 Event::AfterCall(call(), outcome)
             }
@@ -177,32 +161,6 @@ fn other_host(payload: &Value) -> Option<&'static str> {
         () if has("timestamp") => "Copilot or VS Code",
         () if has("hookEventName") || has("toolName") || has("sessionId") => "another host",
         () => return None,
-    })
-}
-
-/// serde's own message may quote a value, which could be a secret, so only the place is given.
-fn foreign_or_malformed(text: &str, error: &serde_json::Error) -> Result<Decoded, PayloadError> {
-    if let Some(host) = serde_json::from_str(text).ok().as_ref().and_then(other_host) {
-        return Ok(Decoded::Foreign(host));
-    }
-    Err(PayloadError::Malformed(if error.is_data() {
-        format!("a field has the wrong type at line {} column {}", error.line(), error.column())
-    } else {
-        error.to_string()
-    }))
-}
-
-/// Older clients send half of a surrogate pair as it is, which JSON parsers reject.
-fn without_lone_surrogates(text: &str) -> Cow<'_, str> {
-    const ESCAPE: &str =
-        r"(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})";
-    if !text.contains("\\ud") && !text.contains("\\uD") {
-        return Cow::Borrowed(text);
-    }
-    let escapes = Regex::new(ESCAPE).expect("the pattern is a valid constant");
-    escapes.replace_all(text, |found: &Captures| match found.get(1) {
-        Some(_) => "\\ufffd".to_owned(),
-        None => found[0].to_owned(),
     })
 }
 

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 use unclobber_model::{Answer, Decision, Phase};
 
 use super::payload::EVENTS;
-use crate::Reply;
+use crate::{Reply, wire};
 
 pub fn encode(answer: &Answer, phase: Phase) -> Reply {
     let (mut top, mut specific) = (Map::new(), Map::new());
@@ -39,7 +39,7 @@ pub fn encode(answer: &Answer, phase: Phase) -> Reply {
         }
     };
     if !specific.is_empty() {
-        let name = EVENTS.iter().find(|event| event.1 == phase).map(|event| event.0);
+        let name = wire::event_name(EVENTS, phase);
         specific.insert("hookEventName".into(), json!(name));
         top.insert("hookSpecificOutput".into(), specific.into());
     }

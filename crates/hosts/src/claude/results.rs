@@ -3,6 +3,8 @@
 use serde_json::Value;
 use unclobber_model::{Action, Call};
 
+use crate::wire;
+
 /// The texts in a call's result, or `None` if the call was refused.
 pub fn shown(call: &Call, response: Value) -> Option<Vec<String>> {
     // Nothing marks a refusal, and it may quote the call's own input.
@@ -17,22 +19,11 @@ pub fn shown(call: &Call, response: Value) -> Option<Vec<String>> {
     if response.is_object() && matches!(call.action, Action::Mcp { .. }) {
         return Some(vec![response.to_string()]);
     }
-    let mut texts = Vec::new();
-    gather(response, &mut texts);
+    let mut texts = wire::texts(response);
     let cells = texts.iter().filter(|text| text.contains("<cell ")).flat_map(|text| text.lines());
     let sources: Vec<_> = cells.filter_map(without_cell_markup).map(str::to_owned).collect();
     texts.extend(sources);
     Some(texts)
-}
-
-fn gather(value: Value, texts: &mut Vec<String>) {
-    match value {
-        Value::String(text) => texts.push(text),
-        Value::Array(blocks) => blocks.into_iter().for_each(|block| gather(block, texts)),
-        _ if value["type"] == "image" || value["type"] == "document" => {}
-        Value::Object(fields) => fields.into_iter().for_each(|(_, field)| gather(field, texts)),
-        _ => {}
-    }
 }
 
 /// Read puts a tag before the first line of a notebook's cell, and another after the last.

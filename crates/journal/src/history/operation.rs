@@ -4,7 +4,7 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use unclobber_base::{Digest, StoredPath, env};
+use unclobber_base::{Digest, StoredPath};
 use unclobber_model::RefMove;
 
 use super::{Project, Prompt};
@@ -111,7 +111,7 @@ impl Operation {
     pub fn of_command(name: &str, files: Vec<PathChange>) -> Self {
         Self {
             pinned: true,
-            session: env::session_id().unwrap_or_default(),
+            session: unclobber_hosts::surrounding_session().unwrap_or_default(),
             tool: format!("{OWN_COMMAND}{name}"),
             files,
             ..Self::now()

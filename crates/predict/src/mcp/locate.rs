@@ -165,7 +165,7 @@ pub fn server(call: &Call) -> Option<Server> {
     if call.server.starts_with("plugin_") {
         return None;
     }
-    servers::all(call.context).into_iter().find(|server| server.key == call.server)
+    servers::all(call.context).find(|server| server.key == call.server)
 }
 
 fn own_vault(call: &Call) -> Option<PathBuf> {
@@ -195,7 +195,7 @@ fn named_vault(call: &Call) -> Option<PathBuf> {
 }
 
 fn second_brain_vault(call: &Call) -> Option<PathBuf> {
-    let set = server(call).and_then(|mut server| server.variables.remove(VAULT_VAR));
+    let set = server(call).and_then(|server| server.variables.get(VAULT_VAR).cloned());
     let named = set
         .or_else(|| env::var(VAULT_VAR))
         .and_then(|folder| vaults::folder(&folder, call.context));

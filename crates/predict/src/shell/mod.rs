@@ -62,6 +62,13 @@ pub fn translate(command: &str, context: &Context) -> Prediction {
     prediction
 }
 
+/// What a host's patch tool does, which is what the `apply_patch` program does.
+pub fn translate_patch(patch: &str, context: &Context) -> Prediction {
+    let mut shell = Shell::new(context);
+    programs::run(&mut shell, &["apply_patch", patch].map(arg::Arg::new));
+    shell.prediction
+}
+
 struct Shell<'a> {
     context: &'a Context<'a>,
     reader: Reader<'a>,

@@ -22,7 +22,7 @@ pub fn known(context: &Context) -> Vec<PathBuf> {
     let servers = servers::all(context);
     let discovered = programs::second_brain_vault(context)
         .into_iter()
-        .chain(servers.iter().flat_map(|server| server.folders(context)))
+        .chain(servers.flat_map(|server| server.folders(context)))
         .chain(programs::basic_memory(context).projects.into_values())
         .chain(programs::obsidian_vaults(context).into_values());
     let mut vaults = Vec::new();

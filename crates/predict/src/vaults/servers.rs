@@ -1,59 +1,32 @@
 //! How the host starts its MCP servers.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-use serde_json::Value;
-use unclobber_base::env;
+use unclobber_hosts::McpServer;
 
-use super::{folder, read_json};
+use super::folder;
 use crate::{Context, FileKind};
 
-pub struct Server {
-    /// As it stands in a tool's name.
-    pub key: String,
-    pub arguments: Vec<String>,
-    pub variables: BTreeMap<String, String>,
+pub struct Server(McpServer);
+
+impl std::ops::Deref for Server {
+    type Target = McpServer;
+
+    fn deref(&self) -> &McpServer {
+        &self.0
+    }
 }
 
-/// Of `~/.claude.json`, which holds much else, only this is kept.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Settings {
-    #[serde(rename = "mcpServers")]
-    servers: Option<BTreeMap<String, Value>>,
-    projects: BTreeMap<PathBuf, Settings>,
-}
-
-/// The servers of this session. Of two with one key, the one that the host starts comes first.
-pub fn all(context: &Context) -> Vec<Server> {
-    let env = context.env;
-    let read = |path: PathBuf| read_json::<Settings>(&path, context);
-    // The file lies beside the host's default folder, and inside one that was moved.
-    let is_default = env.host_dir == env.user_home.join(".claude");
-    let beside = || is_default.then(|| read(env.user_home.join(".claude.json")))?;
-    let mut user = read(env.host_dir.join(".claude.json")).or_else(beside).unwrap_or_default();
-    let local = context.launch_dir.ancestors().find_map(|folder| user.projects.remove(folder));
-    let shared = context.launch_dir.ancestors().filter_map(|folder| read(folder.join(".mcp.json")));
-    let scopes = local.into_iter().chain(shared).chain([user]);
-    let entries = scopes.filter_map(|scope| scope.servers).flatten();
-    entries.map(|(key, entry)| Server::new(&key, &entry)).collect()
+/// The servers of this session's host, and then those of the user's other hosts. Of two with one
+/// key, the one that this session talks to comes first.
+pub fn all<'a>(context: &'a Context) -> impl Iterator<Item = Server> + 'a {
+    let read = |path: &Path| context.disk.read(path).ok().flatten().unwrap_or_default();
+    let others = unclobber_hosts::ALL.iter().filter(|host| host.name() != context.host.name());
+    let hosts = std::iter::once(context.host).chain(others.copied());
+    hosts.flat_map(move |host| host.mcp_servers(context.launch_dir, context.env, &read)).map(Server)
 }
 
 impl Server {
-    fn new(key: &str, entry: &Value) -> Self {
-        let arguments = entry["args"].as_array().into_iter().flatten().filter_map(Value::as_str);
-        let variables = entry["env"].as_object().into_iter().flatten();
-        let variable =
-            |(name, value): (&String, &Value)| Some((name.clone(), expand(value.as_str()?)));
-        Self {
-            key: key.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_"),
-            arguments: arguments.map(expand).collect(),
-            variables: variables.filter_map(variable).collect(),
-        }
-    }
-
     /// The existing folders that its arguments name, in order.
     pub fn argument_folders(&self, context: &Context) -> Vec<PathBuf> {
         let mut previous = "";
@@ -86,21 +59,4 @@ impl Server {
         let named = self.variables.values().filter_map(|value| folder(value, context));
         self.argument_folders(context).into_iter().chain(named).collect()
     }
-}
-
-/// Fills in `${NAME}` and `${NAME:-default}`, as the host does.
-fn expand(text: &str) -> String {
-    let mut expanded = String::new();
-    let mut rest = text;
-    while let Some((before, open)) = rest.split_once("${")
-        && let Some((inside, after)) = open.split_once('}')
-    {
-        let (name, default) =
-            inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)));
-        let value = env::var(name).or(default.map(str::to_owned));
-        expanded.push_str(before);
-        expanded.push_str(&value.unwrap_or_else(|| format!("${{{inside}}}")));
-        rest = after;
-    }
-    expanded + rest
 }

@@ -10,6 +10,7 @@ mod generator;
 mod git;
 mod language;
 mod own_commands;
+mod patches;
 mod read_only;
 mod scene;
 #[cfg(target_os = "linux")]

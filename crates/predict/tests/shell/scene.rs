@@ -47,7 +47,14 @@ impl Scene {
         let env = Env::under(&self.root.join("home"));
         let config = Config::defaults(&env);
         let cwd = &self.cwd;
-        let context = Context { cwd, launch_dir: cwd, env: &env, config: &config, disk: &RealDisk };
+        let context = Context {
+            cwd,
+            launch_dir: cwd,
+            host: unclobber_hosts::DEFAULT,
+            env: &env,
+            config: &config,
+            disk: &RealDisk,
+        };
         shell::translate(command, &context)
     }
 

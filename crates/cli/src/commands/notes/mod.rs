@@ -38,8 +38,14 @@ impl Command {
         let Self::Section(command) = self;
         let cwd = std::env::current_dir().context("cannot tell the working folder")?;
         let config = Config::load_user(env)?;
-        let context =
-            Context { cwd: &cwd, launch_dir: &cwd, env, config: &config, disk: &RealDisk };
+        let context = Context {
+            cwd: &cwd,
+            launch_dir: &cwd,
+            host: unclobber_hosts::DEFAULT,
+            env,
+            config: &config,
+            disk: &RealDisk,
+        };
         match command {
             Section::Inject(args) => inject::run(args, &context),
             Section::Consolidate(args) => consolidate::run(args, &context),

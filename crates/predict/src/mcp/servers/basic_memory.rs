@@ -45,7 +45,7 @@ fn overwrite(note: &Note, call: &Call) -> Prediction {
 
 /// The server's variable outranks its configuration file.
 fn write_as_configured(note: &Note, call: &Call) -> Prediction {
-    let given = server(call).and_then(|mut server| server.variables.remove(OVERWRITE_VAR));
+    let given = server(call).and_then(|server| server.variables.get(OVERWRITE_VAR).cloned());
     let overwrites = match given.or_else(|| env::var(OVERWRITE_VAR)) {
         Some(flag) => matches!(&*flag.to_lowercase(), "1" | "true" | "t" | "yes" | "y" | "on"),
         None => programs::basic_memory(call.context).overwrites_by_default,

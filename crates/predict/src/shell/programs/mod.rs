@@ -1,5 +1,6 @@
 //! What is known about programs. `table` lists them; the other files hold what it points to.
 
+mod apply_patch;
 mod archive;
 mod builtins;
 mod copy;

@@ -2,8 +2,8 @@
 
 use super::Program::{Custom, Filter, Model, Reader, ReaderFor, ReaderUnless, Wrapper};
 use super::{
-    Table, archive, builtins, copy, create, download, edit, filters, find, git, installers, print,
-    remove, rsync, sed, sourcing, unclobber, wrappers,
+    Table, apply_patch, archive, builtins, copy, create, download, edit, filters, find, git,
+    installers, print, remove, rsync, sed, sourcing, unclobber, wrappers,
 };
 
 pub const READERS: &str = "ls wc stat du df diff cmp comm which type whoami id uname ps pgrep \
@@ -69,6 +69,7 @@ pub const PROGRAMS: Table = &[
     ("sed gsed", Custom(sed::sed)),
     ("perl ruby", Custom(edit::perl)),
     ("patch", Model(edit::PATCH, edit::patch)),
+    ("apply_patch applypatch", Custom(apply_patch::apply_patch)),
     ("find gfind", Custom(find::find)),
     ("tar gtar bsdtar", Custom(archive::tar)),
     ("unzip", Model("l t v p Z o n q j a u d= x P=", archive::unzip)),

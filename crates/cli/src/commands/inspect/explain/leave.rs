@@ -69,7 +69,7 @@ pub fn opener(path: &Path, situation: &Situation) -> String {
         "opened by `unclobber allow`".into()
     } else if let Some(vault) = vaults::containing(path, &situation.context()) {
         format!("{} is an Obsidian vault", quote::shown(&vault))
-    } else if path.starts_with(resolve(&env.host_dir)) {
+    } else if path.starts_with(resolve(&unclobber_hosts::DEFAULT.state_folder(env))) {
         "Claude Code keeps its memory or settings here".into()
     } else if Repo::at(&situation.home).is_some_and(|repo| path.starts_with(repo.git_dir)) {
         "this is the project's git folder".into()

@@ -16,7 +16,7 @@ const FORGET_OTHER_HOSTS_AFTER: Duration = Duration::from_secs(30 * 86_400);
 
 pub fn check(places: &[Place], env: &Env, report: &mut Report) {
     let store = Store::new(env);
-    let beats = GUARDS.map(|guard| (guard, store.last_beat(guard)));
+    let beats = GUARDS.map(|guard| (guard, store.last_beat(unclobber_hosts::DEFAULT, guard)));
     let last_beat = beats.iter().filter_map(|(_, beat)| *beat).max();
     if last_beat.is_some() {
         for (guard, beat) in beats {
@@ -59,14 +59,18 @@ fn registered_everywhere_since(place: &Place, env: &Env) -> Option<SystemTime> {
     let file = match place.kind {
         Kind::File(source) if !place.is_the_projects() => source.path.clone(),
         Kind::File(_) => return None,
-        Kind::Plugin(_) => env.host_dir.join("plugins/installed_plugins.json"),
+        Kind::Plugin(_) => {
+            unclobber_hosts::DEFAULT.state_folder(env).join("plugins/installed_plugins.json")
+        }
     };
     file.metadata().ok()?.modified().ok()
 }
 
 /// When the newest transcript was begun.
 fn newest_session(env: &Env) -> Option<SystemTime> {
-    let walk = walkdir::WalkDir::new(env.host_dir.join("projects")).min_depth(2).max_depth(2);
+    let walk = walkdir::WalkDir::new(unclobber_hosts::DEFAULT.state_folder(env).join("projects"))
+        .min_depth(2)
+        .max_depth(2);
     let is_transcript =
         |entry: &walkdir::DirEntry| entry.path().extension().is_some_and(|end| end == "jsonl");
     let transcripts = walk.into_iter().flatten().filter(is_transcript);

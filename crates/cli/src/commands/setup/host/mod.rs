@@ -29,7 +29,7 @@ pub enum Scope {
 impl Scope {
     pub fn file(self, folder: &Path, env: &Env) -> PathBuf {
         match self {
-            Self::User => env.host_dir.join("settings.json"),
+            Self::User => unclobber_hosts::DEFAULT.state_folder(env).join("settings.json"),
             Self::Project => folder.join(".claude/settings.json"),
             Self::Local => folder.join(".claude/settings.local.json"),
         }

@@ -18,7 +18,11 @@ pub struct Plugin {
 
 /// The plugin, if it is installed and the strongest setting about it turns it on.
 pub fn enabled(sources: &[Source], env: &Env) -> Option<Plugin> {
-    let installed = Settings::read(&env.host_dir.join("plugins/installed_plugins.json")).ok()?.json;
+    let installed = Settings::read(
+        &unclobber_hosts::DEFAULT.state_folder(env).join("plugins/installed_plugins.json"),
+    )
+    .ok()?
+    .json;
     let is_on = |id: &str| {
         sources.iter().rev().find_map(|source| source.get("enabledPlugins")[id].as_bool())
             == Some(true)

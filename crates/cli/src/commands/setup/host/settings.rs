@@ -91,12 +91,12 @@ impl Settings {
         }
         let name = self.path.file_name().unwrap_or_default().display();
         let date = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S");
-        file::create_private_dir(&env.host_dir)?;
+        file::create_private_dir(&unclobber_hosts::DEFAULT.state_folder(env))?;
         let mut backup = tempfile::Builder::new()
             .prefix(&format!("{name}.{date}-"))
             .rand_bytes(3)
             .suffix(".bak")
-            .tempfile_in(&env.host_dir)?;
+            .tempfile_in(&unclobber_hosts::DEFAULT.state_folder(env))?;
         backup.write_all(&self.bytes)?;
         backup.as_file().sync_all()?;
         Ok(Some(backup.keep()?.1))
