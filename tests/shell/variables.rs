@@ -2,7 +2,7 @@
 
 use unclobber_testkit::Sandbox;
 
-use crate::with_users_work;
+use crate::{numbered, with_users_work};
 
 #[test]
 fn a_delete_under_a_folder_above_the_project_is_outside() {
@@ -51,5 +51,27 @@ fn a_variable_that_nothing_sets_may_not_cost_the_project() {
     ] {
         eprintln!("{command}");
         session.bash(command).assert_silent();
+    }
+}
+
+#[test]
+fn a_command_is_read_as_the_users_shell_reads_it() {
+    for (shell, is_zsh) in [("/bin/zsh", true), ("/bin/bash", false)] {
+        let mut sandbox = Sandbox::new();
+        sandbox.vars.push(("SHELL".into(), shell.into()));
+        sandbox.write("Plan B.md", numbered(30));
+        sandbox.write("docs/old/draft.txt", numbered(30));
+        let session = sandbox.session("s");
+        for (command, rule) in [
+            ("f=\"Plan B.md\"; rm $f", "discard"),
+            ("rm **/*.txt", "discard"),
+            ("echo x >! 'Plan B.md'", "shrink"),
+        ] {
+            if is_zsh {
+                session.bash(command).assert_denied(rule);
+            } else {
+                session.bash(command).assert_silent();
+            }
+        }
     }
 }

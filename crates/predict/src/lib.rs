@@ -55,7 +55,7 @@ pub fn predict(call: &Call, context: &Context) -> Result<Prediction, MissingArgu
         Action::EditCell { path, cell, change } => {
             file_tools::edit_notebook(path, cell.as_deref(), change, context)
         }
-        Action::Shell { command, .. } => shell::translate(command, context),
+        Action::Shell { command, dialect } => shell::translate(command, *dialect, context),
         Action::Patch { text, may_add_over } => patch::translate(text, *may_add_over, context),
         Action::Mcp { server, tool } => mcp::translate(server, tool, &call.arguments, context),
         Action::Read { .. } | Action::EnterWorktree | Action::Inert => Prediction::default(),

@@ -1,6 +1,7 @@
 //! The shape of the table of contracts, which built-in and declared ones share.
 
 use unclobber_config::mcp::{self as declared, ToolEffect};
+use unclobber_model::Dialect;
 
 use super::action::{Action, Join};
 use super::call::Call;
@@ -85,7 +86,7 @@ fn run(key: &str, place: &Place, call: &Call) -> Option<Prediction> {
     let start = locate::working_folder(place.root, call);
     let cwd = start.join(call.context.env.expand_tilde(call.text("cwd").unwrap_or_default()));
     let cwd = call.context.disk.resolve(&cwd);
-    Some(shell::translate(call.text(key)?, &Context { cwd: &cwd, ..*call.context }))
+    Some(shell::translate(call.text(key)?, Dialect::Bash, &Context { cwd: &cwd, ..*call.context }))
 }
 
 impl<'a> From<&'a declared::Contract> for Place<'a> {

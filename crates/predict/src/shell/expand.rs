@@ -8,6 +8,7 @@ use shuck_ast::{LiteralText, Pattern, PatternPart, Span, Word, WordPart, WordPar
 use super::arg::Arg;
 use super::content::Content;
 use super::quoted::{DOCUMENT_ESCAPES, QUOTE_ESCAPES, holds_expansion, unescape, unescape_bytes};
+use super::zsh::Qualifiers;
 use super::{Shell, braces, glob, slice};
 
 /// Arguments of one command. Any further ones are unknown.
@@ -19,7 +20,7 @@ pub enum Piece {
     /// Unquoted text, in which braces, a tilde and wildcards count.
     Bare(String),
     Quoted(String),
-    /// The value of an unquoted expansion, which is split into words and may hold wildcards.
+    /// The value of an unquoted expansion, which is split into words. In bash it may hold wildcards.
     Value(String),
     Unknown,
     /// Between two values of `"$@"`.
@@ -34,6 +35,9 @@ pub fn push_value(pieces: &mut Vec<Piece>, value: &Arg, is_quoted: bool) {
     }
 }
 
+/// A pattern matches no file, which in zsh is an error.
+pub struct NoMatch;
+
 /// One word after splitting, and the same as a pattern.
 struct Field {
     arg: Arg,
@@ -41,8 +45,8 @@ struct Field {
 }
 
 impl Shell<'_> {
-    pub fn expand_all(&mut self, words: &[Word]) -> Vec<Arg> {
-        let mut args = Vec::new();
+    pub fn expand_all(&mut self, words: &[Word]) -> Result<Vec<Arg>, NoMatch> {
+        let (mut args, mut matched) = (Vec::new(), Ok(()));
         // The parser cuts a word that starts with a brace into several.
         for word in words.chunk_by(|a, b| a.span.end.offset() == b.span.start.offset()) {
             let mut pieces: Vec<_> = word.iter().flat_map(|part| self.pieces(part)).collect();
@@ -55,19 +59,30 @@ impl Shell<'_> {
                 self.output_is_inexact = true;
                 pieces = vec![Piece::Unknown];
             }
-            self.expand(pieces, &mut args);
+            // The parser ends a word at a group such as the `(a|b)` of `d/(a|b)`.
+            let end = word.last().map_or(0, |last| last.span.end.offset());
+            if self.is_zsh() && self.source.as_bytes().get(end) == Some(&b'(') {
+                pieces.push(Piece::Unknown);
+            }
+            matched = self.expand(pieces, &mut args).and(matched);
         }
-        args
+        matched.map(|()| args)
     }
 
-    fn expand(&mut self, pieces: Vec<Piece>, args: &mut Vec<Arg>) {
-        for mut pieces in braces::expand(pieces, &self.reader) {
+    fn expand(&mut self, pieces: Vec<Piece>, args: &mut Vec<Arg>) -> Result<(), NoMatch> {
+        let words = braces::expand(pieces, &self.reader);
+        let keeps_empty_words = self.is_zsh() && words.len() > 1;
+        for mut pieces in words {
+            let qualifiers = self.is_zsh().then(|| self.read_as_zsh(&mut pieces)).flatten();
             self.expand_tilde(&mut pieces);
+            pieces.extend(keeps_empty_words.then(|| Piece::Quoted(String::new())));
             let is_wild = |piece: &Piece| matches!(piece, Piece::Bare(text) | Piece::Value(text) if text.contains(['*', '?', '[']));
-            let has_wildcards = !self.state.scope.settings.noglob && pieces.iter().any(is_wild);
-            for field in self.split(&pieces, has_wildcards) {
-                if field.arg.is_known && glob::has_wildcards(&field.pattern) {
-                    self.glob(&field.pattern, field.arg, args);
+            let is_pattern = qualifiers.is_some() || pieces.iter().any(is_wild);
+            let is_pattern = is_pattern && !self.state.scope.settings.noglob;
+            for field in self.split(&pieces, is_pattern) {
+                let is_qualified = is_pattern && qualifiers.is_some();
+                if field.arg.is_known && (is_qualified || glob::has_wildcards(&field.pattern)) {
+                    self.glob(&field.pattern, qualifiers.unwrap_or_default(), field.arg, args)?;
                 } else {
                     args.push(field.arg);
                 }
@@ -75,9 +90,10 @@ impl Shell<'_> {
             if args.len() > MAX_ARGS {
                 args.truncate(MAX_ARGS);
                 args.push(Arg::unknown());
-                return;
+                break;
             }
         }
+        Ok(())
     }
 
     /// Expands a word that is neither split nor matched against files, as in an assignment.
@@ -108,7 +124,9 @@ impl Shell<'_> {
             WordPart::Literal(_) if is_quoted => {
                 pieces.push(Piece::Quoted(unescape(raw, QUOTE_ESCAPES)));
             }
-            WordPart::Literal(_) if is_plain(raw) => push_bare(raw, pieces),
+            WordPart::Literal(_) | WordPart::ZshQualifiedGlob(_) if self.is_plain(raw) => {
+                push_bare(raw, pieces)
+            }
             WordPart::SingleQuoted { dollar: false, .. } => {
                 let text = raw.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\''));
                 push_value(pieces, &text.map(str::to_owned).into(), true);
@@ -122,7 +140,7 @@ impl Shell<'_> {
                 push_value(pieces, &text.into(), true);
             }
             WordPart::DoubleQuoted { parts, .. } => self.double_quoted(part.span, parts, pieces),
-            WordPart::Variable(name) => self.variable(name, is_quoted, pieces),
+            WordPart::Variable(name) => self.variable(name, part.span, is_quoted, pieces),
             WordPart::Parameter(expansion) => self.parameter(expansion, is_quoted, pieces),
             WordPart::CommandSubstitution { .. } => {
                 let value = self.substitution(raw, is_quoted);
@@ -157,7 +175,7 @@ impl Shell<'_> {
             body.insert_str(0, "cat ");
         }
         let (output, status) = self.capture(|shell| {
-            shell.state.scope.settings.errexit = false;
+            shell.state.scope.settings.errexit &= shell.is_zsh();
             shell.script(&body)
         });
         self.substitution_status = status;
@@ -192,7 +210,7 @@ impl Shell<'_> {
                     push_value(&mut pieces, &self.unknown_expansion(part.span), true);
                 }
                 _ => match slice(&source, part.span) {
-                    raw if raw.contains(['$', '`', '\'', '"', '~']) => {
+                    raw if raw.contains(['$', '`', '\'', '"', '~', '(', '<']) => {
                         push_value(&mut pieces, &self.unknown_expansion(part.span), true);
                     }
                     raw => push_bare(raw, &mut pieces),
@@ -200,6 +218,7 @@ impl Shell<'_> {
             }
         }
         let as_pattern = pieces.iter().map(|piece| match piece {
+            Piece::Value(text) if self.is_zsh() => Some(glob::escape(text)),
             Piece::Bare(text) | Piece::Value(text) => Some(text.clone()),
             Piece::Quoted(text) => Some(glob::escape(text)),
             Piece::Unknown | Piece::Gap => None,
@@ -207,12 +226,12 @@ impl Shell<'_> {
         as_pattern.collect()
     }
 
-    /// Expands `~` at the start of a word, or after the `=` of one that looks like an assignment.
+    /// Expands `~` at the start of a word, or in bash after the `=` of what looks like an assignment.
     fn expand_tilde(&self, pieces: &mut Vec<Piece>) {
         let Some(Piece::Bare(text)) = pieces.first() else { return };
         let Some((before, after)) = text.split_once('~') else { return };
         let is_name = |name: &str| name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
-        if !before.is_empty() && !before.strip_suffix('=').is_some_and(is_name) {
+        if !before.is_empty() && (self.is_zsh() || !before.strip_suffix('=').is_some_and(is_name)) {
             return;
         }
         let (user, rest) = after.split_at(after.find('/').unwrap_or(after.len()));
@@ -227,6 +246,20 @@ impl Shell<'_> {
         let folder = folder.map_or(Piece::Unknown, |folder| Piece::Quoted(folder.to_owned()));
         let expanded = [Piece::Bare(before.to_owned()), folder, Piece::Bare(rest.to_owned())];
         pieces.splice(..1, expanded);
+    }
+
+    /// Whether unquoted text holds nothing but characters, wildcards and known qualifiers.
+    fn is_plain(&self, text: &str) -> bool {
+        let qualified = Qualifiers::split(text).filter(|_| self.is_zsh());
+        let text = qualified.map_or(text, |(pattern, _)| pattern);
+        let mut bytes = text.bytes();
+        while let Some(byte) = bytes.next() {
+            // `(` would start a group of patterns, and `<` a range of numbers.
+            if b"(<'\"".contains(&byte) || (byte == b'\\' && bytes.next().is_none()) {
+                return false;
+            }
+        }
+        !holds_expansion(text)
     }
 
     fn split(&self, pieces: &[Piece], with_patterns: bool) -> Vec<Field> {
@@ -259,7 +292,7 @@ impl Shell<'_> {
                             fields.extend(open.take());
                         }
                         if !part.is_empty() {
-                            extend(&mut open, part, false);
+                            extend(&mut open, part, self.is_zsh());
                         }
                     }
                 }
@@ -282,18 +315,6 @@ fn is_wholly_parsed(source: &str, word: &Word) -> bool {
         let gap = source.get(end.offset()..start.offset());
         gap.is_some_and(|gap| gap.split("\\\n").all(str::is_empty))
     })
-}
-
-/// Whether unquoted text holds no expansion, quote or parenthesis. The last would be an extended
-/// glob, or one of zsh's forms.
-fn is_plain(text: &str) -> bool {
-    let mut bytes = text.bytes();
-    while let Some(byte) = bytes.next() {
-        if b"('\"".contains(&byte) || (byte == b'\\' && bytes.next().is_none()) {
-            return false;
-        }
-    }
-    !holds_expansion(text)
 }
 
 pub fn concatenate(pieces: &[Piece]) -> Arg {

@@ -9,6 +9,7 @@ use shuck_ast::{
 };
 
 use super::content::Content;
+use super::redirect::{redirects_stdin, redirects_stdout};
 use super::state::{Function, Jump, JumpKind, Outcome, State, Status, Stream};
 use super::{Shell, glob};
 
@@ -118,6 +119,13 @@ impl Shell<'_> {
             CompoundCommand::If(command) => self.if_command(command),
             CompoundCommand::Case(command) => self.case(command),
             CompoundCommand::For(command) => self.for_loop(command),
+            CompoundCommand::Foreach(command) => {
+                self.for_each(&command.variable, Some(&command.words), &command.body)
+            }
+            CompoundCommand::Repeat(command) => {
+                self.expand_one(&command.count);
+                self.unknown_turns(|shell| shell.list(&command.body))
+            }
             CompoundCommand::While(command) => {
                 self.while_loop(&command.condition, false, &command.body)
             }
@@ -204,7 +212,7 @@ impl Shell<'_> {
         if let Some(last) = rest.last() {
             self.truncate_early(&last.right.redirects);
         }
-        let (mut stage, mut all) = (first, Status::Success);
+        let (mut stage, mut all, was_piped) = (first, Status::Success, self.is_piped);
         for link in rest {
             let (output, status) = self.capture(|shell| {
                 if link.op == BinaryOp::PipeAll {
@@ -212,12 +220,31 @@ impl Shell<'_> {
                 }
                 shell.statement(stage)
             });
-            self.state.stdin = output;
-            (stage, all) = (&link.right, all.and(status));
+            // zsh joins a pipe with the redirections of the same stream, which bash lets win.
+            let is_joined = self.is_zsh() && stage.redirects.iter().any(redirects_stdout);
+            self.state.stdin = if is_joined { Content::Unknown } else { output };
+            (stage, all, self.is_piped) = (&link.right, all.and(status), true);
+            if self.is_zsh() && stage.redirects.iter().any(redirects_stdin) {
+                self.output_is_inexact = true;
+            }
         }
-        let last = self.subshell(|shell| shell.statement(stage));
-        self.state.stdin = Content::Unknown;
-        self.outcome(if self.state.scope.settings.pipefail { all.and(last) } else { last })
+        let last = if self.is_zsh() {
+            // The last stage runs in the shell itself.
+            let outcome = self.statement(stage);
+            self.join(outcome)
+        } else {
+            self.subshell(|shell| shell.statement(stage))
+        };
+        (self.state.stdin, self.is_piped) = (Content::Unknown, was_piped);
+        let counts_all = self.state.scope.settings.pipefail && last != Status::Never;
+        self.outcome(if counts_all { all.and(last) } else { last })
+    }
+
+    /// What zsh does when a pattern of its own command matches no file.
+    pub fn abort(&mut self) -> Outcome {
+        self.write_to(self.state.scope.stderr, Content::Unknown);
+        self.jump(JumpKind::Abort, self.outcome(Status::Failure));
+        Outcome::default()
     }
 
     pub fn subshell(&mut self, body: impl FnOnce(&mut Self) -> Outcome) -> Status {
@@ -232,7 +259,7 @@ impl Shell<'_> {
     /// Follows `body` in a subshell, and collects what it prints.
     pub fn capture(&mut self, body: impl FnOnce(&mut Self) -> Outcome) -> (Content, Status) {
         let stream = self.state.streams.len();
-        self.state.streams.push(Stream { content: Content::empty(), file: None });
+        self.state.streams.push(Stream { content: Content::empty(), file: None, copy_to: None });
         let status = self.subshell(|shell| {
             shell.state.scope.stdout = Some(stream);
             body(shell)
@@ -316,7 +343,7 @@ impl Shell<'_> {
         let has_somewhere_to_go = match kind {
             JumpKind::Break(count) | JumpKind::Continue(count) => (1..=self.loops).contains(&count),
             JumpKind::Return => self.calls > 0,
-            JumpKind::Exit => true,
+            JumpKind::Exit | JumpKind::Abort => true,
         };
         if !has_somewhere_to_go {
             return self.give_up();

@@ -6,7 +6,9 @@ use gix_glob::wildmatch::Mode;
 
 use super::Shell;
 use super::arg::Arg;
+use super::expand::NoMatch;
 use super::state::Status;
+use super::zsh::Qualifiers;
 use crate::FileKind;
 
 const MAX_PATTERN_BYTES: usize = 1024;
@@ -79,32 +81,44 @@ pub fn sorts_alike_everywhere<'a>(sorted: impl Iterator<Item = &'a [u8]> + Clone
 /// The paths that match so far, as the command spells them.
 struct Matches {
     paths: Vec<String>,
+    /// A wildcard also matches a leading dot.
+    with_hidden: bool,
     is_complete: bool,
 }
 
 impl Shell<'_> {
     /// Adds the paths that a pattern matches, and an unknown word if there may be more.
-    pub fn glob(&mut self, pattern: &str, word: Arg, args: &mut Vec<Arg>) {
+    pub fn glob(
+        &mut self,
+        pattern: &str,
+        qualifiers: Qualifiers,
+        word: Arg,
+        args: &mut Vec<Arg>,
+    ) -> Result<(), NoMatch> {
         let settings = self.state.scope.settings;
         let fixed = &word.text[..word.text.find(['*', '?', '[']).unwrap_or(0)];
         let more = Arg::starting_with(fixed);
-        if settings.globs_are_unknown || pattern.len() > MAX_PATTERN_BYTES {
-            return args.push(more);
+        // In zsh, `***` follows links to any depth.
+        let is_unusual = self.is_zsh() && pattern.contains("***");
+        if settings.globs_are_unknown || is_unusual || pattern.len() > MAX_PATTERN_BYTES {
+            args.push(more);
+            return Ok(());
         }
-        let mut found = Matches { paths: vec![String::new()], is_complete: true };
+        let with_hidden = settings.dotglob || qualifiers.matches_hidden;
+        let mut found = Matches { paths: vec![String::new()], with_hidden, is_complete: true };
         let mut parts = pattern.split('/').peekable();
         while let Some(part) = parts.next() {
             let is_last = parts.peek().is_none();
             match literal(part) {
                 Some(name) => found.paths.iter_mut().for_each(|path| path.push_str(&name)),
-                None if part == "**" && settings.globstar && !is_last => {
+                None if part == "**" && (settings.globstar || self.is_zsh()) && !is_last => {
                     self.match_folders_below(&mut found);
                     continue;
                 }
                 None => self.match_entries(part, is_last, &mut found),
             }
-            // zsh reads `**` as any depth without being told to, so bash's matches may be too few.
-            found.is_complete &= part != "**";
+            // At the end of a pattern, bash's `**` matches at any depth too.
+            found.is_complete &= !(part == "**" && settings.globstar);
             if !is_last {
                 found.paths.iter_mut().for_each(|path| path.push('/'));
             } else if !has_wildcards(part) {
@@ -113,14 +127,23 @@ impl Shell<'_> {
                 found.paths.retain(exists);
             }
         }
+        if qualifiers.kind.is_some() {
+            let kind = |path: &String| self.entry(&Arg::new(path)).ok()?.kind;
+            found.paths.retain(|path| kind(path) == qualifiers.kind);
+        }
         found.paths.sort_unstable();
         self.output_is_inexact |= !sorts_alike_everywhere(found.paths.iter().map(String::as_bytes));
         let is_complete = found.is_complete && !self.state.files.is_disturbed();
-        if found.paths.is_empty() && is_complete && !settings.nullglob {
+        let may_match_nothing = settings.nullglob || qualifiers.may_match_nothing;
+        if found.paths.is_empty() && is_complete && !may_match_nothing {
+            if self.is_zsh() && !settings.no_nomatch {
+                return Err(NoMatch);
+            }
             args.push(word);
         }
         args.extend(found.paths.into_iter().map(Arg::new));
         args.extend((!is_complete).then_some(more));
+        Ok(())
     }
 
     /// The entries of a folder that a wildcard can match.
@@ -139,17 +162,15 @@ impl Shell<'_> {
         };
         let (entries, is_whole) = self.state.files.list(&place.path, &self.reader);
         *is_complete &= is_whole && entries.iter().all(|(name, _)| name.to_str().is_some());
-        let with_hidden = with_hidden || self.state.scope.settings.dotglob;
         let named =
             entries.into_iter().filter_map(|(name, kind)| Some((name.into_string().ok()?, kind)));
         named.filter(|(name, _)| with_hidden || !name.starts_with('.')).collect()
     }
 
     fn match_entries(&self, pattern: &str, is_last: bool, found: &mut Matches) {
+        let with_hidden = found.with_hidden || pattern.starts_with('.');
         for folder in std::mem::take(&mut found.paths) {
-            for (name, kind) in
-                self.visible_entries(&folder, pattern.starts_with('.'), &mut found.is_complete)
-            {
+            for (name, kind) in self.visible_entries(&folder, with_hidden, &mut found.is_complete) {
                 let matched = matches(pattern, &name);
                 found.is_complete &= matched.is_some();
                 if matched == Some(true) && (is_last || kind != FileKind::File) {
@@ -162,7 +183,7 @@ impl Shell<'_> {
     fn match_folders_below(&self, found: &mut Matches) {
         let mut next = 0;
         while let Some(folder) = found.paths.get(next).cloned() {
-            let entries = self.visible_entries(&folder, false, &mut found.is_complete);
+            let entries = self.visible_entries(&folder, found.with_hidden, &mut found.is_complete);
             let folders = entries.into_iter().filter(|(_, kind)| *kind == FileKind::Folder);
             found.paths.extend(folders.map(|(name, _)| format!("{folder}{name}/")));
             next += 1;

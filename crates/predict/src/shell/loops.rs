@@ -1,6 +1,6 @@
 //! `for`, `while` and `until`.
 
-use shuck_ast::{ForCommand, StmtSeq};
+use shuck_ast::{ForCommand, StmtSeq, Word};
 
 use super::Shell;
 use super::arg::Arg;
@@ -15,16 +15,22 @@ impl Shell<'_> {
     pub fn for_loop(&mut self, command: &ForCommand) -> Outcome {
         let [target] = &command.targets[..] else { return self.give_up() };
         let Some(name) = &target.name else { return self.give_up() };
-        let mut values = match &command.words {
+        self.for_each(name, command.words.as_deref(), &command.body)
+    }
+
+    /// Without words, the loop runs over the positional parameters.
+    pub fn for_each(&mut self, name: &str, words: Option<&[Word]>, body: &StmtSeq) -> Outcome {
+        let values = match words {
             Some(words) => self.expand_all(words),
-            None => self.state.scope.values(PARAMETERS).map_or(vec![Arg::unknown()], Vec::from),
+            None => Ok(self.state.scope.values(PARAMETERS).map_or(vec![Arg::unknown()], Vec::from)),
         };
+        if !values.as_ref().is_ok_and(|values| !values.is_empty()) {
+            self.skip_turn(|shell| shell.list(body));
+        }
+        let Ok(mut values) = values else { return self.abort() };
         if values.len() > MAX_TURNS {
             values.truncate(MAX_TURNS);
             values.push(Arg::unknown());
-        }
-        if values.is_empty() {
-            self.skip_turn(|shell| shell.list(&command.body));
         }
         let (mut outcome, mut left) = (self.outcome(Status::Success), Outcome::default());
         for value in values {
@@ -33,7 +39,7 @@ impl Shell<'_> {
             }
             let body = |shell: &mut Self| {
                 shell.assign(name, vec![value.clone()]);
-                shell.list(&command.body)
+                shell.list(body)
             };
             outcome =
                 if value.is_known { self.turn(&mut left, body) } else { self.unknown_turns(body) };

@@ -23,6 +23,7 @@ mod size;
 mod state;
 mod unset;
 mod writes;
+mod zsh;
 
 use std::mem::take;
 use std::path::PathBuf;
@@ -30,6 +31,8 @@ use std::rc::Rc;
 
 use shuck_ast::{Command, Span, StmtSeq};
 use shuck_parser::parser::Parser;
+use shuck_parser::{ShellDialect, ShellProfile};
+use unclobber_model::Dialect;
 
 use self::content::Reader;
 use self::state::{Jump, Outcome, State};
@@ -40,9 +43,10 @@ use crate::{Context, Prediction, Request};
 const MAX_STEPS: usize = 20_000;
 /// Groups, substitutions, functions and wrappers inside one another.
 const MAX_DEPTH: usize = 48;
+const MAX_PARSED_DEPTH: usize = 100;
 
-pub fn translate(command: &str, context: &Context) -> Prediction {
-    let mut shell = Shell::new(context);
+pub fn translate(command: &str, dialect: Dialect, context: &Context) -> Prediction {
+    let mut shell = Shell::new(dialect, context);
     let Some(script) = shell.parse(command) else {
         return Prediction::opaque();
     };
@@ -50,7 +54,7 @@ pub fn translate(command: &str, context: &Context) -> Prediction {
     shell.list(&script);
     let mut prediction = shell.prediction;
     prediction.opaque |= shell.has_guessed_path && !prediction.is_read_only();
-    shell.unset.add_worst_case(command, context, &mut prediction);
+    shell.unset.add_worst_case(command, dialect, context, &mut prediction);
     let is_one_program = shell.programs_run == 1
         && matches!(&script.stmts[..], [only] if matches!(only.command, Command::Simple(_)))
         && prediction.effects.is_empty()
@@ -71,6 +75,7 @@ pub fn translate_patch(patch: &str, context: &Context) -> Prediction {
 
 struct Shell<'a> {
     context: &'a Context<'a>,
+    dialect: Dialect,
     reader: Reader<'a>,
     prediction: Prediction,
     /// The text that the spans of the statements being followed point into.
@@ -85,9 +90,11 @@ struct Shell<'a> {
     doubts: usize,
     /// Inside a condition, where `set -e` does not apply.
     is_tested: bool,
+    /// The input comes from an earlier stage of a pipeline.
+    is_piped: bool,
     /// Output may differ from the model's, for instance in the order of a glob's matches.
     output_is_inexact: bool,
-    /// A path came from a variable that may have another value for the command than for the hook.
+    /// A path depends on something that may differ between the hook and the command's own shell.
     has_guessed_path: bool,
     /// The status of the present command's last substitution.
     substitution_status: state::Status,
@@ -100,9 +107,10 @@ struct Shell<'a> {
 }
 
 impl<'a> Shell<'a> {
-    fn new(context: &'a Context<'a>) -> Self {
+    fn new(dialect: Dialect, context: &'a Context<'a>) -> Self {
         Self {
             context,
+            dialect,
             reader: Reader::new(context.disk),
             prediction: Prediction::default(),
             source: Rc::default(),
@@ -112,6 +120,7 @@ impl<'a> Shell<'a> {
             locks: Vec::new(),
             doubts: 0,
             is_tested: false,
+            is_piped: false,
             output_is_inexact: false,
             has_guessed_path: false,
             substitution_status: state::Status::Success,
@@ -127,7 +136,13 @@ impl<'a> Shell<'a> {
         if !size::is_reasonable(text) || text.contains('\0') || !self.reader.affords(text.len()) {
             return None;
         }
-        let parsed = Parser::with_fuel(text, MAX_STEPS).parse();
+        let (text, dialect) = match self.dialect {
+            Dialect::Bash => (text.into(), ShellDialect::Bash),
+            Dialect::Zsh => (zsh::for_parser(text), ShellDialect::Zsh),
+        };
+        let profile = ShellProfile::native(dialect);
+        let parsed =
+            Parser::with_limits_and_profile(&text, MAX_PARSED_DEPTH, MAX_STEPS, profile).parse();
         parsed.is_ok().then_some(parsed.file.body)
     }
 

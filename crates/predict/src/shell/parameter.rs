@@ -8,7 +8,7 @@ use shuck_ast::{
 use super::arg::Arg;
 use super::expand::{Piece, push_value};
 use super::state::PARAMETERS;
-use super::{Shell, glob, slice};
+use super::{Shell, glob, slice, zsh};
 
 /// Trimming tries every start or end of a value, which is only cheap for a short one.
 const MAX_TRIMMED_BYTES: usize = 1024;
@@ -16,6 +16,7 @@ const MAX_TRIMMED_BYTES: usize = 1024;
 impl Shell<'_> {
     /// A variable's values: none if it is unset, and one that is unknown if nothing is known.
     fn lookup(&mut self, name: &str, subscript: Option<&str>) -> Vec<Arg> {
+        let counts_from_one = self.is_zsh() && subscript.is_some();
         let (name, subscript) = match (name, name.parse::<usize>()) {
             ("@" | "*", _) => (PARAMETERS, Some(name.to_owned())),
             (_, Ok(position @ 1..)) => (PARAMETERS, Some((position - 1).to_string())),
@@ -30,19 +31,20 @@ impl Shell<'_> {
             self.reader.affords(values.iter().map(|value| value.text.len() + 32).sum())
         });
         let Some(values) = values else { return vec![Arg::unknown()] };
-        match subscript.as_deref().unwrap_or("0") {
+        // A bare name is the whole array in zsh, and its first value in bash.
+        match subscript.as_deref().unwrap_or(if self.is_zsh() { "@" } else { "0" }) {
             "@" => values.to_vec(),
-            "*" if self.state.scope.values("IFS").is_none() => {
-                let mut joined = Arg::new("");
-                for (index, value) in values.iter().enumerate() {
-                    joined.push(&Arg::new(if index > 0 { " " } else { "" }));
-                    joined.push(value);
-                }
-                vec![joined]
-            }
+            "*" if self.is_zsh() => values.to_vec(),
+            "*" => vec![self.joined(values)],
+            // One value may be text, of which zsh picks a character.
+            _ if counts_from_one && values.len() == 1 => vec![Arg::unknown()],
             // An unknown value may stand for several, which shifts all that follow.
-            index => match index.parse::<usize>() {
-                Ok(index) if values.iter().take(index).all(|value| value.is_known) => {
+            index => match index
+                .parse::<usize>()
+                .ok()
+                .and_then(|index| index.checked_sub(counts_from_one.into()))
+            {
+                Some(index) if values.iter().take(index).all(|value| value.is_known) => {
                     values.get(index).cloned().into_iter().collect()
                 }
                 _ => vec![Arg::unknown()],
@@ -50,19 +52,54 @@ impl Shell<'_> {
         }
     }
 
-    pub fn variable(&mut self, name: &str, is_quoted: bool, pieces: &mut Vec<Piece>) {
-        push_values(&self.lookup(name, None), name == "@", is_quoted, pieces);
+    /// Several values as one word.
+    fn joined(&self, values: &[Arg]) -> Arg {
+        if values.len() > 1 && self.state.scope.values("IFS").is_some() {
+            return Arg::unknown();
+        }
+        let mut joined = Arg::new("");
+        for (index, value) in values.iter().enumerate() {
+            joined.push(&Arg::new(if index > 0 { " " } else { "" }));
+            joined.push(value);
+        }
+        joined
+    }
+
+    /// `is_list` is for `$@` and `${name[@]}`, whose values stay apart even in quotes.
+    fn push_values(&self, values: &[Arg], is_list: bool, is_quoted: bool, pieces: &mut Vec<Piece>) {
+        if is_quoted && !is_list {
+            return push_value(pieces, &self.joined(values), true);
+        }
+        for (index, value) in values.iter().enumerate() {
+            pieces.extend((index > 0).then_some(Piece::Gap));
+            let stays_whole = !self.splits_variables() && !value.text.is_empty();
+            push_value(pieces, value, is_quoted || stays_whole);
+        }
+    }
+
+    pub fn variable(&mut self, name: &str, span: Span, is_quoted: bool, pieces: &mut Vec<Piece>) {
+        if self.variable_goes_on(name, span) {
+            return pieces.push(Piece::Unknown);
+        }
+        let values = self.lookup(name, None);
+        self.push_values(&values, name == "@", is_quoted, pieces);
     }
 
     pub fn parameter(&mut self, it: &ParameterExpansion, is_quoted: bool, pieces: &mut Vec<Piece>) {
         use BourneParameterExpansion::{Access, Operation};
+        let source = self.source.clone();
+        if let Some(name) = zsh::split_variable(&source, it).filter(|_| self.is_zsh() && !is_quoted)
+        {
+            let values = self.lookup(name, None);
+            return push_value(pieces, &self.joined(&values), false);
+        }
         match &it.syntax {
             ParameterExpansionSyntax::Bourne(Access { reference }) => {
                 self.unknown_expansion(it.span);
-                let source = self.source.clone();
                 let subscript = reference.subscript.as_ref().map(|it| it.text.slice(&source));
                 let is_list = reference.name == "@" || subscript == Some("@");
-                push_values(&self.lookup(&reference.name, subscript), is_list, is_quoted, pieces);
+                let values = self.lookup(&reference.name, subscript);
+                self.push_values(&values, is_list, is_quoted, pieces);
             }
             ParameterExpansionSyntax::Bourne(Operation {
                 reference,
@@ -92,7 +129,11 @@ impl Shell<'_> {
             self.unset.rule_out(&reference.name);
         }
         let values = self.lookup(&reference.name, None);
-        let value = values.first().map_or(Some(""), Arg::known)?;
+        let value = match &values[..] {
+            [] => "",
+            [only] => only.known()?,
+            _ => return None,
+        };
         let is_missing = values.is_empty() || (counts_empty && value.is_empty());
         if let Some(operand) = operand {
             self.skip(|shell| shell.expand_one(operand));
@@ -140,7 +181,7 @@ impl Shell<'_> {
             }
             _ => return None,
         };
-        push_value(pieces, &Arg::new(result), is_quoted);
+        self.push_values(&[Arg::new(result)], false, is_quoted, pieces);
         Some(())
     }
 
@@ -152,7 +193,9 @@ impl Shell<'_> {
             ["$(", "<(", ">(", "=(", "`", "${ ", "${|", "@P"].iter().any(|start| {
                 raw.match_indices(start).any(|(at, _)| !(at == 0 && raw.starts_with("$((")))
             });
-        if runs_a_command {
+        // In zsh, a qualifier or a flag in parentheses can hold code too.
+        let may_hold_code = self.is_zsh() && raw.contains('(') && !raw.contains("((");
+        if runs_a_command || (may_hold_code && raw.contains(['e', '+'])) {
             self.opaque();
         }
         if raw.contains('=') || raw.contains("++") || raw.contains("--") {
@@ -168,16 +211,6 @@ impl Shell<'_> {
 fn assigned_names(raw: &str) -> impl Iterator<Item = &str> {
     let words = raw.split(|c: char| !(c.is_ascii_alphanumeric() || c == '_' || c == '$'));
     words.filter(|word| word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_'))
-}
-
-fn push_values(values: &[Arg], is_list: bool, is_quoted: bool, pieces: &mut Vec<Piece>) {
-    if values.is_empty() && !is_list {
-        push_value(pieces, &Arg::new(""), is_quoted);
-    }
-    for (index, value) in values.iter().enumerate() {
-        pieces.extend((index > 0).then_some(Piece::Gap));
-        push_value(pieces, value, is_quoted);
-    }
 }
 
 fn trim(value: &str, pattern: &str, from_start: bool, longest: bool) -> Option<String> {

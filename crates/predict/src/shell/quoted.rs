@@ -65,7 +65,9 @@ impl Shell<'_> {
             pieces.push(Piece::Quoted(strip_tabs(unescape(text, DOCUMENT_ESCAPES), index == 0)));
             let Some(part) = expansions.get(index) else { break };
             match &part.kind {
-                HeredocBodyPart::Variable(name) => self.variable(name, true, &mut pieces),
+                HeredocBodyPart::Variable(name) => {
+                    self.variable(name, part.span, true, &mut pieces)
+                }
                 HeredocBodyPart::Parameter(it) => self.parameter(it, true, &mut pieces),
                 HeredocBodyPart::CommandSubstitution { .. } => {
                     let value = self.substitution(slice(&source, part.span), false);

@@ -32,15 +32,31 @@ struct OpenFile {
     kept: Content,
 }
 
+pub fn redirects_stdin(redirect: &Redirect) -> bool {
+    is_input(redirect) && redirect.fd.unwrap_or(0) == 0
+}
+
+pub fn redirects_stdout(redirect: &Redirect) -> bool {
+    !is_input(redirect) && redirect.fd.unwrap_or(1) == 1
+}
+
+fn is_input(redirect: &Redirect) -> bool {
+    use RedirectKind::{Append, Clobber, DupOutput, Output, OutputBoth};
+    !matches!(redirect.kind, Output | Clobber | Append | DupOutput | OutputBoth)
+}
+
 impl Shell<'_> {
     pub fn write_to(&mut self, sink: Sink, content: Content) {
         let Some(stream) = sink.and_then(|index| self.state.streams.get_mut(index)) else { return };
-        stream.content = mem::replace(&mut stream.content, Content::Unknown).followed_by(content);
+        let written = mem::replace(&mut stream.content, Content::Unknown);
+        stream.content = written.followed_by(content.clone());
+        let copy_to = stream.copy_to;
         if let Some(path) = &stream.file
             && self.state.files.kind(path, self.context.disk) == Some(FileKind::File)
         {
             self.state.files.write(path, Content::Unknown);
         }
+        self.write_to(copy_to, content);
     }
 
     /// Something may read the input and write to the outputs without being followed.
@@ -61,6 +77,9 @@ impl Shell<'_> {
     ) -> Outcome {
         if redirects.is_empty() {
             return body(self);
+        }
+        if redirects.iter().any(|redirect| self.is_number_range(redirect)) {
+            return self.unsettle();
         }
         let (mut frame, since) = (Frame::default(), self.jumps.len());
         let mut outcome = if self.open_all(redirects, &mut frame) {
@@ -135,32 +154,44 @@ impl Shell<'_> {
             self.connect_input(redirect, content, frame);
             return Ok(());
         }
-        let target = match &self.expand_all(std::slice::from_ref(word))[..] {
-            [only] => only.clone(),
-            several if several.iter().all(|arg| arg.is_known) => return Err(Stop::Fails),
-            _ => Arg::unknown(),
-        };
+        let targets = self.expand_all(std::slice::from_ref(word)).map_err(|_| Stop::Unknown)?;
+        match &targets[..] {
+            [only] => self.open_target(redirect, only, frame),
+            several if !several.iter().all(|arg| arg.is_known) => {
+                self.open_target(redirect, &Arg::unknown(), frame)
+            }
+            [_, ..] if self.is_zsh() => {
+                targets.iter().try_for_each(|target| self.open_target(redirect, target, frame))
+            }
+            _ => Err(Stop::Fails),
+        }
+    }
+
+    fn open_target(&mut self, redirect: &Redirect, target: &Arg, frame: &mut Frame) -> Attempt {
         match redirect.kind {
             RedirectKind::DupInput => self.connect_input(redirect, Content::Unknown, frame),
             RedirectKind::Input => {
-                let (content, status) = self.read_file(&target);
-                if status == Status::Failure && self.follow(&target)?.kind.is_none() {
+                let (content, status) = self.read_file(target);
+                if status == Status::Failure && self.follow(target)?.kind.is_none() {
                     return Err(Stop::Fails);
                 }
                 self.connect_input(redirect, content, frame);
-                frame.input_file = self.follow(&target).ok().map(|place| place.path);
+                frame.input_file = self.follow(target).ok().map(|place| place.path);
             }
             RedirectKind::ReadWrite => {
                 self.connect_input(redirect, Content::Unknown, frame);
-                self.write_file(&target, Content::Unknown, Change::Edit)?;
+                self.write_file(target, Content::Unknown, Change::Edit)?;
             }
-            _ => return self.open_output(redirect, &target, frame),
+            _ => return self.open_output(redirect, target, frame),
         }
         Ok(())
     }
 
     fn connect_input(&mut self, redirect: &Redirect, content: Content, frame: &mut Frame) {
         if redirect.fd.unwrap_or(0) == 0 && redirect.fd_var.is_none() {
+            // zsh reads each of several inputs in turn.
+            let is_further = self.is_zsh() && frame.stdin.is_some();
+            let content = if is_further { Content::Unknown } else { content };
             let outer = mem::replace(&mut self.state.stdin, content);
             frame.stdin.get_or_insert(outer);
             frame.input_file = None;
@@ -187,12 +218,15 @@ impl Shell<'_> {
         let both =
             redirect.kind == RedirectKind::OutputBoth || (is_duplicate && descriptor.is_none());
         let fd = if redirect.fd_var.is_some() { -1 } else { redirect.fd.unwrap_or(1) };
-        let scope = &mut self.state.scope;
+        let is_new = descriptor.is_none();
         if fd == 1 {
-            frame.stdout.get_or_insert(mem::replace(&mut scope.stdout, sink));
+            let sink = self.added_to(frame.stdout.and(self.state.scope.stdout), sink, is_new);
+            frame.stdout.get_or_insert(mem::replace(&mut self.state.scope.stdout, sink));
         }
         if fd == 2 || both {
-            frame.stderr.get_or_insert(mem::replace(&mut scope.stderr, sink));
+            let earlier = frame.stderr.and(self.state.scope.stderr);
+            let sink = self.added_to(earlier, sink, is_new && !both);
+            frame.stderr.get_or_insert(mem::replace(&mut self.state.scope.stderr, sink));
         }
         // Other descriptors are not followed, so anything may be written through them.
         if fd != 1 && fd != 2 {
@@ -201,12 +235,34 @@ impl Shell<'_> {
         opened.map(drop)
     }
 
+    /// Where output goes that the same command has already redirected to `earlier`. zsh writes to
+    /// both. `is_new` says that nothing else writes to `sink`.
+    fn added_to(&mut self, earlier: Sink, sink: Sink, is_new: bool) -> Sink {
+        if !self.is_zsh() || earlier.is_none() {
+            return sink;
+        }
+        match sink.and_then(|index| self.state.streams.get_mut(index)) {
+            Some(stream) if is_new => stream.copy_to = earlier,
+            Some(_) => {
+                [earlier, sink].into_iter().for_each(|it| self.write_to(it, Content::Unknown))
+            }
+            None => return earlier,
+        }
+        sink
+    }
+
     fn open_file(&mut self, kind: RedirectKind, target: &Arg, frame: &mut Frame) -> Attempt<Sink> {
         let Some(place) = self.writable_file(target)? else { return Ok(None) };
         let appends = kind == RedirectKind::Append;
+        // With settings that are not known, `noclobber` may be among them.
+        self.prediction.opaque |= self.state.scope.settings.globs_are_unknown;
         let refuses = self.state.scope.settings.noclobber && kind != RedirectKind::Clobber;
         if refuses && !appends && place.kind.is_some() {
             return Err(Stop::Fails);
+        }
+        // zsh refuses to create the file for `>>`, but not for `>>|`.
+        if refuses && appends && place.kind.is_none() && self.is_zsh() {
+            return Err(Stop::Unknown);
         }
         let kept = match place.kind {
             Some(_) if appends => self.state.files.content(&place.path),
@@ -219,7 +275,11 @@ impl Shell<'_> {
         }
         let effect = self.prediction.effects.len();
         self.record(&path, if appends { Change::Append(None) } else { Change::Replace(None) });
-        self.state.streams.push(Stream { content: Content::empty(), file: Some(path.clone()) });
+        self.state.streams.push(Stream {
+            content: Content::empty(),
+            file: Some(path.clone()),
+            copy_to: None,
+        });
         frame.files.push(OpenFile { path, effect, kept });
         Ok(Some(self.state.streams.len() - 1))
     }

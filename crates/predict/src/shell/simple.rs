@@ -4,31 +4,30 @@ use std::mem;
 
 use shuck_ast::{
     ArrayElem, ArrayKind, Assignment, AssignmentValue, DeclClause, DeclOperand, Redirect,
-    RedirectKind, SimpleCommand,
+    SimpleCommand,
 };
 
 use super::arg::Arg;
 use super::content::Content;
+use super::expand::NoMatch;
 use super::programs::{self, Exit};
+use super::redirect::redirects_stdin;
 use super::state::{Function, JumpKind, Outcome, PARAMETERS, Status};
 use super::{Shell, is_among, slice};
 
 const ARGS_PER_STEP: usize = 32;
+const ZSH_BUILTINS: &str =
+    "echo print printf cd pushd test [ : true false set eval source . read pwd";
 
 impl Shell<'_> {
     pub fn simple(&mut self, command: &SimpleCommand, redirects: &[Redirect]) -> Outcome {
         self.substitution_status = Status::Success;
-        let args = self.command_line(command);
+        let args = match self.command_line(command) {
+            Ok(args) => args,
+            Err(NoMatch) => return self.without_match(command, redirects),
+        };
         if args.is_empty() {
-            command.assignments.iter().for_each(|assignment| self.assignment(assignment));
-            let status = self.substitution_status;
-            return self.redirected(redirects, |shell| {
-                // `$(<file)` prints the file, and zsh prints it or copies its input anywhere.
-                if redirects.iter().any(|redirect| redirect.kind == RedirectKind::Input) {
-                    shell.write_to(shell.state.scope.stdout, Content::Unknown);
-                }
-                shell.outcome(status)
-            });
+            return self.without_program(command, redirects);
         }
         if matches!(&args[..], [only] if only.is("exec")) {
             return self.redirect_for_good(redirects);
@@ -37,7 +36,7 @@ impl Shell<'_> {
             let hidden = shell.state.scope.hidden.len();
             for assignment in &command.assignments {
                 shell.hide(&assignment.target.name);
-                shell.assignment(assignment);
+                let _ = shell.assignment(assignment);
                 shell.state.scope.export(&assignment.target.name);
             }
             let cwd = shell.state.scope.cwd.clone();
@@ -55,11 +54,56 @@ impl Shell<'_> {
         })
     }
 
-    fn command_line(&mut self, command: &SimpleCommand) -> Vec<Arg> {
-        if slice(&self.source, command.name.span).is_empty() && command.args.is_empty() {
-            return Vec::new();
+    fn without_program(&mut self, command: &SimpleCommand, redirects: &[Redirect]) -> Outcome {
+        if command.assignments.iter().try_for_each(|it| self.assignment(it)).is_err() {
+            return self.abort();
         }
-        let mut args = self.expand_all(std::slice::from_ref(&command.name));
+        let status = self.substitution_status;
+        let has_input = redirects.iter().any(redirects_stdin);
+        self.redirected(redirects, |shell| {
+            if shell.is_zsh() && command.assignments.is_empty() && (has_input || shell.is_piped) {
+                // For redirections alone, zsh runs `cat`.
+                let input = shell.take_stdin();
+                shell.write_to(shell.state.scope.stdout, input);
+            } else if has_input {
+                // `$(<file)` prints the file.
+                shell.write_to(shell.state.scope.stdout, Content::Unknown);
+            }
+            shell.outcome(status)
+        })
+    }
+
+    /// zsh does not run a command with a pattern that matches nothing, unless the user's options
+    /// say so. A program fails, and a builtin or function ends the shell.
+    fn without_match(&mut self, command: &SimpleCommand, redirects: &[Redirect]) -> Outcome {
+        self.skip(|shell| {
+            shell.state.scope.settings.no_nomatch = true;
+            shell.simple(command, redirects);
+            shell.state.scope.settings.no_nomatch = false;
+        });
+        let name = slice(&self.source, command.name.span);
+        if is_among(name, ZSH_BUILTINS) || self.state.scope.functions.contains_key(name) {
+            return self.abort();
+        }
+        self.write_to(self.state.scope.stderr, Content::Unknown);
+        self.outcome(Status::Failure)
+    }
+
+    fn command_line(&mut self, command: &SimpleCommand) -> Result<Vec<Arg>, NoMatch> {
+        if !(self.is_zsh() && slice(&self.source, command.name.span) == "noglob") {
+            return self.words(command);
+        }
+        let noglob = mem::replace(&mut self.state.scope.settings.noglob, true);
+        let words = self.words(command);
+        self.state.scope.settings.noglob = noglob;
+        words
+    }
+
+    fn words(&mut self, command: &SimpleCommand) -> Result<Vec<Arg>, NoMatch> {
+        if slice(&self.source, command.name.span).is_empty() && command.args.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut args = self.expand_all(std::slice::from_ref(&command.name))?;
         // Listing folders is the dearest part of most commands, and is of no use to these.
         let name = args.first().and_then(Arg::known);
         let skips_globs = name.is_some_and(|name| {
@@ -68,9 +112,9 @@ impl Shell<'_> {
         if skips_globs {
             command.args.iter().for_each(|word| drop(self.expand_one(word)));
         } else {
-            args.extend(self.expand_all(&command.args));
+            args.extend(self.expand_all(&command.args)?);
         }
-        args
+        Ok(args)
     }
 
     fn call(&mut self, args: &[Arg]) -> Status {
@@ -138,19 +182,23 @@ impl Shell<'_> {
         if changes_what_programs_do(name) && !(is_inert && name.ends_with("PAGER")) {
             self.prediction.opaque = true;
         }
+        // zsh refuses this name, which scripts written for bash often use.
+        self.prediction.opaque |= self.is_zsh() && name == "status";
         self.state.scope.settings.globs_are_unknown |= name == "GLOBIGNORE";
         self.unset.note_set(name);
         self.state.scope.set(name, values);
     }
 
-    fn assignment(&mut self, assignment: &Assignment) {
+    fn assignment(&mut self, assignment: &Assignment) -> Result<(), NoMatch> {
         let name = assignment.target.name.as_str();
         let old = self.state.scope.values(name).map_or(vec![Arg::unknown()], Vec::from);
         let mut values = if assignment.append { old } else { Vec::new() };
         match &assignment.value {
             AssignmentValue::Scalar(word) => {
                 let value = self.expand_one(word);
-                match values.first_mut() {
+                // zsh adds a value to an array, where bash extends the first.
+                let is_zsh_array = self.is_zsh() && values.len() > 1;
+                match values.first_mut().filter(|_| !is_zsh_array) {
                     Some(first) => first.push(&value),
                     None => values.push(value),
                 }
@@ -159,7 +207,7 @@ impl Shell<'_> {
                 for element in &array.elements {
                     match element {
                         ArrayElem::Sequential(item) if array.kind != ArrayKind::Associative => {
-                            values.extend(self.expand_all(std::slice::from_ref(&item.word)));
+                            values.extend(self.expand_all(std::slice::from_ref(&item.word))?);
                         }
                         _ => values = vec![self.unknown_expansion(array.span)],
                     }
@@ -170,6 +218,7 @@ impl Shell<'_> {
             values = vec![self.unknown_expansion(assignment.target.span)];
         }
         self.assign(name, values);
+        Ok(())
     }
 
     /// `export`, `local`, `declare` and their kin.
@@ -204,7 +253,11 @@ impl Shell<'_> {
                 self.hide(name);
             }
             match operand {
-                DeclOperand::Assignment(assignment) => self.assignment(assignment),
+                DeclOperand::Assignment(assignment) => {
+                    if self.assignment(assignment).is_err() {
+                        return self.abort();
+                    }
+                }
                 _ if is_local => self.assign(name, Vec::new()),
                 _ => {}
             }

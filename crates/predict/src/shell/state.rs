@@ -73,6 +73,9 @@ pub struct Settings {
     pub dotglob: bool,
     pub nullglob: bool,
     pub globstar: bool,
+    /// zsh's options of these names, which make it more like bash.
+    pub no_nomatch: bool,
+    pub sh_word_split: bool,
     /// Some other setting changes what a glob matches.
     pub globs_are_unknown: bool,
 }
@@ -187,6 +190,8 @@ impl Scope {
 pub struct Stream {
     pub content: Content,
     pub file: Option<Rc<Path>>,
+    /// An earlier stream that gets the same content, as with zsh's `> a > b`.
+    pub copy_to: Sink,
 }
 
 #[derive(Clone)]
@@ -285,6 +290,8 @@ pub enum JumpKind {
     Continue(usize),
     Return,
     Exit,
+    /// An error after which zsh drops the rest of the text that it is running.
+    Abort,
 }
 
 pub struct Jump {

@@ -7,6 +7,8 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
+use unclobber_model::Dialect;
+
 use super::{Shell, is_among};
 use crate::{Change, Context, Effect, Prediction};
 
@@ -59,11 +61,17 @@ impl Unset {
 
     /// Follows the command again with these variables empty, and adds a delete of each vital
     /// folder that it then takes.
-    pub fn add_worst_case(&self, command: &str, context: &Context, prediction: &mut Prediction) {
+    pub fn add_worst_case(
+        &self,
+        command: &str,
+        dialect: Dialect,
+        context: &Context,
+        prediction: &mut Prediction,
+    ) {
         if !self.may_delete || !prediction.opaque || self.names().next().is_none() {
             return;
         }
-        let mut shell = Shell::new(context);
+        let mut shell = Shell::new(dialect, context);
         for name in self.names() {
             shell.state.scope.set(name, Vec::new());
             shell.state.scope.export(name);

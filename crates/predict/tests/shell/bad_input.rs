@@ -3,6 +3,7 @@ use std::fs;
 use fastrand::Rng;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use unclobber_model::Dialect;
 use unclobber_predict::Change;
 
 use crate::generator::Generator;
@@ -32,7 +33,7 @@ fn what_does_not_parse_is_opaque() {
 #[test]
 fn absurd_commands_are_opaque() {
     on_main_stack(|| {
-        let scene = Scene::new();
+        let scenes = [Dialect::Bash, Dialect::Zsh].map(Scene::of);
         let pairs = [
             ("( ", " )"),
             ("{ ", "; }"),
@@ -47,6 +48,9 @@ fn absurd_commands_are_opaque() {
             ("xargs ", ""),
             ("time ", ""),
             ("coproc ", ""),
+            ("repeat 1 ", ""),
+            ("for f (a) ", ""),
+            ("noglob ", ""),
             ("$((", "))"),
             ("\"${a#", "}\""),
             ("f() { ", "; }; f"),
@@ -75,7 +79,8 @@ fn absurd_commands_are_opaque() {
             "for a in {1..999}; do for b in {1..999}; do :; done; done; rm a".to_owned(),
         ]);
         for command in commands {
-            assert!(scene.predict(&command).opaque, "{}", &command[..command.len().min(60)]);
+            let is_opaque = scenes.iter().all(|scene| scene.predict(&command).opaque);
+            assert!(is_opaque, "{}", &command[..command.len().min(60)]);
         }
     });
 }
@@ -172,7 +177,8 @@ proptest! {
     /// These are only translated, and never run.
     #[test]
     fn damaged_commands_never_panic(seed: u64) {
-        let (scene, mut rng) = (Scene::new(), Rng::with_seed(seed));
+        let dialect = if seed.is_multiple_of(2) { Dialect::Bash } else { Dialect::Zsh };
+        let (scene, mut rng) = (Scene::of(dialect), Rng::with_seed(seed));
         for _ in 0..100 {
             let mut command = Generator(rng.fork()).script();
             for _ in 0..rng.usize(1..5) {

@@ -1,8 +1,9 @@
-//! Predictions against what bash, GNU's tools and git really do in a scratch folder.
+//! Predictions against what bash, zsh, GNU's tools and git really do in a scratch folder.
 
 use std::process::{Command, Stdio};
 
 use fastrand::Rng;
+use unclobber_model::Dialect::{self, Bash, Zsh};
 use unclobber_predict::{Change, GitAction, Prediction};
 
 use crate::generator::Generator;
@@ -14,9 +15,14 @@ fn cases() -> u64 {
     std::env::var("SHELL_CASES").map_or(200, |count| count.parse().unwrap())
 }
 
+fn program(scene: &Scene) -> &'static str {
+    if scene.dialect == Zsh { "zsh" } else { "bash" }
+}
+
 fn run(scene: &Scene, command: &str) {
-    Command::new("bash")
-        .args(["-c", command])
+    Command::new(program(scene))
+        // zsh does not wait for the redirections of its very last command.
+        .args(["-c", &format!("{command}\ntrue")])
         .current_dir(&scene.cwd)
         .env_clear()
         .envs([("PATH", "/usr/bin:/bin"), ("LC_ALL", "C"), ("GIT_CONFIG_NOSYSTEM", "1")])
@@ -35,8 +41,8 @@ struct Trial {
 
 /// Runs a command and compares. Of an opaque one, only the listed effects are compared, and only
 /// if they are `sure` to happen.
-fn try_out(command: &str, sure: bool) -> Trial {
-    let scene = Scene::new();
+fn try_out(dialect: Dialect, command: &str, sure: bool) -> Trial {
+    let scene = Scene::of(dialect);
     let (prediction, before) = (scene.predict(command), Tree::read(&scene.root));
     if prediction.opaque && !sure {
         return Trial { prediction, fault: None };
@@ -61,8 +67,9 @@ fn try_out(command: &str, sure: bool) -> Trial {
     }));
     let touched = prediction.is_read_only() && before.stamps != real.stamps;
     let fault = fault.or(touched.then(|| "something was touched".to_owned()));
-    let fault =
-        fault.map(|fault| format!("{command}\n  {:?}\n  {fault}\n", scene.spell(&prediction)));
+    let fault = fault.map(|fault| {
+        format!("{dialect:?}: {command}\n  {:?}\n  {fault}\n", scene.spell(&prediction))
+    });
     Trial { prediction, fault }
 }
 
@@ -85,14 +92,18 @@ fn assert_all_hold(trials: impl Iterator<Item = Trial>, percent_exact: usize) {
 
 #[test]
 fn generated_commands_do_what_is_predicted() {
-    let commands = (0..cases()).map(|seed| Generator(Rng::with_seed(seed)).writer());
-    assert_all_hold(commands.map(|it| try_out(&format!("v=a; {it}"), true)), 40);
+    for dialect in [Bash, Zsh] {
+        let commands = (0..cases()).map(|seed| Generator(Rng::with_seed(seed)).writer());
+        assert_all_hold(commands.map(|it| try_out(dialect, &format!("v=a; {it}"), true)), 40);
+    }
 }
 
 #[test]
 fn generated_scripts_do_what_is_predicted() {
-    let scripts = (0..cases()).map(|seed| Generator(Rng::with_seed(!seed)).script());
-    assert_all_hold(scripts.map(|script| try_out(&format!("v=a; {script}"), false)), 50);
+    for dialect in [Bash, Zsh] {
+        let scripts = (0..cases()).map(|seed| Generator(Rng::with_seed(!seed)).script());
+        assert_all_hold(scripts.map(|it| try_out(dialect, &format!("v=a; {it}"), false)), 50);
+    }
 }
 
 #[test]
@@ -144,12 +155,76 @@ fn listed_commands_do_what_is_predicted() {
         "perl -pi.old -e 's/e/E/' a",
         "bash -e -c 'false; rm a'; rm b",
     ];
-    assert_all_hold(commands.into_iter().map(|command| try_out(command, true)), 80);
+    for dialect in [Bash, Zsh] {
+        assert_all_hold(commands.into_iter().map(|command| try_out(dialect, command, true)), 80);
+    }
 }
 
 #[test]
-fn generated_words_expand_as_in_bash() {
-    let scene = Scene::new();
+fn commands_on_which_the_shells_differ_do_what_is_predicted() {
+    let commands = [
+        "f='two words'; rm $f",
+        "f='a b'; rm $f; rm ${f% *}.x $(echo d/x.txt d/y.png)",
+        "p='d/*'; rm -r $p $(echo \"$p\")",
+        "rm **/*.txt",
+        "echo d/**/ d/** **/sub > n",
+        "rm a none*; rm b",
+        "rm none* || rm b",
+        "cat none* > a",
+        "echo none* > a; rm b",
+        "for f in none*; do rm a; done; rm b",
+        "f() { rm a; }; f none*; rm b",
+        "l=(none*); rm b",
+        "(echo none*; rm a); eval 'echo none*; rm b'; rm la",
+        "echo x >! a",
+        "echo '>!' \">>|\" >!a; echo y >>! b; echo z &>! n",
+        "echo x > a >> b > /dev/null",
+        "{ echo x; echo y >&2; } > a > b 2>&1",
+        "echo x > [ab]; echo y > {n,m}",
+        "echo x > a | cat > n",
+        "cat < a < b > n",
+        "echo x | > a; < b > n; > b",
+        "echo b | read v; echo | cd d; echo \"<$v>\" > n",
+        "l=(a 'b c' ''); l+=d; printf '<%s>' $l \"$l\" ${l[1]} ${l[@]} \"${l[*]}\" x$l > n",
+        "set -- a 'b c'; printf '<%s>' $* $@ \"$*\" $2 > n",
+        "v=d/x.txt; echo $v:h > n; echo \"$v[1]\" > m; echo $v:80 ${v}:h > a",
+        "p='?'; v=ab; case a in $p) rm a;; esac; echo ${v%$p} > n",
+        "echo 'a\\tb' > n; echo - x > m; echo -E 'a\\tb' > a",
+        "printf '<%s>' {a,} of=~ > n; v=2; echo {1..$v} > m; echo =ls > a",
+        "set -f; echo d/* > n",
+        "set -e; v=$(false; echo x); rm a",
+        "shopt -s nullglob; rm a none*",
+        "setopt NULL_GLOB glob_dots; rm -r * none*",
+        "unsetopt nomatch; rm a none*",
+        "setopt shwordsplit; f='a b'; rm $f",
+        "chdir d; rm -f a x.txt",
+        "f='a b'; export f; zsh -c 'touch $f'; bash -c 'rm $f'; rm $f",
+    ];
+    for dialect in [Bash, Zsh] {
+        assert_all_hold(commands.into_iter().map(|command| try_out(dialect, command, true)), 60);
+    }
+    let only_zsh = [
+        "f='a b'; rm ${=f}",
+        "f='a b'; rm $=f",
+        "rm *(.) none*(N)",
+        "rm -r d/*(/) *(@)",
+        "v=d; rm $v/**/*(.D)",
+        "noglob rm a none*",
+        "for f (a b) rm $f",
+        "foreach f (a b) rm $f; end",
+        "echo x >>| a; set -C; echo y >! b",
+    ];
+    assert_all_hold(only_zsh.into_iter().map(|command| try_out(Zsh, command, true)), 50);
+}
+
+#[test]
+fn generated_words_expand_as_in_the_shell() {
+    for dialect in [Bash, Zsh] {
+        assert_words_hold(&Scene::of(dialect));
+    }
+}
+
+fn assert_words_hold(scene: &Scene) {
     let words = (0..cases() * 10).map(|seed| Generator(Rng::with_seed(seed)).word());
     let predicted = words.filter_map(|word| {
         let command = format!("v='p  q'; e=; printf '<%s>' {word}");
@@ -164,7 +239,7 @@ fn generated_words_expand_as_in_bash() {
     assert!(predicted.len() as u64 > cases() * 7, "{} are known", predicted.len());
     let script: String = predicted.iter().map(|(it, _)| format!("{it}; printf '\\0'\n")).collect();
     std::fs::write(scene.root.join("script"), script).unwrap();
-    run(&scene, "bash ../script > ../printed");
+    run(scene, &format!("{} ../script > ../printed", program(scene)));
     let printed = std::fs::read_to_string(scene.root.join("printed")).unwrap();
     let pairs = predicted.iter().zip(printed.split('\0'));
     let wrong: Vec<_> = pairs.filter(|((_, predicted), real)| predicted != real).take(20).collect();

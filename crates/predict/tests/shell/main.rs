@@ -1,4 +1,4 @@
-//! The shell translator, against expectations and against real bash and git.
+//! The shell translator, against expectations and against real bash, zsh and git.
 
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking, in its helpers too")]
 
@@ -16,3 +16,4 @@ mod scene;
 #[cfg(target_os = "linux")]
 mod tree;
 mod writers;
+mod zsh;

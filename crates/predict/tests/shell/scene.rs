@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 use unclobber_base::Env;
 use unclobber_config::Config;
+use unclobber_model::Dialect;
 use unclobber_predict::{Change, Context, Effect, Prediction, RealDisk, shell};
 
 const FILES: &[(&str, &str)] = &[
@@ -26,10 +27,15 @@ pub struct Scene {
     _dir: TempDir,
     pub root: PathBuf,
     pub cwd: PathBuf,
+    pub dialect: Dialect,
 }
 
 impl Scene {
     pub fn new() -> Self {
+        Self::of(Dialect::Bash)
+    }
+
+    pub fn of(dialect: Dialect) -> Self {
         let dir = tempfile::tempdir().unwrap();
         let root = fs::canonicalize(dir.path()).unwrap().join("root");
         let cwd = root.join("project");
@@ -40,7 +46,7 @@ impl Scene {
         }
         symlink("a", cwd.join("la")).unwrap();
         symlink("d", cwd.join("ld")).unwrap();
-        Self { _dir: dir, root, cwd }
+        Self { _dir: dir, root, cwd, dialect }
     }
 
     pub fn predict(&self, command: &str) -> Prediction {
@@ -55,7 +61,7 @@ impl Scene {
             config: &config,
             disk: &RealDisk,
         };
-        shell::translate(command, &context)
+        shell::translate(command, self.dialect, &context)
     }
 
     /// Checks each command's effects, in order, followed by `?` if it is opaque.

@@ -89,9 +89,8 @@ fn enter(shell: &mut Shell, target: &Arg, is_physical: bool) -> Attempt<Status> 
 }
 
 /// zsh takes it for `cd`, and bash does not know it.
-pub fn chdir(shell: &mut Shell, _: &[Arg]) -> Exit {
-    shell.state.scope.enter(None);
-    shell.unknown_program()
+pub fn chdir(shell: &mut Shell, args: &[Arg]) -> Exit {
+    if shell.is_zsh() { cd(shell, args) } else { shell.unknown_program() }
 }
 
 pub fn pushd(shell: &mut Shell, args: &[Arg]) -> Exit {
@@ -149,20 +148,47 @@ pub fn set(shell: &mut Shell, args: &[Arg]) -> Exit {
 
 /// Turns a setting of `set` on or off, and says whether it is a known one.
 pub fn switch(shell: &mut Shell, name: &str, on: bool) -> bool {
-    let settings = &mut shell.state.scope.settings;
-    match name {
+    let (is_zsh, settings) = (shell.is_zsh(), &mut shell.state.scope.settings);
+    // zsh ignores case and underscores in a long name.
+    let name = match is_zsh && name.len() > 1 {
+        true => name.replace('_', "").to_ascii_lowercase(),
+        false => name.to_owned(),
+    };
+    match name.as_str() {
+        "f" if is_zsh => {}
+        "nullglob" if is_zsh => settings.nullglob = on,
+        "globdots" | "dotglob" if is_zsh => settings.dotglob = on,
+        "nomatch" | "nonomatch" if is_zsh => settings.no_nomatch = on != (name == "nomatch"),
+        "shwordsplit" if is_zsh => settings.sh_word_split = on,
         "e" | "errexit" => settings.errexit = on,
         "C" | "noclobber" => settings.noclobber = on,
         "f" | "noglob" => settings.noglob = on,
         "pipefail" => settings.pipefail = on,
         "x" | "v" | "xtrace" | "verbose" => shell.output_is_inexact = true,
         "u" | "nounset" if on => shell.unset.stop_watching(),
-        _ => return is_among(name, "u nounset a allexport E errtrace m monitor H histexpand"),
+        _ => return is_among(&name, "u nounset a allexport E errtrace m monitor H histexpand"),
     }
     true
 }
 
+/// zsh's `setopt`, or with `on` false its `unsetopt`.
+pub fn setopt(shell: &mut Shell, args: &[Arg], on: bool) -> Exit {
+    if !shell.is_zsh() {
+        return Exit::with(Status::Failure);
+    }
+    let is_known =
+        |name: &Arg| name.text.len() > 1 && name.is_known && switch(shell, &name.text, on);
+    if args.iter().all(is_known) {
+        return Exit::with(Status::Success);
+    }
+    shell.state.scope.settings.globs_are_unknown = true;
+    change_settings(shell, args)
+}
+
 pub fn shopt(shell: &mut Shell, args: &[Arg]) -> Exit {
+    if shell.is_zsh() {
+        return Exit::with(Status::Failure);
+    }
     let options = Options::parse("s u q p", args);
     if !options.is_clear() {
         return change_settings(shell, args);

@@ -11,21 +11,23 @@ use crate::shell::writes::last_name;
 const MAX_NUMBERS: i64 = 100_000;
 const MAX_PRINTF_BYTES: usize = 32 << 20;
 
-pub fn echo(_: &mut Shell, args: &[Arg]) -> Exit {
-    let text = all_known(args).and_then(|words| echoed(&words));
+pub fn echo(shell: &mut Shell, args: &[Arg]) -> Exit {
+    let text = all_known(args).and_then(|words| echoed(&words, shell.is_zsh()));
     Exit { status: Status::Success, output: text.map_or(Content::Unknown, Content::of) }
 }
 
-fn echoed(words: &[&str]) -> Option<Vec<u8>> {
+fn echoed(words: &[&str], is_zsh: bool) -> Option<Vec<u8>> {
     let is_option = |word: &&&str| {
         word.strip_prefix('-')
             .is_some_and(|it| !it.is_empty() && it.bytes().all(|b| b"neE".contains(&b)))
     };
     let (options, words) = words.split_at(words.iter().take_while(is_option).count());
+    let words = words.strip_prefix(&["-"]).filter(|_| is_zsh).unwrap_or(words);
     let (options, text) = (options.concat(), words.join(" "));
     let mut bytes = match options.chars().rfind(|letter| "eE".contains(*letter)) {
         Some('e') => unescape(&text, false)?,
-        // zsh and sh read escapes unasked, and bash does not.
+        None if is_zsh => unescape(&text, false)?,
+        // sh reads escapes unasked too, and bash does not.
         None if unescape(&text, false)? != text.as_bytes() => return None,
         _ => text.into_bytes(),
     };

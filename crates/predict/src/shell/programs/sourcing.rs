@@ -9,14 +9,15 @@ use shuck_ast::{BinaryOp, Command, CompoundCommand, Stmt, StmtSeq};
 use super::Exit;
 use crate::shell::arg::{Arg, all_known};
 use crate::shell::content::Content;
-use crate::shell::state::PARAMETERS;
+use crate::shell::state::{JumpKind, PARAMETERS};
 use crate::shell::{Shell, is_among, slice};
 
 const FOLDER_CHANGERS: &str = "cd chdir pushd popd";
 
 pub fn eval(shell: &mut Shell, args: &[Arg]) -> Exit {
     if let Some(words) = all_known(args) {
-        let outcome = shell.script(&words.join(" "));
+        let since = shell.jumps.len();
+        let outcome = shell.script(&words.join(" ")).or(shell.land(since, JumpKind::Abort));
         return Exit::silent(shell.join(outcome));
     }
     if args.iter().any(|arg| mentions_cd(&arg.text)) {

@@ -1,5 +1,7 @@
 //! Every program that is known, by its names. `options` explains how a syntax is written.
 
+use unclobber_model::Dialect::{Bash, Zsh};
+
 use super::Program::{Custom, Filter, Model, Reader, ReaderFor, ReaderUnless, Wrapper};
 use super::{
     Table, apply_patch, archive, builtins, copy, create, download, edit, filters, find, git,
@@ -92,13 +94,14 @@ pub const PROGRAMS: Table = &[
     ("stdbuf", Wrapper("+i= o= e=", 0)),
     ("caffeinate", Wrapper("+d i m s u t=", 0)),
     ("time", Wrapper("+p l v", 0)),
-    ("builtin nohup", Wrapper("+", 0)),
+    ("builtin nohup noglob nocorrect", Wrapper("+", 0)),
     ("timeout gtimeout", Model(wrappers::TIMEOUT, wrappers::timeout)),
     ("setsid", Model("+f|fork w|wait", wrappers::setsid)),
     ("command", Model("+p v V", wrappers::command)),
     ("exec", Model("+", wrappers::exec)),
     ("env", Model("+i|ignore-environment u|unset= C|chdir=", wrappers::env)),
-    ("bash sh zsh dash ksh", Model(wrappers::SHELL, wrappers::shell)),
+    ("bash sh dash ksh", Model(wrappers::SHELL, |shell, it| wrappers::shell(shell, it, Bash))),
+    ("zsh", Model(wrappers::SHELL, |shell, it| wrappers::shell(shell, it, Zsh))),
     ("xargs gxargs", Model(wrappers::XARGS, wrappers::xargs)),
     ("eval", Custom(sourcing::eval)),
     // The shell's own commands.
@@ -113,10 +116,12 @@ pub const PROGRAMS: Table = &[
     ("sleep wait", Custom(builtins::wait)),
     ("set", Custom(builtins::set)),
     ("shopt", Custom(builtins::shopt)),
+    ("setopt", Custom(|shell, args| builtins::setopt(shell, args, true))),
+    ("unsetopt", Custom(|shell, args| builtins::setopt(shell, args, false))),
     ("shift", Custom(builtins::shift)),
     ("unset", Custom(builtins::unset)),
     ("read", Custom(builtins::read)),
     ("source .", Custom(sourcing::source)),
     ("mapfile readarray getopts let", Custom(builtins::assign_named)),
-    ("alias setopt unsetopt emulate enable", Custom(builtins::change_settings)),
+    ("alias emulate enable", Custom(builtins::change_settings)),
 ];

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use unclobber_model::Dialect;
+
 use super::{Exit, builtins};
 use crate::shell::Shell;
 use crate::shell::arg::Arg;
@@ -75,7 +77,7 @@ pub fn env(shell: &mut Shell, options: &Options) -> Exit {
 }
 
 /// `bash -c TEXT`, or a shell that reads known text. A script in a file is opaque.
-pub fn shell(shell: &mut Shell, options: &Options) -> Exit {
+pub fn shell(shell: &mut Shell, options: &Options, dialect: Dialect) -> Exit {
     let (text, parameters) = match &options.operands[..] {
         [text, rest @ ..] if options.has("c") => (text.known().map(str::to_owned), rest),
         [] => {
@@ -90,8 +92,8 @@ pub fn shell(shell: &mut Shell, options: &Options) -> Exit {
         shell.prediction.opaque = true;
         shell.unset.stop_watching();
     }
-    let enclosing = (shell.loops, shell.calls, shell.is_tested);
-    (shell.loops, shell.calls, shell.is_tested) = (0, 0, false);
+    let enclosing = (shell.dialect, shell.loops, shell.calls, shell.is_tested);
+    (shell.dialect, shell.loops, shell.calls, shell.is_tested) = (dialect, 0, 0, false);
     let status = shell.subshell(|shell| {
         let outer = std::mem::take(&mut shell.state.scope);
         let mut variables = Rc::unwrap_or_clone(outer.variables);
@@ -111,7 +113,7 @@ pub fn shell(shell: &mut Shell, options: &Options) -> Exit {
         }
         shell.script(&text)
     });
-    (shell.loops, shell.calls, shell.is_tested) = enclosing;
+    (shell.dialect, shell.loops, shell.calls, shell.is_tested) = enclosing;
     Exit::silent(status)
 }
 
