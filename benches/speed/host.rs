@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::Instant;
 
-use regex_lite::Regex;
+use regex::Regex;
 use serde_json::{Value, json};
 use unclobber_testkit::{BOUNDARY, DRIFT, HEADING, SHRINK, Sandbox, Session, binary};
 

@@ -139,7 +139,7 @@ fn a_project_cannot_widen_its_boundary_or_govern_what_is_outside() {
     let sandbox = Sandbox::new();
     sandbox.repo("other");
     let session = sandbox.session("s");
-    sandbox.write(".unclobber.toml", "paths.locked = ['a']\npaths.scratch = ['*', '../other/']");
+    sandbox.project_config("paths.locked = ['a']\npaths.scratch = ['*', '../other/']");
     session.bash("unclobber lock ../other/a -- touch ../other/a").assert_denied("outside");
     sandbox.write(".unclobber.toml", "boundary.writable = ['~']");
     write(&session, "~/a").assert_denied("error").assert_says("only be set in the user's");

@@ -172,7 +172,7 @@ fn a_stash_may_be_dropped_only_if_its_content_is_elsewhere() {
 #[test]
 fn only_the_user_can_let_home_or_its_history_be_deleted() {
     let sandbox = Sandbox::new();
-    sandbox.write(".unclobber.toml", "levels.discard = 'off'\npaths.scratch = ['*']");
+    sandbox.project_config("levels.discard = 'off'\npaths.scratch = ['*']");
     let session = sandbox.session("s");
     for command in [
         "rm -rf .git",

@@ -1,5 +1,6 @@
 //! Pipe tests of the four guards, on real git repositories.
 
+mod acceptance;
 mod bad_input;
 mod boundary;
 mod discard;

@@ -10,11 +10,7 @@ use crate::hidden;
 
 /// Runs `unclobber` with a terminal for its input.
 fn in_terminal(sandbox: &Sandbox, arguments: &str) -> Outcome {
-    let script = "import os, pty, subprocess, sys; sys.exit(subprocess.call(sys.argv[1:], stdin=pty.openpty()[1]))";
-    Outcome::of(
-        sandbox.command("python3").args(["-c", script, "unclobber"]).args(arguments.split(' ')),
-        "",
-    )
+    sandbox.in_terminal(&arguments.split(' ').collect::<Vec<_>>())
 }
 
 #[test]

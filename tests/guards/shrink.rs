@@ -220,7 +220,7 @@ fn configuration_adds_records_and_scratch_and_sets_levels_and_thresholds() {
     let session = sandbox.session("s");
     session.read("a.md");
     let write = |config: &str, name: &str, content: String| {
-        sandbox.write(".unclobber.toml", config);
+        sandbox.project_config(config);
         session.check("Write", json!({ "file_path": name, "content": content }))
     };
     write("paths.append_only = ['logs/*.md']", "logs/a.md", lines(10).replace("fact1", "fakt1"))

@@ -86,7 +86,7 @@ fn it_names_the_effects_and_the_file_that_decides() {
     let sandbox = Sandbox::new();
     sandbox.commit("notes.md", lines(3));
     sandbox.user_config("levels.shrink = 'off'\nthresholds.shrink_lines = 1");
-    sandbox.write(".unclobber.toml", "levels.shrink = 'ask'");
+    sandbox.project_config("levels.shrink = 'ask'");
     sandbox.write("call.json", format!("\u{FEFF}{}\r\n", write("notes.md", "x\n")));
     let outcome = sandbox.unclobber(&["explain", "call.json"]);
     for text in [

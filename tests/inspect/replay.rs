@@ -248,7 +248,7 @@ fn a_refused_call_changes_nothing_and_a_confirmation_counts() {
 fn todays_settings_decide() {
     let session = Transcript::new();
     session.write("a.md", &lines(30), &rewritten());
-    session.sandbox.write(".unclobber.toml", "levels.unseen = 'warn'");
+    session.sandbox.project_config("levels.unseen = 'warn'");
     session.replay(&[]).assert_success().assert_says("1  would have run with a warning");
     session.sandbox.write(".unclobber.toml", "levels.unsen = 'warn'");
     assert_eq!(session.replay(&[]).assert_says(".unclobber.toml: line 1").code, 1);

@@ -15,8 +15,7 @@ fn in_force(sandbox: &Sandbox, key: &str) -> Value {
 fn each_setting_is_shown_with_its_origin() {
     let sandbox = Sandbox::new();
     sandbox.user_config("paths.scratch = ['a/']\nlevels.shrink = 'ask'\nheadings.protected = []");
-    sandbox.write(
-        ".unclobber.toml",
+    sandbox.project_config(
         "paths.scratch = ['b/']\nlevels.shrink = 'warn'\nthresholds.edit_percent = 5",
     );
     for (key, expected) in [

@@ -195,6 +195,8 @@ fn a_broken_configuration_is_shown_with_its_position() {
     sandbox.write(".unclobber.toml", "[paths]\nscrach = []\n");
     finds(&sandbox, "fail", "~/code/project/.unclobber.toml: line 2, column 1");
     sandbox.write(".unclobber.toml", "levels.shrink = 'off'\n");
+    finds(&sandbox, "warn", ".unclobber.toml is not accepted");
+    sandbox.accept(".unclobber.toml");
     finds(&sandbox, "note", "set to warn or off: shrink");
 }
 

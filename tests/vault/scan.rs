@@ -99,7 +99,9 @@ fn missing_headings_and_unreadable_notes_are_reported_without_failing() {
 fn a_vaults_own_settings_decide_what_may_repeat() {
     let (sandbox, note) = with_note();
     sandbox.write(&note, DAMAGED);
-    sandbox.write(note.with_file_name(".unclobber.toml"), "headings.repeatable = ['Links']");
+    sandbox.accept(
+        sandbox.write(note.with_file_name(".unclobber.toml"), "headings.repeatable = ['Links']"),
+    );
     sandbox
         .unclobber(&["section", "scan", "../../vault"])
         .assert_success()

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use regex_lite::Regex;
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
-use crate::{Level, Patterns, Rule, Thresholds};
+use crate::{Expression, Level, Patterns, Rule, Thresholds};
 
 #[derive(Debug, Default, Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -93,8 +92,8 @@ pub struct UserRule {
     /// The argument to look at; `a.b` for a nested one.
     pub field: String,
     /// A regular expression, found anywhere in the argument.
-    #[serde(deserialize_with = "valid_regex")]
-    pub matches: String,
+    #[schemars(with = "String")]
+    pub matches: Expression,
     #[serde(default)]
     pub decision: Level,
     /// Shown to the agent and to you.
@@ -111,13 +110,6 @@ impl UserRule {
     }
 
     pub fn is_found_in(&self, argument: &str) -> bool {
-        Regex::new(&self.matches).is_ok_and(|regex| regex.is_match(argument))
+        self.matches.is_found_in(argument)
     }
-}
-
-fn valid_regex<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-    let pattern = String::deserialize(deserializer)?;
-    Regex::new(&pattern)
-        .map_err(|error| serde::de::Error::custom(format!("not a regular expression: {error}")))?;
-    Ok(pattern)
 }

@@ -3,8 +3,9 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use unclobber_base::{Env, file, quote, text};
+use unclobber_base::{Digest, Env, file, quote, text};
 
+use crate::loosening::{self, Unaccepted};
 use crate::patterns::expand_folder;
 use crate::{ConfigFile, Copies, Headings, Level, Paths, Patterns, Rule, Thresholds};
 
@@ -76,6 +77,7 @@ pub struct Config {
     env: Env,
     root: Option<PathBuf>,
     layers: Vec<Layer>,
+    unaccepted: Option<Box<Unaccepted>>,
 }
 
 impl Config {
@@ -92,39 +94,51 @@ impl Config {
             },
             ..ConfigFile::default()
         };
-        Self { env: env.clone(), root: None, layers: vec![Layer { origin: Origin::Default, file }] }
+        let layers = vec![Layer { origin: Origin::Default, file }];
+        Self { env: env.clone(), root: None, layers, unaccepted: None }
     }
 
     /// The defaults and the user's file.
     pub fn load_user(env: &Env) -> Result<Self, ConfigError> {
-        let mut config = Self::defaults(env);
-        config.add(Origin::User, env.user_config_file())?;
+        let (mut config, path) = (Self::defaults(env), env.user_config_file());
+        if let Some((_, file)) = load(&path, false)? {
+            config.layers.push(Layer { origin: Origin::User(path), file });
+        }
         Ok(config)
     }
 
-    /// These settings, with those of the project or vault at `root` on top.
+    /// These settings, with those of the project or vault at `root` on top, as far as they loosen
+    /// nothing. See [`Self::accepted`].
     pub fn for_project(&self, root: &Path) -> Result<Self, ConfigError> {
         let mut config = Self { root: Some(root.to_owned()), ..self.clone() };
-        config.add(Origin::Project, root.join(PROJECT_FILE))?;
+        let path = root.join(PROJECT_FILE);
+        let Some((bytes, whole)) = load(&path, true)? else { return Ok(config) };
+        let mut file = whole.clone();
+        let settings = loosening::remove(&mut file, self);
+        config.layers.push(Layer { origin: Origin::Project(path.clone()), file });
+        if !settings.is_empty() {
+            let content = Digest::of(plain_text(&bytes).as_bytes());
+            config.unaccepted = Some(Box::new(Unaccepted { path, content, settings, whole }));
+        }
         Ok(config)
     }
 
-    fn add(&mut self, origin: fn(PathBuf) -> Origin, path: PathBuf) -> Result<(), ConfigError> {
-        let fail = |problem| ConfigError { path: path.clone(), problem };
-        if let Some(bytes) =
-            file::if_present(file::read(&path)).map_err(|error| fail(error.to_string()))?
-        {
-            let origin = origin(path.clone());
-            let file = Self::parse(&bytes, matches!(origin, Origin::Project(_))).map_err(fail)?;
-            self.layers.push(Layer { origin, file });
+    /// The project's file, if parts of it are ignored.
+    pub fn unaccepted(&self) -> Option<&Unaccepted> {
+        self.unaccepted.as_deref()
+    }
+
+    /// These settings with all of the project's file.
+    pub fn accepted(mut self) -> Self {
+        if let Some((file, layer)) = self.unaccepted.take().zip(self.layers.last_mut()) {
+            layer.file = file.whole;
         }
-        Ok(())
+        self
     }
 
     /// Reads a file's content, or says what is wrong with it and where.
     pub fn parse(bytes: &[u8], is_project: bool) -> Result<ConfigFile, String> {
-        // The parser keeps a CR inside a multi-line string, where a shell takes it for text.
-        let text = text::decode(bytes).replace("\r\n", "\n");
+        let text = plain_text(bytes);
         let file: ConfigFile = toml::from_str(&text).map_err(|error| {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
@@ -152,7 +166,11 @@ impl Config {
 
     /// The pattern that puts a resolved path on a list, and where it was set.
     pub fn listed(&self, list: PathList, path: &Path, is_folder: bool) -> Option<(&str, &Origin)> {
-        let is_limit = matches!(list, PathList::Ask | PathList::ReadOnly | PathList::Locked);
+        let project_may_lift = match list {
+            PathList::Ask | PathList::ReadOnly | PathList::Locked => false,
+            PathList::AppendOnly => self.unaccepted.is_none(),
+            PathList::Scratch => true,
+        };
         for layer in self.layers.iter().rev() {
             let is_project = matches!(layer.origin, Origin::Project(_));
             let env = (!is_project).then_some(&self.env);
@@ -160,8 +178,7 @@ impl Config {
             let root = self.root.as_deref().filter(|_| layer.origin != Origin::Default);
             match list.of(&layer.file.paths).decide(path, is_folder, root, env) {
                 Some((pattern, true)) => return Some((pattern, &layer.origin)),
-                // A project cannot lift a limit that the user set.
-                Some((_, false)) if !(is_project && is_limit) => return None,
+                Some((_, false)) if !is_project || project_may_lift => return None,
                 _ => {}
             }
         }
@@ -230,6 +247,19 @@ impl Config {
     }
 }
 
+fn load(path: &Path, is_project: bool) -> Result<Option<(Vec<u8>, ConfigFile)>, ConfigError> {
+    let fail = |problem| ConfigError { path: path.to_owned(), problem };
+    let bytes = file::if_present(file::read(path)).map_err(|error| fail(error.to_string()))?;
+    let Some(bytes) = bytes else { return Ok(None) };
+    let file = Config::parse(&bytes, is_project).map_err(fail)?;
+    Ok(Some((bytes, file)))
+}
+
+/// The parser keeps a CR inside a multi-line string, where a shell takes it for text.
+fn plain_text(bytes: &[u8]) -> String {
+    text::decode(bytes).replace("\r\n", "\n")
+}
+
 /// A cloned repository must not be able to widen its own boundary.
 fn check_project(file: &ConfigFile) -> Result<(), String> {
     let loosens =
@@ -287,7 +317,7 @@ mod tests {
             "paths.read_only = ['!raw/', 'old/']\nlevels.shrink = 'warn'",
         )
         .unwrap();
-        let config = Config::load_user(&env).unwrap().for_project(root).unwrap();
+        let config = Config::load_user(&env).unwrap().for_project(root).unwrap().accepted();
         let listed =
             |name| config.listed(PathList::ReadOnly, &root.join(name), false).map(|found| found.0);
         assert_eq!(
@@ -295,5 +325,43 @@ mod tests {
             [Some("raw/"), Some("old/"), None]
         );
         assert_eq!(config.level(Rule::Shrink).0, Level::Warn);
+    }
+
+    #[test]
+    fn an_unaccepted_file_tightens_and_loosens_nothing() {
+        let dir = tempfile::tempdir().unwrap();
+        let (env, root) = (Env::under(dir.path()), dir.path());
+        let text = "paths.scratch = ['*']\npaths.append_only = ['logs/', '!logs/tmp', '!memory/*']
+            levels = { shrink = 'warn', self = 'deny' }
+            thresholds = { shrink_percent = 90, edit_percent = 5 }
+            headings = { protected = ['Mine'], repeatable = ['Links', 'For future agent'] }";
+        std::fs::write(root.join(PROJECT_FILE), text).unwrap();
+        let describe = |config: &Config| {
+            let is_on = |list, name| config.listed(list, &root.join(name), false).is_some();
+            let records = ["logs/a", "logs/tmp", "memory/2026-01-01.md"];
+            (
+                is_on(PathList::Scratch, "a"),
+                records.map(|name| is_on(PathList::AppendOnly, name)),
+                [Rule::Shrink, Rule::SelfProtection].map(|rule| config.level(rule).0),
+                [config.thresholds().shrink_percent(), config.thresholds().edit_percent()],
+                [config.protected_headings().len(), config.repeatable_headings().len()],
+            )
+        };
+
+        let config = Config::defaults(&env).for_project(root).unwrap();
+        assert_eq!(
+            describe(&config),
+            (false, [true, false, true], [Level::Deny; 2], [10, 5], [5, 1])
+        );
+        assert_eq!(
+            config.unaccepted().unwrap().to_string(),
+            "paths.scratch = [\"*\"], paths.append_only = [\"!logs/tmp\", \"!memory/*\"], \
+             levels.shrink = \"warn\", thresholds.shrink_percent = 90, \
+             headings.protected = [\"Mine\"], headings.repeatable = [\"Links\"]"
+        );
+        assert_eq!(
+            describe(&config.accepted()),
+            (true, [true, false, false], [Level::Warn, Level::Deny], [90, 5], [1, 2])
+        );
     }
 }

@@ -3,6 +3,7 @@
 //! The guards of one event run in parallel, so each piece of state has one writer: the shrink guard
 //! owns what was seen, and the drift guard owns baselines, ownership and copies.
 
+pub mod acceptance;
 pub mod checking;
 mod drift;
 mod hook;

@@ -13,6 +13,7 @@ use unclobber_journal::{Store, StoreError, is_id, mask};
 use unclobber_observe::Repo;
 use unclobber_observe::survey::{Worth, survey};
 
+use crate::acceptance;
 use crate::keeping::{Archive, NotKept};
 use crate::situation::doomed::stash_of;
 
@@ -90,8 +91,23 @@ fn save(archive: &Archive, path: &Path) -> Result<Option<(Version, Digest)>, Con
     Ok(Some((version, Digest::of(stash.as_bytes()))))
 }
 
-/// Records the user's approval. Only call this with proof that it was the user.
+/// Records the user's approval, and says what it means. Only call this with proof that it was the user.
 pub fn allow(
+    store: &Store,
+    env: &Env,
+    project: &Path,
+    named: &Path,
+    always: bool,
+    entry: Entry,
+) -> Result<String, StoreError> {
+    // A broken file has nothing to accept, and the grant is what lets it be mended.
+    match acceptance::pending(named, env, store).ok().flatten() {
+        Some(file) => acceptance::accept(&file, store, entry),
+        None => grant(store, env, project, named, always, entry).map(|grant| describe(&grant)),
+    }
+}
+
+fn grant(
     store: &Store,
     env: &Env,
     project: &Path,

@@ -5,6 +5,7 @@
 //! history/         the journal: an operation for every call that changed anything
 //! copies/          contents, each named by its digest
 //! grants.json      what the user allowed
+//! accepted/        contents of projects' configuration files that the user accepted
 //! confirmed/       contents that may be lost
 //! blocks/          the paths of recent denials, for `confirm ID`
 //! sessions/ live/ seeds/ locks/ heartbeat/    working state, rebuilt when missing
@@ -12,6 +13,7 @@
 //!
 //! Any process may be killed at any point: a file is replaced all at once or grows by whole lines.
 
+mod acceptances;
 pub mod audit;
 mod clock;
 pub mod confirmations;

@@ -98,6 +98,30 @@ impl Sandbox {
         self.write(self.home.join(".config/unclobber/config.toml"), toml)
     }
 
+    /// Writes the project's own configuration, as a user who then accepts it.
+    pub fn project_config(&self, toml: &str) -> PathBuf {
+        self.accept(self.write(".unclobber.toml", toml))
+    }
+
+    /// Accepts the present content of a project's or a vault's `.unclobber.toml`.
+    pub fn accept(&self, file: impl AsRef<Path>) -> PathBuf {
+        let file = self.path(file);
+        let mut config = self.command(binary("unclobber"));
+        let shown = Outcome::of(config.arg("config").current_dir(file.parent().unwrap()), "");
+        // With nothing to accept, `allow` would grant leave to change the file instead.
+        if shown.stdout.contains("unclobber allow") {
+            self.in_terminal(&["allow", file.to_str().unwrap()]).assert_success();
+        }
+        file
+    }
+
+    /// Runs `unclobber` as a person does, with a terminal for its input.
+    pub fn in_terminal(&self, args: &[&str]) -> Outcome {
+        let script = "import pty, subprocess, sys; sys.exit(subprocess.call(sys.argv[1:], stdin=pty.openpty()[1]))";
+        let mut python = self.command("python3");
+        Outcome::of(python.args(["-c", script]).arg(binary("unclobber")).args(args), "")
+    }
+
     /// A program that starts in the project, with a cleared environment and the binaries on PATH.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let inherited = std::env::var_os("PATH").unwrap();

@@ -155,9 +155,9 @@ fn grant(situation: &Situation, payload: &ToolCall, outcome: &Outcome, call: &Ca
         return Ok(Answer::pass());
     };
     let entry = report::entry(Kind::Allow, DriftGuard::NAME, &situation.caller, Some(payload));
-    let grant =
+    let granted =
         permits::allow(&situation.store, &situation.env, &situation.home, path, *always, entry)?;
-    let said = format!("unclobber: the user approved, so {}.", permits::describe(&grant));
+    let said = format!("unclobber: the user approved, so {granted}.");
     Ok(Answer { reason: said.clone(), ..Answer::tell_user(said) })
 }
 

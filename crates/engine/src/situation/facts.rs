@@ -35,7 +35,13 @@ impl Facts for Situation {
         let root = self.project_of(path).unwrap_or_default();
         let load = |root: &PathBuf| {
             let project = (!root.as_os_str().is_empty())
-                .then(|| self.or_note(self.user_config.for_project(root)))
+                .then(|| {
+                    self.or_note(crate::acceptance::project_config(
+                        &self.user_config,
+                        root,
+                        &self.store,
+                    ))
+                })
                 .flatten();
             Rc::new(project.unwrap_or_else(|| self.user_config.clone()))
         };

@@ -1,6 +1,6 @@
 //! Find and replace, as the different servers do it.
 
-use regex_lite::{NoExpand, RegexBuilder};
+use regex::{NoExpand, RegexBuilder};
 
 use super::call::Call;
 
@@ -42,17 +42,20 @@ pub fn replacements(text: &str, call: &Call) -> Option<String> {
             |key, default| item.get(key).as_bool().or(call.get(key).as_bool()).unwrap_or(default);
         let (search, new) = (item.text("search")?, item.text("replace")?);
         let mut pattern = if flag("useRegex", false) {
-            if new.contains('$') {
+            // The server is JavaScript, where these classes hold only ASCII.
+            let has_class =
+                [r"\w", r"\b", r"\d"].iter().any(|it| search.to_lowercase().contains(it));
+            if new.contains('$') || (has_class && !text.is_ascii()) {
                 return None;
             }
             search.to_owned()
         } else if flag("flexibleWhitespace", false) {
-            search.split_whitespace().map(regex_lite::escape).collect::<Vec<_>>().join(r"\s+")
+            search.split_whitespace().map(regex::escape).collect::<Vec<_>>().join(r"\s+")
         } else {
-            regex_lite::escape(search)
+            regex::escape(search)
         };
         if flag("wholeWord", false) {
-            pattern = format!(r"\b(?:{pattern})\b");
+            pattern = format!(r"(?-u:\b)(?:{pattern})(?-u:\b)");
         }
         let regex = RegexBuilder::new(&pattern)
             .case_insensitive(!flag("caseSensitive", true))

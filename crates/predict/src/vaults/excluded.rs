@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use regex_lite::{Regex, RegexBuilder};
+use regex::{Regex, RegexBuilder};
 use serde_json::Value;
 use unclobber_base::path::nfc;
 
@@ -23,7 +23,7 @@ impl Excluded {
             let filter = nfc(filter.as_str().filter(|filter| !filter.is_empty())?);
             let pattern = match filter.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')) {
                 Some(pattern) if !pattern.is_empty() => pattern.to_owned(),
-                _ => format!("^{}", regex_lite::escape(&filter)),
+                _ => format!("^{}", regex::escape(&filter)),
             };
             RegexBuilder::new(&pattern).case_insensitive(true).build().ok()
         };

@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::{Context as _, anyhow, bail};
 use unclobber_base::{file, quote};
 use unclobber_config::Config;
+use unclobber_engine::acceptance::project_config;
 use unclobber_journal::Store;
 use unclobber_journal::lock::Lock;
 use unclobber_markdown::{EditError, Selector};
@@ -82,7 +83,8 @@ pub fn read(path: &Path) -> anyhow::Result<String> {
 /// The user's settings, with those of the vault or repository that holds the path.
 pub fn config_for(path: &Path, context: &Context) -> anyhow::Result<Config> {
     let root = vaults::containing(path, context).or_else(|| Some(Repo::around(path)?.root));
-    Ok(root.map_or_else(|| Ok(context.config.clone()), |root| context.config.for_project(&root))?)
+    let Some(root) = root else { return Ok(context.config.clone()) };
+    Ok(project_config(context.config, &root, &Store::new(context.env))?)
 }
 
 fn lock(path: &Path, context: &Context) -> anyhow::Result<Lock> {

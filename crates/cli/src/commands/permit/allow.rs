@@ -5,14 +5,15 @@ use std::process::{Command, ExitCode};
 use anyhow::{bail, ensure};
 use unclobber_base::path::resolve;
 use unclobber_base::{Env, quote};
-use unclobber_engine::{home_of, permits};
+use unclobber_engine::{acceptance, home_of, permits};
 use unclobber_journal::Store;
 use unclobber_journal::audit::{Entry, Kind};
 
 /// Let a project's sessions change a path (for you, not the agent)
 ///
 /// Outside the project this opens the path's whole repository or folder. For the very path named it
-/// also lifts `append-only`, and `discard` where no copy can be kept.
+/// also lifts `append-only`, and `discard` where no copy can be kept. For a project's
+/// .unclobber.toml it accepts the present content, so that its settings may loosen the rules.
 ///
 /// In a terminal it grants at once. In a session it grants nothing itself: Claude Code asks you, and
 /// your approval makes the grant.
@@ -20,6 +21,7 @@ use unclobber_journal::audit::{Entry, Kind};
 #[command(after_help = "Examples:
   unclobber allow ../lib
   unclobber allow ~/dotfiles --always
+  unclobber allow .unclobber.toml
   unclobber allow --list
   unclobber allow --revoke ../lib")]
 pub struct Args {
@@ -42,7 +44,7 @@ pub struct Args {
 pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
     let (store, mut out) = (Store::new(env), io::stdout());
     let Some(path) = &args.path else { return list(&store, args.json) };
-    let path = resolve(&absolute(env.expand_tilde(path))?);
+    let path = acceptance::resolve_named(&absolute(env.expand_tilde(path))?);
     let project = home_of(&resolve(&std::env::current_dir()?), env);
     if args.revoke {
         return revoke(&store, &project, &path);
@@ -62,7 +64,7 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
         !runs_under_a_session(&store),
         "nothing was granted: this process was started by a Claude Code session"
     );
-    let grant = permits::allow(
+    let granted = permits::allow(
         &store,
         env,
         &project,
@@ -70,7 +72,7 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
         args.always,
         Entry::new(Kind::Allow, "unclobber", ""),
     )?;
-    writeln!(out, "Granted: {}.", permits::describe(&grant))?;
+    writeln!(out, "Granted: {granted}.")?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -108,7 +110,12 @@ fn revoke(store: &Store, project: &Path, path: &Path) -> anyhow::Result<ExitCode
             .extract_if(.., |grant| *grant.project == *project && path.starts_with(&grant.covers))
             .collect()
     })?;
-    if revoked.is_empty() {
+    if acceptance::revoke(path, store)? {
+        let reason = format!("{} no longer loosens any rule", quote::shown(path));
+        let entry = Entry::new(Kind::Revoke, "unclobber", reason.clone()).with_paths([path]);
+        store.log(&Entry { rule: "allow".into(), ..entry })?;
+        writeln!(io::stdout(), "Revoked: {reason}.")?;
+    } else if revoked.is_empty() {
         bail!(
             "{} has no grant for {}; `unclobber allow --list` shows them all",
             quote::shown(project),

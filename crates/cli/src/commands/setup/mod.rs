@@ -13,6 +13,8 @@ use std::process::ExitCode;
 
 use unclobber_base::{Env, quote};
 use unclobber_config::{Config, ConfigError};
+use unclobber_engine::acceptance::project_config;
+use unclobber_journal::Store;
 use unclobber_observe::Repo;
 
 #[derive(clap::Subcommand)]
@@ -44,7 +46,7 @@ fn project_root(folder: &Path) -> PathBuf {
 }
 
 fn config_in(folder: &Path, env: &Env) -> Result<Config, ConfigError> {
-    Config::load_user(env)?.for_project(&project_root(folder))
+    project_config(&Config::load_user(env)?, &project_root(folder), &Store::new(env))
 }
 
 /// A path for people to read, with `~` for their home folder.

@@ -1,6 +1,6 @@
 //! oraios/serena. A session can switch it to another project, so nothing here is exact.
 
-use regex_lite::{NoExpand, RegexBuilder};
+use regex::{NoExpand, RegexBuilder};
 
 use crate::mcp::action::Action::{Edit, Overwrite, Read, Rewrite, Shell};
 use crate::mcp::action::Join;

@@ -99,6 +99,12 @@ impl Report {
                 }
             }
             Setting::thresholds(&situation.config(path)).for_each(|set| self.add_setting(set));
+            if let Some(file) = situation.config(path).unaccepted() {
+                let note = format!("Ignored until the user runs `{}`: {file}.", file.command());
+                if !self.notes.contains(&note) {
+                    self.notes.push(note);
+                }
+            }
         }
     }
 

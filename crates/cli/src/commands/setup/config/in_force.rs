@@ -7,7 +7,7 @@ use anstyle::Style;
 use serde::Serialize;
 use serde_json::{Value, json, to_value};
 use unclobber_base::{Env, quote};
-use unclobber_config::{Config, Origin, Rule};
+use unclobber_config::{Config, Loosening, Origin, Rule, Unaccepted};
 
 use crate::commands::setup::host::hooks::items;
 use crate::commands::setup::short;
@@ -19,6 +19,9 @@ pub struct Setting {
     /// `default`, `user` or `project`.
     origin: &'static str,
     file: Option<PathBuf>,
+    /// It would loosen a rule, and the project's file is not accepted.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    ignored: bool,
 }
 
 impl Setting {
@@ -28,7 +31,7 @@ impl Setting {
             Origin::User(file) => ("user", Some(file.clone())),
             Origin::Project(file) => ("project", Some(file.clone())),
         };
-        Self { key, value: value.clone(), origin, file }
+        Self { key, value: value.clone(), origin, file, ignored: false }
     }
 }
 
@@ -76,19 +79,37 @@ pub fn list(config: &Config) -> serde_json::Result<Vec<Setting>> {
             }
         }
     }
+    if let Some(file) = config.unaccepted() {
+        for Loosening { key, value } in &file.settings {
+            let origin = Origin::Project(file.path.clone());
+            settings.push(Setting {
+                ignored: true,
+                ..Setting::new(key.clone(), &to_value(value)?, &origin)
+            });
+        }
+    }
     Ok(settings)
 }
 
 pub fn print(settings: &[Setting], env: &Env, out: &mut impl Write) -> io::Result<()> {
     let width = settings.iter().map(|setting| setting.key.len()).max().unwrap_or_default();
     let dim = Style::new().dimmed();
-    for Setting { key, value, origin, file } in settings {
+    for Setting { key, value, origin, file, .. } in settings.iter().filter(|it| !it.ignored) {
         let value = quote::printable(&brief(value)).into_owned();
         let style = if file.is_some() { Style::new().bold() } else { Style::new() };
         let origin = file.as_ref().map_or_else(|| (*origin).into(), |file| short(file, env));
         writeln!(out, "{style}{key:width$} = {value:8}{style:#} {dim}# {origin}{dim:#}")?;
     }
     Ok(())
+}
+
+pub fn print_ignored(file: &Unaccepted, out: &mut impl Write) -> io::Result<()> {
+    writeln!(
+        out,
+        "\n# These would loosen a rule, and are ignored until you run: {}",
+        file.command()
+    )?;
+    file.settings.iter().try_for_each(|setting| writeln!(out, "# {setting}"))
 }
 
 /// A table is shown by its plain members; `--json` has the rest.

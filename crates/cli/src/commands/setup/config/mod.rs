@@ -50,11 +50,15 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
             writeln!(out, "{:#}", schemars::schema_for!(ConfigFile).as_value())?
         }
         None => {
-            let settings = in_force::list(&config_in(&std::env::current_dir()?, env)?)?;
+            let config = config_in(&std::env::current_dir()?, env)?;
+            let settings = in_force::list(&config)?;
             if args.json {
                 writeln!(out, "{}", serde_json::to_string_pretty(&settings)?)?;
             } else {
                 in_force::print(&settings, env, &mut out)?;
+                if let Some(file) = config.unaccepted() {
+                    in_force::print_ignored(file, &mut out)?;
+                }
             }
         }
     }
@@ -76,5 +80,13 @@ fn init(for_project: bool, env: &Env, out: &mut impl Write) -> anyhow::Result<()
         }
         written => written.with_context(cannot_write)?,
     }
-    Ok(writeln!(out, "Wrote {name}")?)
+    writeln!(out, "Wrote {name}")?;
+    if for_project {
+        // The starter loosens nothing, so all of it is in force as it is written.
+        writeln!(
+            out,
+            "After loosening a rule in it, accept that with `unclobber allow {PROJECT_FILE}`."
+        )?;
+    }
+    Ok(())
 }

@@ -61,6 +61,12 @@ fn check_config(config: &Config, env: &Env, report: &mut Report) {
     let files: Vec<_> = files.collect();
     report.ok("config", if files.is_empty() { "the defaults".into() } else { files.join(" and ") });
 
+    if let Some(file) = config.unaccepted() {
+        let text = format!("{} is not accepted, so these are ignored", short(&file.path, env));
+        let settings = file.settings.iter().map(ToString::to_string).collect();
+        report.warn_of("config", text, settings, &format!("if you want them: {}", file.command()));
+    }
+
     let stops_nothing = |rule: &Rule| config.level(*rule).0 <= Level::Warn;
     let idle: Vec<_> = Rule::ALL.into_iter().filter(stops_nothing).map(Rule::name).collect();
     if idle.len() == Rule::ALL.len() {
