@@ -68,7 +68,7 @@ pub fn translate(command: &str, dialect: Dialect, context: &Context) -> Predicti
 
 /// What a host's patch tool does, which is what the `apply_patch` program does.
 pub fn translate_patch(patch: &str, context: &Context) -> Prediction {
-    let mut shell = Shell::new(context);
+    let mut shell = Shell::new(Dialect::default(), context);
     programs::run(&mut shell, &["apply_patch", patch].map(arg::Arg::new));
     shell.prediction
 }
