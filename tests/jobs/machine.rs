@@ -5,11 +5,12 @@ use std::ops::Deref;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::SystemTime;
 
 use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
+pub use unclobber_testkit::eventually;
 use unclobber_testkit::{Outcome, Sandbox, binary};
 
 pub const HOUR: i64 = 3600;
@@ -124,15 +125,6 @@ pub fn zone_at(seconds: i64) -> String {
     let west = now % (24 * HOUR) - seconds;
     let (sign, size) = (if west < 0 { '-' } else { '+' }, west.abs());
     format!("HERE{sign}{}:{:02}:{:02}", size / HOUR, size / 60 % 60, size % 60)
-}
-
-#[track_caller]
-pub fn eventually(holds: impl Fn() -> bool) {
-    let started = Instant::now();
-    while !holds() {
-        assert!(started.elapsed() < Duration::from_secs(60), "it never happened");
-        std::thread::sleep(Duration::from_millis(10));
-    }
 }
 
 pub fn signal(child: &Child, name: &str) {

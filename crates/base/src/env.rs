@@ -61,6 +61,16 @@ impl Env {
         self.config_home.join("unclobber/config.toml")
     }
 
+    /// Where unclobber keeps the user's own work, such as worktrees and orders.
+    pub fn data_dir(&self) -> PathBuf {
+        path_var("XDG_DATA_HOME").unwrap_or(self.user_home.join(".local/share")).join("unclobber")
+    }
+
+    /// Holds the worktrees of runs. It is resolved.
+    pub fn worktrees_dir(&self) -> PathBuf {
+        resolve(&self.data_dir().join("worktrees"))
+    }
+
     /// Replaces a leading `~` with the user's home folder.
     pub fn expand_tilde(&self, path: impl AsRef<Path>) -> PathBuf {
         let path = path.as_ref();

@@ -51,3 +51,16 @@ pub fn sleep_inhibitors(why: &str) -> Vec<Vec<String>> {
     let inhibit = |what| owned(&["systemd-inhibit", what, "--who=unclobber", &why]);
     vec![inhibit("--what=sleep"), inhibit("--what=idle")]
 }
+
+/// The files below a resolved folder that a process has open for writing. macOS does not list them.
+pub fn open_for_writing(folder: &std::path::Path) -> Vec<PathBuf> {
+    use std::fs;
+    use std::os::unix::fs::PermissionsExt;
+    let inside = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
+    let descriptors = inside("/proc".into()).flat_map(|process| inside(process.path().join("fd")));
+    let written = |descriptor: fs::DirEntry| {
+        let target = fs::read_link(descriptor.path()).ok().filter(|it| it.starts_with(folder))?;
+        (descriptor.metadata().ok()?.permissions().mode() & 0o200 != 0).then_some(target)
+    };
+    descriptors.filter_map(written).collect()
+}

@@ -26,6 +26,8 @@ pub struct ConfigFile {
     /// Unattended jobs. Only in the user's file.
     #[serde(deserialize_with = "crate::job::distinct")]
     pub job: Vec<crate::job::Job>,
+    /// Only in the user's file.
+    pub orders: Option<crate::Orders>,
 }
 
 /// Patterns in gitignore syntax.

@@ -127,7 +127,9 @@ fn not_blank<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Er
     checked(deserializer, |run| !run.trim().is_empty(), "`run` is empty")
 }
 
-fn timeout<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<SignedDuration>, D::Error> {
+pub(crate) fn timeout<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<SignedDuration>, D::Error> {
     duration(deserializer, "a timeout")
 }
 

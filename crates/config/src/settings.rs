@@ -270,6 +270,8 @@ fn check_project(file: &ConfigFile) -> Result<(), String> {
         "[copies]".to_owned()
     } else if !file.job.is_empty() {
         "[[job]]".to_owned()
+    } else if file.orders.is_some() {
+        "[orders]".to_owned()
     } else if !file.mcp.is_empty() {
         "[[mcp]]".to_owned()
     } else if let Some((rule, _)) = file.levels.iter().find(loosens) {

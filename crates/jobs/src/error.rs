@@ -13,7 +13,7 @@ pub struct FileError {
     pub(crate) cause: io::Error,
 }
 
-pub(crate) trait Doing<T> {
+pub trait Doing<T> {
     /// Says what was tried, as in "cannot `action` `path`".
     fn doing(self, action: &'static str, path: &Path) -> Result<T, FileError>;
 }

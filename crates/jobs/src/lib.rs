@@ -17,6 +17,6 @@ pub mod watched;
 pub mod worktree;
 
 pub use clock::{Moment, today};
-pub use error::FileError;
+pub use error::{Doing, FileError};
 pub use process::{Ending, Supervisor, keeper};
 pub use status::{Health, JobStatus, Stale, orphans, status, take_untold_warnings};

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use unclobber_base::{Env, env, file, path, quote};
-use unclobber_observe::{GitError, Repo, run};
+use unclobber_base::{Env, file, quote};
+use unclobber_observe::{GitError, RUN_BRANCHES, Repo, run};
 
 use crate::error::{Doing, FileError};
 use crate::today;
@@ -25,7 +25,7 @@ pub struct Worktree {
     pub branch: String,
     pub origin: Repo,
     /// The commit that the branch began at.
-    start: Vec<u8>,
+    pub start: Vec<u8>,
 }
 
 /// Where a run's work is.
@@ -43,11 +43,10 @@ impl Worktree {
         let origin =
             Repo::around(folder).ok_or_else(|| WorktreeError::NoRepository(folder.to_owned()))?;
         let name = format!("{}-{}", today(), unclobber_journal::new_id());
-        let data = env::path_var("XDG_DATA_HOME").unwrap_or(env.user_home.join(".local/share"));
         // A parent of its own, or parallel runs would be each other's watched siblings.
-        let parent = path::resolve(&data.join("unclobber/worktrees").join(&name));
+        let parent = env.worktrees_dir().join(&name);
         let root = parent.join(origin.root.file_name().unwrap_or("repository".as_ref()));
-        let branch = format!("unclobber/{name}");
+        let branch = format!("{RUN_BRANCHES}{name}");
         let start = run(origin.git().args(["rev-parse", "--verify", "HEAD^{commit}"]))?;
         file::create_private_dir(&parent).doing("create", &parent)?;
         run(origin.git().args(["worktree", "add", "-q", "-b", &branch]).arg(&root).arg("HEAD"))?;

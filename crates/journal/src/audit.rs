@@ -30,6 +30,8 @@ pub enum Kind {
     Confirm,
     Allow,
     Revoke,
+    /// The user approved or released an order.
+    Approve,
     Restore,
     Lock,
     Run,

@@ -6,6 +6,7 @@
 //! copies/          contents, each named by its digest
 //! grants.json      what the user allowed
 //! accepted/        contents of projects' configuration files that the user accepted
+//! approvals.json   the orders that the user approved
 //! confirmed/       contents that may be lost
 //! blocks/          the paths of recent denials, for `confirm ID`
 //! sessions/ live/ seeds/ locks/ heartbeat/    working state, rebuilt when missing
@@ -14,6 +15,7 @@
 //! Any process may be killed at any point: a file is replaced all at once or grows by whole lines.
 
 mod acceptances;
+pub mod approvals;
 pub mod audit;
 mod clock;
 pub mod confirmations;

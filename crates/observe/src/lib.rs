@@ -14,5 +14,5 @@ pub mod survey;
 
 pub use git::{GitError, run};
 pub use queries::{Stash, StashedFile, committed_content, same_text};
-pub use repository::Repo;
+pub use repository::{RUN_BRANCHES, Repo};
 pub use status::{Standing, Status};

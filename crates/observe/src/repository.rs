@@ -7,6 +7,9 @@ use std::path::{Path, PathBuf};
 
 use unclobber_base::{file, path::resolve};
 
+/// Starts the name of each branch that unclobber makes for a run.
+pub const RUN_BRANCHES: &str = "unclobber/";
+
 /// One worktree of a repository.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Repo {

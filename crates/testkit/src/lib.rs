@@ -11,6 +11,8 @@ mod outcome;
 mod sandbox;
 mod session;
 
+use std::time::{Duration, Instant};
+
 pub use outcome::Outcome;
 pub use sandbox::{Sandbox, binary, repository_root};
 pub use session::Session;
@@ -23,4 +25,14 @@ pub const DRIFT: &str = "guard-repo-drift";
 /// A text of so many distinct lines.
 pub fn lines(count: usize) -> String {
     (1..=count).map(|n| format!("entry {n} holds fact{n} about topic{n}\n")).collect()
+}
+
+/// Waits for something that another process brings about, though not for ever.
+#[track_caller]
+pub fn eventually(holds: impl Fn() -> bool) {
+    let started = Instant::now();
+    while !holds() {
+        assert!(started.elapsed() < Duration::from_secs(60), "it never happened");
+        std::thread::sleep(Duration::from_millis(10));
+    }
 }

@@ -2,6 +2,7 @@
 
 mod inspect;
 mod notes;
+mod order;
 mod permit;
 mod recovery;
 mod setup;
@@ -25,6 +26,7 @@ pub enum Command {
     Notes(notes::Command),
     #[command(flatten)]
     Unattended(unattended::Command),
+    Order(order::Args),
 }
 
 impl Command {
@@ -36,6 +38,7 @@ impl Command {
             Self::Recovery(command) => command.run(env),
             Self::Notes(command) => command.run(env),
             Self::Unattended(command) => command.run(env),
+            Self::Order(args) => order::run(args, env),
         }
     }
 }

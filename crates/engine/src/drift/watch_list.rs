@@ -33,7 +33,10 @@ impl Baseline {
     pub fn watch_homes(&mut self, situation: &Situation, others: &[Presence]) {
         self.watch(&situation.home, Role::Project);
         situation.other_homes().iter().for_each(|home| _ = self.watch(home, Role::Project));
-        let homes = others.iter().flat_map(|other| &other.homes);
+        // The worktree of another run is cleared up when that ends, which is no drift.
+        let worktrees = std::cell::LazyCell::new(|| situation.env.worktrees_dir());
+        let is_a_runs = |home: &Path| home.starts_with(&*worktrees);
+        let homes = others.iter().flat_map(|other| &other.homes).filter(|home| !is_a_runs(home));
         for home in homes
             .filter(|home| ***home != *situation.env.user_home && !situation.home.starts_with(home))
         {

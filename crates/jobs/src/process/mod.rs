@@ -74,7 +74,7 @@ impl Supervisor {
     }
 
     /// The signal that has asked us to stop, if one has.
-    pub(crate) fn stopped_by(&mut self) -> Option<i32> {
+    pub fn stopped_by(&mut self) -> Option<i32> {
         let mut signals = self.signals.try_iter().map(|origin| origin.signal);
         self.stopped_by = self.stopped_by.or(signals.find(|signal| STOPS.contains(signal)));
         self.stopped_by

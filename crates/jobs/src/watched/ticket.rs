@@ -68,7 +68,7 @@ impl Ticket {
     }
 
     /// The same where no run can be alive, so that a holder is a keeper, and about to end.
-    pub(crate) fn wait_for_abandoned(folder: &Path) -> Vec<Self> {
+    pub fn wait_for_abandoned(folder: &Path) -> Vec<Self> {
         Self::take_all(folder, |file| file.lock().is_ok())
     }
 

@@ -11,6 +11,7 @@ use super::Snapshot;
 use super::compare::{RepoChange, time_of};
 use super::git_state::{GitState, Refs};
 use super::stamp::Stamped;
+use crate::RUN_BRANCHES;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RefChange {
@@ -116,8 +117,14 @@ pub fn repository_changes(old: &GitState, new: &GitState) -> Vec<RepoChange> {
         let is_shared = name.starts_with("refs/") && name != checked_out;
         Some(change(quote::printable(&what).into_owned(), is_shared, time_of_ref(new, &name)))
     };
-    let mut changes: Vec<_> =
-        moves(Some(old), Some(new)).into_iter().filter_map(describe).collect();
+    // A run makes its branch before it starts and clears it up afterwards, when no session of its
+    // own accounts for that. Deleting the branch that a finished run has left is someone's doing.
+    let is_a_runs = |(name, _, to): &Move| {
+        name.strip_prefix("refs/heads/").is_some_and(|name| name.starts_with(RUN_BRANCHES))
+            && (to.is_some() || old.refs.elsewhere.contains(name))
+    };
+    let moves = moves(Some(old), Some(new)).into_iter().filter(|moved| !is_a_runs(moved));
+    let mut changes: Vec<_> = moves.filter_map(describe).collect();
     if old.settings != new.settings {
         let time = time_of(&new.common_dir.join("config"));
         changes.push(change("its git settings changed".into(), true, time));

@@ -1,13 +1,15 @@
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf, absolute};
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 
-use anyhow::{bail, ensure};
+use anyhow::bail;
 use unclobber_base::path::resolve;
 use unclobber_base::{Env, quote};
 use unclobber_engine::{acceptance, home_of, permits};
 use unclobber_journal::Store;
 use unclobber_journal::audit::{Entry, Kind};
+
+use super::caller::Caller;
 
 /// Let a project's sessions change a path (for you, not the agent)
 ///
@@ -49,21 +51,22 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
     if args.revoke {
         return revoke(&store, &project, &path);
     }
-    if unclobber_hosts::surrounding().is_some() {
-        writeln!(
-            out,
-            "This command grants nothing inside a session. If it was the whole call and the user approved it, the grant is made as the call ends."
-        )?;
-        return Ok(ExitCode::SUCCESS);
+    match Caller::of(&store) {
+        Caller::Terminal => {}
+        Caller::Session => {
+            writeln!(
+                out,
+                "This command grants nothing inside a session. If it was the whole call and the user approved it, the grant is made as the call ends."
+            )?;
+            return Ok(ExitCode::SUCCESS);
+        }
+        Caller::StartedByAgent => {
+            bail!("nothing was granted: this process was started by a Claude Code session or a run")
+        }
+        Caller::Script => bail!(
+            "nothing was granted: only the user can, in a terminal or by approving `unclobber allow` in a session"
+        ),
     }
-    ensure!(
-        io::stdin().is_terminal(),
-        "nothing was granted: only the user can, in a terminal or by approving `unclobber allow` in a session"
-    );
-    ensure!(
-        !runs_under_a_session(&store),
-        "nothing was granted: this process was started by a Claude Code session"
-    );
     let granted = permits::allow(
         &store,
         env,
@@ -74,19 +77,6 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
     )?;
     writeln!(out, "Granted: {granted}.")?;
     Ok(ExitCode::SUCCESS)
-}
-
-/// A script can clear its variables and open a terminal, but it cannot choose its ancestors.
-fn runs_under_a_session(store: &Store) -> bool {
-    let hosts: Vec<u32> =
-        store.live_sessions().iter().filter_map(|session| session.host_process).collect();
-    let parent_of = |process: &u32| {
-        let output =
-            Command::new("ps").args(["-o", "ppid=", "-p", &process.to_string()]).output().ok()?;
-        String::from_utf8_lossy(&output.stdout).trim().parse().ok().filter(|parent| *parent > 1)
-    };
-    let mut ancestors = std::iter::successors(Some(std::os::unix::process::parent_id()), parent_of);
-    !hosts.is_empty() && ancestors.any(|ancestor| hosts.contains(&ancestor))
 }
 
 fn list(store: &Store, as_json: bool) -> anyhow::Result<ExitCode> {

@@ -2,6 +2,7 @@
 
 mod allow;
 mod baseline;
+pub mod caller;
 mod confirm;
 mod lock;
 

@@ -11,6 +11,8 @@ use std::process::ExitCode;
 
 use unclobber_base::{Env, quote};
 
+pub use self::run::NOT_STARTED;
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     Run(run::Args),
@@ -34,6 +36,6 @@ impl Command {
 }
 
 /// A line on stderr. That nobody reads it any more must change neither the work nor the exit code.
-fn tell(line: &str) {
+pub fn tell(line: &str) {
     let _ = writeln!(io::stderr(), "unclobber: {}", quote::printable(line));
 }

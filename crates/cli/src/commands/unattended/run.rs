@@ -14,7 +14,7 @@ use unclobber_jobs::worktree::{Work, Worktree};
 use super::tell;
 
 /// As with `env` and `timeout`.
-const NOT_STARTED: u8 = 125;
+pub const NOT_STARTED: u8 = 125;
 
 const AFTER_HELP: &str = "\
 Exit codes: the command's own; 90 for drift, loss or a missing baseline; 125 if the command was not

@@ -23,6 +23,7 @@ fn describe(kind: Kind) -> (&'static str, Style, &'static str) {
         Kind::Warn => ("warn", YELLOW, "the user was told, and nothing was stopped"),
         Kind::Note => ("note", PLAIN, "only the log was told"),
         Kind::Confirm => ("confirm", GREEN, "a loss was confirmed, and a copy kept"),
+        Kind::Approve => ("approve", GREEN, "the user approved or released an order"),
         Kind::Allow => ("allow", GREEN, "the user allowed a path"),
         Kind::Revoke => ("revoke", PLAIN, "an allowance was taken back"),
         Kind::Restore => ("restore", GREEN, "earlier content was put back"),

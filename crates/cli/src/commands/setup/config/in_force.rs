@@ -88,6 +88,12 @@ pub fn list(config: &Config) -> serde_json::Result<Vec<Setting>> {
             });
         }
     }
+    for (file, origin) in &layers {
+        let orders = file["orders"].as_object().into_iter().flatten();
+        for (key, value) in orders.filter(|(_, value)| !value.is_null()) {
+            add(format!("orders.{key}"), value, origin);
+        }
+    }
     Ok(settings)
 }
 

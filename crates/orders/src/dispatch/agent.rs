@@ -1,0 +1,106 @@
+//! Runs the agent on one order, in a fresh worktree and under watch.
+
+use std::fs::{File, OpenOptions};
+use std::io::{self, Seek, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+use std::process::Command;
+
+use jiff::SignedDuration;
+use unclobber_base::file;
+use unclobber_jobs::watched::{StartError, Watched};
+use unclobber_jobs::worktree::{Worktree, WorktreeError};
+use unclobber_jobs::{Doing, Ending, FileError, Supervisor};
+
+use super::claim::Claim;
+use super::{Outcome, Task};
+use crate::{Order, Queue, Status};
+
+#[derive(Debug, thiserror::Error)]
+enum NotStarted {
+    #[error("not started: {0}")]
+    Worktree(#[from] WorktreeError),
+    #[error("not started: {0}")]
+    File(#[from] FileError),
+    #[error(transparent)]
+    Watch(#[from] StartError),
+}
+
+pub(super) struct Agent<'a> {
+    pub queue: &'a Queue,
+    /// The user's shell command.
+    pub script: &'a str,
+    pub supervisor: &'a mut Supervisor,
+}
+
+impl Agent<'_> {
+    pub fn run(&mut self, task: &Task, claim: &mut Claim) -> Outcome {
+        let mut outcome = Outcome::of(claim, &self.queue.env);
+        if let Err(error) = self.watch(task, claim, &mut outcome) {
+            outcome.damage = matches!(error, NotStarted::Watch(StartError::Baseline(_)));
+            outcome.fail(Status::Failed, error);
+        }
+        claim.worktree().iter().for_each(|worktree| outcome.add_work(worktree));
+        outcome
+    }
+
+    fn watch(
+        &mut self,
+        task: &Task,
+        claim: &mut Claim,
+        outcome: &mut Outcome,
+    ) -> Result<(), NotStarted> {
+        let (env, timeout) = (&self.queue.env, self.queue.settings.timeout());
+        let worktree = Worktree::create(env, &task.folder)?;
+        claim.note_worktree(&worktree)?;
+        let mut command =
+            self.command(&task.order, &outcome.output).doing("create", &outcome.output)?;
+        let watched = Watched {
+            env,
+            folder: &worktree.folder,
+            label: &format!("order {}", task.order.id),
+            produces: None,
+            timeout: Some(timeout),
+            tickets: &claim.tickets(),
+        };
+        let report = watched.run(&mut command, self.supervisor)?;
+        match (report.ending, self.supervisor.stopped_by()) {
+            // An agent that is asked to stop may exit 0 with its work half done.
+            (_, Some(signal)) => {
+                outcome.fail(Status::Interrupted, format!("stopped by signal {signal}"))
+            }
+            (Ending::Exited(0), _) => {}
+            (Ending::TimedOut, _) => {
+                let timeout = SignedDuration::try_from(timeout).unwrap_or_default();
+                outcome.fail(Status::Failed, format!("the agent timed out after {timeout:#}"));
+            }
+            (ending, _) => outcome.fail(Status::Failed, format!("the agent {ending}")),
+        }
+        outcome.add_report(&report);
+        Ok(())
+    }
+
+    /// The order reaches the agent on stdin alone, so no text of it is ever a command's argument.
+    fn command(&self, order: &Order, output: &Path) -> io::Result<Command> {
+        let folder = output.parent().unwrap_or(output);
+        file::create_private_dir(folder)?;
+        let mut input: File = tempfile::tempfile_in(folder)?;
+        input.write_all(prompt(order).as_bytes())?;
+        input.rewind()?;
+        let output = OpenOptions::new().append(true).create(true).mode(0o600).open(output)?;
+        let mut command = Command::new("bash");
+        command.args(["-eo", "pipefail", "-c", self.script]).env("UNCLOBBER_ORDER", &order.id);
+        command.stdin(input).stdout(output.try_clone()?).stderr(output);
+        Ok(command)
+    }
+}
+
+/// Our words come first, since a host takes a prompt that starts with `/` or `!` for a command.
+fn prompt(order: &Order) -> String {
+    format!(
+        "Carry out the order below. Nobody can answer questions. You are in a worktree of your own: \
+         stay on its branch, and do not merge, push or deploy. What you leave here is committed for \
+         the user to review. End with a short summary.\n\n{}\n",
+        order.text
+    )
+}

@@ -1,0 +1,9 @@
+//! `unclobber order`, and what the guards do for it.
+#![allow(clippy::unwrap_used, reason = "a test that cannot be set up should panic")]
+
+mod dispatch;
+mod gates;
+mod inbox;
+mod kills;
+mod list;
+mod office;
