@@ -79,6 +79,12 @@ pub fn list(config: &Config) -> serde_json::Result<Vec<Setting>> {
             }
         }
     }
+    for (file, origin) in &layers {
+        let orders = file["orders"].as_object().into_iter().flatten();
+        for (key, value) in orders.filter(|(_, value)| !value.is_null()) {
+            add(format!("orders.{key}"), value, origin);
+        }
+    }
     if let Some(file) = config.unaccepted() {
         for Loosening { key, value } in &file.settings {
             let origin = Origin::Project(file.path.clone());
@@ -86,12 +92,6 @@ pub fn list(config: &Config) -> serde_json::Result<Vec<Setting>> {
                 ignored: true,
                 ..Setting::new(key.clone(), &to_value(value)?, &origin)
             });
-        }
-    }
-    for (file, origin) in &layers {
-        let orders = file["orders"].as_object().into_iter().flatten();
-        for (key, value) in orders.filter(|(_, value)| !value.is_null()) {
-            add(format!("orders.{key}"), value, origin);
         }
     }
     Ok(settings)
