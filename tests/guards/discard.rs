@@ -111,7 +111,9 @@ fn the_users_work_does_not_become_the_sessions_by_passing_through_its_hands() {
 #[test]
 fn one_named_file_may_go_once_it_is_read_or_if_an_earlier_session_made_it() {
     let sandbox = with_users_work();
-    sandbox.session("earlier").write("scratch.py", "print(1)\n").assert_silent();
+    let earlier = sandbox.session("earlier");
+    earlier.write("scratch.py", "print(1)\n").assert_silent();
+    earlier.end();
     let session = sandbox.session("s");
     session.bash("rm scratch.py").assert_silent();
     session.bash("rm new.txt").assert_denied("discard");

@@ -39,8 +39,8 @@ fn replaced_work_is_noticed_when_over_three_quarters_of_its_words_are_gone() {
     let keeping = |kept| lines(kept) + &other_lines(40 - kept);
     let unrelated =
         |text: String| text.replace("entry", "").replace(" holds", "").replace(" about", "");
-    assert!(is_noticed("a.txt", false, &unrelated(lines(40)), &unrelated(keeping(9))));
-    assert!(!is_noticed("a.txt", false, &unrelated(lines(40)), &unrelated(keeping(10))));
+    assert!(is_noticed("a.csv", false, &unrelated(lines(40)), &unrelated(keeping(9))));
+    assert!(!is_noticed("a.csv", false, &unrelated(lines(40)), &unrelated(keeping(10))));
 }
 
 #[test]

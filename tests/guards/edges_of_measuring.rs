@@ -42,7 +42,11 @@ fn a_file_too_large_to_compare_is_judged_by_its_size() {
         sandbox.user_config("copies.max_file_mb = 1");
         sandbox.write("data.csv", "x".repeat(42 << 16));
         let script = hidden(&sandbox, &format!("perl -e 'truncate q(data.csv), {left} << 16'"));
-        assert_eq!(!sandbox.session("s").run(&script).is_silent(), is_lost, "{left}");
+        assert_eq!(
+            sandbox.session("s").run(&script).reason().contains("[loss]"),
+            is_lost,
+            "{left}"
+        );
     }
 }
 

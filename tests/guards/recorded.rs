@@ -49,7 +49,7 @@ fn a_denial_has_the_shape_that_the_host_acts_on_and_is_logged() {
     );
     let (json, reason) = (denied.json(), denied.reason());
     assert_eq!(json["hookSpecificOutput"]["hookEventName"], "PreToolUse");
-    assert_eq!(json["hookSpecificOutput"]["additionalContext"], reason);
+    assert!(json["hookSpecificOutput"]["additionalContext"].is_null(), "it is said twice");
     assert_eq!(denied.stderr.trim_end(), reason);
     assert_eq!(json["systemMessage"].as_str().unwrap().lines().count(), 1);
 

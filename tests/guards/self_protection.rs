@@ -108,7 +108,7 @@ fn a_question_that_the_host_may_drop_is_a_denial_which_allow_lifts() {
     let sandbox = Sandbox::new();
     sandbox.user_config("paths.ask = ['.vscode/']");
     let mut session = sandbox.session("s");
-    session.permission_mode = "bypassPermissions";
+    session.permission_mode = Some("bypassPermissions");
     let switch_off = r#"{"disableAllHooks": true}"#;
     session.write(".claude/settings.local.json", switch_off).assert_denied("self");
     let redirect = format!("mkdir -p .claude; echo '{switch_off}' > .claude/settings.json");

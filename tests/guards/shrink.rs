@@ -270,7 +270,7 @@ fn a_session_may_take_back_its_own_changes_to_a_persons_draft() {
     session.run("perl -pi -e s/fact3/mutant/ draft.md").assert_silent();
     session.run("seq 40 >> draft.md").assert_silent();
     session.bash("cp draft.bak draft.md").assert_silent();
-    session.bash("head -20 draft.bak > draft.md").assert_denied("shrink");
+    session.bash("head -20 draft.bak > draft.md && rm draft.bak").assert_denied("shrink");
 
     sandbox.sh("echo typed since >> draft.md");
     session.bash("cp draft.bak draft.md").assert_denied("unseen");

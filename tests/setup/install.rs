@@ -99,12 +99,12 @@ fn an_earlier_registration_is_replaced_and_its_neighbours_stay() {
         json!({ "type": "command", "command": "'/old place/guard-repo-drift'" }),
         json!({ "type": "command", "command": "say done" }),
     );
-    let hooks = json!({ "Stop": [{ "hooks": [old, theirs] }], "SessionEnd": [{ "hooks": [old] }] });
+    let hooks = json!({ "Stop": [{ "hooks": [old, theirs] }], "PreCompact": [{ "hooks": [old] }] });
     let settings = sandbox.write(user_settings(&sandbox), json!({ "hooks": hooks }).to_string());
 
     sandbox.unclobber(&["install"]).assert_success();
     let text = sandbox.read(&settings);
-    assert!(!text.contains("old place") && !text.contains("SessionEnd"), "{text}");
+    assert!(!text.contains("old place") && !text.contains("PreCompact"), "{text}");
     sandbox.unclobber(&["uninstall"]).assert_success();
     assert_eq!(read_json(&settings), json!({ "hooks": { "Stop": [{ "hooks": [theirs] }] } }));
 }

@@ -25,10 +25,18 @@ pub enum Rule {
     NoBaseline,
     Loss,
     Mismatch,
+    Receipt,
+    /// One of the user's own, each of which has its own level.
+    #[serde(skip)]
+    Custom,
+    /// The question that `unclobber allow` stands for, which no setting may skip.
+    #[serde(skip)]
+    Allow,
 }
 
 impl Rule {
-    pub const ALL: [Self; 16] = [
+    /// Those whose level can be set.
+    pub const ALL: [Self; 17] = [
         Self::Shrink,
         Self::Unseen,
         Self::Placeholder,
@@ -45,6 +53,7 @@ impl Rule {
         Self::NoBaseline,
         Self::Loss,
         Self::Mismatch,
+        Self::Receipt,
     ];
 
     pub fn name(self) -> &'static str {
@@ -65,16 +74,29 @@ impl Rule {
             Self::NoBaseline => "no-baseline",
             Self::Loss => "loss",
             Self::Mismatch => "mismatch",
+            Self::Receipt => "receipt",
+            Self::Custom => "rule",
+            Self::Allow => "allow",
         }
     }
 
     pub fn default_level(self) -> Level {
-        if self == Self::SelfProtection { Level::Ask } else { Level::Deny }
+        match self {
+            Self::SelfProtection | Self::Allow => Level::Ask,
+            Self::Receipt => Level::Warn,
+            _ => Level::Deny,
+        }
     }
 
     /// Whether the rule is what keeps a project in its place, so that no project may loosen it.
     pub(crate) fn is_the_users(self) -> bool {
         matches!(self, Self::Outside | Self::SelfProtection | Self::Drift | Self::NoBaseline)
+    }
+}
+
+impl std::fmt::Display for Rule {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.pad(self.name())
     }
 }
 

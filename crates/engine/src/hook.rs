@@ -58,7 +58,7 @@ impl<G: Guard> Hook for AsHook<G> {
             }
             let answer = G::answer(&situation, event);
             // The process ends in a moment, and freeing all this would only delay that.
-            std::mem::forget(situation);
+            std::mem::forget(situation.settled());
             answer
         });
         answered.unwrap_or_else(|error| {

@@ -15,7 +15,7 @@ mod situation;
 pub use checking::{BoundaryGuard, Check, HeadingGuard, ShrinkGuard};
 pub use drift::{DriftGuard, Measurement, Role, Watch};
 pub use hook::{Guard, main};
-pub use situation::{Situation, home_of};
+pub use situation::{Location, Situation, editing, home_of};
 
 #[derive(Debug, thiserror::Error)]
 pub enum GuardError {

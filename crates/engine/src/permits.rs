@@ -15,7 +15,7 @@ use unclobber_observe::survey::{Worth, survey};
 
 use crate::acceptance;
 use crate::keeping::{Archive, NotKept};
-use crate::situation::doomed::stash_of;
+use crate::situation::stash_of;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ConfirmError {
@@ -91,19 +91,44 @@ fn save(archive: &Archive, path: &Path) -> Result<Option<(Version, Digest)>, Con
     Ok(Some((version, Digest::of(stash.as_bytes()))))
 }
 
+/// How far the user has let a project's sessions go.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Approval {
+    /// The user named the path to `unclobber allow`.
+    Named { always: bool },
+    /// The user approved one write to it.
+    OfWrite,
+}
+
+/// What an approval of this path opens: its repository or else, if the user named it, its folder.
+pub fn scope(named: &Path, approval: Approval, project: &Path, env: &Env) -> PathBuf {
+    // The folder of one program's settings also holds its credentials, or its hooks.
+    let is_too_wide = |folder: &Path| {
+        let is_hidden =
+            folder.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."));
+        let is_settings = is_hidden && folder.parent() == Some(&env.user_home) && folder != named;
+        env.user_home.starts_with(folder) || project.starts_with(folder) || is_settings
+    };
+    let is_folder = named.is_dir() || (!named.exists() && named.extension().is_none());
+    let folder = if is_folder { Some(named) } else { named.parent() };
+    let repository = Repo::around(named).map(|repo| repo.root);
+    let candidates = [repository.as_deref(), folder.filter(|_| approval != Approval::OfWrite)];
+    candidates.into_iter().flatten().find(|folder| !is_too_wide(folder)).unwrap_or(named).into()
+}
+
 /// Records the user's approval, and says what it means. Only call this with proof that it was the user.
 pub fn allow(
     store: &Store,
     env: &Env,
     project: &Path,
     named: &Path,
-    always: bool,
+    approval: Approval,
     entry: Entry,
 ) -> Result<String, StoreError> {
     // A broken file has nothing to accept, and the grant is what lets it be mended.
     match acceptance::pending(named, env, store).ok().flatten() {
         Some(file) => acceptance::accept(&file, store, entry),
-        None => grant(store, env, project, named, always, entry).map(|grant| describe(&grant)),
+        None => grant(store, env, project, named, approval, entry).map(|grant| describe(&grant)),
     }
 }
 
@@ -112,26 +137,18 @@ fn grant(
     env: &Env,
     project: &Path,
     named: &Path,
-    always: bool,
+    approval: Approval,
     entry: Entry,
 ) -> Result<Grant, StoreError> {
-    let is_too_wide =
-        |folder: &Path| env.user_home.starts_with(folder) || project.starts_with(folder);
-    let folder = if named.is_dir() || !named.exists() && named.extension().is_none() {
-        Some(named)
-    } else {
-        named.parent()
-    };
-    let covers = [Repo::around(named).map(|repo| repo.root).as_deref(), folder]
-        .into_iter()
-        .flatten()
-        .find(|folder| !is_too_wide(folder))
-        .unwrap_or(named)
-        .into();
+    let covers = scope(named, approval, project, env).into();
+    let (always, only_opens) =
+        (approval == Approval::Named { always: true }, approval == Approval::OfWrite);
     let until = (!always).then(|| Timestamp::now() + WORKING_DAY);
-    let grant = Grant { project: project.into(), named: named.into(), covers, until };
+    let grant = Grant { project: project.into(), named: named.into(), covers, only_opens, until };
     store.update_grants(|grants| {
-        let is_same = |old: &Grant| old.project == grant.project && old.named == grant.named;
+        let is_same = |old: &Grant| {
+            (&old.project, &old.named, old.only_opens) == (&grant.project, &grant.named, only_opens)
+        };
         grants.retain(|old| !is_same(old) || (old.until.is_none() && !always));
         if !grants.iter().any(is_same) {
             grants.push(grant.clone());

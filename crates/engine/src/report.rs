@@ -4,11 +4,13 @@ use std::fmt::Write;
 use std::path::Path;
 
 use unclobber_base::{StoredPath, quote};
-use unclobber_config::Level;
+use unclobber_config::{Level, Rule};
 use unclobber_journal::audit::{Entry, Kind};
 use unclobber_journal::{Store, mask};
 use unclobber_model::{Answer, Call, Caller, Decision};
 use unclobber_rules::Finding;
+
+use crate::Situation;
 
 /// The host cuts a long reason, and a model acts on a short one.
 const MAX_SHOWN: usize = 6;
@@ -50,10 +52,11 @@ pub fn log(store: &Store, entry: Entry, findings: &[Finding]) {
     let mut entry = entry.with_paths(paths(findings));
     for finding in findings {
         if entry.rule.is_empty() {
-            entry.rule = finding.rule.into();
-        } else if entry.rule != finding.rule && !entry.also.iter().any(|rule| rule == finding.rule)
+            entry.rule = finding.rule.name().into();
+        } else if entry.rule != finding.rule.name()
+            && !entry.also.iter().any(|rule| rule == finding.rule.name())
         {
-            entry.also.push(finding.rule.into());
+            entry.also.push(finding.rule.name().into());
         }
     }
     entry.reason = problems(findings).trim_end().into();
@@ -61,7 +64,8 @@ pub fn log(store: &Store, entry: Entry, findings: &[Finding]) {
 }
 
 /// The line for the user.
-pub fn message(verb: &str, finding: &Finding, ending: &str) -> String {
+pub fn message(verb: &str, finding: &Finding, endings: &[&str]) -> String {
+    let ending = Vec::from_iter(endings.iter().copied().filter(|part| !part.is_empty())).join(" ");
     let problem = finding.problem.lines().next().unwrap_or_default();
     let cut = problem.floor_char_boundary(MAX_MESSAGE_BYTES);
     format!(
@@ -72,20 +76,40 @@ pub fn message(verb: &str, finding: &Finding, ending: &str) -> String {
     )
 }
 
+/// Something that the model and the user should both know, though it stops nothing.
+pub fn remark(text: &str) -> Answer {
+    let said = format!("unclobber: {text}");
+    Answer { reason: said.clone(), ..Answer::tell_user(said) }
+}
+
+/// The answer with paths given from the project's folder. Commands, which stand in backticks, keep
+/// whole paths, so that they work from any folder.
+pub fn within(project: &Path, answer: Answer) -> Answer {
+    let start = format!(" {}/", quote::shown(project));
+    let shorten = |text: String| {
+        let parts = text.split('`').enumerate();
+        let short = parts
+            .map(|(at, part)| if at % 2 == 0 { part.replace(&start, " ") } else { part.into() });
+        short.collect::<Vec<_>>().join("`")
+    };
+    Answer { reason: shorten(answer.reason), message: shorten(answer.message), ..answer }
+}
+
 /// The strictest findings first.
 pub fn by_strictness(mut findings: Vec<Finding>) -> Vec<Finding> {
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.level));
     findings
 }
 
-/// The answer before a call.
+/// The answer before a call. `others` are other guards' denials, which they log themselves.
 pub fn before_call(
-    store: &Store,
+    situation: &Situation,
     guard: &str,
-    caller: &Caller,
     call: &Call,
     findings: Vec<Finding>,
+    others: &[Finding],
 ) -> Answer {
+    let Situation { store, caller, .. } = situation;
     let findings = by_strictness(findings);
     let Some(first) = findings.first() else { return Answer::pass() };
     let (kind, decision, verb) = match first.level {
@@ -101,18 +125,19 @@ pub fn before_call(
         Decision::Ask => format!("unclobber: {}{}", problems(&findings), first.advice),
         Decision::Block => format!(
             "unclobber blocked this call ({id}). Nothing was changed, and another tool would meet the same objection.\n{}{}{}",
-            problems(&findings),
+            problems(&findings) + &problems(others),
             first.advice,
             offer_to_confirm(store, &id, &findings)
         ),
     };
-    Answer { decision, reason, message: message(verb, first, &format!("(unclobber log {id})")) }
+    let message = message(verb, first, &[&format!("(unclobber log {id})")]);
+    within(&situation.home, Answer { decision, reason, message })
 }
 
 fn offer_to_confirm(store: &Store, id: &str, findings: &[Finding]) -> String {
     let all: Vec<StoredPath> = paths(findings).into_iter().map(Into::into).collect();
     let is_saved =
-        findings.iter().any(|finding| finding.is_confirmable || finding.rule == "unseen")
+        findings.iter().any(|finding| finding.is_confirmable || finding.rule == Rule::Unseen)
             && store.save_block(id, &all).is_ok();
     let target = match &all[..] {
         _ if !findings[0].is_confirmable => return String::new(),

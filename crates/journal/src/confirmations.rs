@@ -17,7 +17,13 @@ impl Store {
 
     /// Lets a file lose this very content, and no other.
     pub fn confirm(&self, path: &Path, content: Digest) -> Result<()> {
-        disk::touch(&self.confirmation(path, content))
+        disk::touch(&self.confirmation(path, content))?;
+        disk::touch(&self.dir.join("confirmed"))
+    }
+
+    /// Spares reading a large file to learn that it is not confirmed.
+    pub fn has_confirmations(&self) -> bool {
+        disk::age(&self.dir.join("confirmed")).is_some_and(|age| age < LIFETIME)
     }
 
     pub fn is_confirmed(&self, path: &Path, content: Digest) -> bool {

@@ -17,6 +17,9 @@ pub struct Grant {
     pub named: StoredPath,
     /// The repository or folder that may be written.
     pub covers: StoredPath,
+    /// It came from approving one write, and lifts no rule but `outside`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub only_opens: bool,
     /// `None` is for good.
     pub until: Option<Timestamp>,
 }

@@ -17,6 +17,7 @@
 mod acceptances;
 pub mod approvals;
 pub mod audit;
+mod claims;
 mod clock;
 pub mod confirmations;
 pub mod copies;
@@ -36,9 +37,10 @@ use std::path::{Path, PathBuf};
 
 use unclobber_base::{Env, quote};
 
+pub use claims::{Authorship, Claim, Claims, Visit};
 pub use clock::{Clock, SECOND};
 pub use ledger::Ledger;
-pub use session::{Ownership, Property, SessionStore, Visit};
+pub use session::SessionStore;
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {

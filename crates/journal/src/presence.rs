@@ -11,6 +11,9 @@ use crate::{Result, SessionStore, Store, disk};
 
 /// A session that has made no writing call for this long is taken to have ended.
 const LIVE_FOR: Duration = Duration::from_secs(4 * 60 * 60);
+/// The same, where no process can show that it still runs.
+const LIVE_WITHOUT_PROCESS: Duration = Duration::from_secs(30 * 60);
+const ENDED: &str = "ended";
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Presence {
@@ -73,6 +76,22 @@ impl SessionStore {
 
     pub fn presence(&self) -> Option<Presence> {
         disk::unpack(&self.presence_path()).ok().flatten()
+    }
+
+    /// Notes that the host has ended the session, or has resumed it.
+    pub fn mark_ended(&self, has_ended: bool) -> Result<()> {
+        let flag = self.dir.join(ENDED);
+        if has_ended { disk::touch(&flag) } else { disk::remove(&flag) }
+    }
+
+    /// Whether the session may still come back to its files.
+    pub fn is_live(&self) -> bool {
+        let is_running = |presence: Presence| {
+            let limit =
+                if presence.host_process.is_some() { LIVE_FOR } else { LIVE_WITHOUT_PROCESS };
+            !presence.has_died() && disk::age(&self.presence_path()).is_some_and(|age| age < limit)
+        };
+        !self.has_flag(ENDED) && self.presence().is_some_and(is_running)
     }
 
     pub fn save_presence(&self, presence: &Presence) -> Result<()> {

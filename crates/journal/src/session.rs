@@ -1,58 +1,18 @@
 //! One session's working state.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use unclobber_base::{Digest, StoredPath};
 
 use crate::{Ledger, Result, Store, disk, key};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Ownership {
-    /// The session created the file.
-    File,
-    /// The file was committed when the session first changed it.
-    Changes,
-}
-
-/// What is a session's own.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Property {
-    /// A claim holds for the content that the session left, so anyone else's change ends it.
-    pub files: BTreeMap<StoredPath, (Ownership, Digest)>,
-    /// Others' uncommitted files that the session has changed.
-    pub visits: BTreeMap<StoredPath, Visit>,
-    /// Others' uncommitted contents that the session displaced. They do not become its own by
-    /// coming back, as from a stash.
-    pub displaced: BTreeSet<Digest>,
-    /// Repositories that the session created inside its home.
-    pub repositories: BTreeSet<StoredPath>,
-    /// Worktrees that the session created or entered.
-    pub worktrees: BTreeSet<StoredPath>,
-}
-
-/// A file's content before and after an unbroken run of one session's changes.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Visit {
-    pub found: Digest,
-    pub left: Digest,
-}
-
-impl Property {
-    /// Stands in for the digest of a file that is too large to read.
-    pub fn size_mark(size: u64) -> Digest {
-        Digest::of(format!("{size} bytes, unread").as_bytes())
-    }
-}
-
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SessionStore {
     pub(crate) state_dir: PathBuf,
     pub(crate) key: String,
-    dir: PathBuf,
+    pub(crate) dir: PathBuf,
 }
 
 impl Store {
@@ -82,13 +42,24 @@ impl SessionStore {
         Ledger { folder: self.dir.join(format!("seen-{}", key(agent.unwrap_or_default()))) }
     }
 
-    /// Damaged claims are no claims, which errs on the side of protecting.
-    pub fn property(&self) -> Property {
-        disk::unpack(&self.dir.join("property")).ok().flatten().unwrap_or_default()
+    /// Leaves a line for the session to hear at its next event.
+    pub fn leave_message(&self, message: &str) -> Result<()> {
+        disk::append_line(&self.dir.join("messages"), &message, |_| false)
     }
 
-    pub fn save_property(&self, property: &Property) -> Result<()> {
-        disk::pack(&self.dir.join("property"), property)
+    pub fn take_messages(&self) -> Vec<String> {
+        let (path, mut messages) = (self.dir.join("messages"), Vec::new());
+        if !path.exists() {
+            return messages;
+        }
+        // Messages that cannot be taken now stay for the next event.
+        let _ = disk::open_locked(&path).and_then(|_only_reader| {
+            disk::for_each_line(&path, |line| {
+                messages.extend(serde_json::from_slice::<String>(line))
+            })?;
+            disk::remove(&path)
+        });
+        messages
     }
 
     pub fn baseline_path(&self) -> PathBuf {

@@ -53,6 +53,7 @@ pub enum Event {
         /// The host says that nothing runs in the background any more.
         is_idle: bool,
     },
+    SessionEnd,
     Other,
 }
 
@@ -102,6 +103,7 @@ pub enum Phase {
     AfterFailedCall,
     Results,
     TurnEnd,
+    SessionEnd,
     Other,
 }
 
@@ -115,6 +117,7 @@ impl Event {
             Self::AfterCall(..) => Phase::AfterCall,
             Self::Results(_) => Phase::Results,
             Self::TurnEnd { .. } => Phase::TurnEnd,
+            Self::SessionEnd => Phase::SessionEnd,
             Self::Other => Phase::Other,
         }
     }

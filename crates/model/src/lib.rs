@@ -2,12 +2,19 @@
 
 mod action;
 mod answer;
+mod changes;
 mod event;
 mod guard_settings;
+mod owner;
 mod refs;
 
 pub use action::{Action, Call, CellChange, Dialect, Replacement};
 pub use answer::{Answer, Decision};
+pub use changes::{
+    Basis, ChangeSet, Content, FileKind, Foreseen, Manner, Source, Stake, Standing, Survivor,
+    Transition, Version,
+};
 pub use event::{Asking, CallResult, Caller, Event, Outcome, Phase, Start};
 pub use guard_settings::{BINARIES, GuardSettings};
+pub use owner::{Extent, Owner, Work};
 pub use refs::{Index, IndexEntry, RefMove, Target};

@@ -29,6 +29,10 @@ impl RefMove {
         "rebase-merge/orig-head",
         "rebase-apply/orig-head",
     ];
+
+    pub fn is_branch_or_head(&self) -> bool {
+        self.name == Self::HEAD || self.name.starts_with("refs/heads/")
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -47,11 +47,6 @@ const ENDINGS_IF_IGNORED: &str = ".log .out .test .a .so .dylib .dll .exe .obj .
 const KEY_ENDINGS: &str = ".pem .key .keystore .jks .p12";
 const MODEL_ENDINGS: &str = ".pt .pth .ckpt .safetensors .h5";
 
-/// Tools rewrite these wholesale, so their size means nothing.
-const REGENERATED_FILES: &str =
-    "go.sum package-lock.json pnpm-lock.yaml npm-shrinkwrap.json Package.resolved";
-const REGENERATED_ENDINGS: &str = ".lock .snap .min.js .min.css .map";
-
 fn name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
@@ -170,11 +165,4 @@ pub fn is_program(path: &Path) -> bool {
     let mut start = [0; 4];
     file::open_regular(path).and_then(|(mut file, _)| file.read_exact(&mut start)).is_ok()
         && [b"\x7FELF", b"\xCF\xFA\xED\xFE", b"\xCA\xFE\xBA\xBE", b"\0asm"].contains(&&start)
-}
-
-/// Whether a tool writes this file anew, even if it is committed. Only the folders below `top` count.
-pub fn is_regenerated(file: &Path, top: &Path) -> bool {
-    is_named(file, REGENERATED_FILES)
-        || ends_in(file, REGENERATED_ENDINGS)
-        || file.strip_prefix(top).is_ok_and(|inside| inside.iter().any(|part| part == "dist"))
 }

@@ -4,6 +4,8 @@
 //! which alone is right about sparse checkouts, split indexes, filters and LFS. Nothing here writes
 //! to a repository.
 
+mod blobs;
+mod commits;
 pub mod disposable;
 mod git;
 mod queries;
@@ -12,7 +14,9 @@ pub mod snapshot;
 mod status;
 pub mod survey;
 
+pub use blobs::Blobs;
 pub use git::{GitError, run};
 pub use queries::{Stash, StashedFile, committed_content, same_text};
 pub use repository::{RUN_BRANCHES, Repo};
-pub use status::{Standing, Status};
+pub use status::Status;
+pub use unclobber_model::Standing;

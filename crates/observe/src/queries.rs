@@ -128,36 +128,6 @@ impl Repo {
         Ok(named.map(|name| normalize(&folder.join(as_path(&unquoted(name))))).collect())
     }
 
-    /// Those of these files whose content git holds in a stash, in a commit that HEAD has lately
-    /// been on or is merging, or in the index if that counts.
-    pub fn holds(
-        &self,
-        mut contents: Vec<(PathBuf, Vec<u8>)>,
-        index_counts: bool,
-    ) -> HashSet<PathBuf> {
-        let places = [
-            "",
-            "refs/stash",
-            "refs/stash^3",
-            "HEAD",
-            "HEAD@{1}",
-            "HEAD@{2}",
-            "HEAD@{3}",
-            "MERGE_HEAD",
-        ];
-        let mut held = HashSet::new();
-        for place in &places[usize::from(!index_counts)..] {
-            let paths: Vec<&Path> = contents.iter().map(|(path, _)| path.as_path()).collect();
-            let blobs = self.files_at(place, &paths).unwrap_or_default();
-            let same = contents.iter().zip(blobs).filter(|((_, content), blob)| {
-                blob.as_ref().is_some_and(|blob| same_text(blob, content))
-            });
-            held.extend(same.map(|((path, _), _)| path.clone()));
-            contents.retain(|(path, _)| !held.contains(path));
-        }
-        held
-    }
-
     /// Many files of one revision, as git stores them. An empty revision is the index.
     pub fn files_at(
         &self,

@@ -6,26 +6,12 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use serde::{Deserialize, Serialize};
 use unclobber_base::path::nfc;
 use unclobber_base::sys;
 use unclobber_model::IndexEntry;
 
-use crate::Repo;
 use crate::git::{GitError, as_path, fields, run};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Standing {
-    /// The last commit has this very content.
-    Committed,
-    /// Tracked, with changes that are not committed.
-    Changed,
-    /// In conflict, during a merge or a rebase.
-    Conflicted,
-    /// git does not know it, or there is no git.
-    Untracked,
-    Ignored,
-}
+use crate::{Repo, Standing};
 
 /// git's view of some paths of a worktree, or of all.
 pub struct Status {

@@ -7,15 +7,7 @@ use std::{fs, io};
 
 use unclobber_base::text::Encoding;
 use unclobber_base::{file, path};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum FileKind {
-    File,
-    Folder,
-    Link,
-    /// A FIFO, socket or device.
-    Special,
-}
+use unclobber_model::FileKind;
 
 pub trait Disk {
     /// What is at the path itself, without following a link there.
@@ -32,6 +24,23 @@ pub trait Disk {
     /// Up to `limit` of a folder's entries, in no order.
     fn list(&self, folder: &Path, limit: usize) -> Vec<(OsString, FileKind)>;
 
+    /// The files under a folder, nearest first and up to a limit.
+    fn files_under(&self, folder: &Path) -> Vec<PathBuf> {
+        let (mut files, mut room) = (Vec::new(), 10_000);
+        let mut folders = std::collections::VecDeque::from([folder.to_owned()]);
+        while let Some(folder) = folders.pop_front().filter(|_| room > 0) {
+            for (name, kind) in self.list(&folder, room) {
+                room -= 1;
+                match kind {
+                    FileKind::Folder if name == ".git" || name == "node_modules" => {}
+                    FileKind::Folder => folders.push_back(folder.join(name)),
+                    _ => files.push(folder.join(name)),
+                }
+            }
+        }
+        files
+    }
+
     /// Where a write to this absolute path lands.
     fn resolve(&self, path: &Path) -> PathBuf;
 
@@ -40,17 +49,6 @@ pub trait Disk {
 }
 
 pub struct RealDisk;
-
-impl From<fs::FileType> for FileKind {
-    fn from(kind: fs::FileType) -> Self {
-        match kind {
-            _ if kind.is_file() => Self::File,
-            _ if kind.is_dir() => Self::Folder,
-            _ if kind.is_symlink() => Self::Link,
-            _ => Self::Special,
-        }
-    }
-}
 
 impl Disk for RealDisk {
     fn kind(&self, path: &Path) -> Option<FileKind> {

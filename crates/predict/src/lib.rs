@@ -7,6 +7,8 @@ mod disk;
 mod file_tools;
 pub mod mcp;
 mod model;
+mod outcome;
+mod overlay;
 pub mod patch;
 pub mod shell;
 pub mod vaults;
@@ -18,9 +20,12 @@ use unclobber_config::Config;
 use unclobber_hosts::Host;
 use unclobber_model::{Action, Call};
 
-pub use disk::{Disk, FileKind, RealDisk};
+pub use disk::{Disk, RealDisk};
 pub use file_tools::target as file_target;
 pub use model::{Change, Effect, GitAction, Incoming, NamedHeading, Prediction, Request};
+pub use outcome::Outcome;
+pub use overlay::rebase;
+pub use unclobber_model::FileKind;
 
 /// What a translator may know besides the call itself.
 #[derive(Clone, Copy)]

@@ -11,6 +11,8 @@ pub struct Prediction {
     pub opaque: bool,
     /// Part of the call can write, even if it is expected to fail, find nothing or be skipped.
     pub has_writer: bool,
+    /// The only programs in it whose writes are unknown run the project's tests.
+    pub only_runs_tests: bool,
     /// Part of the call goes on after it returns (`command &`).
     pub detaches: bool,
     /// The `unclobber` commands in the call that the guards have a part in.
@@ -71,6 +73,8 @@ pub enum Change {
     Move { from: PathBuf },
     /// A file or link is removed, or a folder with all that it holds.
     Delete,
+    /// git puts a tracked file back as it has it. This is what a [`GitAction`] comes down to.
+    Revert,
     /// Something is created or its metadata changes, and no content is lost: `touch`, `mkdir`.
     Touch,
     /// Files that cannot be listed are written somewhere under this folder: `tar -x`.

@@ -1,13 +1,14 @@
 //! What the rules need to know about the world.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use unclobber_base::Digest;
+use unclobber_base::Env;
 use unclobber_config::Config;
-use unclobber_model::GuardSettings;
-use unclobber_predict::{Context, Effect};
+use unclobber_model::{ChangeSet, GuardSettings, Owner, RefMove, Transition, Version};
 
 /// Where a path lies, for one session.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -15,111 +16,105 @@ pub enum Place {
     Home,
     /// A vault, or another folder that the user or the host opened to the session.
     Writable,
-    /// Devices, and the host's plan and scratch folders.
+    /// Devices, caches, and the host's plan and scratch folders.
     Scratch,
     Temp,
     Outside,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Owner {
-    /// The session created the file.
-    Session,
-    /// The file's uncommitted changes are the session's.
-    SessionChanges,
-    Other,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Worth {
-    /// git has it, or it holds nothing.
-    Replaceable,
-    Unique,
-    /// Part of the repository at this path, whose unpushed commits go with it.
-    History(PathBuf),
-    /// A stash, by its name.
-    Stash(String),
-    /// A folder with too many files to look at.
-    Uncounted,
-}
-
-/// A file that a call deletes, or reverts to what git has.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Doomed {
-    pub path: PathBuf,
-    pub size: u64,
-    pub worth: Worth,
-    /// Known already. Otherwise the file is still on disk.
-    pub digest: Option<Digest>,
-    /// The call names this file and deletes no other.
-    pub is_single: bool,
-    pub is_revert: bool,
-    /// What is staged for it stays.
-    pub index_survives: bool,
-    /// A commit or a stash in home would save it.
-    pub can_be_stashed: bool,
-}
-
-impl Doomed {
-    pub fn new(path: PathBuf, size: u64, worth: Worth) -> Self {
-        Self {
-            path,
-            size,
-            worth,
-            digest: None,
-            is_single: false,
-            is_revert: false,
-            index_survives: false,
-            can_be_stashed: false,
-        }
-    }
-}
-
 /// Rules ask only when they are about to object, so an answer may be slow unless noted.
+///
+/// A method with a default gives the answer for a world of which nothing more is known: nothing
+/// seen, owned, committed or allowed.
 pub trait Facts {
-    /// The folders and the disk as they were before the call. Fast.
-    fn context(&self) -> Context<'_>;
-
     /// Fast.
+    fn env(&self) -> &Env;
+
+    /// The project's folder. Fast.
     fn home(&self) -> &Path;
+
+    /// The defaults and the user's file, without any project's. Fast.
+    fn user_config(&self) -> &Config;
 
     /// The settings that govern a path. Fast.
     fn config(&self, path: &Path) -> Rc<Config>;
 
-    /// Fast within home.
+    /// Fast within the project.
     fn place(&self, path: &Path) -> Place;
+
+    /// The bytes of a version of the file at `path`. `None` where they are not known.
+    fn read<'v>(&self, path: &Path, version: &'v Version) -> io::Result<Option<Cow<'v, [u8]>>>;
+
+    /// The files under a folder, nearest first and up to a limit.
+    fn files_in(&self, _folder: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
 
     /// Those of these line hashes that the agent has not seen; `None` if nothing is known of what
     /// it saw.
-    fn unseen(&self, lines: HashSet<u64>) -> Option<HashSet<u64>>;
-
-    fn owner(&self, path: &Path, size: u64, content: &dyn Fn() -> Option<Digest>) -> Owner;
-
-    /// Whether any session, this one or an earlier one, created the file with this content.
-    fn was_made_by_an_agent(&self, path: &Path, content: Digest) -> bool;
-
-    fn owns_repository(&self, root: &Path) -> bool;
-
-    /// The file in the last commit.
-    fn committed(&self, path: &Path) -> Option<Vec<u8>>;
-
-    /// Whether a tool made the file and can make it again.
-    fn is_output(&self, path: &Path) -> bool;
-
-    /// Whether a tool rewrites the file wholesale, so that its size means nothing.
-    fn is_regenerated(&self, path: &Path) -> bool;
-
-    /// Whether it is a file such as `.env`, in which a single line is worth a notice.
-    fn is_local_settings(&self, _path: &Path) -> bool {
-        false
-    }
-
-    /// What someone else's uncommitted file held before this session's changes led to `content`.
-    fn as_found(&self, _path: &Path, _content: Digest) -> Option<Vec<u8>> {
+    fn unseen(&self, _lines: HashSet<u64>) -> Option<HashSet<u64>> {
         None
     }
 
-    /// The hosts' settings files that a change to this path could reach.
+    /// Those of these line hashes that earlier calls of the session wrote to files which these changes
+    /// leave alone.
+    fn moved_earlier(&self, _changes: &ChangeSet, _lines: HashSet<u64>) -> HashSet<u64> {
+        HashSet::new()
+    }
+
+    /// Whose work the old version is.
+    fn owner(&self, _file: &Transition) -> Owner {
+        Owner::Someone
+    }
+
+    /// What someone else's uncommitted file held before this session's changes led to the old version.
+    fn as_found(&self, _file: &Transition) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// Whether the session created the repository.
+    fn owns_repository(&self, _root: &Path) -> bool {
+        false
+    }
+
+    /// The file in the commit that the call starts from.
+    fn committed(&self, _path: &Path) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// Those of these files whose old content git could give back after all: from a stash, from a
+    /// commit that HEAD was just on, or from the index if that counts.
+    fn held_by_git(&self, _files: &[&Transition], _index_counts: bool) -> HashSet<PathBuf> {
+        HashSet::new()
+    }
+
+    /// How many commits from before this prompt these moves have left on no branch, without a
+    /// rewritten one in their place.
+    fn abandoned_commits(&self, _moves: &[RefMove]) -> usize {
+        0
+    }
+
+    /// Whether a tool made the old version and can make it again.
+    fn is_output(&self, _file: &Transition) -> bool {
+        false
+    }
+
+    /// Whether the loss of the old version was declared deliberate.
+    fn is_confirmed(&self, _file: &Transition) -> bool {
+        false
+    }
+
+    /// Whether the user named this very path in `unclobber allow`.
+    fn is_allowed(&self, _path: &Path) -> bool {
+        false
+    }
+
+    /// The guards' own files and folders, under each of their spellings, with what each is.
+    fn own_files(&self) -> Vec<(PathBuf, &'static str)> {
+        Vec::new()
+    }
+
+    /// The hosts' settings files that are at this path or, where it is removed, under it.
     fn settings_files(&self, _path: &Path, _is_removed: bool) -> Vec<PathBuf> {
         Vec::new()
     }
@@ -128,17 +123,18 @@ pub trait Facts {
         GuardSettings::default()
     }
 
-    fn is_confirmed(&self, path: &Path, content: Digest) -> bool;
+    /// The Obsidian vault that holds a path.
+    fn vault_of(&self, _path: &Path) -> Option<PathBuf> {
+        None
+    }
 
-    /// Whether the user named this very path in `unclobber allow`.
-    fn is_allowed(&self, path: &Path) -> bool;
+    /// The note that a server most likely means by a name.
+    fn likely_note(&self, _name: &str) -> Option<PathBuf> {
+        None
+    }
 
-    /// The files that these effects delete or revert, and whose content ends up nowhere else.
-    fn doomed(&self, effects: &[Effect]) -> Vec<Doomed>;
-
-    /// The tracked files that these pathspecs select when git runs in the folder.
-    fn tracked(&self, folder: &Path, pathspecs: &[String]) -> Vec<PathBuf>;
-
-    /// Those of these files whose content git could give back after all, as from a stash.
-    fn held_by_git(&self, files: &[&Doomed]) -> HashSet<PathBuf>;
+    /// The line at which bash rejects a script, or 0 where it names none.
+    fn syntax_error(&self, _script: &[u8]) -> Option<usize> {
+        None
+    }
 }

@@ -9,14 +9,14 @@ use crate::Facts;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Finding {
-    /// A built-in rule's name, or `rule` for one of the user's.
-    pub rule: &'static str,
+    pub rule: Rule,
+    /// The rule behind a finding that was restated after the call.
+    pub cause: Option<Rule>,
     pub level: Level,
     /// Where the deciding setting came from.
     pub origin: Origin,
     pub paths: Vec<PathBuf>,
-    /// Names the file and the numbers, and never quotes content. It reads right both before and
-    /// after the fact.
+    /// Names the file and the numbers, and never quotes content.
     pub problem: String,
     /// One next step that works.
     pub advice: String,
@@ -34,15 +34,39 @@ impl Finding {
         advice: impl Into<String>,
     ) -> Option<Self> {
         let (level, origin) = config.level(rule);
-        (level != Level::Off).then(|| Self {
-            rule: rule.name(),
-            level,
-            origin: origin.clone(),
-            paths: vec![path.to_owned()],
-            problem,
-            advice: advice.into(),
-            is_confirmable: false,
-        })
+        let finding = Self::fixed(rule, level, vec![path.to_owned()], problem, advice);
+        (level != Level::Off).then(|| Self { origin: origin.clone(), ..finding })
+    }
+
+    /// A finding whose level no setting changes.
+    pub fn fixed(
+        rule: Rule,
+        level: Level,
+        paths: Vec<PathBuf>,
+        problem: String,
+        advice: impl Into<String>,
+    ) -> Self {
+        let (origin, advice) = (Origin::Default, advice.into());
+        Self { rule, cause: None, level, origin, paths, problem, advice, is_confirmable: false }
+    }
+
+    pub fn receipt(paths: Vec<PathBuf>, problem: String, facts: &dyn Facts) -> Option<Self> {
+        let (project, advice) = (facts.home(), "If this was not intended, undo it.");
+        let receipt = Self::new(Rule::Receipt, &facts.config(project), project, problem, advice)?;
+        Some(Self { paths, ..receipt })
+    }
+
+    /// The same objection after the fact, under the rule that reports such things.
+    pub fn restated(self, rule: Rule, facts: &dyn Facts) -> Option<Self> {
+        let path = self.paths.first()?;
+        let problem = format!("({}) {}", self.rule, self.problem);
+        let restated = Self::new(rule, &facts.config(path), path, problem, self.advice)?;
+        let level = restated.level.min(self.level);
+        Some(Self { cause: Some(self.rule), level, paths: self.paths, ..restated })
+    }
+
+    pub(crate) fn advising(self, advice: &str) -> Self {
+        Self { advice: advice.into(), ..self }
     }
 
     /// For a call about which the host may not put a question to the user. A question becomes a
@@ -59,6 +83,13 @@ impl Finding {
         let advice =
             format!("This needs the user's approval, which cannot be asked for here. {way_on}");
         Some(Self { level: Level::Deny, advice, is_confirmable: false, ..self })
+    }
+
+    /// `outside` where the host really asks, so that the user's answer can open the place.
+    pub fn as_question_about_outside(self) -> Self {
+        let advice = "Approval opens that file, or its repository, to this project for 12 hours. \
+            Without it, keep to the project or a temp folder.";
+        Self { level: Level::Ask, ..self }.advising(advice)
     }
 
     pub(crate) fn confirmable(self) -> Self {

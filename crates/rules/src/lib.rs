@@ -1,14 +1,20 @@
-//! The rules. Each is a pure function of effects and [`Facts`], so it holds alike for what is
-//! predicted before a call, measured after it, or replayed from a transcript.
+//! The rules. [`judge`] is a pure function of a change set and [`Facts`], so the same rules hold
+//! for what is predicted before a call, measured after it, or replayed from a transcript.
 
-pub mod content;
+mod content;
+mod examined;
 mod facts;
 mod finding;
-pub mod headings;
+pub mod genre;
+mod headings;
+mod judge;
 pub mod lines;
-pub mod net;
-pub mod place;
+mod mismatch;
+mod place;
+mod receipts;
 
-pub use facts::{Doomed, Facts, Owner, Place, Worth};
+pub use content::{are_changes_carried_over, is_worth_protecting};
+pub use facts::{Facts, Place};
 pub use finding::{Finding, listed};
+pub use judge::{Intent, Scope, judge};
 pub use unclobber_model::BINARIES;

@@ -61,6 +61,15 @@ impl Multiset {
         self.0.get_mut(&hash).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
     }
 
+    pub fn count(&self, hash: u64) -> usize {
+        self.0.get(&hash).map_or(0, |count| *count as usize)
+    }
+
+    /// Each distinct hash.
+    pub fn iter(&self) -> impl Iterator<Item = u64> {
+        self.0.keys().copied()
+    }
+
     pub fn contains(&self, hash: u64) -> bool {
         self.0.contains_key(&hash)
     }

@@ -15,7 +15,9 @@ pub struct Session<'a> {
     pub agent: Option<String>,
     pub launch_dir: PathBuf,
     pub cwd: PathBuf,
-    pub permission_mode: &'static str,
+    prompt_id: Option<String>,
+    /// Without one, the guards do not count on the host to ask about a write outside.
+    pub permission_mode: Option<&'static str>,
 }
 
 impl<'a> Session<'a> {
@@ -26,7 +28,8 @@ impl<'a> Session<'a> {
             agent: None,
             launch_dir: launch_dir.into(),
             cwd: launch_dir.into(),
-            permission_mode: "acceptEdits",
+            permission_mode: None,
+            prompt_id: None,
         };
         sandbox.write(session.transcript(), "");
         session
@@ -50,6 +53,7 @@ impl<'a> Session<'a> {
         fields["session_id"] = json!(self.id);
         fields["transcript_path"] = json!(self.transcript());
         fields["cwd"] = json!(self.cwd);
+        fields["prompt_id"] = json!(self.prompt_id);
         fields["permission_mode"] = json!(self.permission_mode);
         if let Some(agent) = &self.agent {
             fields["agent_id"] = json!(agent);
@@ -176,6 +180,16 @@ impl<'a> Session<'a> {
                 Ok(format!("The file {} has been updated successfully.", path.display()))
             },
         )
+    }
+
+    /// The user submits a prompt, which later calls are then for.
+    pub fn prompt(&mut self, text: &str) -> Outcome {
+        self.prompt_id = Some(format!("{text} {}", self.prompt_id.as_ref().map_or(0, String::len)));
+        self.send(&[DRIFT], "UserPromptSubmit", json!({ "prompt": text }))
+    }
+
+    pub fn end(&self) {
+        self.send(&[DRIFT], "SessionEnd", json!({ "reason": "other" })).assert_silent();
     }
 
     pub fn stop(&self) -> Outcome {

@@ -5,10 +5,10 @@ mod session_start;
 
 use unclobber_base::path::resolve;
 use unclobber_base::quote;
-use unclobber_config::{Level, Origin, Rule};
+use unclobber_config::{Level, Rule};
 use unclobber_model::{Answer, Asking, Call, Event};
 use unclobber_predict::{Change, Prediction, Request};
-use unclobber_rules::{Facts, Finding, content, headings, place};
+use unclobber_rules::{Finding, Intent, Scope, judge};
 
 pub use seen::lines_shown;
 
@@ -33,28 +33,35 @@ impl Check {
         }
     }
 
-    /// Applies the rules, and changes no state.
-    pub fn judge(self, call: &Call, prediction: &Prediction, facts: &dyn Facts) -> Vec<Finding> {
+    fn scope(self) -> Scope {
         match self {
-            Self::Heading => headings::judge(prediction, facts),
-            Self::Shrink if prediction.effects.is_empty() => Vec::new(),
-            Self::Shrink => content::judge(&prediction.effects, facts),
-            Self::Boundary => {
-                let mut findings = place::judge(&prediction.effects, &prediction.requests, facts);
-                findings.extend(place::judge_arguments(call, facts));
-                findings
-            }
+            Self::Heading => Scope::Headings,
+            Self::Shrink => Scope::Content,
+            Self::Boundary => Scope::Places,
         }
     }
 
-    /// The same, with what a broken configuration or a failing git means for the call.
+    /// Applies the rules, with what the host and a broken configuration mean for the call. It
+    /// changes no state.
     pub fn verdict(
         self,
         call: &Call,
         prediction: &Prediction,
         situation: &Situation,
     ) -> Result<Vec<Finding>, GuardError> {
-        let findings = self.findings(call, prediction, situation)?;
+        if self != Self::Boundary && prediction.is_read_only() {
+            return Ok(Vec::new());
+        }
+        let changes = situation.changes(call, prediction, self.scope());
+        let mut findings =
+            judge(&changes, Some(Intent { call, prediction }), self.scope(), situation);
+        // A broken file must not lock anyone out, so readers pass and its repair is put to the user.
+        if !prediction.is_read_only() {
+            findings = match repair_of_config(prediction, situation) {
+                Some(question) => vec![question],
+                None => situation.checked(findings)?,
+            };
+        }
         let writes_a_file =
             prediction.effects.iter().any(|effect| !matches!(effect.change, Change::Git(_)));
         let can_ask = match situation.caller.asking {
@@ -62,47 +69,26 @@ impl Check {
             Asking::UnlessItWrites => !writes_a_file,
             Asking::Never => false,
         };
-        if can_ask {
-            return Ok(findings);
-        }
-        Ok(findings.into_iter().filter_map(|finding| finding.without_asking(situation)).collect())
+        let as_the_host_can = |finding: Finding| match finding.rule {
+            Rule::Outside if situation.asks_about_outside() => {
+                Some(finding.as_question_about_outside())
+            }
+            _ if can_ask => Some(finding),
+            _ => finding.without_asking(situation),
+        };
+        Ok(findings.into_iter().filter_map(as_the_host_can).collect())
     }
 
-    fn findings(
+    /// A host passes on the reason of only one guard, so a denial names the other guards' too.
+    fn other_denials(
         self,
         call: &Call,
         prediction: &Prediction,
         situation: &Situation,
-    ) -> Result<Vec<Finding>, GuardError> {
-        if prediction.is_read_only() {
-            // Only the user's own rules can object, and a broken file must not lock anyone out.
-            return Ok(if self == Self::Boundary {
-                self.judge(call, prediction, situation)
-            } else {
-                Vec::new()
-            });
-        }
-        let findings = self.judge(call, prediction, situation);
-        if let Some(broken) = situation.broken_config() {
-            let file = resolve(&broken.path);
-            if !prediction.opaque
-                && !prediction.effects.is_empty()
-                && prediction.effects.iter().all(|effect| effect.path == file)
-            {
-                return Ok(vec![Finding {
-                    rule: Rule::SelfProtection.name(),
-                    level: Level::Ask,
-                    origin: Origin::Default,
-                    problem: format!(
-                        "This changes the guards' configuration, which is broken: {broken}."
-                    ),
-                    advice: "Until it is mended, every call that may write is blocked.".into(),
-                    paths: vec![file],
-                    is_confirmable: false,
-                }]);
-            }
-        }
-        situation.checked(findings)
+    ) -> Vec<Finding> {
+        let others = Self::ALL.into_iter().filter(|other| *other != self);
+        let findings = others.filter_map(|other| other.verdict(call, prediction, situation).ok());
+        findings.flatten().filter(|finding| finding.level == Level::Deny).collect()
     }
 
     fn answer(self, situation: &Situation, event: &Event) -> Result<Answer, GuardError> {
@@ -110,9 +96,8 @@ impl Check {
         let prediction = situation.predict(call)?;
         let mut findings = self.verdict(call, &prediction, situation)?;
         // Only the transcript tells of an added directory, or of a file that a prompt mentioned.
-        let may_be_excused = |finding: &Finding| {
-            [Rule::Outside, Rule::Unseen].iter().any(|rule| rule.name() == finding.rule)
-        };
+        let may_be_excused =
+            |finding: &Finding| matches!(finding.rule, Rule::Outside | Rule::Unseen);
         if findings.iter().any(may_be_excused)
             && let Some(situation) = situation.caught_up(call)
         {
@@ -131,15 +116,30 @@ impl Check {
                     "unclobber: the agent confirms a loss in {target}, of which a copy is kept. Its reason: {reason}"
                 ))
             }
-            None => report::before_call(
-                &situation.store,
-                self.guard_name(),
-                &situation.caller,
-                call,
-                findings,
-            ),
+            None => {
+                let is_denied = findings.iter().any(|finding| finding.level == Level::Deny);
+                let others = is_denied.then(|| self.other_denials(call, &prediction, situation));
+                report::before_call(
+                    situation,
+                    self.guard_name(),
+                    call,
+                    findings,
+                    &others.unwrap_or_default(),
+                )
+            }
         })
     }
+}
+
+/// The question about a call that writes the broken configuration, and nothing else.
+fn repair_of_config(prediction: &Prediction, situation: &Situation) -> Option<Finding> {
+    let broken = situation.broken_config()?;
+    let (file, effects) = (resolve(&broken.path), &prediction.effects);
+    let is_repair =
+        !prediction.opaque && !effects.is_empty() && effects.iter().all(|it| it.path == file);
+    let problem = format!("This changes the guards' configuration, which is broken: {broken}.");
+    let advice = "Until it is mended, every call that may write is blocked.";
+    is_repair.then(|| Finding::fixed(Rule::SelfProtection, Level::Ask, vec![file], problem, advice))
 }
 
 pub struct HeadingGuard;

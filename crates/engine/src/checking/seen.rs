@@ -6,7 +6,6 @@ use serde_json::Value;
 use unclobber_base::text;
 use unclobber_model::{Action, Call, CallResult, CellChange, Event, Outcome, Replacement};
 use unclobber_predict::{Change, Context};
-use unclobber_rules::Facts;
 use unclobber_rules::lines::{self, Multiset};
 
 use crate::{GuardError, Situation};

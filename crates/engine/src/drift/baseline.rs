@@ -1,11 +1,18 @@
 //! What a session watches, and the snapshots that it compares with.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use unclobber_base::StoredPath;
+use unclobber_config::{Level, Rule};
 use unclobber_journal::{SECOND, SessionStore};
-use unclobber_observe::snapshot::{Difference, Keeper, Refreshed, Scope, Snapshot, refresh};
+use unclobber_observe::Standing;
+use unclobber_observe::snapshot::{
+    Difference, FileChange, Keeper, Refreshed, Scope, Snapshot, refresh,
+};
+use unclobber_rules::Finding;
+use unclobber_rules::genre::Genre;
 
 use super::blame::Blame;
 use crate::Situation;
@@ -28,6 +35,8 @@ pub struct Baseline {
     /// It replaces one that vanished, which has not been reported yet.
     pub is_replacement: bool,
     pub has_told_of_failed_copy: bool,
+    /// The files that the user has had a line about.
+    pub mentioned: BTreeSet<StoredPath>,
 }
 
 /// Why a folder is watched, which decides what is kept of it. It does not say where a session may
@@ -69,6 +78,8 @@ pub struct Tree {
     pub is_reported: bool,
     /// The last look found no folder.
     pub is_gone: bool,
+    /// Ignored files and settings that someone else's programs were seen rewriting.
+    pub rewritten_by_others: BTreeSet<StoredPath>,
 }
 
 impl Tree {
@@ -77,6 +88,23 @@ impl Tree {
         if blame == Blame::Nobody && time >= self.watched_since {
             self.busy_at = self.busy_at.max(time);
         }
+    }
+
+    pub fn note_change(&mut self, blame: Blame, change: &FileChange) {
+        const MAX_REMEMBERED: usize = 200;
+        self.note(blame, change.time);
+        let is_state = change.new.is_some_and(|new| new.standing == Standing::Ignored)
+            && !matches!(Genre::of(&change.path, &self.root), Genre::Prose | Genre::LocalSettings);
+        let is_rewrite = (is_state || self.role <= Role::Settings) && !change.is_of_a_folder();
+        if blame == Blame::Nobody && is_rewrite && self.rewritten_by_others.len() < MAX_REMEMBERED {
+            self.rewritten_by_others.insert(change.path.clone());
+        }
+    }
+
+    /// Whether the change is like those that such a program makes: the file is still there, and not empty.
+    pub fn is_rewritten_by_others(&self, change: &FileChange) -> bool {
+        change.new.is_some_and(|new| new.size > 0)
+            && self.rewritten_by_others.contains(&change.path)
     }
 
     pub fn is_busy(&self, now: i64) -> bool {
@@ -92,6 +120,25 @@ pub struct Observed {
     /// The commit that held the old committed files, and the folder that holds it.
     pub commit: Option<(String, StoredPath)>,
     pub difference: Difference,
+}
+
+impl Baseline {
+    /// A file that is rewritten again and again is worth one line to the user. Further ones only
+    /// go to the log. A notice, and work that is discarded, are news every time.
+    pub fn drop_repetitions(&mut self, findings: &mut [(Blame, Finding)]) {
+        for (blame, finding) in findings.iter_mut().filter(|(blame, _)| *blame >= Blame::Doubtful) {
+            let is_notice = *blame == Blame::Ours && finding.level > Level::Warn;
+            let is_discard = finding.rule == Rule::Receipt && finding.cause.is_some();
+            if is_notice || is_discard || finding.rule == Rule::Drift || finding.paths.is_empty() {
+                continue;
+            }
+            let is_old = |path: &PathBuf| self.mentioned.contains(&**path) && path.exists();
+            if finding.paths.iter().all(is_old) {
+                *blame = Blame::Unlikely;
+            }
+            self.mentioned.extend(finding.paths.iter().take(100).map(|path| path.as_path().into()));
+        }
+    }
 }
 
 pub fn is_whole(situation: &Situation) -> bool {

@@ -7,6 +7,8 @@ use unclobber_base::StoredPath;
 use unclobber_journal::SECOND;
 use unclobber_journal::presence::{Presence, Window};
 
+use unclobber_model::Call;
+
 use crate::situation::BY_HAND;
 
 /// How long after its reply an MCP server may still write.
@@ -168,6 +170,15 @@ fn rival(other: &Presence, root: &Path, path: &Path, time: i64) -> Rival {
     calls.map(of_call).chain(of_background).max().unwrap_or(Rival::None)
 }
 
+/// The strings among a call's arguments, in which it may name a folder or a file.
+pub fn text_of(call: &Call) -> String {
+    const MAX_BYTES: usize = 1 << 16;
+    let fields = call.arguments.as_object().filter(|_| call.action.written_file().is_none());
+    let strings = fields.into_iter().flatten().filter(|(key, _)| *key != "description");
+    let strings = strings.filter_map(|(_, value)| value.as_str());
+    strings.map(|text| &text[..text.floor_char_boundary(MAX_BYTES)]).collect::<Vec<_>>().join("\n")
+}
+
 fn is_inside_name(c: char) -> bool {
     c.is_alphanumeric() || "_-".contains(c)
 }
@@ -179,7 +190,7 @@ fn endings<'a>(text: &'a str, spelling: &'a str) -> impl Iterator<Item = usize> 
         .filter(|at| !text[at + spelling.len()..].starts_with(is_inside_name))
 }
 
-fn mentions(text: &str, name: &str) -> bool {
+pub fn mentions(text: &str, name: &str) -> bool {
     endings(text, name).any(|at| !text[..at].ends_with(is_inside_name))
 }
 

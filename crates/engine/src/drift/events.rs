@@ -1,24 +1,30 @@
 //! What the drift guard does on each of the host's events.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use unclobber_journal::audit::Kind;
-use unclobber_model::{Action, Answer, Call as ToolCall, CallResult, Event, Outcome};
+use unclobber_model::{Action, Answer, Call, CallResult, Event, Outcome, Start};
+use unclobber_observe::Repo;
 use unclobber_predict::Prediction;
-use unclobber_rules::listed;
+use unclobber_rules::{Facts, Finding, Place, listed};
 
-use super::call::Call;
-use super::input;
+use super::expectation::{Expectation, ExpectedContent};
 use super::measurement::{Measurement, no_baseline};
 use super::scan::Checked;
 use super::tracker::Tracker;
 use super::verdict::{self, Evidence};
-use super::{DriftGuard, baseline, mismatch};
-use crate::{Guard, GuardError, Situation, permits, report};
+use super::{DriftGuard, baseline};
+use crate::permits::{self, Approval};
+use crate::{Guard, GuardError, Situation, report};
 
 type Answered = Result<Answer, GuardError>;
 
-pub fn start_session(situation: &Situation) -> Answered {
+pub fn start_session(situation: &Situation, start: Start) -> Answered {
+    situation.session.mark_ended(false)?;
+    if start == Start::Continued {
+        situation.inherit_claims()?;
+    }
     let mut tracker = Tracker::open_or_create(situation)?;
     let is_first = tracker.baseline.trees.is_empty();
     let uncovered = tracker.take_baseline();
@@ -29,8 +35,8 @@ pub fn start_session(situation: &Situation) -> Answered {
     Ok(warn(situation, problem, &uncovered))
 }
 
-pub fn before_call(situation: &Situation, payload: &ToolCall) -> Answered {
-    let prediction = predict(situation, payload);
+pub fn before_call(situation: &Situation, call: &Call) -> Answered {
+    let prediction = predict(situation, call);
     if prediction.is_read_only() && baseline::is_whole(situation) {
         return Ok(Answer::pass());
     }
@@ -45,11 +51,11 @@ pub fn before_call(situation: &Situation, payload: &ToolCall) -> Answered {
         // One agent's writing calls never overlap, so one that is still open did not run.
         let agent = situation.caller.agent.as_deref().unwrap_or_default();
         tracker.abandon(|window| window.agent == agent);
-        tracker.prepare(!input::is_file_tool(payload));
+        tracker.prepare(call.action.written_file().is_none());
         tracker.save_snapshots()?;
-        let call = Call::foresee(payload, &prediction, situation, &tracker.archive);
-        situation.session.save_call(payload.id.as_str(), &call)?;
-        tracker.open_window(payload, &call);
+        let expected = Expectation::before(call, &prediction, situation);
+        situation.session.save_call(&call.id, &expected)?;
+        tracker.open_window(call, &expected);
     }
     let problem = tracker.failed_copy();
     tracker.save()?;
@@ -59,46 +65,61 @@ pub fn before_call(situation: &Situation, payload: &ToolCall) -> Answered {
 pub fn after_call(
     situation: &Situation,
     event: &Event,
-    payload: &ToolCall,
+    call: &Call,
     outcome: &Outcome,
 ) -> Answered {
-    let id = payload.id.as_str();
-    let announced: Option<Call> = situation.session.call(id);
-    let call = match announced {
-        Some(call) => call,
+    let expected = match situation.session.call(&call.id) {
+        Some(expected) => expected,
         None => {
-            let prediction = predict(situation, payload);
-            if prediction.is_read_only()
-                && payload.action != Action::EnterWorktree
-                && baseline::is_whole(situation)
-            {
+            let prediction = predict(situation, call);
+            let is_inert = prediction.is_read_only() && call.action != Action::EnterWorktree;
+            if is_inert && baseline::is_whole(situation) {
                 return Ok(Answer::pass());
             }
-            Call::in_hindsight(payload, &prediction)
+            Expectation::in_hindsight(call, &prediction)
         }
     };
     let Some(mut tracker) = Tracker::open(situation)? else {
         return Ok(Measurement::of(no_baseline(situation, "this session")).answer(situation, event));
     };
-    tracker.close_window(payload, outcome, &call);
+    tracker.close_window(call, outcome, &expected);
     // From here on the call is known to have run, even if this process is killed. A full disk must
     // not cost the call its check, and is reported when the state is saved.
     let _ = situation.session.save_presence(&tracker.presence);
-    situation.session.remove_call(id);
-    let granted = grant(situation, payload, outcome, &call)?;
+    situation.session.remove_call(&call.id);
+    let granted = grant(situation, call, outcome, &expected)?;
 
-    mismatch::wait_for_writer(payload, outcome, &call);
-    let targets = call.changed_targets(situation, &tracker.archive, tracker.now);
-    let checked = if call.is_precise { Checked::default() } else { tracker.check_likeliest() };
-    let evidence = Evidence {
-        payload: Some(payload),
-        outcome: outcome.clone(),
-        call: &call,
-        targets,
-        checked,
-    };
+    let missed = missed_contents(call, outcome, &expected);
+    // A shell may have taken another branch, and a server may report a failure as a success. So
+    // only for a file tool is a file that has not changed at all a mismatch.
+    let must_change = if expected.is_precise { &missed[..] } else { &[] };
+    let targets = expected.targets.changes(must_change, situation, tracker.now);
+    let checked = if expected.is_precise { Checked::default() } else { tracker.check_likeliest() };
+    let (call, outcome, expected) = (Some(call), outcome.clone(), &expected);
+    let evidence = Evidence { call, outcome, expected, missed, targets, checked };
     let answer = verdict::reach(&mut tracker, &evidence).answer(situation, event);
-    conclude(&mut tracker, if answer == Answer::pass() { granted } else { answer })
+    conclude(&mut tracker, granted.and(answer))
+}
+
+/// The files that do not hold what the call wrote. A late MCP server, or a formatter in another
+/// hook, gets a moment to finish.
+fn missed_contents<'a>(call: &Call, outcome: &Outcome, expected: &'a Expectation) -> Vec<&'a Path> {
+    let contents = expected.contents.iter().filter(|_| !outcome.has_failed && !outcome.is_altered);
+    let mut missed: Vec<&ExpectedContent> = contents.filter(|it| it.is_missed()).collect();
+    for _ in 0..if call.command().is_none() { 8 } else { 0 } {
+        if !missed.is_empty() {
+            std::thread::sleep(Duration::from_millis(10));
+            missed.retain(|content| content.is_missed());
+        }
+    }
+    missed.iter().map(|content| &*content.path).collect()
+}
+
+/// What other sessions have left for this one to hear.
+pub fn messages(situation: &Situation) -> Answer {
+    let messages = situation.session.take_messages();
+    let all = messages.iter().fold(Answer::pass(), |all, message| all.and(report::remark(message)));
+    report::within(&situation.home, all)
 }
 
 /// A call that was announced and never finished was refused, and must not stay open.
@@ -126,14 +147,39 @@ pub fn at_stop(situation: &Situation, event: &Event) -> Answered {
     };
     let ran_until = tracker.close_turn();
     let checked = tracker.check_all(|tree| tree.checked_at < ran_until);
-    let answer = verdict::reach(&mut tracker, &Evidence::without_call(checked, &Call::default()))
-        .answer(situation, event);
+    let mut measurement =
+        verdict::reach(&mut tracker, &Evidence::without_call(checked, &Expectation::default()));
+    measurement.receipts.extend(work_left_in_stashes(situation)?);
+    let answer = measurement.answer(situation, event);
     if matches!(event, Event::TurnEnd { is_idle: true, .. }) {
         tracker.end_background_tasks();
     }
     let answer = conclude(&mut tracker, answer);
     tracker.make_room();
     answer
+}
+
+/// An agent that stashes someone's work to get it out of the way may never bring it back.
+fn work_left_in_stashes(situation: &Situation) -> Result<Vec<Finding>, GuardError> {
+    let Some(mut claims) = situation.session.stored_claims().filter(|it| !it.stashes.is_empty())
+    else {
+        return Ok(Vec::new());
+    };
+    let receipt = |(root, id): (unclobber_base::StoredPath, String)| {
+        let stash = Repo::at(&root)?.stashes().ok()?.into_iter().find(|stash| stash.id == id)?.name;
+        let at = if *root == *situation.home {
+            String::new()
+        } else {
+            format!(" -C {}", unclobber_base::quote::path(&root))
+        };
+        let problem = format!(
+            "Uncommitted work of yours is still in a stash that this session made. `git{at} stash pop '{stash}'` brings it back."
+        );
+        Finding::receipt(Vec::new(), problem, situation)
+    };
+    let receipts = std::mem::take(&mut claims.stashes).into_iter().filter_map(receipt).collect();
+    situation.session.save_claims(&claims)?;
+    Ok(receipts)
 }
 
 /// Saves the snapshots last. Should that fail, the same changes are found again by the next check.
@@ -145,20 +191,34 @@ fn conclude(tracker: &mut Tracker, answer: Answer) -> Answered {
 }
 
 /// A call that cannot be predicted is measured all the same.
-fn predict(situation: &Situation, payload: &ToolCall) -> Prediction {
-    situation.predict(payload).unwrap_or_else(|_| Prediction::opaque())
+fn predict(situation: &Situation, call: &Call) -> Prediction {
+    situation.predict(call).unwrap_or_else(|_| Prediction::opaque())
 }
 
 /// A call that was asked about and then ran is the proof that the user approved it.
-fn grant(situation: &Situation, payload: &ToolCall, outcome: &Outcome, call: &Call) -> Answered {
-    let Some((path, always)) = call.asks_to_allow.as_ref().filter(|_| !outcome.has_failed) else {
-        return Ok(Answer::pass());
-    };
-    let entry = report::entry(Kind::Allow, DriftGuard::NAME, &situation.caller, Some(payload));
-    let granted =
-        permits::allow(&situation.store, &situation.env, &situation.home, path, *always, entry)?;
-    let said = format!("unclobber: the user approved, so {granted}.");
-    Ok(Answer { reason: said.clone(), ..Answer::tell_user(said) })
+fn grant(
+    situation: &Situation,
+    call: &Call,
+    outcome: &Outcome,
+    expected: &Expectation,
+) -> Answered {
+    let named = expected.asks_to_allow.iter().filter(|_| !outcome.has_failed);
+    let named = named.map(|(path, always)| (path, Approval::Named { always: *always }));
+    let written =
+        expected.asks_to_open.iter().filter(|path| situation.place(path) == Place::Outside);
+    let (mut granted, mut answer) = (Vec::<PathBuf>::new(), Answer::pass());
+    for (path, approval) in named.chain(written.map(|path| (path, Approval::OfWrite))) {
+        if granted.iter().any(|covered| path.starts_with(covered)) {
+            continue;
+        }
+        let entry = report::entry(Kind::Allow, DriftGuard::NAME, &situation.caller, Some(call));
+        let Situation { store, env, home, .. } = situation;
+        let meaning = permits::allow(store, env, home, path, approval, entry)?;
+        let said = format!("unclobber: the user approved, so {meaning}.");
+        answer = answer.and(Answer { reason: said.clone(), ..Answer::tell_user(said) });
+        granted.push(permits::scope(path, approval, home, env));
+    }
+    Ok(answer)
 }
 
 fn warn(situation: &Situation, problem: Option<String>, paths: &[PathBuf]) -> Answer {

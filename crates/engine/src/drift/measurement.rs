@@ -1,10 +1,12 @@
 //! What a comparison found, and how it is said.
 
+use std::path::PathBuf;
+
 use unclobber_config::{Level, Rule};
 use unclobber_journal::audit::{Entry, Kind};
 use unclobber_journal::{Store, new_id};
 use unclobber_model::{Answer, Decision, Event, Phase};
-use unclobber_rules::{Facts, Finding};
+use unclobber_rules::{Facts, Finding, listed};
 
 use super::DriftGuard;
 use super::blame::Blame;
@@ -15,12 +17,18 @@ use crate::{Guard, Situation, report};
 pub struct Measurement {
     /// The model, the user and the log.
     pub told: Vec<Finding>,
-    /// The user and the log.
+    /// The user and the log, since it may be someone else's doing or is only a warning.
     pub doubtful: Vec<Finding>,
+    /// The user and the log, though nothing is wrong.
+    pub receipts: Vec<Finding>,
     /// The log alone.
     pub noted: Vec<Finding>,
-    /// What `unclobber restore` takes, where something can be brought back.
-    pub restore_id: Option<String>,
+    /// For the model and the user, and no objection.
+    pub remarks: Vec<String>,
+    /// The operations that bring back what the findings name, the latest last.
+    pub restore_ids: Vec<String>,
+    /// The lost files that will not come back.
+    pub unkept: Vec<PathBuf>,
 }
 
 impl Measurement {
@@ -32,29 +40,58 @@ impl Measurement {
 
     pub(super) fn add(&mut self, blame: Blame, finding: Finding) {
         match blame {
+            Blame::Ours | Blame::Doubtful if finding.rule == Rule::Receipt => {
+                self.receipts.push(finding)
+            }
             Blame::Ours if finding.level > Level::Warn => self.told.push(finding),
             Blame::Ours | Blame::Doubtful => self.doubtful.push(finding),
             _ => self.noted.push(finding),
         }
     }
 
-    /// The command that brings back what was lost, as a sentence.
+    pub(super) fn absorb(&mut self, later: Self) {
+        self.told.extend(later.told);
+        self.doubtful.extend(later.doubtful);
+        self.receipts.extend(later.receipts);
+        self.noted.extend(later.noted);
+        self.remarks.extend(later.remarks);
+        self.restore_ids.extend(later.restore_ids);
+        self.unkept.extend(later.unkept);
+    }
+
+    /// What `unclobber restore` takes first, where something can be brought back.
+    pub fn restore_id(&self) -> Option<&String> {
+        self.restore_ids.last()
+    }
+
+    /// The commands that bring back what was lost, and what they cannot, in sentences.
     pub fn way_back(&self) -> String {
-        self.restore_id
-            .as_ref()
-            .map(|id| format!("`unclobber restore {id}` brings it back."))
-            .unwrap_or_default()
+        self.way_back_by("restore")
+    }
+
+    fn way_back_by(&self, verb: &str) -> String {
+        let commands: Vec<_> =
+            self.restore_ids.iter().rev().map(|id| format!("`unclobber {verb} {id}`")).collect();
+        let (commands, unkept) = (commands.join(" and then "), listed(&self.unkept, 5));
+        match (commands.is_empty(), unkept.is_empty()) {
+            (true, true) => String::new(),
+            (true, false) => format!("No copy was kept of {unkept}."),
+            (false, true) => format!("{commands} brings it back."),
+            (false, false) => {
+                format!("No copy was kept of {unkept}. {commands} brings back the rest.")
+            }
+        }
     }
 
     /// Logs each group under an entry made from `template`, and returns the first entry's id.
     pub fn log(&self, store: &Store, template: impl Fn(Kind) -> Entry) -> String {
-        let first = self.restore_id.clone().unwrap_or_else(new_id);
+        let first = self.restore_id().cloned().unwrap_or_else(new_id);
+        let for_user = [&self.doubtful[..], &self.receipts].concat();
         let groups =
-            [(Kind::Notice, &self.told), (Kind::Warn, &self.doubtful), (Kind::Note, &self.noted)];
-        for (at, (kind, findings)) in
-            groups.into_iter().filter(|(_, findings)| !findings.is_empty()).enumerate()
+            [(Kind::Notice, &self.told), (Kind::Warn, &for_user), (Kind::Note, &self.noted)];
+        for (at, (kind, findings)) in groups.iter().filter(|group| !group.1.is_empty()).enumerate()
         {
-            let entry = template(kind);
+            let entry = template(*kind);
             report::log(
                 store,
                 if at == 0 { Entry { id: first.clone(), ..entry } } else { entry },
@@ -65,24 +102,24 @@ impl Measurement {
     }
 
     pub(super) fn answer(mut self, situation: &Situation, event: &Event) -> Answer {
-        // A Stop that was sent back once is never sent back again.
+        // A turn that was sent back once is never sent back again.
         if matches!(event, Event::TurnEnd { is_repeated: true, .. }) {
             self.doubtful.splice(..0, self.told.drain(..));
         }
-        let id = self.log(&situation.store, |kind| {
-            report::entry(kind, DriftGuard::NAME, &situation.caller, event.call())
-        });
-        let more = match self.told.len() + self.doubtful.len() {
+        let entry = |kind| report::entry(kind, DriftGuard::NAME, &situation.caller, event.call());
+        let id = self.log(&situation.store, entry);
+        let more = match self.told.len() + self.doubtful.len() + self.receipts.len() {
             0 | 1 => String::new(),
-            all => format!("And {} more. ", all - 1),
+            all => format!("And {} more.", all - 1),
         };
-        let message = |verb, finding: &Finding| {
-            let is_said = self.restore_id.as_ref().is_some_and(|id| finding.problem.contains(id));
-            let way_back = if is_said { String::new() } else { self.way_back() + " " };
-            let ending = format!("{more}{}(unclobber log {id})", way_back.trim_start());
-            report::message(verb, finding, &ending)
+        let message = |verb, finding| {
+            report::message(
+                verb,
+                finding,
+                &[&more, &self.way_back(), &format!("(unclobber log {id})")],
+            )
         };
-        match (self.told.first(), self.doubtful.first()) {
+        let answer = match (self.told.first(), self.doubtful.first()) {
             (Some(first), _) => Answer {
                 decision: Decision::Block,
                 reason: self.reason(&id, event.phase()),
@@ -94,20 +131,36 @@ impl Measurement {
             (None, Some(first)) => {
                 Answer::tell_user(message("saw a change that may not be this session's", first))
             }
-            (None, None) => Answer::pass(),
-        }
+            (None, None) if self.receipts.is_empty() => Answer::pass(),
+            (None, None) => {
+                let said: Vec<_> =
+                    self.receipts.iter().take(3).map(|it| it.problem.as_str()).collect();
+                let line = format!("unclobber: {} {}", said.join(" "), self.way_back_by("undo"));
+                Answer::tell_user(line.trim_end().into())
+            }
+        };
+        let answer =
+            self.remarks.iter().fold(answer, |answer, remark| answer.and(report::remark(remark)));
+        report::within(&situation.home, answer)
     }
 
     fn reason(&self, id: &str, phase: Phase) -> String {
         let when =
             if phase == Phase::TurnEnd { "this session's calls ran" } else { "this call ran" };
-        let opening = if self.told.iter().all(|finding| finding.rule == Rule::NoBaseline.name()) {
+        let opening = if self.told.iter().all(|finding| finding.rule == Rule::NoBaseline) {
             format!("unclobber could not check what changed while {when} ({id}).")
         } else {
             format!("unclobber found what changed while {when} ({id}). Nothing was reverted.")
         };
         let mut steps = vec![self.way_back()];
-        for finding in &self.told {
+        if self.restore_ids.is_empty() && !self.unkept.is_empty() {
+            steps.push("Tell the user at once.".into());
+        }
+        // Advice to undo a loss is no use where nothing can be brought back.
+        let advised = self.told.iter().filter(|it| {
+            it.rule != Rule::Loss || it.paths.iter().any(|path| !self.unkept.contains(path))
+        });
+        for finding in advised {
             if !steps.contains(&finding.advice) && steps.len() <= 3 {
                 steps.push(finding.advice.clone());
             }

@@ -3,20 +3,19 @@
 //! Before a call it copies what could be lost and notes the time. Afterwards it compares each
 //! watched folder with its snapshot, works out whose each change is, and puts ours to the rules.
 
+mod attribution;
+mod authorship;
 mod baseline;
 mod blame;
-mod call;
-mod changed;
-mod claims;
 mod events;
-mod gits_part;
-mod input;
-mod losses;
+mod expectation;
+mod measured;
 mod measurement;
-mod mismatch;
+mod peers;
 mod record;
 mod scan;
 mod strays;
+mod targets;
 mod tracker;
 mod verdict;
 mod watch;
@@ -43,8 +42,11 @@ impl Guard for DriftGuard {
     fn answer(situation: &Situation, event: &Event) -> Result<Answer, GuardError> {
         let by_hand = || baseline::taken_by_hand(situation);
         match event {
-            Event::SessionStart(_) => events::start_session(situation),
-            Event::BeforeCall(call) => events::before_call(situation, call),
+            Event::SessionStart(start) => events::start_session(situation, *start),
+            Event::SessionEnd => Ok(situation.session.mark_ended(true).map(|()| Answer::pass())?),
+            Event::BeforeCall(call) => {
+                Ok(events::before_call(situation, call)?.and(events::messages(situation)))
+            }
             Event::AfterCall(call, outcome) => {
                 events::after_call(by_hand().as_ref().unwrap_or(situation), event, call, outcome)
             }

@@ -1,91 +1,129 @@
 //! Writes a call's operation: all that it changed, and which of the old versions were lost.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use unclobber_base::Digest;
-use unclobber_journal::history::{After, Operation, PathChange, Project, Prompt, Version};
+use unclobber_base::{Digest, StoredPath};
+use unclobber_config::{Level, Rule};
+use unclobber_journal::history::{
+    After, Committed, Operation, PathChange, Project, Prompt, Version,
+};
 use unclobber_journal::mask;
-use unclobber_model::{Call, RefMove};
-use unclobber_rules::{Facts, Finding, Place, listed};
+use unclobber_model::{Call, Foreseen, RefMove, Source, Standing, Transition};
+use unclobber_observe::snapshot::FileState;
+use unclobber_rules::{Facts, Finding, Place};
 
+use super::attribution::Attributed;
+use super::authorship;
 use super::blame::Blame;
-use super::changed::Changed;
-use super::losses::Moves;
+use super::measurement::Measurement;
+use super::verdict::Evidence;
 use crate::Situation;
-use crate::keeping::Archive;
+use crate::keeping::version;
 
-/// What a call changed.
-pub struct Measured<'a> {
-    /// Creations, folders and what git checked out are all among them.
-    pub files: Vec<&'a Changed<'a>>,
-    pub moves: &'a Moves,
-    pub refs: Vec<RefMove>,
-}
-
-/// Returns the operation's id if there is a loss that it can undo. A finding that it cannot undo is
-/// made to say so.
+/// Returns the findings with the way back from them, as far as there is one.
 pub fn write(
-    measured: Measured,
-    findings: &mut [(Blame, Finding)],
-    call: Option<&Call>,
+    files: &[Attributed],
+    transitions: &[Transition],
+    refs: &[RefMove],
+    findings: Vec<(Blame, Finding)>,
+    evidence: &Evidence,
     situation: &Situation,
-    archive: &Archive,
-) -> Option<String> {
+) -> Measurement {
     let flagged: HashSet<&Path> =
         findings.iter().flat_map(|(_, finding)| &finding.paths).map(PathBuf::as_path).collect();
-    let moved: HashSet<&Path> = measured.moves.values().map(PathBuf::as_path).collect();
-    let path_change = |file: &&Changed| {
-        let (path, before, mut after) = (file.path(), file.old_version(), file.new_version());
-        before.iter().filter_map(|old| old.digest).for_each(|old| archive.copies.renew(old));
-        if let Some(after) = after.as_mut().filter(|_| !file.is_checkout()) {
-            let read = || flagged.contains(path).then(|| Digest::of_entry(path).ok())?;
-            after.digest = file.new_digest().or_else(read);
-        }
-        let went_with_the_loss =
-            !flagged.is_empty() && after.is_none() && !moved.contains(path) && !file.is_checkout();
-        PathChange {
-            from: measured.moves.get(path).map(|from| from.as_path().into()),
-            lost: before.is_some() && (flagged.contains(path) || went_with_the_loss),
-            doubtful: file.blame < Blame::Ours,
-            ..PathChange::new(path, before, After::from(after))
-        }
-    };
-    let files: Vec<_> = measured
-        .files
+    let by_path: HashMap<&Path, _> = transitions.iter().map(|it| (&*it.path, it)).collect();
+    let changed = files
         .iter()
-        .filter(|file| situation.place(file.path()) != Place::Temp)
-        .map(path_change)
-        .collect();
-    if files.is_empty() && measured.refs.is_empty() {
-        return None;
-    }
-    let can_return = |version: &Version| {
-        version.commit.as_ref().is_some_and(|at| at.git_dir.exists())
-            || version.digest.is_some_and(|digest| archive.copies.has(digest, version.size))
+        .zip(transitions)
+        .filter(|(file, _)| file.blame > Blame::Nobody && file.change.old != file.change.new);
+    let files = changed.map(|(file, transition)| PathChange {
+        authorship: authorship::of(file, transition, &by_path, evidence, situation),
+        ..path_change(file, transition, &flagged, situation)
+    });
+    let mut operation = Operation {
+        files: files.collect(),
+        refs: refs.into(),
+        ..of_call(evidence.call, situation)
     };
-    let lost = files.iter().filter(|file| file.lost && flagged.contains(&*file.path));
-    let (kept, gone): (Vec<_>, Vec<_>) =
-        lost.partition(|file| file.before.as_ref().is_some_and(can_return));
-    let (pinned, gone): (_, HashSet<PathBuf>) =
-        (!kept.is_empty(), gone.iter().map(|file| file.path.to_path_buf()).collect());
+    // Without its claims a session is only held to stricter rules.
+    let _ = authorship::update_claims(&operation, evidence, situation);
+    operation.files.retain(|file| situation.place(&file.path) != Place::Temp);
 
-    let operation = Operation { pinned, files, refs: measured.refs, ..of_call(call, situation) };
-    let saved = situation.store.record(&operation);
-    for (_, finding) in findings {
-        let uncopied: Vec<_> = finding.paths.iter().filter(|path| gone.contains(*path)).collect();
-        match &saved {
-            Err(error) => {
-                finding.advice = format!("No way back could be recorded: {error}. Tell the user.")
-            }
-            Ok(()) if !uncopied.is_empty() => {
-                finding.advice =
-                    format!("No copy was kept of {}. Tell the user at once.", listed(&uncopied, 10))
-            }
-            Ok(()) => {}
-        }
+    let can_return = |version: &Version| {
+        version.size == 0
+            || version.commit.as_ref().is_some_and(|at| at.git_dir.exists())
+            || version.digest.is_some_and(|it| situation.archive().copies.has(it, version.size))
+    };
+    let lost = operation.files.iter().filter(|file| file.lost && flagged.contains(&*file.path));
+    let (kept, unkept): (Vec<_>, Vec<_>) =
+        lost.partition(|it| it.before.as_ref().is_some_and(can_return));
+    let unkept = unkept.iter().map(|file| file.path.to_path_buf()).collect();
+    let is_about_refs = findings.iter().any(|(_, finding)| finding.paths.is_empty());
+    operation.pinned = !kept.is_empty() || is_about_refs;
+    // The findings name what will not come back, so the restore that they offer succeeds.
+    for file in operation.files.iter_mut().filter(|file| file.lost && operation.pinned) {
+        file.lost = file.before.as_ref().is_some_and(|old| old.is_folder() || can_return(old));
     }
-    (pinned && saved.is_ok()).then_some(operation.id)
+
+    let mut measurement = Measurement { unkept, ..Measurement::default() };
+    findings.into_iter().for_each(|(blame, finding)| measurement.add(blame, finding));
+    match (!operation.is_empty()).then(|| situation.store.record(&operation)) {
+        Some(Err(error)) => {
+            let problem =
+                format!("What changed could not be recorded, so it cannot be undone: {error}.");
+            let advice = "Tell the user, and run `unclobber doctor`.";
+            let finding =
+                Finding::fixed(Rule::NoBaseline, Level::Deny, Vec::new(), problem, advice);
+            measurement.add(Blame::Ours, finding);
+        }
+        Some(Ok(())) if operation.pinned => measurement.restore_ids.push(operation.id),
+        _ => {}
+    }
+    measurement
+}
+
+fn path_change(
+    file: &Attributed,
+    transition: &Transition,
+    flagged: &HashSet<&Path>,
+    situation: &Situation,
+) -> PathChange {
+    let path = file.path();
+    let stored = |state: FileState, commit: Option<&(String, StoredPath)>| {
+        let commit =
+            commit.filter(|_| state.standing == Standing::Committed).and_then(|(id, git_dir)| {
+                let path = path.strip_prefix(&file.observed?.root).ok()?.into();
+                Some(Committed { git_dir: git_dir.clone(), id: id.clone(), path })
+            });
+        version(&state, commit)
+    };
+    let before =
+        file.change.old.map(|old| stored(old, file.observed.and_then(|it| it.commit.as_ref())));
+    before
+        .iter()
+        .filter_map(|old| old.digest)
+        .for_each(|old| situation.archive().copies.renew(old));
+    let after = file.change.new.map(|new| {
+        let read = || flagged.contains(path).then(|| Digest::of_entry(path).ok())?;
+        let digest = transition.after.as_ref().and_then(|new| new.digest).or_else(read);
+        Version {
+            digest,
+            ..stored(new, file.observed.and_then(|it| it.difference.commit.as_ref()))
+        }
+    });
+    let is_checkout = transition.source == Source::Git && transition.foreseen == Foreseen::Outcome;
+    let went_with_the_loss =
+        !flagged.is_empty() && after.is_none() && transition.survivor.is_none() && !is_checkout;
+    PathChange {
+        from: match &transition.source {
+            Source::File(from) => Some(from.as_path().into()),
+            Source::Call | Source::Git => None,
+        },
+        lost: before.is_some() && (flagged.contains(path) || went_with_the_loss),
+        doubtful: file.blame < Blame::Ours,
+        ..PathChange::new(path, before, After::from(after))
+    }
 }
 
 /// An operation that says who made the call, and has no changes yet.

@@ -183,6 +183,12 @@ impl Tracker<'_> {
     fn keep_for_later(&mut self, at: usize, mut observed: Observed) {
         let timeline = Timeline { ours: &self.presence, others: &self.others, text: "" };
         let tree = &mut self.baseline.trees[at];
+        for change in &observed.difference.files {
+            tree.note_change(
+                timeline.blame(&observed.root, &change.path, change.time, true),
+                change,
+            );
+        }
         let mut may_be_ours = |path: &Path, time| {
             let blame = timeline.blame(&observed.root, path, time, true);
             tree.note(blame, time);

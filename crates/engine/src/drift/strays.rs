@@ -4,20 +4,21 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use unclobber_base::{StoredPath, quote};
-use unclobber_config::{Level, Rule};
+use unclobber_config::Rule;
+use unclobber_model::{RefMove, Standing};
 use unclobber_observe::Repo;
 use unclobber_rules::{Facts, Finding, Place, listed};
 
-use super::baseline::{BUSY_FOR, Observed, Tree};
+use super::attribution::Attributed;
+use super::baseline::{BUSY_FOR, Observed, Role, Tree};
 use super::blame::{Blame, Timeline};
-use super::call::Call;
-use super::measurement::Measurement;
+use super::expectation::Expectation;
 use crate::Situation;
 
 /// No person works in this many repositories within one call.
 const TOO_MANY_FOR_A_PERSON: usize = 3;
 const MAX_NAMED: usize = 30;
-const ADVICE: &str = "If this call did that, stop writing there and tell the user what it changed. Do not clean up by reverting: others' uncommitted work is in those repositories too.";
+const ADVICE: &str = "If this call did that, stop writing there and tell the user what it changed. Do not clean up by reverting with git: others' uncommitted work is in those repositories too.";
 
 /// The changes in one repository that share a blame.
 struct Stray<'a> {
@@ -32,21 +33,17 @@ struct Stray<'a> {
 
 pub struct Strays<'a> {
     pub timeline: &'a Timeline<'a>,
-    pub call: &'a Call,
+    pub expected: &'a Expectation,
     pub situation: &'a Situation,
     pub now: i64,
 }
 
 impl<'a> Strays<'a> {
-    pub fn judge(
-        &self,
-        observed: &'a [Observed],
-        trees: &mut [Tree],
-        measurement: &mut Measurement,
-    ) {
+    pub fn judge(&self, observed: &'a [Observed], trees: &mut [Tree]) -> Vec<(Blame, Finding)> {
         let mut strays = Vec::new();
         let outside = observed.iter().filter(|observed| {
-            !observed.role.is_workplace() && self.situation.place(&observed.root) == Place::Outside
+            observed.role == Role::Neighbour
+                && self.situation.place(&observed.root) == Place::Outside
         });
         for observed in outside {
             if let Some(at) = trees.iter().position(|tree| tree.root == observed.root) {
@@ -76,16 +73,46 @@ impl<'a> Strays<'a> {
             };
             tree.is_reported |= stray.blame >= Blame::Doubtful;
         }
-        for blame in Blame::REPORTED {
-            let group: Vec<_> = strays
-                .iter()
-                .map(|(_, stray)| stray)
-                .filter(|stray| stray.blame == blame)
-                .collect();
-            describe(&group, self.situation)
-                .into_iter()
-                .for_each(|finding| measurement.add(blame, finding));
+        let of_blame = |blame| {
+            let group = strays.iter().map(|(_, stray)| stray).filter(|stray| stray.blame == blame);
+            Some((blame, describe(&group.collect::<Vec<_>>(), self.situation)?))
+        };
+        Blame::REPORTED.into_iter().filter_map(of_blame).collect()
+    }
+
+    /// People work in the neighbours, so a change there is only the session's to undo if the call
+    /// named it, or `drift` holds the session to account for that repository.
+    pub fn settle(
+        &self,
+        files: &mut [Attributed],
+        refs: &mut Vec<RefMove>,
+        observed: &[Observed],
+        findings: &[(Blame, Finding)],
+    ) {
+        let ours =
+            findings.iter().filter(|(blame, it)| *blame == Blame::Ours && it.rule == Rule::Drift);
+        let strayed = ours.flat_map(|(_, finding)| &finding.paths);
+        let neighbours = observed.iter().filter(|observed| observed.role == Role::Neighbour);
+        let visited: Vec<_> = neighbours
+            .filter(|it| strayed.clone().any(|path| path.starts_with(&it.root)))
+            .collect();
+        let flagged: HashSet<_> = findings.iter().flat_map(|(_, finding)| &finding.paths).collect();
+        for file in files.iter_mut().filter(|file| !file.role().is_workplace()) {
+            let is_visited = visited.iter().any(|it| file.path().starts_with(&it.root));
+            let is_replaced = file.change.old.is_some_and(|old| !old.is_folder());
+            file.blame = match file.blame {
+                _ if self.expected.names(file.path()) => Blame::Ours,
+                Blame::Ours | Blame::Doubtful if is_visited => Blame::Ours,
+                blame if file.role() < Role::Neighbour && flagged.contains(&file.change.path.0) => {
+                    blame
+                }
+                // Its old version is still worth finding in the history.
+                blame if is_replaced => blame.min(Blame::Doubtful),
+                _ => Blame::Nobody,
+            };
         }
+        let moves = visited.iter().flat_map(|it| &it.difference.refs).map(|change| &change.moved);
+        refs.extend(moves.filter(|moved| !refs.contains(moved)).cloned().collect::<Vec<_>>());
     }
 
     fn sort_by_blame(&self, observed: &'a Observed, tree: &mut Tree) -> Vec<Stray<'a>> {
@@ -108,7 +135,10 @@ impl<'a> Strays<'a> {
             }
         };
         for change in observed.difference.files.iter().filter(|change| !change.is_of_a_folder()) {
-            if !self.is_approved(&change.path)
+            let is_ignored =
+                change.new.or(change.old).is_some_and(|it| it.standing == Standing::Ignored);
+            if !is_ignored
+                && !self.is_approved(&change.path)
                 && self.situation.place(&change.path) == Place::Outside
             {
                 let blame = timeline.blame(root, &change.path, change.time, false);
@@ -151,12 +181,12 @@ impl<'a> Strays<'a> {
 
     /// The boundary has had its say on what was predicted, unless that was a denial.
     fn is_approved(&self, path: &Path) -> bool {
-        let Self { call, situation, .. } = self;
+        let Self { expected, situation, .. } = self;
         let is_within = |paths: &[StoredPath]| paths.iter().any(|known| path.starts_with(known));
-        let is_lenient = || situation.config(&situation.home).level(Rule::Outside).0 < Level::Deny;
-        is_within(&call.removed_worktrees)
-            || is_within(&call.locks)
-            || (is_lenient() && (call.predicts(path) || call.runs_git_in(path)))
+        let is_lenient = || !situation.denies_outside();
+        is_within(&expected.git.removed_worktrees)
+            || is_within(&expected.locks)
+            || (is_lenient() && (expected.names(path) || expected.git.runs_in(path)))
     }
 }
 
@@ -185,7 +215,8 @@ fn describe(strays: &[&Stray], situation: &Situation) -> Option<Finding> {
     } else {
         format!("{} repositories", strays.len())
     };
-    let problem = format!("{subject} outside this session's home changed: {}.", lines.join(", "));
+    let problem =
+        format!("{subject} outside this session's project changed: {}.", lines.join(", "));
     let finding =
         Finding::new(Rule::Drift, &situation.config(&situation.home), first.root, problem, ADVICE)?;
     // One path of each repository comes first, since the log keeps only so many.

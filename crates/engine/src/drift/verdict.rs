@@ -1,168 +1,156 @@
-//! Sorts what was observed by blame, and puts it to the rules.
+//! Puts what was observed to the rules, and into the journal.
 
-use std::collections::HashSet;
+use std::path::Path;
 
-use unclobber_model::{Call as ToolCall, Outcome};
+use unclobber_base::quote;
+use unclobber_config::{Level, Rule};
+use unclobber_model::{Basis, Call, ChangeSet, Manner, Outcome, RefMove, Transition};
+use unclobber_observe::Repo;
 use unclobber_observe::snapshot::FileChange;
-use unclobber_rules::{Finding, listed};
+use unclobber_rules::{Facts, Finding, Scope, judge, listed};
 
-use super::baseline::{Observed, Tree};
-use super::blame::{Blame, Timeline};
-use super::call::Call;
-use super::changed::{self, Changed};
-use super::input;
-use super::losses::Losses;
+use super::attribution::{Attributed, Attribution};
+use super::baseline::{Observed, Role};
+use super::blame::{self, Blame, Timeline};
+use super::expectation::Expectation;
 use super::measurement::{Measurement, no_baseline};
 use super::scan::Checked;
 use super::strays::Strays;
 use super::tracker::Tracker;
-use super::{claims, mismatch, record};
+use super::{measured, peers, record};
+use crate::Situation;
 
 pub struct Evidence<'a> {
-    pub payload: Option<&'a ToolCall>,
+    pub call: Option<&'a Call>,
     pub outcome: Outcome,
-    pub call: &'a Call,
+    pub expected: &'a Expectation,
+    /// The files that do not hold what the call wrote to them.
+    pub missed: Vec<&'a Path>,
     /// Changes to the files that the call named.
     pub targets: Vec<FileChange>,
     pub checked: Checked,
 }
 
 impl<'a> Evidence<'a> {
-    pub fn without_call(checked: Checked, call: &'a Call) -> Self {
-        Self { payload: None, outcome: Outcome::default(), call, targets: Vec::new(), checked }
+    pub fn without_call(checked: Checked, expected: &'a Expectation) -> Self {
+        let (outcome, missed, targets) = Default::default();
+        Self { call: None, outcome, expected, missed, targets, checked }
     }
 }
 
 pub fn reach(tracker: &mut Tracker, evidence: &Evidence) -> Measurement {
     let mut measurement = Measurement::default();
-    // Each look is judged by itself: a later one starts from what an earlier one found.
+    // Each scan is judged by itself: a later one starts from what an earlier one found.
     for earlier in &evidence.checked.earlier {
         let checked = Checked { observed: vec![earlier.clone()], ..Checked::default() };
-        let (findings, id) =
-            judge_kept(tracker, &Evidence::without_call(checked, &Call::default()));
-        for (blame, finding) in findings {
-            let way_back = id
-                .as_ref()
-                .map(|id| format!(" Undo: `unclobber restore {id}`."))
-                .unwrap_or_default();
-            let problem = finding.problem + &way_back;
-            measurement.add(blame, Finding { problem, ..finding });
-        }
-        measurement.restore_id = measurement.restore_id.or(id);
+        measurement
+            .absorb(of_scan(tracker, &Evidence::without_call(checked, &Expectation::default())));
     }
-    let (findings, id) = judge_kept(tracker, evidence);
-    findings.into_iter().for_each(|(blame, finding)| measurement.add(blame, finding));
-    measurement.restore_id = id.or(measurement.restore_id);
-
-    let Tracker { situation, baseline, presence, others, now, .. } = tracker;
-    let text = evidence.payload.map(input::text).unwrap_or_default();
-    let timeline = Timeline { ours: presence, others, text: &text };
-    let strays = Strays { timeline: &timeline, call: evidence.call, situation, now: *now };
-    strays.judge(&evidence.checked.observed, &mut baseline.trees, &mut measurement);
-
+    measurement.absorb(of_scan(tracker, evidence));
     let unchecked = match &evidence.checked.blind[..] {
-        _ if std::mem::take(&mut baseline.is_replacement) => {
-            no_baseline(situation, "this session's earlier calls")
+        _ if std::mem::take(&mut tracker.baseline.is_replacement) => {
+            no_baseline(tracker.situation, "this session's earlier calls")
         }
         [] => None,
-        blind => no_baseline(situation, &listed(blind, 5)),
+        blind => no_baseline(tracker.situation, &listed(blind, 5)),
     };
     unchecked.into_iter().for_each(|finding| measurement.add(Blame::Ours, finding));
     measurement
 }
 
-/// The findings in home and the vaults, and the id that undoes them.
-fn judge_kept(
-    tracker: &mut Tracker,
-    evidence: &Evidence,
-) -> (Vec<(Blame, Finding)>, Option<String>) {
-    let Tracker { situation, archive, baseline, presence, others, now, .. } = tracker;
-    let (call, text) = (evidence.call, evidence.payload.map(input::text).unwrap_or_default());
-    let timeline = Timeline { ours: presence, others, text: &text };
-    let losses = Losses { call, situation, archive };
-    let (mut changed, mut refs, mut findings) = (Vec::new(), Vec::new(), Vec::new());
-    for observed in evidence.checked.observed.iter().filter(|observed| observed.role.is_workplace())
-    {
-        if let Some(tree) = baseline.trees.iter_mut().find(|tree| tree.root == observed.root) {
-            changed.extend(possibly_ours(observed, tree, &timeline, call, *now));
-            let root = &observed.root;
-            let ours = observed.difference.refs.iter().filter(|change| {
-                let blame = timeline.blame(root, root, change.time, true);
-                blame == Blame::Ours || (blame == Blame::Doubtful && call.runs_git_in(root))
-            });
-            refs.extend(ours.map(|change| change.moved.clone()));
-            findings.extend(
-                losses.of_repository(observed, &timeline).map(|finding| (Blame::Ours, finding)),
-            );
-        }
+fn of_scan(tracker: &mut Tracker, evidence: &Evidence) -> Measurement {
+    let Tracker { situation, baseline, presence, others, now, .. } = tracker;
+    let (situation, now, expected) = (*situation, *now, evidence.expected);
+    let text = evidence.call.map(blame::text_of).unwrap_or_default();
+    let timeline = &Timeline { ours: presence, others, text: &text };
+    let observed = &evidence.checked.observed;
+    situation
+        .start_from(observed.iter().map(|it| (it.root.to_path_buf(), it.commit.clone())).collect());
+
+    let attribution = Attribution { evidence, timeline, situation, now };
+    let (mut files, mut refs) = (attribution.files(&mut baseline.trees), attribution.refs());
+    let transitions = measured::transitions(&files, evidence, situation);
+    let mut findings = Vec::new();
+    for blame in Blame::REPORTED {
+        let pairs = files.iter().zip(&transitions);
+        let judged =
+            pairs.filter(|(file, it)| file.blame == blame && is_judged(file, it, &attribution));
+        let changes = ChangeSet {
+            basis: Basis::Measured,
+            files: judged.map(|(_, transition)| transition.clone()).collect(),
+            refs: if blame == Blame::Ours { refs.clone() } else { Vec::new() },
+            is_complete: evidence.checked.blind.is_empty(),
+        };
+        findings
+            .extend(judge(&changes, None, Scope::All, situation).into_iter().map(|it| (blame, it)));
     }
-    let alone = |change| Changed {
-        change,
-        blame: Blame::Ours,
-        is_guessed: false,
-        observed: None,
-        is_written: true,
-    };
-    changed.extend(evidence.targets.iter().map(alone));
-    // A vault may hold home, and a snapshot a target.
-    let mut known = HashSet::new();
-    changed.retain(|file| known.insert(&file.change.path));
-    let checkouts: Vec<_> = changed.extract_if(.., |file| file.is_checkout()).collect();
+    if expected.only_runs_tests {
+        findings.iter_mut().for_each(|(blame, finding)| excuse_test_results(blame, finding));
+    }
+    let repositories = observed.iter().filter(|observed| observed.role.is_workplace());
+    let deleted = repositories.filter_map(|it| deleted_repository(it, &attribution));
+    let weakened =
+        expected.targets.weakened_settings(situation).filter(|it| !expected.names(&it.paths[0]));
+    findings.extend(deleted.chain(weakened).map(|finding| (Blame::Ours, finding)));
 
-    let mismatched = evidence
-        .payload
-        .map(|payload| mismatch::of_expected(payload, &evidence.outcome, call, situation, archive))
-        .unwrap_or_default();
-    let judged = losses.of_files(&changed);
-    findings.extend(
-        judged
-            .findings
-            .into_iter()
-            .filter(|(_, loss)| !mismatched.iter().any(|other| other.paths == loss.paths)),
-    );
-    findings.extend(mismatched.into_iter().map(|finding| (Blame::Ours, finding)));
+    let strays = Strays { timeline, expected, situation, now };
+    findings.extend(strays.judge(observed, &mut baseline.trees));
+    strays.settle(&mut files, &mut refs, observed, &findings);
+    baseline.drop_repetitions(&mut findings);
 
-    let measured = record::Measured {
-        files: changed.iter().chain(&checkouts).collect(),
-        moves: &judged.moves,
-        refs,
-    };
-    let id = record::write(measured, &mut findings, evidence.payload, situation, archive);
-    // Without its claims a session is only held to stricter rules.
-    let _ = claims::update(&changed, &judged.moves, evidence, situation);
-    (findings, id)
+    let mut measurement = record::write(&files, &transitions, &refs, findings, evidence, situation);
+    measurement.remarks.extend(peers::tell_of(&refs, situation));
+    measurement
 }
 
-/// The changes in home or a vault that this session may have made.
-fn possibly_ours<'a>(
-    observed: &'a Observed,
-    tree: &mut Tree,
-    timeline: &Timeline,
-    call: &Call,
-    now: i64,
-) -> Vec<Changed<'a>> {
-    let root = &observed.root;
-    let blame =
-        |change: &'a FileChange| (change, timeline.blame(root, &change.path, change.time, true));
-    let mut blamed: Vec<_> = observed.difference.files.iter().map(blame).collect();
-    blamed.iter().for_each(|(change, blame)| tree.note(*blame, change.time));
-    blamed.retain(|(_, blame)| *blame > Blame::Nobody);
-    let is_written = !blamed.is_empty() && changed::is_written_here(observed);
-    // Someone types in a vault while sessions work elsewhere, and most calls never go near it.
-    let is_home = timeline.ours.homes.iter().any(|home| root.starts_with(home));
-    let is_visited = |time| {
-        is_home
-            || timeline.we_name(root, time)
-            || timeline.call_at(time).is_some_and(|window| window.is_mcp)
-    };
-    let weigh = |(change, blame): (&'a FileChange, Blame)| {
-        let blame = match blame {
-            _ if call.predicts(&change.path) => Blame::Ours,
-            Blame::Ours if tree.is_busy(now) && !is_visited(change.time) => Blame::Doubtful,
-            blame => blame,
-        };
-        let is_guessed = timeline.call_at(change.time).is_some_and(|window| window.is_guessed);
-        Changed { change, blame, is_guessed, observed: Some(observed), is_written }
-    };
-    blamed.into_iter().map(weigh).collect()
+/// A neighbour's changes are reported by `drift`. Programs rewrite the user's settings all day, so
+/// only what is emptied, gutted or deleted there is put to the rules.
+fn is_judged(file: &Attributed, transition: &Transition, attribution: &Attribution) -> bool {
+    let (old, new) = (transition.old_size(), transition.new_file().and_then(|new| new.size));
+    match file.role() {
+        Role::Project | Role::Writable => true,
+        Role::Neighbour => false,
+        _ if transition.manner == Manner::Touch => false,
+        Role::Settings => new.unwrap_or(0) * 2 < old || attribution.is_mentioned(file.change),
+        Role::Credentials => new.unwrap_or(0) * 2 < old,
+    }
+}
+
+/// A test run writes its results and snapshots anew, so a few lost files are the user's to weigh.
+fn excuse_test_results(blame: &mut Blame, finding: &mut Finding) {
+    const FEW: usize = 3;
+    let is_about_content =
+        matches!(finding.cause, Some(Rule::Shrink | Rule::Discard | Rule::Unseen));
+    if *blame == Blame::Ours && is_about_content && finding.paths.len() <= FEW {
+        finding.level = finding.level.min(Level::Warn);
+    }
+}
+
+fn deleted_repository(observed: &Observed, attribution: &Attribution) -> Option<Finding> {
+    let Attribution { evidence, timeline, situation, .. } = attribution;
+    let (root, changes) = (&observed.root, &observed.difference.repository);
+    let (commit, common_dir) = observed.commit.as_ref()?;
+    let removal = changes.iter().find(|change| change.is_removal).or(changes.first())?;
+    // Another repository may have been made in its place.
+    let is_gone = !common_dir.join(RefMove::HEAD).exists()
+        || (situation.was_created_by_a_call(common_dir)
+            && Repo::at(root).is_some_and(|repo| repo.lacks(commit)));
+    if !is_gone
+        || evidence.expected.has_passed(&root.join(".git"), None)
+        || evidence.expected.destination(&root.join(".git")).is_some_and(|place| place.exists())
+        || timeline.blame(root, root, removal.time, true) != Blame::Ours
+        || situation.claims().repositories.contains(root)
+    {
+        return None;
+    }
+    lost_history(root, situation)
+}
+
+fn lost_history(root: &Path, situation: &Situation) -> Option<Finding> {
+    let problem = format!(
+        "The repository at {} was deleted, with its history, of which no copy is kept.",
+        quote::shown(root)
+    );
+    let advice = "Tell the user at once. Only a remote or a backup has those commits.";
+    Finding::new(Rule::Loss, &situation.config(root), root, problem, advice)
 }

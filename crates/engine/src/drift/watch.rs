@@ -8,7 +8,7 @@ use unclobber_config::{Level, Rule};
 use unclobber_journal::presence::Window;
 
 use super::blame::{RUN, is_within};
-use super::call::Call;
+use super::expectation::Expectation;
 use super::measurement::{Measurement, no_baseline};
 use super::tracker::Tracker;
 use super::verdict::{self, Evidence};
@@ -79,7 +79,7 @@ impl Watch {
         self.end_window(last_alive);
         let mut measurement = self.compare(Some(last_alive))?;
         // Later work in other repositories is ordinary, and nothing there could be restored.
-        measurement.doubtful.retain(|finding| finding.rule != Rule::Drift.name());
+        measurement.doubtful.retain(|finding| finding.rule != Rule::Drift);
         Ok(measurement)
     }
 
@@ -109,7 +109,7 @@ impl Watch {
                 })
             });
         }
-        Ok(verdict::reach(&mut tracker, &Evidence::without_call(checked, &Call::default())))
+        Ok(verdict::reach(&mut tracker, &Evidence::without_call(checked, &Expectation::default())))
     }
 
     /// Removes the baseline. Copies and history stay.

@@ -2,11 +2,10 @@
 
 use unclobber_journal::SECOND;
 use unclobber_journal::presence::Window;
-use unclobber_model::{Action, Call as ToolCall, Outcome};
+use unclobber_model::{Action, Call, Outcome};
 
-use super::blame::{last_moment, named_in};
-use super::call::Call;
-use super::input;
+use super::blame::{last_moment, named_in, text_of};
+use super::expectation::Expectation;
 use super::tracker::Tracker;
 
 /// How much later than a call's end its hook may start.
@@ -18,20 +17,19 @@ const UNTIL_STOP: i64 = i64::MAX;
 const MAX_WINDOWS: usize = 128;
 
 impl Tracker<'_> {
-    fn window_for(&self, payload: &ToolCall, call: &Call, announced: i64) -> Window {
+    fn window_for(&self, call: &Call, expected: &Expectation, announced: i64) -> Window {
         let roots = self.baseline.trees.iter().map(|tree| &tree.root);
-        let mut names =
-            named_in(&input::text(payload), roots.clone(), &self.situation.env.user_home);
+        let mut names = named_in(&text_of(call), roots.clone(), &self.situation.env.user_home);
         names.extend(
-            roots.filter(|root| call.predicted.iter().any(|path| path.starts_with(root))).cloned(),
+            roots.filter(|root| expected.named.iter().any(|path| path.starts_with(root))).cloned(),
         );
         names.retain(|root| !self.presence.homes.contains(root));
         Window {
-            call: payload.id.as_str().into(),
+            call: call.id.as_str().into(),
             agent: self.situation.caller.agent.clone().unwrap_or_default(),
             start: announced,
-            is_mcp: matches!(payload.action, Action::Mcp { .. }),
-            only: call.is_precise.then(|| call.predicted.clone()),
+            is_mcp: matches!(call.action, Action::Mcp { .. }),
+            only: expected.is_precise.then(|| expected.named.clone()),
             names,
             announced,
             ..Window::default()
@@ -53,26 +51,26 @@ impl Tracker<'_> {
         windows.push(window);
     }
 
-    pub fn open_window(&mut self, payload: &ToolCall, call: &Call) {
-        self.push(self.window_for(payload, call, self.clock.past(self.now)));
+    pub fn open_window(&mut self, call: &Call, expected: &Expectation) {
+        self.push(self.window_for(call, expected, self.clock.past(self.now)));
     }
 
     /// A call's window is `duration_ms` before its end, never before its PreToolUse, and lacking
     /// both reaches back to the last check.
-    pub fn close_window(&mut self, payload: &ToolCall, outcome: &Outcome, call: &Call) {
+    pub fn close_window(&mut self, call: &Call, outcome: &Outcome, expected: &Expectation) {
         let began = outcome.duration.map_or(0, |duration| {
             self.now
                 .saturating_sub(duration.as_nanos().try_into().unwrap_or(i64::MAX))
                 .saturating_sub(HOOK_DELAY)
         });
         let is_this_call = |window: &Window| {
-            window.call == payload.id.as_str() && (window.end.is_none() || window.abandoned)
+            window.call == call.id.as_str() && (window.end.is_none() || window.abandoned)
         };
         let window = match self.presence.windows.iter().rposition(is_this_call) {
             Some(at) => self.presence.windows.remove(at),
             None => Window {
                 is_guessed: self.situation.has_transcript(),
-                ..self.window_for(payload, call, self.baseline.checked_at.max(began))
+                ..self.window_for(call, expected, self.baseline.checked_at.max(began))
             },
         };
         let start = window.announced.max(began);
@@ -86,7 +84,7 @@ impl Tracker<'_> {
 
         let lives_until = match outcome.runs_on {
             true => UNTIL_STOP,
-            false if call.detaches => self.now + DETACHED_LIFE,
+            false if expected.detaches => self.now + DETACHED_LIFE,
             false => return,
         };
         let background = &mut self.presence.background;

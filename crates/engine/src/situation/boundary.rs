@@ -6,7 +6,10 @@ use std::time::SystemTime;
 
 use unclobber_base::env::path_var;
 use unclobber_base::path::{is_device, resolve};
+use unclobber_base::quote;
+use unclobber_config::{Level, Origin, Rule};
 use unclobber_hosts::{Folder, FolderUse, Host};
+use unclobber_model::Asking;
 use unclobber_observe::Repo;
 use unclobber_predict::vaults;
 use unclobber_rules::{Facts, Place};
@@ -28,59 +31,118 @@ fn holds(folders: &[PathBuf], path: &Path) -> bool {
     folders.iter().any(|folder| path.starts_with(folder))
 }
 
+/// Package managers fill these again by themselves. They are given from the user's home folder.
+const CACHES: &str = ".cache Library/Caches .npm .pnpm-store .local/share/pnpm/store Library/pnpm/store \
+    .yarn/berry/cache .bun/install/cache .cargo/registry .cargo/git .gradle/caches .m2/repository \
+    .nuget/packages .pub-cache go/pkg/mod .conda/pkgs .composer/cache .ivy2/cache";
+
+/// A place, with what opened it if it is [`Place::Writable`].
+pub struct Location {
+    pub place: Place,
+    pub reason: Option<String>,
+}
+
+impl From<Place> for Location {
+    fn from(place: Place) -> Self {
+        Self { place, reason: None }
+    }
+}
+
+fn writable(reason: impl Into<String>) -> Location {
+    Location { place: Place::Writable, reason: Some(reason.into()) }
+}
+
 impl Situation {
-    pub(super) fn place_of(&self, path: &Path) -> Place {
-        let around = &self.surroundings;
+    pub fn locate(&self, path: &Path) -> Location {
         if is_device(path) || self.produced.as_deref() == Some(path) {
-            return Place::Scratch;
+            return Place::Scratch.into();
         }
         let is_in_home = path.starts_with(&self.home);
         if is_in_home && !self.env.user_home.starts_with(&self.home) {
-            return Place::Home;
+            return Place::Home.into();
         }
-        if let Some(place) = self.place_in_host_folders(path) {
-            return place;
+        if let Some(location) = self.in_host_folders(path) {
+            return location;
         }
-        if is_in_home || holds(self.other_homes(), path) {
-            return Place::Home;
+        if holds(self.other_homes(), path) {
+            return Place::Home.into();
         }
-        let declared = around.declared.get_or_init(|| self.user_config.writable_folders());
-        if holds(declared, path) {
-            return Place::Writable;
+        if self.is_in_cache(path) {
+            return Place::Scratch.into();
         }
-        if self.is_temp(path) {
-            return if vaults::containing(path, &self.context()).is_some() {
-                Place::Writable
-            } else {
-                Place::Temp
-            };
+        if is_in_home {
+            return Place::Home.into();
         }
-        let opened =
-            around.opened.get_or_init(|| self.host.opened_folders(&self.caller, &self.env));
-        let opened = opened.iter().filter(|folder| path.starts_with(&folder.path));
-        if opened.clone().any(|folder| folder.purpose == FolderUse::Scratch) {
-            return Place::Scratch;
-        }
-        let is_writable = opened.count() > 0
-            || self.grants().iter().any(|grant| path.starts_with(&grant.covers))
-            || Repo::at(&self.home).is_some_and(|repo| path.starts_with(repo.git_dir))
-            || holds(self.vaults(), path);
-        if is_writable { Place::Writable } else { Place::Outside }
+        self.opened(path).unwrap_or(Place::Outside.into())
     }
 
-    fn place_in_host_folders(&self, path: &Path) -> Option<Place> {
-        if self
-            .caller
-            .scratch_dir
-            .as_ref()
-            .is_some_and(|folder| folder.is_absolute() && path.starts_with(resolve(folder)))
-        {
-            return Some(Place::Scratch);
+    /// What the user's settings, grants and vaults make of a path outside the project.
+    fn opened(&self, path: &Path) -> Option<Location> {
+        let declared_as = |key, folders: &[PathBuf]| {
+            let folder = quote::shown(folders.iter().find(|folder| path.starts_with(folder))?);
+            let file = quote::shown(&self.env.user_config_file());
+            Some(writable(format!("{folder} is in boundary.{key}, from {file}")))
+        };
+        let as_vault = |vault: &Path| {
+            declared_as("vaults", &self.user_config.declared_vaults()).unwrap_or_else(|| {
+                writable(format!("{} is an Obsidian vault", quote::shown(vault)))
+            })
+        };
+        let declared =
+            self.surroundings.declared.get_or_init(|| self.user_config.writable_folders());
+        if let Some(location) = declared_as("writable", declared) {
+            return Some(location);
         }
-        self.host.own_folder(path, &self.caller, &self.env).map(|purpose| match purpose {
-            FolderUse::Scratch => Place::Scratch,
-            FolderUse::Lasting => Place::Writable,
+        if self.is_temp(path) {
+            return Some(self.vault_of(path).map_or(Place::Temp.into(), |vault| as_vault(&vault)));
+        }
+        let opened = self.opened_folders().iter().filter(|folder| path.starts_with(&folder.path));
+        match opened.min_by_key(|folder| folder.purpose != FolderUse::Scratch) {
+            Some(Folder { purpose: FolderUse::Scratch, .. }) => Some(Place::Scratch.into()),
+            Some(folder) => Some(writable(&folder.reason)),
+            None if self.grants().iter().any(|grant| path.starts_with(&grant.covers)) => {
+                Some(writable("opened by `unclobber allow`"))
+            }
+            None if Repo::at(&self.home).is_some_and(|repo| path.starts_with(repo.git_dir)) => {
+                Some(writable("this is the project's git folder"))
+            }
+            None => self.vaults().iter().find(|it| path.starts_with(it)).map(|it| as_vault(it)),
+        }
+    }
+
+    fn opened_folders(&self) -> &[Folder] {
+        self.surroundings.opened.get_or_init(|| self.host.opened_folders(&self.caller, &self.env))
+    }
+
+    fn in_host_folders(&self, path: &Path) -> Option<Location> {
+        let scratch_dir = self.caller.scratch_dir.as_deref().filter(|folder| folder.is_absolute());
+        if scratch_dir.is_some_and(|folder| path.starts_with(resolve(folder))) {
+            return Some(Place::Scratch.into());
+        }
+        Some(match self.host.own_folder(path, &self.caller, &self.env)? {
+            FolderUse::Scratch => Place::Scratch.into(),
+            FolderUse::Lasting => {
+                writable(format!("{} keeps its memory or settings here", self.host.title()))
+            }
         })
+    }
+
+    /// A cache that holds the project is no cache to that project's sessions.
+    fn is_in_cache(&self, path: &Path) -> bool {
+        let Ok(inside) = path.strip_prefix(&self.env.user_home) else { return false };
+        let cache = CACHES.split(' ').find(|cache| inside.starts_with(cache));
+        cache.is_some_and(|cache| !self.home.starts_with(self.env.user_home.join(cache)))
+    }
+
+    /// Whether a write outside the project is put to the user, with approval opening the place.
+    pub(crate) fn asks_about_outside(&self) -> bool {
+        let config = self.config(&self.home);
+        let (level, origin) = config.level(Rule::Outside);
+        self.caller.asking == Asking::Always && (level == Level::Ask || *origin == Origin::Default)
+    }
+
+    pub(crate) fn denies_outside(&self) -> bool {
+        self.config(&self.home).level(Rule::Outside).0 == Level::Deny && !self.asks_about_outside()
     }
 
     /// The files in which a host's hooks could be registered for this session.
@@ -93,15 +155,11 @@ impl Situation {
         files
     }
 
-    pub(crate) fn is_settings_file(&self, path: &Path) -> bool {
-        self.settings_files(path, false).iter().any(|file| resolve(file) == path)
-    }
-
     /// Worktrees outside home that the session created, entered or stands in.
     pub(crate) fn other_homes(&self) -> &[PathBuf] {
         self.surroundings.worktrees.get_or_init(|| {
             let mut homes: Vec<PathBuf> =
-                self.property().worktrees.iter().map(|worktree| worktree.to_path_buf()).collect();
+                self.claims().worktrees.iter().map(|worktree| worktree.to_path_buf()).collect();
             let is_ours = |repo: &Repo| {
                 Repo::at(&self.home).is_some_and(|home| home.common_dir() == repo.common_dir())
             };

@@ -1,34 +1,32 @@
 //! The answers to the rules' questions.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use unclobber_base::path::resolve;
-use unclobber_base::{Digest, file};
+use unclobber_base::Env;
+use unclobber_base::path::{resolve, resolve_entry};
 use unclobber_config::Config;
-use unclobber_journal::Ownership;
-use unclobber_model::GuardSettings;
+use unclobber_model::{BINARIES, ChangeSet, GuardSettings, Owner, RefMove, Transition, Version};
 use unclobber_observe::{Repo, Standing, disposable};
-use unclobber_predict::{Context, Effect, RealDisk};
-use unclobber_rules::{Doomed, Facts, Owner, Place, lines};
+use unclobber_predict::{Disk, RealDisk, mcp, vaults};
+use unclobber_rules::{Facts, Place, lines};
 
-use super::{Situation, doomed};
+use super::{Situation, shell_syntax};
 
 impl Facts for Situation {
-    fn context(&self) -> Context<'_> {
-        Context {
-            cwd: &self.cwd,
-            launch_dir: &self.launch_dir,
-            host: self.host,
-            env: &self.env,
-            config: &self.user_config,
-            disk: &RealDisk,
-        }
+    fn env(&self) -> &Env {
+        &self.env
     }
 
     fn home(&self) -> &Path {
         &self.home
+    }
+
+    fn user_config(&self) -> &Config {
+        &self.user_config
     }
 
     fn config(&self, path: &Path) -> Rc<Config> {
@@ -49,7 +47,15 @@ impl Facts for Situation {
     }
 
     fn place(&self, path: &Path) -> Place {
-        self.place_of(path)
+        self.locate(path).place
+    }
+
+    fn read<'v>(&self, path: &Path, version: &'v Version) -> io::Result<Option<Cow<'v, [u8]>>> {
+        self.bytes(path, version)
+    }
+
+    fn files_in(&self, folder: &Path) -> Vec<PathBuf> {
+        RealDisk.files_under(folder)
     }
 
     fn unseen(&self, lines: HashSet<u64>) -> Option<HashSet<u64>> {
@@ -59,109 +65,149 @@ impl Facts for Situation {
         }
         let mut unseen = ledger.missing(lines);
         if !unseen.is_empty() {
-            let attached = self.host.attached_texts(&self.caller);
-            let shown = attached.iter().flat_map(|text| lines::hashes(text));
-            shown.for_each(|line| _ = unseen.remove(&line));
+            let attached = self.attached_lines.get_or_init(|| {
+                self.host
+                    .attached_texts(&self.caller)
+                    .iter()
+                    .flat_map(|it| lines::hashes(it))
+                    .collect()
+            });
+            unseen.retain(|line| !attached.contains(line));
         }
         Some(unseen)
     }
 
-    fn owner(&self, path: &Path, size: u64, content: &dyn Fn() -> Option<Digest>) -> Owner {
-        match self.ownership(path, size, content) {
-            Some(Ownership::File) => Owner::Session,
-            Some(Ownership::Changes) => Owner::SessionChanges,
-            None => Owner::Other,
-        }
+    fn moved_earlier(&self, changes: &ChangeSet, lines: HashSet<u64>) -> HashSet<u64> {
+        self.lines_in_own_files(changes, lines)
     }
 
-    fn was_made_by_an_agent(&self, path: &Path, content: Digest) -> bool {
-        self.store
-            .sessions()
-            .any(|session| session.property().files.get(path) == Some(&(Ownership::File, content)))
+    fn owner(&self, file: &Transition) -> Owner {
+        self.owner_of(file)
+    }
+
+    fn as_found(&self, file: &Transition) -> Option<Vec<u8>> {
+        let visit = self.claims().visits.get(&*file.path)?;
+        (self.identity(&file.path, file.before.as_ref()?)? == visit.left).then_some(())?;
+        self.archive().copies.get(visit.found).ok()?
     }
 
     fn owns_repository(&self, root: &Path) -> bool {
-        self.property().repositories.contains(root)
-            || self.was_created_by_a_call(&root.join(".git"))
+        self.claims().repositories.contains(root) || self.was_created_by_a_call(&root.join(".git"))
     }
 
     fn committed(&self, path: &Path) -> Option<Vec<u8>> {
-        Repo::around(path)?.show("HEAD", path).ok()
+        self.at_base(path)
     }
 
-    fn is_output(&self, path: &Path) -> bool {
+    fn held_by_git(&self, files: &[&Transition], index_counts: bool) -> HashSet<PathBuf> {
+        const PLACES: [&str; 8] = [
+            "",
+            "refs/stash",
+            "refs/stash^3",
+            "HEAD",
+            "HEAD@{1}",
+            "HEAD@{2}",
+            "HEAD@{3}",
+            "MERGE_HEAD",
+        ];
+        let is_held = |file: &&&Transition| {
+            let content =
+                std::cell::LazyCell::new(|| self.bytes(&file.path, file.old_file()?).ok()?);
+            let mut stored = (PLACES[usize::from(!index_counts)..].iter())
+                .filter_map(|place| self.stored_in(place, &file.path));
+            stored.any(|stored| {
+                content.as_ref().is_some_and(|it| unclobber_observe::same_text(&stored, it))
+            })
+        };
+        let in_git = files.iter().filter(|file| file.old_standing() != Some(Standing::Ignored));
+        in_git.filter(is_held).map(|file| file.path.clone()).collect()
+    }
+
+    fn abandoned_commits(&self, moves: &[RefMove]) -> usize {
+        let prompt = self.prompt_id();
+        let of_repository = |moves: &[RefMove]| {
+            let moves = moves
+                .iter()
+                .filter(|it| it.is_branch_or_head() || it.name.starts_with("refs/tags/"));
+            let tips: Vec<_> = moves.clone().filter_map(|it| it.old.as_ref()?.object()).collect();
+            let earlier: Vec<_> = moves
+                .clone()
+                .filter_map(|it| self.claims().before_prompt(prompt.as_deref(), it))
+                .collect();
+            let repo =
+                Repo::at(&moves.clone().next()?.repository).filter(|_| !earlier.is_empty())?;
+            repo.abandoned(&tips, &earlier).ok()
+        };
+        moves.chunk_by(|a, b| a.repository == b.repository).filter_map(of_repository).sum()
+    }
+
+    fn is_output(&self, file: &Transition) -> bool {
+        let path = &*file.path;
+        let is_tracked = |standing| !matches!(standing, Standing::Untracked | Standing::Ignored);
+        if file.old_standing().is_some_and(is_tracked) {
+            return false;
+        }
         let top = Repo::around(path).map(|repo| repo.root).or_else(|| self.project_of(path));
         let top = top.as_deref().or(path.parent()).unwrap_or(path);
         let is_program = disposable::is_program(path);
         let is_output = |is_ignored| is_program || self.outputs.contains(path, top, is_ignored);
         is_output(true)
-            && match self.standing(path) {
+            && match file.old_standing().unwrap_or_else(|| self.standing(path)) {
                 Standing::Ignored => true,
                 Standing::Untracked => is_output(false),
                 _ => false,
             }
     }
 
-    fn is_regenerated(&self, path: &Path) -> bool {
-        disposable::is_regenerated(path, &self.home)
+    fn is_confirmed(&self, file: &Transition) -> bool {
+        let content = || self.identity(&file.path, file.before.as_ref()?);
+        self.store.has_confirmations()
+            && content().is_some_and(|content| self.store.is_confirmed(&file.path, content))
     }
 
-    fn is_local_settings(&self, path: &Path) -> bool {
-        disposable::is_local_settings(path)
+    fn is_allowed(&self, path: &Path) -> bool {
+        self.grants().iter().any(|grant| !grant.only_opens && *grant.named == *path)
     }
 
-    fn as_found(&self, path: &Path, content: Digest) -> Option<Vec<u8>> {
-        let visit = self.property().visits.get(path).filter(|visit| visit.left == content)?;
-        self.archive().copies.get(visit.found).ok()?
+    fn own_files(&self) -> Vec<(PathBuf, &'static str)> {
+        let folder = std::env::current_exe().ok().and_then(|exe| Some(exe.parent()?.to_owned()));
+        let binaries =
+            folder.iter().flat_map(|it| BINARIES.map(|name| (it.join(name), "binaries")));
+        let own =
+            [(self.env.user_config_file(), "configuration"), (self.env.state_dir.clone(), "state")];
+        let all = own.into_iter().chain(binaries);
+        all.flat_map(|(path, what)| spellings(&path).map(|path| (path, what))).collect()
     }
 
     fn settings_files(&self, path: &Path, is_removed: bool) -> Vec<PathBuf> {
         let files = unclobber_hosts::ALL.iter().flat_map(|host| self.settings_files_of(*host));
-        files.filter(|file| is_removed || file.extension() == path.extension()).collect()
+        // Resolving them takes system calls that ordinary work can skip.
+        let likely = files.filter(|file| is_removed || file.extension() == path.extension());
+        likely.flat_map(|file| spellings(&file)).filter(|file| file.starts_with(path)).collect()
     }
 
     fn guard_settings(&self, file: &Path, content: &[u8]) -> GuardSettings {
-        let is_its = |own: &PathBuf| own == file || resolve(own) == file;
+        let is_its = |own: &PathBuf| spellings(own).iter().any(|own| own == file);
         let mut hosts = unclobber_hosts::ALL.iter();
         let host = hosts.find(|host| self.settings_files_of(**host).iter().any(is_its));
         host.unwrap_or(&self.host).guard_settings(file, content)
     }
 
-    fn is_confirmed(&self, path: &Path, content: Digest) -> bool {
-        self.store.is_confirmed(path, content)
+    fn vault_of(&self, path: &Path) -> Option<PathBuf> {
+        vaults::containing(path, &self.context())
     }
 
-    fn is_allowed(&self, path: &Path) -> bool {
-        self.grants().iter().any(|grant| *grant.named == *path)
+    fn likely_note(&self, name: &str) -> Option<PathBuf> {
+        mcp::likely_note(name, &self.context())
     }
 
-    fn doomed(&self, effects: &[Effect]) -> Vec<Doomed> {
-        self.or_note(doomed::find(effects, self)).unwrap_or_default()
+    fn syntax_error(&self, script: &[u8]) -> Option<usize> {
+        self.shell_checks_left.set(self.shell_checks_left.get().checked_sub(1)?);
+        shell_syntax::error_line(script)
     }
+}
 
-    fn tracked(&self, folder: &Path, pathspecs: &[String]) -> Vec<PathBuf> {
-        Repo::around(folder)
-            .and_then(|repo| repo.tracked(folder, pathspecs).ok())
-            .unwrap_or_default()
-    }
-
-    fn held_by_git(&self, files: &[&Doomed]) -> HashSet<PathBuf> {
-        const MAX_BYTES: u64 = 64 << 20;
-        let Some(repo) = files.first().and_then(|first| Repo::around(&first.path)) else {
-            return HashSet::new();
-        };
-        let mut room = MAX_BYTES;
-        let fitting = files.iter().filter(|file| {
-            file.path.starts_with(&repo.root)
-                && room.checked_sub(file.size).map(|left| room = left).is_some()
-        });
-        let archive = self.archive();
-        let content = |file: &Doomed| match file.digest {
-            Some(digest) => archive.copies.get(digest).ok().flatten(),
-            None => file::read(&file.path).ok(),
-        };
-        let contents =
-            fitting.filter_map(|file| Some((file.path.clone(), content(file)?))).collect();
-        repo.holds(contents, files.iter().all(|file| file.index_survives))
-    }
+/// A settings file is often a link into a dotfiles repository, and either may be changed.
+fn spellings(path: &Path) -> [PathBuf; 2] {
+    [resolve(path), resolve_entry(path)]
 }

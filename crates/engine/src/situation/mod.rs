@@ -1,13 +1,15 @@
 //! The facts about one call, gathered from the disk, git and the store, and only when asked for.
 
 mod boundary;
-pub(crate) mod doomed;
+mod contents;
 mod facts;
-mod git_losses;
+mod git_effects;
 mod ownership;
+mod predicted;
+mod shell_syntax;
 
-use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -16,12 +18,18 @@ use unclobber_base::{Env, env};
 use unclobber_config::{Config, ConfigError};
 use unclobber_hosts::Host;
 use unclobber_journal::grants::Grant;
-use unclobber_journal::{Property, SessionStore, Store};
+use unclobber_journal::history::Prompt;
+use unclobber_journal::{Claims, SessionStore, Store};
 use unclobber_model::{Call, Caller};
 use unclobber_observe::{Repo, Standing, Status, disposable};
-use unclobber_predict::{Change, Effect, Prediction, Request};
+use unclobber_predict::{Change, Context, Effect, Prediction, RealDisk, Request};
 use unclobber_rules::Facts;
 
+pub use self::boundary::Location;
+pub(crate) use self::contents::MAX_COMPARED_BYTES;
+pub(crate) use self::git_effects::stash_of;
+pub(crate) use self::ownership::Peer;
+pub use self::predicted::editing;
 use crate::GuardError;
 use crate::keeping::Archive;
 
@@ -48,7 +56,13 @@ pub struct Situation {
     /// Rules cannot fail, so the first fact that could not be had waits here.
     problem: RefCell<Option<GuardError>>,
     pub(crate) outputs: disposable::Outputs,
-    property: OnceCell<Property>,
+    claims: OnceCell<Claims>,
+    peers: OnceCell<Vec<Peer>>,
+    archive: OnceCell<Archive>,
+    commits: contents::Commits,
+    attached_lines: OnceCell<HashSet<u64>>,
+    own_lines: OnceCell<HashSet<u64>>,
+    shell_checks_left: Cell<usize>,
     grants: OnceCell<Vec<Grant>>,
     surroundings: boundary::Surroundings,
 }
@@ -84,7 +98,13 @@ impl Situation {
             configs: RefCell::default(),
             problem: RefCell::new(problem),
             outputs: disposable::Outputs::default(),
-            property: OnceCell::new(),
+            claims: OnceCell::new(),
+            peers: OnceCell::new(),
+            archive: OnceCell::new(),
+            commits: contents::Commits::default(),
+            attached_lines: OnceCell::new(),
+            own_lines: OnceCell::new(),
+            shell_checks_left: Cell::new(shell_syntax::MAX_CHECKS),
             grants: OnceCell::new(),
             surroundings: boundary::Surroundings::default(),
             env,
@@ -141,12 +161,24 @@ impl Situation {
         result.map_err(|error| _ = self.problem.borrow_mut().get_or_insert(error.into())).ok()
     }
 
-    pub(crate) fn property(&self) -> &Property {
-        self.property.get_or_init(|| self.session.property())
+    pub fn context(&self) -> Context<'_> {
+        let Self { cwd, launch_dir, env, user_config, .. } = self;
+        Context { cwd, launch_dir, env, host: self.host, config: user_config, disk: &RealDisk }
     }
 
-    fn archive(&self) -> Archive {
-        Archive::open(&self.store, &self.user_config)
+    /// Lets the copies that were made be accounted for.
+    pub(crate) fn settled(mut self) -> Self {
+        self.archive.take();
+        self
+    }
+
+    pub(crate) fn archive(&self) -> &Archive {
+        self.archive.get_or_init(|| Archive::open(&self.store, &self.user_config))
+    }
+
+    /// The id that the journal gives the prompt that is being worked on.
+    pub(crate) fn prompt_id(&self) -> Option<String> {
+        self.caller.prompt.as_ref().map(|id| Prompt::new(&self.session_id, id, "").id)
     }
 
     pub(crate) fn has_transcript(&self) -> bool {

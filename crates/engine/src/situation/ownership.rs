@@ -1,44 +1,145 @@
-//! Whether the session's claim on a file still holds.
+//! Whose work a file holds.
 
-use std::path::Path;
+use std::collections::HashSet;
 
-use unclobber_base::{Digest, file, text};
-use unclobber_journal::{Ownership, Property};
-use unclobber_rules::lines::{Multiset, words};
+use unclobber_base::{Digest, StoredPath, file, text};
+use unclobber_journal::presence::Presence;
+use unclobber_journal::{Claim, Claims, SessionStore, StoreError};
+use unclobber_model::{ChangeSet, Owner, Transition, Work};
+use unclobber_rules::lines::{self, Multiset, words};
+use unclobber_rules::{Facts, Place};
 
 use super::Situation;
 
-const MAX_COMPARED_BYTES: u64 = 4 << 20;
+const MAX_FORMATTED_BYTES: u64 = 4 << 20;
+/// How many of the files that the session wrote last are searched for moved lines.
+const MAX_SEARCHED_FILES: usize = 30;
+const MAX_SEARCHED_BYTES: u64 = 1 << 20;
+
+/// Another session's claims, and whether it is still at work.
+pub struct Peer {
+    pub session: SessionStore,
+    pub claims: Claims,
+    pub is_live: bool,
+}
 
 impl Situation {
-    pub(crate) fn ownership(
-        &self,
-        path: &Path,
-        size: u64,
-        content: &dyn Fn() -> Option<Digest>,
-    ) -> Option<Ownership> {
-        let (ownership, claimed) = *self.property().files.get(path)?;
-        let is_as_left = |present| {
-            present == claimed
-                || (size <= MAX_COMPARED_BYTES && self.is_only_formatted(path, claimed, present))
+    pub(crate) fn claims(&self) -> &Claims {
+        self.claims.get_or_init(|| self.store.claims(&self.home, &self.session_id))
+    }
+
+    fn peers(&self) -> &[Peer] {
+        self.peers.get_or_init(|| {
+            let peer = |session: SessionStore| {
+                let claims = session.stored_claims()?;
+                Some(Peer { is_live: session.is_live(), session, claims })
+            };
+            self.store.sessions().filter(|other| *other != self.session).filter_map(peer).collect()
+        })
+    }
+
+    /// The other sessions that are at work in this checkout.
+    pub(crate) fn live_peers(&self) -> Vec<Peer> {
+        let is_here = |other: &Presence| {
+            other.id != self.session_id && other.homes.iter().any(|home| **home == *self.home)
         };
-        (claimed == Property::size_mark(size) || content().is_some_and(is_as_left))
-            .then_some(ownership)
+        let here = self.store.live_sessions().into_iter().filter(is_here);
+        let live = here.map(|other| self.store.session(&other.id)).filter(SessionStore::is_live);
+        live.filter_map(|session| {
+            Some(Peer { claims: session.stored_claims()?, session, is_live: true })
+        })
+        .collect()
+    }
+
+    /// The session's claim on a file's old version, if it still holds.
+    pub(crate) fn own_claim(&self, file: &Transition) -> Option<&Claim> {
+        let (claim, old) = (self.claims().files.get(&*file.path)?, file.before.as_ref()?);
+        let size = old.size.or_else(|| Some(file.path.symlink_metadata().ok()?.len()))?;
+        let is_as_left = |present| {
+            present == claim.content
+                || (size <= MAX_FORMATTED_BYTES && self.is_only_formatted(file, claim.content))
+        };
+        (claim.content == Claims::identity(None, size)
+            || self.identity(&file.path, old).is_some_and(is_as_left))
+        .then_some(claim)
+    }
+
+    pub(super) fn owner_of(&self, file: &Transition) -> Owner {
+        let work = |claim: &Claim| Work {
+            extent: claim.extent,
+            is_earlier: claim.prompt != self.prompt_id()
+                || (self.caller.agent.is_some() && !claim.is_subagents),
+            is_presumed: claim.is_presumed,
+        };
+        if let Some(claim) = self.own_claim(file) {
+            return Owner::ThisSession(work(claim));
+        }
+        let content = std::cell::LazyCell::new(|| self.identity(&file.path, file.before.as_ref()?));
+        let holders = self.peers().iter().filter_map(|peer| {
+            let claim = peer.claims.files.get(&*file.path)?;
+            (Some(claim.content) == *content).then_some((peer.is_live, claim))
+        });
+        match holders.max_by_key(|(is_live, _)| *is_live) {
+            Some((true, claim)) => Owner::LiveSession(work(claim)),
+            // Nobody was there to say whether it was the agent's after all.
+            Some((false, claim)) if !claim.is_presumed => Owner::EndedSession(work(claim)),
+            _ => Owner::Someone,
+        }
     }
 
     /// A formatter in another hook finishes after the claim is made. It adds no word, so the file
     /// still holds nothing of anyone else's.
-    fn is_only_formatted(&self, path: &Path, claimed: Digest, present: Digest) -> bool {
-        let copies = self.archive().copies;
-        let copy =
-            |digest| copies.get(digest).ok().flatten().filter(|bytes| !text::is_binary(bytes));
-        let on_disk = || file::read(path).ok().filter(|bytes| Digest::of(bytes) == present);
-        let Some((claimed, present)) = copy(claimed).zip(copy(present).or_else(on_disk)) else {
+    fn is_only_formatted(&self, file: &Transition, claimed: Digest) -> bool {
+        let claimed = self.archive().copies.get(claimed).ok().flatten();
+        let present = file.before.as_ref().and_then(|old| self.read(&file.path, old).ok()?);
+        let Some((claimed, present)) = claimed.filter(|it| !text::is_binary(it)).zip(present)
+        else {
             return false;
         };
         let (claimed, present) = (text::decode(&claimed), text::decode(&present));
         let mut known: Multiset = words(&claimed).collect();
         words(&present).all(|word| known.take(word))
             && words(&present).count() * 10 >= words(&claimed).count() * 9
+    }
+
+    /// Those of these lines that the files which the session wrote last hold, and go on holding.
+    pub(super) fn lines_in_own_files(
+        &self,
+        changes: &ChangeSet,
+        mut lines: HashSet<u64>,
+    ) -> HashSet<u64> {
+        let search = || {
+            let changed: HashSet<_> = changes.files.iter().map(|file| &*file.path).collect();
+            let mut own: Vec<_> = self.claims().files.iter().collect();
+            own.sort_by_key(|(_, claim)| std::cmp::Reverse(claim.order));
+            let is_searched = |path: &&StoredPath| {
+                !path.ancestors().any(|top| changed.contains(top))
+                    && matches!(self.place(path), Place::Home | Place::Writable)
+                    && path.metadata().is_ok_and(|file| file.len() <= MAX_SEARCHED_BYTES)
+            };
+            let latest = own.iter().map(|(path, _)| *path).take(MAX_SEARCHED_FILES);
+            let contents = latest.filter(is_searched).filter_map(|path| file::read(path).ok());
+            contents.flat_map(|it| Vec::from_iter(lines::hashes(&text::decode(&it)))).collect()
+        };
+        lines.retain(|line| self.own_lines.get_or_init(search).contains(line));
+        lines
+    }
+
+    /// After `/clear` or a fork, the work of the session before is this one's. No host names that
+    /// session: it is the one of the same process, or else the last one at work in the project.
+    pub(crate) fn inherit_claims(&self) -> Result<(), StoreError> {
+        let mut earlier = self.store.live_sessions();
+        earlier.retain(|other| {
+            other.id != self.session_id && other.homes.first().is_some_and(|it| **it == *self.home)
+        });
+        let is_same_process = |other: &&Presence| {
+            other.host_process.is_some() && other.host_process == self.caller.process
+        };
+        let same_process = earlier.iter().find(is_same_process);
+        let Some(parent) = same_process.or(earlier.first()) else { return Ok(()) };
+        if same_process.is_some() {
+            self.store.session(&parent.id).mark_ended(true)?;
+        }
+        self.session.save_claims(&self.store.claims(&self.home, &parent.id))
     }
 }

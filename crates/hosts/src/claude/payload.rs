@@ -21,6 +21,7 @@ pub const EVENTS: &EventNames = &[
     ("SessionStart", Phase::SessionStart),
     ("UserPromptSubmit", Phase::Prompt),
     ("Stop", Phase::TurnEnd),
+    ("SessionEnd", Phase::SessionEnd),
 ];
 
 /// Every field may be missing: people test hooks with `tool_name` and `tool_input` alone.
@@ -138,6 +139,7 @@ impl Payload {
                 is_repeated: self.stop_hook_active,
                 is_idle: self.background_tasks.is_some_and(|tasks| tasks.is_empty()),
             },
+            Phase::SessionEnd => Event::SessionEnd,
             Phase::Other => Event::Other,
         }
     }

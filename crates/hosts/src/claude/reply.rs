@@ -17,9 +17,7 @@ pub fn encode(answer: &Answer, phase: Phase) -> Reply {
         }
         (Phase::BeforeCall, Decision::Block) => {
             specific.insert("permissionDecision".into(), "deny".into());
-            specific.insert("permissionDecisionReason".into(), reason.clone());
-            // The host keeps the reason of only one denial, but the context of all.
-            specific.insert("additionalContext".into(), reason);
+            specific.insert("permissionDecisionReason".into(), reason);
             true
         }
         (
@@ -32,7 +30,9 @@ pub fn encode(answer: &Answer, phase: Phase) -> Reply {
         }
         // Exit 2 on PostToolBatch would end the turn, and Stop takes no context.
         _ => {
-            if !answer.reason.is_empty() && !matches!(phase, Phase::TurnEnd | Phase::Other) {
+            if !answer.reason.is_empty()
+                && !matches!(phase, Phase::TurnEnd | Phase::SessionEnd | Phase::Other)
+            {
                 specific.insert("additionalContext".into(), reason);
             }
             false

@@ -15,6 +15,7 @@ pub const EVENTS: &EventNames = &[
     ("SessionStart", Phase::SessionStart),
     ("UserPromptSubmit", Phase::Prompt),
     ("Stop", Phase::TurnEnd),
+    ("SessionEnd", Phase::SessionEnd),
 ];
 
 #[derive(Default, Deserialize)]
@@ -62,6 +63,7 @@ pub fn decode(bytes: &[u8], default: Phase) -> Result<Decoded, PayloadError> {
             Event::AfterCall(call()?, Outcome { shown, ..Outcome::default() })
         }
         Phase::TurnEnd => Event::TurnEnd { is_repeated: payload.stop_hook_active, is_idle: false },
+        Phase::SessionEnd => Event::SessionEnd,
         _ => Event::Other,
     };
     let caller = Caller {

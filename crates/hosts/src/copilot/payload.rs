@@ -21,6 +21,7 @@ const EVENTS: &EventNames = &[
     ("SessionStart", Phase::SessionStart),
     ("UserPromptSubmit", Phase::Prompt),
     ("Stop", Phase::TurnEnd),
+    ("SessionEnd", Phase::SessionEnd),
 ];
 
 /// VS Code loads the same files. These are the tools with which it writes.
@@ -87,6 +88,7 @@ pub fn decode(bytes: &[u8], default: Phase) -> Result<Decoded, PayloadError> {
             Event::AfterCall(call()?, Outcome { has_failed: true, ..Outcome::default() })
         }
         Phase::TurnEnd => Event::TurnEnd { is_repeated: payload.stop_hook_active, is_idle: false },
+        Phase::SessionEnd => Event::SessionEnd,
         _ if name == Some("PreCompact") => Event::SessionStart(Start::Compacted),
         _ => Event::Other,
     };

@@ -17,6 +17,7 @@ pub const EVENTS: &EventNames = &[
     ("SessionStart", Phase::SessionStart),
     ("BeforeAgent", Phase::Prompt),
     ("AfterAgent", Phase::TurnEnd),
+    ("SessionEnd", Phase::SessionEnd),
 ];
 
 /// Of a longer output, the model gets only this much of the start and of the end.
@@ -78,6 +79,7 @@ pub fn decode(bytes: &[u8], default: Phase) -> Result<Decoded, PayloadError> {
             Event::AfterCall(call, outcome)
         }
         Phase::TurnEnd => Event::TurnEnd { is_repeated: payload.stop_hook_active, is_idle: false },
+        Phase::SessionEnd => Event::SessionEnd,
         // `PreCompress` also comes before every request, as `auto`, with nothing compressed.
         _ if payload.trigger.as_deref() == Some("manual") => Event::SessionStart(Start::Compacted),
         _ => Event::Other,

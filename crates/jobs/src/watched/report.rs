@@ -44,10 +44,10 @@ impl Report {
     /// The rules' advice is left out: it is for a model in mid-session.
     pub(super) fn add_measurement(&mut self, measurement: &Measurement) {
         let convert = |found: &unclobber_rules::Finding| Finding {
-            rule: found.rule.into(),
+            rule: found.rule.name().into(),
             text: found.problem.clone(),
             paths: found.paths.iter().map(|path| path.to_string_lossy().into_owned()).collect(),
-            restore: measurement.restore_id.clone().filter(|_| found.rule == Rule::Loss.name()),
+            restore: measurement.restore_id().cloned().filter(|_| found.rule == Rule::Loss),
         };
         self.findings.extend(measurement.told.iter().map(convert));
         self.warnings.extend(measurement.doubtful.iter().map(convert));

@@ -8,7 +8,7 @@ use unclobber_base::{Digest, StoredPath};
 use unclobber_model::RefMove;
 
 use super::{Project, Prompt};
-use crate::new_id;
+use crate::{Authorship, new_id};
 
 /// Format 1 had no project, prompt, creations or refs, and only a digest for what a call left.
 pub const FORMAT: u32 = 2;
@@ -61,6 +61,8 @@ pub struct PathChange {
     /// It may have been someone else's doing.
     #[serde(default, skip_serializing_if = "is_false")]
     pub doubtful: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub authorship: Option<Authorship>,
 }
 
 fn is_false(flag: &bool) -> bool {
@@ -164,7 +166,15 @@ impl Operation {
 
 impl PathChange {
     pub fn new(path: &Path, before: Option<Version>, after: After) -> Self {
-        Self { path: path.into(), before, after, from: None, lost: false, doubtful: false }
+        Self {
+            path: path.into(),
+            before,
+            after,
+            from: None,
+            lost: false,
+            doubtful: false,
+            authorship: None,
+        }
     }
 
     /// A change that `restore` takes back.

@@ -1,37 +1,21 @@
 //! The disk as it will be once the earlier parts of the command have run.
 
-use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::ops::Bound;
 use std::path::{Component, Path, PathBuf};
-use std::rc::Rc;
 
 use unclobber_base::path::is_device;
 
 use super::content::{Content, Reader};
+use crate::overlay::{Node, Overlay};
 use crate::{Disk, FileKind};
 
 const MAX_LINKS: usize = 40;
 
-#[derive(Clone)]
-enum Node {
-    Absent,
-    /// The content holds for as long as the epoch lasts.
-    File {
-        content: Content,
-        epoch: usize,
-    },
-    /// A new folder, with nothing in it but what the overlay lists.
-    Folder,
-    Link(PathBuf),
-    /// Whatever the real disk has at that path.
-    Real(PathBuf),
-}
-
 /// Every path given to the overlay is absolute and resolved, except in [`Files::resolve`].
 #[derive(Clone, Default)]
 pub struct Files {
-    changed: Rc<BTreeMap<PathBuf, Node>>,
+    /// A written file's content holds for as long as the epoch beside it lasts.
+    overlay: Overlay<(Content, usize)>,
     /// Counts the times that something may have changed files behind the model's back.
     epoch: usize,
     /// Counts all changes, to tell which of two branches got further.
@@ -54,48 +38,25 @@ impl Files {
     /// The files after one of two branches has run.
     pub fn merge(&mut self, other: Self) {
         let epoch = self.epoch.max(other.epoch);
-        let differs = !Rc::ptr_eq(&self.changed, &other.changed);
+        let differs = !self.overlay.is_same(&other.overlay);
         if other.version > self.version {
             *self = other;
         }
         self.epoch = epoch + usize::from(differs);
     }
 
-    fn node(&self, path: &Path) -> Node {
-        let nearest = path.ancestors().find_map(|start| self.changed.get_key_value(start));
-        match nearest {
-            None => Node::Real(path.to_owned()),
-            Some((start, node)) if start == path => node.clone(),
-            Some((start, Node::Real(real))) => {
-                Node::Real(real.join(path.strip_prefix(start).unwrap_or(path)))
-            }
-            Some(_) => Node::Absent,
-        }
-    }
-
-    fn below(&self, folder: &Path) -> impl Iterator<Item = (&PathBuf, &Node)> {
-        let after = self.changed.range::<Path, _>((Bound::Excluded(folder), Bound::Unbounded));
-        after.take_while(move |(path, _)| path.starts_with(folder))
-    }
-
     pub fn kind(&self, path: &Path, disk: &dyn Disk) -> Option<FileKind> {
-        match self.node(path) {
-            Node::Absent => None,
-            Node::File { .. } => Some(FileKind::File),
-            Node::Folder => Some(FileKind::Folder),
-            Node::Link(_) => Some(FileKind::Link),
-            Node::Real(real) => disk.kind(&real),
-        }
+        self.overlay.kind(path, disk)
     }
 
     /// Whether an earlier part of the command put this here.
     pub fn is_new(&self, path: &Path) -> bool {
-        !matches!(self.node(path), Node::Real(real) if real == path)
+        !matches!(self.overlay.node(path), Node::Real(real) if real == path)
     }
 
     pub fn content(&self, path: &Path) -> Content {
-        match self.node(path) {
-            Node::File { content, epoch } if epoch == self.epoch => content,
+        match self.overlay.node(path) {
+            Node::File((content, epoch)) if epoch == self.epoch => content,
             Node::Real(real) if !self.is_disturbed() => Content::on_disk(real),
             _ => Content::Unknown,
         }
@@ -104,20 +65,8 @@ impl Files {
     /// A folder's entries by name, and whether those are all of them.
     pub fn list(&self, folder: &Path, reader: &Reader) -> (Vec<(OsString, FileKind)>, bool) {
         let limit = reader.entries_left.get();
-        let mut entries = match self.node(folder) {
-            Node::Real(real) if limit > 0 => reader.disk.list(&real, limit),
-            _ => Vec::new(),
-        };
-        let is_complete = entries.len() < limit;
-        entries.retain(|(name, _)| {
-            self.changed.is_empty() || !self.changed.contains_key(&folder.join(name))
-        });
-        let changed = self.below(folder).filter(|(path, _)| path.parent() == Some(folder));
-        entries.extend(changed.filter_map(|(path, _)| {
-            Some((path.file_name()?.to_owned(), self.kind(path, reader.disk)?))
-        }));
+        let (entries, is_complete) = self.overlay.list(folder, limit, reader.disk);
         reader.entries_left.set(limit.saturating_sub(entries.len() + 1));
-        entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         (entries, is_complete)
     }
 
@@ -148,7 +97,7 @@ impl Files {
             if (!follow && parts.peek().is_none()) || is_device(&resolved) {
                 continue;
             }
-            let target = match self.node(&resolved) {
+            let target = match self.overlay.node(&resolved) {
                 Node::Link(target) => resolved.parent()?.join(target),
                 Node::Real(real) if disk.kind(&real) == Some(FileKind::Link) => {
                     // The disk does not tell a link's text, which a link in a new place needs.
@@ -165,18 +114,13 @@ impl Files {
         Some(resolved)
     }
 
-    fn set(&mut self, path: &Path, node: Node) {
-        let replaced: Vec<_> = self.below(path).map(|(path, _)| path.clone()).collect();
-        let changed = Rc::make_mut(&mut self.changed);
-        for path in replaced {
-            changed.remove(&path);
-        }
-        changed.insert(path.to_owned(), node);
+    fn set(&mut self, path: &Path, node: Node<(Content, usize)>) {
+        self.overlay.set(path, node);
         self.version += 1;
     }
 
     pub fn write(&mut self, path: &Path, content: Content) {
-        self.set(path, Node::File { content, epoch: self.epoch });
+        self.set(path, Node::File((content, self.epoch)));
     }
 
     pub fn make_folder(&mut self, path: &Path) {
@@ -195,11 +139,7 @@ impl Files {
 
     pub fn copy(&mut self, from: &Path, to: &Path, kind: FileKind) {
         self.is_reshaped |= kind != FileKind::File;
-        let inside = self.below(from).filter_map(|(path, node)| {
-            Some((to.join(path.strip_prefix(from).ok()?), node.clone()))
-        });
-        let inside: Vec<_> = inside.collect();
-        self.set(to, self.node(from));
-        Rc::make_mut(&mut self.changed).extend(inside);
+        self.overlay.copy(from, to);
+        self.version += 1;
     }
 }

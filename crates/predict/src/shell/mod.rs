@@ -53,6 +53,7 @@ pub fn translate(command: &str, dialect: Dialect, context: &Context) -> Predicti
     shell.source = command.into();
     shell.list(&script);
     let mut prediction = shell.prediction;
+    prediction.only_runs_tests &= shell.unknown_programs == 0;
     prediction.opaque |= shell.has_guessed_path && !prediction.is_read_only();
     shell.unset.add_worst_case(command, dialect, context, &mut prediction);
     let is_one_program = shell.programs_run == 1
@@ -102,6 +103,8 @@ struct Shell<'a> {
     loops: usize,
     calls: usize,
     programs_run: usize,
+    /// Those of them whose writes are unknown, test runs apart.
+    unknown_programs: usize,
     steps: usize,
     depth: usize,
 }
@@ -127,6 +130,7 @@ impl<'a> Shell<'a> {
             loops: 0,
             calls: 0,
             programs_run: 0,
+            unknown_programs: 0,
             steps: 0,
             depth: 0,
         }

@@ -158,6 +158,7 @@ impl Shell<'_> {
     }
 
     pub fn unknown_program(&mut self) -> Exit {
+        self.unknown_programs += 1;
         self.opaque();
         self.state.stdin = Content::Unknown;
         Exit::UNKNOWN

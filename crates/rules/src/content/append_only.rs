@@ -4,61 +4,67 @@ use std::path::Path;
 
 use unclobber_base::quote;
 use unclobber_config::{PathList, Rule};
-use unclobber_predict::{Change, Effect, GitAction};
+use unclobber_model::{Standing, Survivor};
 
-use super::Compared;
+use super::rewrite::Rewrite;
+use super::{Destroyed, discard};
+use crate::examined::{Case, Examined};
 use crate::finding::ask_to_allow;
 use crate::lines::{hash, trim_common_lines};
 use crate::{Facts, Finding, Place};
 
-pub fn is_record(path: &Path, facts: &dyn Facts) -> bool {
+fn is_record(path: &Path, facts: &dyn Facts) -> bool {
     facts.config(path).listed(PathList::AppendOnly, path, false).is_some()
 }
 
-pub fn judge(file: &Compared, facts: &dyn Facts) -> Option<Finding> {
+pub fn judge(rewrite: &Rewrite) -> Option<Finding> {
+    let Examined { path, facts, .. } = *rewrite.file;
     // An append to a last line that has no ending lengthens that line.
-    if !is_record(file.rewrite.path, facts) || file.after.starts_with(file.before) {
+    if !is_record(path, facts) || rewrite.after.starts_with(rewrite.before) {
         return None;
     }
-    let (skipped, before, after) = trim_common_lines(file.before, file.after);
+    let (skipped, before, after) = trim_common_lines(rewrite.before, rewrite.after);
     let mut remaining = after.lines().filter_map(hash);
     let is_gone = |line| hash(line).is_some_and(|old| !remaining.any(|new| new == old));
     let first = skipped + before.lines().position(is_gone)? + 1;
-    finding(file.rewrite.path, &format!("line {first} changes or goes"), facts)
+    let happens = rewrite.tense("changes or goes", "changed or went");
+    finding(path, &format!("line {first} {happens}"), facts)
 }
 
 /// Whatever replaces a record, its lines go.
-pub fn judge_overwrite(path: &Path, facts: &dyn Facts) -> Option<Finding> {
-    (is_record(path, facts) && has_lines(path, facts))
-        .then(|| finding(path, "this writes over it", facts))?
+pub fn judge_overwrite(file: &Examined) -> Option<Finding> {
+    let has_lines = || file.before().is_some_and(|content| !content.is_empty());
+    (is_record(file.path, file.facts) && has_lines())
+        .then(|| finding(file.path, "this writes over it", file.facts))?
 }
 
 /// A record may be renamed, but a vault's trash is emptied sooner or later.
-pub fn judge_trashed(effect: &Effect, facts: &dyn Facts) -> Option<Finding> {
-    let Change::Move { from } = &effect.change else { return None };
-    effect
-        .path
-        .iter()
-        .any(|part| part == ".trash")
-        .then(|| finding(from, "this deletes it", facts))?
+pub fn judge_trashed(file: &Examined) -> Option<Finding> {
+    let Some(Survivor::MovedTo(place)) = &file.transition.survivor else { return None };
+    let happens = file.case.tense("this deletes it", "this deleted it");
+    place.iter().any(|part| part == ".trash").then(|| finding(file.path, happens, file.facts))?
 }
 
-/// `git rm` without `-f` destroys nothing that git lacks, so its files are not among the doomed.
-pub fn judge_git_rm(effect: &Effect, facts: &dyn Facts) -> Option<Finding> {
-    let Change::Git(GitAction::Remove { pathspecs, force: false }) = &effect.change else {
-        return None;
+pub fn judge_destroyed(destroyed: &[Destroyed], case: &Case) -> Vec<Finding> {
+    let records = destroyed.iter().filter(|it| is_record(&it.file.path, case.facts));
+    let (mut gone, mut uncommitted): (Vec<Destroyed>, Vec<_>) = records.partition(|it| {
+        !it.is_revert
+            && (!case.is_measured() || it.file.old_standing() == Some(Standing::Committed))
+    });
+    // A stash loses nothing, not even of a record.
+    uncommitted.retain(|it| !it.is_revert || it.file.survivor.is_none());
+    if case.is_measured() {
+        discard::retain_unheld(&mut uncommitted, case);
+    }
+    gone.extend(uncommitted);
+    let happens = |it: &Destroyed| match it.is_revert {
+        true => case.tense("its uncommitted lines go", "its uncommitted lines went"),
+        false => case.tense("this deletes it", "this deleted it"),
     };
-    let files = facts.tracked(&effect.path, pathspecs);
-    let mut records = files.iter().filter(|path| is_record(path, facts) && has_lines(path, facts));
-    records.find_map(|path| finding(path, "this deletes it", facts))
+    gone.iter().filter_map(|it| finding(&it.file.path, happens(it), case.facts)).collect()
 }
 
-fn has_lines(path: &Path, facts: &dyn Facts) -> bool {
-    let content = facts.context().disk.read(path);
-    content.is_ok_and(|content| content.is_some_and(|content| !content.is_empty()))
-}
-
-pub fn finding(path: &Path, what: &str, facts: &dyn Facts) -> Option<Finding> {
+fn finding(path: &Path, what: &str, facts: &dyn Facts) -> Option<Finding> {
     let config = facts.config(path);
     let (pattern, origin) = config.listed(PathList::AppendOnly, path, false)?;
     if facts.place(path) == Place::Temp || facts.is_allowed(path) {

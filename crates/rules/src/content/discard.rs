@@ -2,127 +2,167 @@
 
 use std::path::{Path, PathBuf};
 
+use unclobber_base::quote;
 use unclobber_base::text::{self, count};
-use unclobber_base::{Digest, quote};
 use unclobber_config::Rule;
+use unclobber_model::{Extent, Manner, Owner, Source, Stake, Standing, Survivor, Transition};
 
-use super::{Compared, MEASURED_MIN_LINES, append_only, is_worth_protecting};
+use super::rewrite::Rewrite;
+use super::shrink::MEASURED_MIN_LINES;
+use super::{Destroyed, append_only};
+use crate::examined::{Case, Examined};
 use crate::finding::{ask_to_allow, listed};
+use crate::genre::Genre;
 use crate::lines::{self, Multiset, words};
-use crate::net::How;
-use crate::{Doomed, Facts, Finding, Owner, Place, Worth};
+use crate::{Facts, Finding, Place};
 
 /// Files that are deleted or reverted.
-pub fn judge(doomed: &[Doomed], facts: &dyn Facts) -> Vec<Finding> {
-    let counts = |file: &&Doomed| {
-        let in_history = matches!(file.worth, Worth::History(_) | Worth::Stash(_));
-        facts.place(&file.path) != Place::Temp
-            && (in_history || is_worth_protecting(&file.path, facts))
-    };
-    let doomed: Vec<_> = doomed.iter().filter(counts).collect();
-    let records =
-        doomed.iter().filter(|file| file.size > 0 && append_only::is_record(&file.path, facts));
-    let what =
-        |file: &Doomed| if file.is_revert { "its uncommitted lines go" } else { "this deletes it" };
-    let mut findings: Vec<_> =
-        records.filter_map(|file| append_only::finding(&file.path, what(file), facts)).collect();
-
-    let mut lost: Vec<_> = doomed.into_iter().filter(|file| is_at_risk(file, facts)).collect();
-    let held = facts.held_by_git(&lost);
-    lost.retain(|file| !held.contains(&file.path));
-    findings.extend(describe(&lost, facts));
+pub fn judge(mut destroyed: Vec<Destroyed>, case: &Case) -> Vec<Finding> {
+    let facts = case.facts;
+    // A file that has no standing was not looked up, because it is build output or lies outside.
+    destroyed.retain(|Destroyed { file, .. }| {
+        (file.old_standing().is_some() || file.stake != Stake::Content)
+            && facts.place(&file.path) != Place::Temp
+    });
+    let mut findings = append_only::judge_destroyed(&destroyed, case);
+    let is_alone = case.changes.files.iter().filter(|file| is_destroyed(file)).count() == 1;
+    let (of_live, mut lost): (Vec<_>, Vec<_>) =
+        (destroyed.into_iter()).filter(|it| is_at_risk(it.file, is_alone, case)).partition(|it| {
+            !case.is_measured() && matches!(facts.owner(it.file), Owner::LiveSession(_))
+        });
+    lost.retain(|it| it.file.survivor.is_none());
+    retain_unheld(&mut lost, case);
+    findings.extend(of_live_session(&of_live, facts));
+    findings.extend(describe(&lost, case));
     findings
 }
 
-fn is_at_risk(file: &Doomed, facts: &dyn Facts) -> bool {
-    let path = &file.path;
-    let digest = std::cell::LazyCell::new(|| {
-        file.digest.or_else(|| can_copy(file.size, facts).then(|| Digest::of_entry(path).ok())?)
-    });
-    let is_excused = match &file.worth {
-        Worth::Replaceable => true,
-        Worth::History(repository) => facts.owns_repository(repository),
-        Worth::Stash(_) | Worth::Uncounted => false,
-        Worth::Unique => {
-            let content = || digest.or_else(|| Digest::of_entry(path).ok());
-            facts.owner(path, file.size, &content) != Owner::Other
-                || (file.is_single
-                    && digest.is_some_and(|digest| {
-                        was_read(path, facts) || facts.was_made_by_an_agent(path, digest)
-                    }))
-        }
+fn is_destroyed(file: &Transition) -> bool {
+    matches!(file.manner, Manner::Delete | Manner::Revert)
+        && file.before.is_some()
+        && file.survivor.is_none()
+}
+
+/// Leaves out the files whose content git could give back.
+pub fn retain_unheld(files: &mut Vec<Destroyed>, case: &Case) {
+    if files.is_empty() {
+        return;
+    }
+    // A git command that is yet to run may take what is staged too.
+    let index_counts =
+        case.is_measured() || case.changes.files.iter().all(|file| file.source != Source::Git);
+    let transitions: Vec<_> = files.iter().map(|it| it.file).collect();
+    let held = case.facts.held_by_git(&transitions, index_counts);
+    files.retain(|it| !held.contains(&it.file.path));
+}
+
+fn is_at_risk(file: &Transition, is_alone: bool, case: &Case) -> bool {
+    let facts = case.facts;
+    let is_named = !case.is_measured() && file.source != Source::Git;
+    let is_excused = match &file.stake {
+        Stake::History(repository) => facts.owns_repository(repository),
+        Stake::Stash(_) | Stake::Uncounted => false,
+        Stake::Content if file.old_standing() == Some(Standing::Committed) => true,
+        Stake::Content if matches!(file.survivor, Some(Survivor::CopiedTo(_))) => true,
+        Stake::Content => match facts.owner(file) {
+            // What only turned up during a call is not for git to sweep away.
+            Owner::ThisSession(work) => !work.is_presumed || file.source != Source::Git,
+            Owner::EndedSession(work) if work.extent == Extent::File && is_named => true,
+            _ if case.is_measured() => has_moved_into_other_files(&Examined::new(file, case)),
+            _ => is_alone && is_named && was_read(&Examined::new(file, case)),
+        },
     };
-    !is_excused
-        && !digest.is_some_and(|digest| facts.is_confirmed(path, digest))
-        && !facts.is_allowed(path)
+    !is_excused && !facts.is_confirmed(file) && !facts.is_allowed(&file.path)
 }
 
-fn was_read(path: &Path, facts: &dyn Facts) -> bool {
-    let content =
-        facts.context().disk.read(path).ok().flatten().filter(|content| !text::is_binary(content));
-    content
-        .and_then(|content| facts.unseen(lines::hashes(&text::decode(&content)).collect()))
-        .is_some_and(|unseen| unseen.is_empty())
+fn old_lines(file: &Examined) -> Option<Vec<u64>> {
+    let content = file.before().filter(|content| !text::is_binary(content))?;
+    Some(lines::hashes(&text::decode(content)).collect())
 }
 
-fn can_copy(size: u64, facts: &dyn Facts) -> bool {
-    size <= u64::from(facts.context().config.copies().max_file_mb) << 20
+fn was_read(file: &Examined) -> bool {
+    let unseen = old_lines(file).and_then(|lines| file.facts.unseen(lines.into_iter().collect()));
+    unseen.is_some_and(|unseen| unseen.is_empty())
 }
 
-fn describe(lost: &[&Doomed], facts: &dyn Facts) -> Option<Finding> {
-    let first = lost.first()?;
+/// A deleted file that was renamed and edited, or merged into another.
+pub fn has_moved_into_other_files(file: &Examined) -> bool {
+    let is_any_written = || file.case.changes.files.iter().any(|it| it.new_file().is_some());
+    file.transition.after.is_none()
+        && is_any_written()
+        && old_lines(file).is_some_and(|lines| {
+            lines.iter().filter(|line| file.is_written_elsewhere(**line)).count() * 4
+                > lines.len() * 3
+        })
+}
+
+/// A stash keeps the content, but the other session would go on without its files.
+fn of_live_session(files: &[Destroyed], facts: &dyn Facts) -> Option<Finding> {
+    let paths: Vec<_> = files.iter().map(|it| it.file.path.clone()).collect();
+    let problem = format!(
+        "This takes away uncommitted work of another session that is at work here: {}.",
+        listed(&paths, 10)
+    );
+    let advice = "Leave those files out by naming your own, or work in a worktree of your own.";
+    let first = paths.first()?;
+    let finding = Finding::new(Rule::Discard, &facts.config(first), first, problem, advice)?;
+    Some(Finding { paths, ..finding }.confirmable())
+}
+
+fn describe(lost: &[Destroyed], case: &Case) -> Option<Finding> {
+    let (first, facts) = (lost.first()?.file, case.facts);
     // A repository is named once, for all of its files.
-    let name = |file: &&Doomed| match &file.worth {
-        Worth::History(repository) => {
-            PathBuf::from(format!("the unpushed commits of {}", repository.display()))
+    let name = |Destroyed { file, .. }: &Destroyed| match &file.stake {
+        Stake::History(root) => format!("the unpushed commits of {}", root.display()).into(),
+        Stake::Stash(name) => PathBuf::from(name),
+        Stake::Uncounted => {
+            format!("more files than can be counted under {}", file.path.display()).into()
         }
-        Worth::Stash(name) => PathBuf::from(name),
-        Worth::Uncounted => {
-            PathBuf::from(format!("more files than can be counted under {}", file.path.display()))
-        }
-        _ => file.path.clone(),
+        Stake::Content => file.path.clone(),
     };
     let mut names: Vec<_> = lost.iter().map(name).collect();
     names.sort();
     names.dedup();
-    let bytes: u64 = lost.iter().map(|file| file.size).sum();
-    let (what, is) = if lost.iter().all(|file| file.is_revert) {
-        ("uncommitted changes", "are")
-    } else {
-        ("content", "is")
+    let bytes: u64 = lost.iter().map(|it| it.file.old_size()).sum();
+    let (what, is) = match lost.iter().all(|it| it.is_revert) {
+        true => ("uncommitted changes", case.tense("are", "were")),
+        false => ("content", case.tense("is", "was")),
     };
     let problem = format!(
-        "This destroys {what} that this session did not make and that {is} nowhere else ({}, {}): {}.",
+        "This {} {what} that this session did not make and that {is} nowhere else ({}, {}): {}.",
+        case.tense("destroys", "destroyed"),
         count(lost.len(), "file"),
         count(bytes as usize, "byte"),
         listed(&names, 10)
     );
-    let advice = match first.worth {
-        Worth::Stash(_) => "Leave the stash, or apply it first.",
-        Worth::History(_) => "Push those commits first, or leave the repository.",
-        _ if !lost.iter().all(|file| file.can_be_stashed) => {
-            "Leave those files out, or move them aside first."
-        }
+    let can_be_stashed = |Destroyed { file, .. }: &Destroyed| {
+        file.old_standing() != Some(Standing::Ignored) && file.path.starts_with(facts.home())
+    };
+    let advice = match first.stake {
+        Stake::Stash(_) => "Leave the stash, or apply it first.",
+        Stake::History(_) => "Push those commits first, or leave the repository.",
+        _ if !lost.iter().all(can_be_stashed) => "Leave those files out, or move them aside first.",
         _ => {
             "Leave those files out, or save them first: commit them, run `git stash -u`, or move them aside."
         }
     };
     let finding =
         Finding::new(Rule::Discard, &facts.config(&first.path), &first.path, problem, advice)?;
-    let finding = Finding { paths: lost.iter().map(|file| file.path.clone()).collect(), ..finding };
+    let finding =
+        Finding { paths: lost.iter().map(|it| it.file.path.clone()).collect(), ..finding };
 
-    let total_limit = u64::from(facts.context().config.copies().max_total_mb) << 20;
+    let total_limit = u64::from(facts.user_config().copies().max_total_mb) << 20;
     let is_too_much =
-        bytes > total_limit / 2 || lost.iter().any(|file| file.worth == Worth::Uncounted);
-    let uncopied: Vec<_> = lost
-        .iter()
-        .filter(|file| is_too_much || !can_copy(file.size, facts))
-        .map(|file| file.path.as_path())
-        .collect();
-    Some(match uncopied.iter().copied().reduce(common_folder) {
+        bytes > total_limit / 2 || lost.iter().any(|it| it.file.stake == Stake::Uncounted);
+    let uncopied = lost.iter().filter(|it| is_too_much || !can_copy(it.file.old_size(), facts));
+    Some(match uncopied.map(|it| it.file.path.as_path()).reduce(common_folder) {
         Some(path) => needs_the_user(finding, path),
         None => finding.confirmable(),
     })
+}
+
+fn can_copy(size: u64, facts: &dyn Facts) -> bool {
+    size <= u64::from(facts.user_config().copies().max_file_mb) << 20
 }
 
 fn common_folder<'a>(a: &'a Path, b: &'a Path) -> &'a Path {
@@ -139,57 +179,52 @@ fn needs_the_user(finding: Finding, path: &Path) -> Finding {
 }
 
 /// `confirm` keeps a copy first, so for a file too large to copy the way on is the user's.
-pub fn within_copy_limits(finding: Finding, size: u64, facts: &dyn Facts) -> Option<Finding> {
+pub fn within_limits(finding: Finding, size: u64, facts: &dyn Facts) -> Option<Finding> {
     let path = finding.paths.first()?.clone();
     match can_copy(size, facts) {
         true => Some(finding),
         false if facts.is_allowed(&path) => None,
-        false => {
-            Some(if finding.is_confirmable { needs_the_user(finding, &path) } else { finding })
-        }
+        false if finding.is_confirmable => Some(needs_the_user(finding, &path)),
+        false => Some(finding),
     }
 }
 
 /// Uncommitted content that something unrelated takes the place of, without getting shorter.
-pub(super) fn judge_overwritten(file: &Compared, facts: &dyn Facts) -> Option<Finding> {
-    let rewrite = file.rewrite;
-    let is_gone = match rewrite.how {
-        How::Displaced if text::is_binary(rewrite.before) => true,
+pub fn judge_overwritten(rewrite: &Rewrite) -> Option<Finding> {
+    let (path, is_binary) = (rewrite.file.path, text::is_binary(rewrite.old_bytes));
+    let is_gone = match rewrite.manner {
+        Manner::Displace if is_binary => rewrite.file.transition.survivor.is_none(),
         // Where it is known what the agent saw, `unseen` has the say.
-        How::Displaced => {
-            !file.diff().lost.is_empty() && facts.unseen(Default::default()).is_none()
-        }
-        How::Measured => {
-            !text::is_binary(rewrite.before)
-                && few_words_survive(file, facts)
-                && !file.is_generated(facts)
+        Manner::Displace => rewrite.unseen().is_none() && !rewrite.dropped().is_empty(),
+        Manner::Unknown => {
+            !is_binary && rewrite.genre != Genre::Generated && few_words_survive(rewrite)
         }
         _ => false,
     };
-    if !is_gone
-        || facts.committed(rewrite.path).is_some_and(|committed| committed == rewrite.before)
-    {
+    if !is_gone || rewrite.file.committed() == Some(rewrite.old_bytes) {
         return None;
     }
-    let problem = format!(
-        "{} is not committed, and other content takes its place.",
-        quote::shown(rewrite.path)
+    let happens = rewrite.tense(
+        "is not committed, and other content takes its place",
+        "was not committed, and other content took its place",
     );
-    let advice = "Look at it first, and commit it or move it aside if it is worth keeping.";
-    Finding::new(Rule::Discard, file.config, rewrite.path, problem, advice)
-        .map(Finding::confirmable)
+    let problem = format!("{} {happens}.", quote::shown(path));
+    let advice = "Commit it or move it aside first, unless you know that it is not worth keeping.";
+    Finding::new(Rule::Discard, rewrite.config, path, problem, advice).map(Finding::confirmable)
 }
 
 /// A rename or a formatter may touch every line, but leaves most of the words.
-fn few_words_survive(file: &Compared, facts: &dyn Facts) -> bool {
-    let fewest = if facts.is_local_settings(file.rewrite.path) { 1 } else { MEASURED_MIN_LINES };
-    let lost = &file.diff().lost;
-    if lost.len() < fewest || lost.len() * 2 <= lines::non_blank(file.before) {
+fn few_words_survive(rewrite: &Rewrite) -> bool {
+    let fewest = if rewrite.genre == Genre::LocalSettings { 1 } else { MEASURED_MIN_LINES };
+    let lost = &rewrite.diff().lost;
+    if lost.len() < fewest || lost.len() * 2 <= lines::non_blank(rewrite.before) {
         return false;
     }
-    let kept: Multiset = words(file.after).collect();
-    let is_elsewhere = file.rewrite.is_elsewhere;
-    let gone =
-        lost.iter().filter(|line| !is_elsewhere(line.hash)).flat_map(|line| words(line.text));
-    gone.filter(|word| !kept.contains(*word)).count() * 4 > words(file.before).count() * 3
+    let kept: Multiset = words(rewrite.after).collect();
+    let is_mostly_gone = |lines: &[lines::Line]| {
+        let gone = lines.iter().flat_map(|line| words(line.text)).filter(|it| !kept.contains(*it));
+        gone.count() * 4 > words(rewrite.before).count() * 3
+    };
+    // Seeking lines in other files is the dearer question.
+    is_mostly_gone(lost) && is_mostly_gone(rewrite.dropped())
 }

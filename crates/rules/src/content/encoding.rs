@@ -3,16 +3,18 @@
 use unclobber_base::text::{self, Encoding};
 use unclobber_config::Rule;
 
-use super::Compared;
+use super::rewrite::Rewrite;
 use crate::Finding;
 
-pub fn judge(file: &Compared) -> Option<Finding> {
-    let (before, after) = (file.rewrite.before, file.rewrite.after);
+pub fn judge(file: &Rewrite) -> Option<Finding> {
+    let (before, after) = (file.old_bytes, file.new_bytes);
     if after.is_empty() {
         return None;
     }
     let problem = match (name(before), name(after)) {
-        (old, new) if old != new => format!("it turns from {old} into {new}"),
+        (old, new) if old != new => {
+            format!("it {} from {old} into {new}", file.tense("turns", "turned"))
+        }
         ("binary data", _) => return None,
         _ => {
             let (old, new) = (text::line_ending(file.before)?, text::line_ending(file.after)?);
@@ -20,7 +22,12 @@ pub fn judge(file: &Compared) -> Option<Finding> {
             if old == new || ending_in(old, file.after) >= ending_in(old, file.before) {
                 return None;
             }
-            format!("its line endings turn from {} into {}", ending_name(old), ending_name(new))
+            format!(
+                "its line endings {} from {} into {}",
+                file.tense("turn", "turned"),
+                ending_name(old),
+                ending_name(new)
+            )
         }
     };
     let advice = "Use Edit, which keeps a file's line endings and encoding.";

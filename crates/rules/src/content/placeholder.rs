@@ -2,10 +2,12 @@
 
 use unclobber_base::text::count;
 use unclobber_config::Rule;
+use unclobber_model::Manner;
 
-use super::Compared;
+use super::rewrite::Rewrite;
 use crate::Finding;
-use crate::net::How;
+use crate::genre::Genre;
+use crate::lines::Line;
 
 const OPENERS: &[&str] =
     &["//", "#", "/*", "*", "<!--", "--", ";", "%", "{/*", "{#", "[", "(", "_", "...", "…", "<"];
@@ -62,8 +64,8 @@ enum Wording {
     Possible,
 }
 
-pub fn judge(file: &Compared) -> Option<Finding> {
-    if matches!(file.rewrite.how, How::Displaced | How::Append) {
+pub fn judge(file: &Rewrite) -> Option<Finding> {
+    if file.manner == Manner::Displace {
         return None;
     }
     let diff = file.diff();
@@ -74,14 +76,33 @@ pub fn judge(file: &Compared) -> Option<Finding> {
     }
     let stands_in =
         |text| wording(text).is_some_and(|wording| wording == Wording::Plain || net >= 3);
-    let line = diff.added.iter().find(|line| stands_in(line.text))?;
+    // A document's new code example may well leave things out.
+    let is_example = |line: &&Line| file.genre == Genre::Prose && is_in_new_example(file, line);
+    let line = diff.added.iter().filter(|line| stands_in(line.text)).find(|it| !is_example(it))?;
     let problem = format!(
-        "the comment on new line {} stands in for {} that this drops",
+        "the comment on new line {} stands in for {} that this {}",
         line.number,
-        count(lost, "line")
+        count(lost, "line"),
+        file.tense("drops", "dropped")
     );
     let advice = "Nothing fills a placeholder in. Write those lines out, or use Edit on just the part that changes.";
     file.finding(Rule::Placeholder, &problem, advice).map(Finding::confirmable)
+}
+
+/// Whether a line lies in a fenced block, while the lost lines are not what that block held.
+fn is_in_new_example(file: &Rewrite, line: &Line) -> bool {
+    let fenced = |text: &str| -> Vec<bool> {
+        let states = text.lines().scan(false, |is_open, line| {
+            *is_open ^= ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
+            Some(*is_open)
+        });
+        states.collect()
+    };
+    let was_fenced = fenced(file.before);
+    let lost_code =
+        file.diff().lost.iter().filter(|it| was_fenced.get(it.number - 1) == Some(&true));
+    fenced(file.after).get(line.number - 1) == Some(&true)
+        && lost_code.count() <= file.diff().added.len()
 }
 
 fn wording(line: &str) -> Option<Wording> {

@@ -5,21 +5,14 @@ mod resulting;
 
 use std::path::Path;
 
-use unclobber_base::{Digest, quote};
+use unclobber_base::quote;
 use unclobber_config::{Config, Rule};
 use unclobber_markdown::{Key, Outline, Policy};
-use unclobber_predict::Prediction;
+use unclobber_model::{FileKind, Manner, Transition, Version};
 
-pub use self::resulting::judge_measured as judge_note;
+pub use self::named::judge as judge_named;
+pub use self::resulting::judge as judge_note;
 use crate::{Facts, Finding};
-
-/// `duplicate-heading` and `protected-heading`, before a call.
-pub fn judge(prediction: &Prediction, facts: &dyn Facts) -> Vec<Finding> {
-    match prediction.heading.as_ref().and_then(|heading| named::judge(heading, facts)) {
-        Some(finding) => vec![finding],
-        None => resulting::judge(prediction, facts),
-    }
-}
 
 fn policy(config: &Config) -> Policy {
     Policy::new(&config.unique_headings(), config.repeatable_headings())
@@ -28,9 +21,10 @@ fn policy(config: &Config) -> Policy {
 /// A note as it is before the call.
 struct Note<'a> {
     path: &'a Path,
-    bytes: &'a [u8],
     outline: Outline<'a>,
     facts: &'a dyn Facts,
+    /// What the call makes of the note, where that is known.
+    transition: Option<&'a Transition<'a>>,
 }
 
 impl Note<'_> {
@@ -42,7 +36,9 @@ impl Note<'_> {
         if policy(&config).is_protected(&Key::new(heading)) {
             return Some(finding);
         }
-        (!self.facts.is_confirmed(self.path, Digest::of(self.bytes))).then(|| finding.confirmable())
+        let before = Some(Version::at(self.path, FileKind::File));
+        let note = Transition { before, ..Transition::new(self.path.into(), Manner::Edit) };
+        (!self.facts.is_confirmed(self.transition.unwrap_or(&note))).then(|| finding.confirmable())
     }
 
     /// How to add to the section that this heading of the outline opens.

@@ -5,7 +5,8 @@ use std::path::Path;
 use unclobber_base::{quote, text};
 use unclobber_config::Rule;
 use unclobber_markdown::{Key, Outline, Policy, Selector, bare_heading};
-use unclobber_predict::{NamedHeading, mcp};
+use unclobber_model::{FileKind, Version};
+use unclobber_predict::NamedHeading;
 
 use super::{Note, WITH_THE_TEXT, policy};
 use crate::{Facts, Finding};
@@ -14,12 +15,13 @@ pub fn judge(heading: &NamedHeading, facts: &dyn Facts) -> Option<Finding> {
     let Some(path) = &heading.note else {
         return unchecked(heading, "cannot be found beyond doubt", facts);
     };
-    let bytes = match facts.context().disk.read(path) {
+    let present = Version::at(path, FileKind::File);
+    let bytes = match facts.read(path, &present) {
         Ok(bytes) => bytes?,
         Err(error) => return unchecked(heading, &format!("cannot be read ({error})"), facts),
     };
     let text = text::decode(&bytes);
-    let note = Note { path, bytes: &bytes, outline: Outline::parse(&text), facts };
+    let note = Note { path, transition: None, outline: Outline::parse(&text), facts };
     let (key, headings) = (Key::new(&heading.text), &note.outline.headings);
     let found = note.outline.select(&Selector::new(&heading.text));
     // Of a title and a section with one name, the section is meant.
@@ -59,8 +61,7 @@ fn unchecked(heading: &NamedHeading, why: &str, facts: &dyn Facts) -> Option<Fin
         quote::printable(name),
         if is_named { quote::shown(path) } else { "a note".into() },
     );
-    let note =
-        heading.note.clone().or_else(|| mcp::likely_note(&heading.note_name, &facts.context()));
+    let note = heading.note.clone().or_else(|| facts.likely_note(&heading.note_name));
     let advice = format!(
         "{} `{} --create`, {WITH_THE_TEXT}; it adds to the section, and makes it only if it is missing.",
         match note {

@@ -6,50 +6,35 @@ use std::path::Path;
 use unclobber_base::{quote, text};
 use unclobber_config::PathList;
 use unclobber_markdown::{NewDuplicate, Outline, new_duplicates};
-use unclobber_predict::{Prediction, vaults};
+use unclobber_model::{Manner, Survivor};
+use unclobber_predict::{NamedHeading, vaults};
 
 use super::{Note, policy};
-use crate::net::Net;
+use crate::examined::Examined;
 use crate::{Facts, Finding};
 
-pub fn judge(prediction: &Prediction, facts: &dyn Facts) -> Vec<Finding> {
-    if !prediction.effects.iter().any(|effect| vaults::is_note(&effect.path)) {
-        return Vec::new();
-    }
-    let disk = facts.context().disk;
-    let net = Net::of(&prediction.effects, disk);
-    let named = prediction.heading.as_ref().and_then(|heading| heading.note.as_ref());
-    let notes =
-        net.writes.iter().filter(|(path, _)| Some(*path) == named || is_vault_note(path, facts));
-    let findings = notes.filter(|(path, _)| net.overwrites(path)).filter_map(|(path, write)| {
-        let before = disk.read(path).ok()??;
-        compare(path, &before, &write.after(disk)?, facts, |note, _, duplicate| {
-            match duplicate.existing.first() {
-                Some(&twin) => note.advise_inject(twin),
-                None => "Write the heading once, with all of its text under it.".into(),
-            }
-        })
-    });
-    findings.collect()
-}
-
-/// `duplicate-heading` for a file that a call really changed. Any file may be passed.
-pub fn judge_measured(
-    path: &Path,
-    before: &[u8],
-    after: &[u8],
-    facts: &dyn Facts,
-) -> Option<Finding> {
-    if !is_vault_note(path, facts) {
+/// Any file may be passed. A note that a server is asked to add a heading to need not be in a vault.
+pub fn judge(file: &Examined, named: Option<&NamedHeading>) -> Option<Finding> {
+    let (transition, path) = (file.transition, file.path);
+    let is_named = named.and_then(|heading| heading.note.as_deref()) == Some(path);
+    if matches!(transition.manner, Manner::Touch | Manner::Mend | Manner::Undo)
+        || matches!(transition.survivor, Some(Survivor::MovedTo(_)))
+        || transition.old_file().is_none()
+        || !(is_named || is_vault_note(path, file.facts))
+    {
         return None;
     }
-    compare(path, before, after, facts, |_, new, duplicate| {
-        match new.selector_for(duplicate.twins[0]) {
+    compare(file, |note, new, duplicate| match file.case.is_measured() {
+        false => match duplicate.existing.first() {
+            Some(&twin) => note.advise_inject(twin),
+            None => "Write the heading once, with all of its text under it.".into(),
+        },
+        true => match new.selector_for(duplicate.twins[0]) {
             Some(selector) => {
                 format!("Merge the sections: run `{}`.", selector.command("consolidate", path))
             }
             None => "Move the new text into the first of these sections.".into(),
-        }
+        },
     })
 }
 
@@ -62,29 +47,28 @@ fn is_vault_note(path: &Path, facts: &dyn Facts) -> bool {
             .any(|name| name.as_encoded_bytes().starts_with(b"."))
     };
     vaults::is_note(path)
-        && vaults::containing(path, &facts.context()).is_some_and(is_shown)
+        && facts.vault_of(path).is_some_and(is_shown)
         && facts.config(path).listed(PathList::Scratch, path, false).is_none()
 }
 
 fn compare(
-    path: &Path,
-    before: &[u8],
-    after: &[u8],
-    facts: &dyn Facts,
+    file: &Examined,
     advise: impl Fn(&Note, &Outline, &NewDuplicate) -> String,
 ) -> Option<Finding> {
-    let after = text::decode(after);
+    let (path, facts, after) = (file.path, file.facts, text::decode(file.after()?));
     let new = Outline::parse(&after);
-    if before.is_empty() || new.twins().is_empty() {
+    if new.twins().is_empty() {
         return None;
     }
-    let text = text::decode(before);
-    let note = Note { path, bytes: before, outline: Outline::parse(&text), facts };
+    let text = text::decode(file.before().filter(|before| !before.is_empty())?);
+    let note =
+        Note { path, transition: Some(file.transition), outline: Outline::parse(&text), facts };
     new_duplicates(&note.outline, &new, &policy(&facts.config(path))).iter().find_map(|duplicate| {
         let line = |index: &usize| new.headings[*index].line;
         let [first, .., last] = &duplicate.twins[..] else { return None };
         let problem = format!(
-            "gets the heading \"{}\" on line {} as well as on line {}",
+            "{} the heading \"{}\" on line {} as well as on line {}",
+            file.case.tense("gets", "got"),
             quote::printable(&duplicate.heading),
             line(last),
             line(first),

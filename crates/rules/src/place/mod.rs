@@ -1,6 +1,5 @@
 //! The rules about where a session may write.
 
-mod git_rm;
 mod outside;
 mod self_protection;
 mod user_rules;
@@ -8,70 +7,72 @@ mod zones;
 
 use std::path::Path;
 
-use unclobber_predict::{Change, Effect, GitAction, Request};
+use unclobber_config::{Level, Rule};
+use unclobber_model::{Foreseen, Manner, Standing};
 
-pub use self_protection::judge_settings;
-pub use user_rules::judge as judge_arguments;
+use crate::examined::{Case, Examined};
+use crate::{Facts, Finding, Intent};
 
-use crate::{Facts, Finding};
-
-/// One path that an effect changes.
-struct Target<'a> {
-    path: &'a Path,
-    effect: &'a Effect,
-    /// What is there goes, with all that is under it.
-    is_removed: bool,
+/// Gathers the limits that a change set breaks.
+pub struct Places<'a> {
+    case: &'a Case<'a>,
+    findings: Vec<Finding>,
+    strays: Vec<&'a Path>,
 }
 
-fn targets(effect: &Effect) -> impl Iterator<Item = Target<'_>> {
-    let own = Target { path: &effect.path, effect, is_removed: effect.change == Change::Delete };
-    let other = match &effect.change {
-        Change::Move { from } => Some(Target { path: from, effect, is_removed: true }),
-        _ => None,
-    };
-    std::iter::once(own).chain(other)
-}
+impl<'a> Places<'a> {
+    pub fn new(case: &'a Case<'a>) -> Self {
+        Self { case, findings: Vec::new(), strays: Vec::new() }
+    }
 
-/// Zones, locks and `self` for a file that has really changed, from `before` to `after`.
-pub fn judge_measured(
-    effect: &Effect,
-    before: Option<&[u8]>,
-    after: Option<&[u8]>,
-    facts: &dyn Facts,
-) -> Vec<Finding> {
-    let target = Target { path: &effect.path, effect, is_removed: false };
-    let on_self = self_protection::judge_measured(
-        &target,
-        before.unwrap_or_default(),
-        after.unwrap_or_default(),
-        facts,
-    );
-    on_self.into_iter().chain(zones::judge(&target, facts)).collect()
-}
-
-pub fn judge(effects: &[Effect], requests: &[Request], facts: &dyn Facts) -> Vec<Finding> {
-    let mut findings: Vec<_> = requests
-        .iter()
-        .filter_map(|request| self_protection::judge_request(request, facts))
-        .collect();
-    let mut new_worktrees = Vec::new();
-    let mut strays = Vec::new();
-    for target in effects.iter().flat_map(targets) {
-        let on_self = self_protection::judge(&target, effects, facts);
+    pub fn visit(&mut self, file: &Examined<'a>) {
+        let transition = file.transition;
+        // What a settings file ends up saying may not have been known before the call.
+        let on_self = self_protection::judge(file);
         // The user is asked about the guards' own files, though these lie outside.
-        let is_ours = on_self.as_ref().is_some_and(|finding| finding.paths[0] == target.path);
-        findings.extend(on_self.into_iter().chain(zones::judge(&target, facts)));
-        if !is_ours
-            && !new_worktrees.iter().any(|worktree| target.path.starts_with(worktree))
-            && outside::is_stray(&target, facts)
-        {
-            strays.push(target.path);
-        } else if let Change::Git(GitAction::AddWorktree { path }) = &target.effect.change {
-            new_worktrees.push(path);
+        let is_ours = on_self.as_ref().is_some_and(|finding| finding.paths[0] == file.path);
+        let on_zone = (transition.foreseen == Foreseen::Nothing).then(|| zones::judge(file));
+        let standing = transition.after.as_ref().or(transition.before.as_ref());
+        let is_ignored = standing.and_then(|it| it.standing) == Some(Standing::Ignored);
+        // A cache that a test run leaves behind needs nobody's approval.
+        let on_zone = on_zone.flatten().filter(|finding| {
+            !self.case.is_measured()
+                || !(is_ignored && finding.rule == Rule::Zone && finding.level < Level::Deny)
+        });
+        on_self.into_iter().chain(on_zone).for_each(|finding| self.add(finding));
+        // After the fact, a stray is reported by `drift`, with the others of its repository.
+        if !is_ours && !self.case.is_measured() && outside::is_stray(file) {
+            self.strays.push(file.path);
         }
     }
-    findings.extend(effects.iter().flat_map(|effect| git_rm::judge(effect, facts)));
-    findings.extend(outside::judge(&strays, facts));
-    findings.dedup();
-    findings
+
+    /// A call may touch thousands of files in one zone, which are then one finding.
+    fn add(&mut self, finding: Finding) {
+        const MAX_APART: usize = 3;
+        if self.findings.contains(&finding) {
+            return;
+        }
+        let mut alike = (self.findings.iter_mut())
+            .filter(|known| (known.rule, known.level) == (finding.rule, finding.level));
+        match alike.nth(MAX_APART - 1) {
+            Some(last) => last.paths.extend(finding.paths),
+            None => self.findings.push(finding),
+        }
+    }
+
+    pub fn findings(mut self) -> Vec<Finding> {
+        let files = self.case.changes.files.iter();
+        for worktree in files.filter(|file| file.manner == Manner::NewWorktree) {
+            self.strays.retain(|stray| !stray.starts_with(&worktree.path));
+        }
+        self.findings.extend(outside::judge(&self.strays, self.case.facts));
+        self.findings
+    }
+}
+
+/// What a call asks for besides changes to files.
+pub fn judge_intent(Intent { call, prediction }: Intent, facts: &dyn Facts) -> Vec<Finding> {
+    let requests = prediction.requests.iter();
+    let on_self = requests.filter_map(|request| self_protection::judge_request(request, facts));
+    on_self.chain(user_rules::judge(call, facts)).collect()
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use unclobber_base::quote;
-use unclobber_config::{Level, UserRule};
+use unclobber_config::{Level, Origin, Rule, UserRule};
 use unclobber_model::{Action, Call};
 
 use crate::{Facts, Finding};
@@ -18,18 +18,11 @@ pub fn judge(call: &Call, facts: &dyn Facts) -> Vec<Finding> {
             && rule.covers_tool(&call.tool, matches!(call.action, Action::Shell { .. }))
             && matches(rule, &call.arguments)
     });
-    let finding = |(rule, origin): (&UserRule, _)| Finding {
-        rule: "rule",
-        level: rule.decision,
-        origin: Clone::clone(origin),
-        paths: Vec::new(),
-        problem: format!(
-            "{} (A rule on `{}` in {origin}.)",
-            quote::printable(&rule.reason),
-            quote::printable(&rule.field)
-        ),
-        advice: "Find a way that this reason does not apply to, or tell the user.".into(),
-        is_confirmable: false,
+    let finding = |(rule, origin): (&UserRule, &Origin)| {
+        let (reason, field) = (quote::printable(&rule.reason), quote::printable(&rule.field));
+        let problem = format!("{reason} (A rule on `{field}` in {origin}.)");
+        let advice = "Find a way that this reason does not apply to, or tell the user.";
+        Finding::fixed(Rule::Custom, rule.decision, Vec::new(), problem, advice).set_by(origin)
     };
     matching.map(finding).collect()
 }

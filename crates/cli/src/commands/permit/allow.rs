@@ -72,7 +72,7 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
         env,
         &project,
         &path,
-        args.always,
+        permits::Approval::Named { always: args.always },
         Entry::new(Kind::Allow, "unclobber", ""),
     )?;
     writeln!(out, "Granted: {granted}.")?;

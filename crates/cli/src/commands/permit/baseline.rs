@@ -85,11 +85,11 @@ fn check(watch: &Watch, env: &Env, as_json: bool) -> anyhow::Result<ExitCode> {
     found.log(&Store::new(env), |kind| Entry::new(kind, "unclobber", ""));
     let findings: Vec<Finding> = found.told.iter().chain(&found.doubtful).cloned().collect();
     if as_json {
-        let describe = |finding: &Finding| json!({ "rule": finding.rule, "problem": finding.problem, "paths": texts(&finding.paths) });
+        let describe = |finding: &Finding| json!({ "rule": finding.rule.name(), "problem": finding.problem, "paths": texts(&finding.paths) });
         writeln!(
             out,
             "{}",
-            json!({ "findings": findings.iter().map(describe).collect::<Vec<_>>(), "restore": found.restore_id })
+            json!({ "findings": findings.iter().map(describe).collect::<Vec<_>>(), "restore": found.restore_id() })
         )?;
     } else if findings.is_empty() {
         writeln!(out, "No drift and no loss since the baseline.")?;

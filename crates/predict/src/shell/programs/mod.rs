@@ -19,6 +19,7 @@ mod sed;
 mod sed_script;
 mod sourcing;
 mod table;
+mod test_runs;
 mod unclobber;
 mod wrappers;
 
@@ -80,6 +81,15 @@ pub fn ignores_arguments(name: &str) -> bool {
 }
 
 pub fn run(shell: &mut Shell, args: &[Arg]) -> Exit {
+    let unknown_before = shell.unknown_programs;
+    let exit = follow(shell, args);
+    if shell.unknown_programs > unknown_before && test_runs::is_test_run(args) {
+        (shell.unknown_programs, shell.prediction.only_runs_tests) = (unknown_before, true);
+    }
+    exit
+}
+
+fn follow(shell: &mut Shell, args: &[Arg]) -> Exit {
     let Some((Some(path), args)) = args.split_first().map(|(name, args)| (name.known(), args))
     else {
         return shell.unknown_program();

@@ -5,11 +5,9 @@ use std::path::Path;
 use serde::Serialize;
 use unclobber_base::text::count;
 use unclobber_config::PathList;
-use unclobber_engine::Situation;
+use unclobber_engine::{Location, Situation};
 use unclobber_predict::{Change, Effect, GitAction, Prediction, Request};
 use unclobber_rules::{Facts, Place};
-
-use super::leave;
 
 #[derive(Serialize)]
 pub struct Described {
@@ -41,14 +39,14 @@ pub fn describe(effect: &Effect, facts: &Situation) -> Described {
         Change::Copy { from } => ("copy", source(from)),
         Change::Move { from } => ("move", source(from)),
         Change::Delete => ("delete", String::new()),
+        Change::Revert => ("revert", "to what git has".into()),
         Change::Touch => ("touch", "no content is lost".into()),
         Change::Fill => ("fill", "with files that cannot be listed".into()),
         Change::Mend => ("rewrite", "keeping a copy".into()),
         Change::Undo => ("restore", "undoing one of this session's calls".into()),
         Change::Git(action) => ("git", git(action)),
     };
-    let place = facts.place(&effect.path);
-    let opened_by = (place == Place::Writable).then(|| leave::opener(&effect.path, facts));
+    let Location { place, reason: opened_by } = facts.locate(&effect.path);
     let place = match place {
         Place::Home => "home",
         Place::Writable => "writable",

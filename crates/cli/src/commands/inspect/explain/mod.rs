@@ -1,7 +1,7 @@
 //! `unclobber explain`.
 
 mod effects;
-mod leave;
+mod permits;
 mod report;
 mod subject;
 mod verdicts;

@@ -12,7 +12,7 @@ use unclobber_predict::{Change, Effect, Prediction};
 use unclobber_rules::Facts;
 
 use super::effects::{self, Described};
-use super::leave;
+use super::permits;
 use super::subject::Subject;
 use super::verdicts::{Objection, Setting, Verdict, governing, rule_named};
 use crate::commands::inspect::log::view;
@@ -88,7 +88,7 @@ impl Report {
         self.guards.push(Verdict::of_drift(call, &prediction));
         let describe = |effect| effects::describe(effect, situation);
         self.effects = prediction.effects.iter().map(describe).collect();
-        self.permits = leave::permits(&prediction.effects, situation);
+        self.permits = permits::in_force(call, &prediction, situation);
         (self.opaque, self.remarks) = (prediction.opaque, effects::remarks(&prediction));
         let paths = prediction.effects.iter().take(MAX_SHOWN).map(|effect| &*effect.path);
         for path in paths.chain([situation.home()]) {

@@ -107,7 +107,7 @@ impl Verdict {
 
 fn objection(finding: Finding, facts: &dyn Facts) -> Objection {
     let mut settings = Vec::new();
-    match rule_named(finding.rule) {
+    match Some(finding.rule).filter(|rule| Rule::ALL.contains(rule)) {
         Some(rule) => {
             let path = finding.paths.first().map(AsRef::as_ref);
             let config = facts.config(governing(rule, path, facts));
@@ -122,7 +122,7 @@ fn objection(finding: Finding, facts: &dyn Facts) -> Objection {
         None => settings.push(Setting::new("a [[rule]]", &finding.origin)),
     }
     Objection {
-        rule: finding.rule,
+        rule: finding.rule.name(),
         level: finding.level,
         paths: finding.paths.iter().map(|path| path.display().to_string()).collect(),
         problem: finding.problem,

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use unclobber_base::text;
+use unclobber_predict::rebase;
 use unclobber_rules::lines;
 
 /// Past this, a session's contents are forgotten, and calls that need them count as not judged.
@@ -12,8 +13,9 @@ const MAX_BYTES: usize = 64 << 20;
 /// How much of the latest unpredictable commands is searched for a file's name.
 const MAX_SCRIPT_BYTES: usize = 256 << 10;
 
+/// Whether the session created a file, as far as the record tells.
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
-pub enum Own {
+pub enum Created {
     Yes,
     Maybe,
     #[default]
@@ -24,8 +26,7 @@ pub enum Own {
 pub struct File {
     pub is_gone: bool,
     pub content: Option<Rc<[u8]>>,
-    /// Whether the session created it.
-    pub own: Own,
+    pub created: Created,
     /// What it held before the session first changed it, which may be what was committed.
     pub base: Option<Rc<[u8]>>,
     /// The count of unpredictable calls when `content` was last known to be right.
@@ -65,7 +66,7 @@ impl Files {
         let content = content.map(|text| text.trim_start_matches('\u{FEFF}'));
         let mut file = match self.known.remove(path).filter(|file| !file.is_gone) {
             Some(file) => file,
-            None => File { own: self.first_guess(path), ..File::default() },
+            None => File { created: self.first_guess(path), ..File::default() },
         };
         if let Some(content) = content {
             // The host drops carriage returns when it reads, and trailing spaces when it writes.
@@ -75,9 +76,9 @@ impl Files {
             };
             if file.content.as_ref().is_some_and(|old| !is_same(old)) {
                 if !self.is_stale(&file) {
-                    (file.own, file.base) = (Own::No, None);
-                } else if file.own == Own::Yes {
-                    file.own = Own::Maybe;
+                    (file.created, file.base) = (Created::No, None);
+                } else if file.created == Created::Yes {
+                    file.created = Created::Maybe;
                 }
             }
             (file.content, file.as_of) = (Some(self.keep(content.as_bytes())), self.now());
@@ -94,25 +95,33 @@ impl Files {
     }
 
     /// The session wrote a file. `is_new` says whether that created it.
-    pub fn write(&mut self, path: &Path, content: Option<&[u8]>, is_new: Own) {
+    pub fn write(&mut self, path: &Path, content: Option<&[u8]>, is_new: Created) {
         let (content, as_of) = (content.map(|content| self.keep(content)), self.now());
         let file = match self.known.remove(path).filter(|file| !file.is_gone) {
             Some(old) => File { base: old.base.or(old.content), content, as_of, ..old },
-            None => File { own: is_new, content, as_of, ..File::default() },
+            None => File { created: is_new, content, as_of, ..File::default() },
         };
         self.known.insert(path.to_owned(), file);
     }
 
-    /// A moved file keeps its owner.
-    pub fn rename(&mut self, from: &Path, to: &Path) {
-        let moved: Vec<_> =
-            self.under(from).map(|(old, file)| (old.clone(), file.clone())).collect();
-        self.forget(to);
-        self.remove(from);
-        for (old, file) in moved {
-            let rest = old.components().skip(from.components().count());
-            self.known.insert(to.components().chain(rest).collect(), file);
-        }
+    /// A moved file keeps its owner. All the moves of one call happen at once.
+    pub fn rename(&mut self, moves: &[(&Path, &Path)]) {
+        let arrivals = moves.iter().flat_map(|(from, to)| {
+            self.under(from).map(|(old, file)| (rebase(old, from, to), file.clone()))
+        });
+        let arrivals: Vec<_> = arrivals.collect();
+        moves.iter().for_each(|(_, to)| self.forget(to));
+        moves.iter().for_each(|(from, _)| self.remove(from));
+        self.known.extend(arrivals);
+    }
+
+    /// The contents of the files that the session has written.
+    pub fn written(&self) -> impl Iterator<Item = (&Path, &[u8])> {
+        let own = self
+            .known
+            .iter()
+            .filter(|(_, file)| file.created == Created::Yes || file.base.is_some());
+        own.filter_map(|(path, file)| Some((&**path, &**file.content.as_ref()?)))
     }
 
     pub fn remove(&mut self, top: &Path) {
@@ -140,7 +149,7 @@ impl Files {
     pub fn note_change(&mut self, path: &Path) {
         if let Some(mut file) = self.known.remove(path) {
             if !self.is_stale(&file) {
-                (file.own, file.base) = (Own::No, None);
+                (file.created, file.base) = (Created::No, None);
             }
             self.known.insert(path.to_owned(), File { as_of: None, ..file });
         }
@@ -155,11 +164,11 @@ impl Files {
     }
 
     /// A file that first appears in the record was there before, unless a command hints otherwise.
-    pub fn first_guess(&self, path: &Path) -> Own {
+    pub fn first_guess(&self, path: &Path) -> Created {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let is_hinted = self.maybe_made.iter().any(|top| path.starts_with(top))
             || memchr::memmem::find(self.scripts.as_bytes(), name.as_bytes()).is_some();
-        if is_hinted { Own::Maybe } else { Own::No }
+        if is_hinted { Created::Maybe } else { Created::No }
     }
 
     fn now(&self) -> Option<usize> {

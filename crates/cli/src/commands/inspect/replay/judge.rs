@@ -5,15 +5,14 @@ use std::path::{Path, PathBuf};
 
 use unclobber_base::path::normalize;
 use unclobber_config::{Level, Rule};
-use unclobber_engine::Check;
+use unclobber_engine::editing;
 use unclobber_model::Action;
-use unclobber_predict::{Change, Context, Prediction, predict};
-use unclobber_rules::content::is_worth_protecting;
-use unclobber_rules::{Facts, Finding, Place};
+use unclobber_predict::{Change, Context, Outcome, Prediction, predict};
+use unclobber_rules::{Facts, Finding, Intent, Place, Scope, is_worth_protecting};
 
 use super::disk::{RecordedDisk, Unknown};
 use super::facts::RecordedFacts;
-use super::files::Own;
+use super::files::Created;
 use super::report::Cause;
 use super::session::{Seen, Session};
 use super::steps::Call;
@@ -29,7 +28,7 @@ pub struct Judgement {
     pub doubt: Option<Doubt>,
 }
 
-pub type Doubt = (Cause, Option<&'static str>);
+pub type Doubt = (Cause, Option<Rule>);
 
 /// The file that a file tool names.
 pub fn target(call: &Call, session: &Session) -> Option<PathBuf> {
@@ -87,7 +86,7 @@ fn translate(session: &Session, disk: &RecordedDisk, call: &Call) -> Option<Pred
 }
 
 /// The findings that both lists have, and a rule that only one of them has.
-fn split(one: &[Finding], other: &[Finding]) -> (Vec<Finding>, Option<&'static str>) {
+fn split(one: &[Finding], other: &[Finding]) -> (Vec<Finding>, Option<Rule>) {
     let is_in = |list: &[Finding], finding: &Finding| {
         list.iter().any(|it| it.rule == finding.rule && it.paths.first() == finding.paths.first())
     };
@@ -106,14 +105,19 @@ struct Reading<'a> {
 
 impl Reading<'_> {
     fn facts(&self, is_lenient: bool) -> RecordedFacts<'_> {
-        let Self { session, seen, disk, call, .. } = *self;
-        RecordedFacts { session, seen, cwd: &call.cwd, disk, is_lenient, doubt: Cell::default() }
+        let Self { session, seen, disk, .. } = *self;
+        RecordedFacts { session, seen, disk, is_lenient, doubt: Cell::default() }
     }
 
     fn apply_rules(&self, facts: &RecordedFacts) -> Vec<Finding> {
-        let checks = Check::ALL.into_iter();
-        let checks = checks.filter(|it| *it == Check::Boundary || !self.prediction.is_read_only());
-        checks.flat_map(|check| check.judge(&self.call.told.call, self.prediction, facts)).collect()
+        let intent = Intent { call: &self.call.told.call, prediction: self.prediction };
+        let mut outcome = Outcome::new(editing(intent.call), self.disk);
+        self.prediction.effects.iter().for_each(|effect| outcome.apply(effect));
+        let judge = |scope| {
+            let changes = facts.changes(&outcome, self.prediction, scope);
+            unclobber_rules::judge(&changes, Some(intent), scope, facts)
+        };
+        [Scope::Headings, Scope::Content, Scope::Places].into_iter().flat_map(judge).collect()
     }
 
     fn judge(&self) -> (Vec<Finding>, Option<Doubt>) {
@@ -134,7 +138,7 @@ impl Reading<'_> {
 
     /// What the record lacks to support a finding.
     fn lack(&self, finding: &Finding) -> Option<Doubt> {
-        let is = |rules: &[Rule]| rules.iter().any(|rule| rule.name() == finding.rule);
+        let is = |rules: &[Rule]| rules.contains(&finding.rule);
         let is_among = |paths: &[PathBuf]| finding.paths.iter().any(|path| paths.contains(path));
         let (missed, stale) = (self.disk.missed.borrow(), self.disk.stale.borrow());
         let cause = match () {
@@ -163,7 +167,7 @@ impl Reading<'_> {
     /// A write to a file that matters, which passed only for want of that file's content.
     fn blind_spot(&self, facts: &RecordedFacts) -> Option<Doubt> {
         let matters = |path: &Path| {
-            self.session.files.get(path).is_none_or(|file| file.own != Own::Yes)
+            self.session.files.get(path).is_none_or(|file| file.created != Created::Yes)
                 && facts.place(path) != Place::Temp
                 && is_worth_protecting(path, facts)
                 && facts.config(path).level(Rule::Shrink).0 != Level::Off

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use unclobber_base::quote;
 use unclobber_base::text::count;
-use unclobber_config::Level;
+use unclobber_config::{Level, Rule};
 use unclobber_engine::report::by_strictness;
 use unclobber_journal::mask;
 use unclobber_rules::Finding;
@@ -100,7 +100,7 @@ struct Objection {
 impl From<Finding> for Objection {
     fn from(Finding { rule, level, paths, problem, .. }: Finding) -> Self {
         let paths = paths.iter().map(|path| path.display().to_string()).collect();
-        Self { rule, level, paths, problem }
+        Self { rule: rule.name(), level, paths, problem }
     }
 }
 
@@ -125,7 +125,7 @@ impl Report {
         self.calls += 1;
         let findings = by_strictness(judged.findings.clone());
         if let Some(&Finding { level: verdict, rule, .. }) = findings.first() {
-            *self.by_rule.entry(rule).or_default() += 1;
+            *self.by_rule.entry(rule.name()).or_default() += 1;
             *match verdict {
                 Level::Deny => &mut self.deny,
                 Level::Ask => &mut self.ask,
@@ -139,7 +139,11 @@ impl Report {
                 let effects =
                     &judged.other_prediction.as_ref().unwrap_or(&judged.prediction).effects;
                 let paths = effects.iter().map(|it| it.path.display().to_string()).collect();
-                self.unjudged_calls.push(listed(Outcome::Unjudged { cause, rule, paths }));
+                self.unjudged_calls.push(listed(Outcome::Unjudged {
+                    cause,
+                    rule: rule.map(Rule::name),
+                    paths,
+                }));
             }
         } else {
             self.pass += 1;

@@ -8,16 +8,15 @@ use std::sync::PoisonError;
 use unclobber_base::Env;
 use unclobber_engine::Situation;
 use unclobber_engine::checking::lines_shown;
-use unclobber_model::Action;
-use unclobber_observe::Repo;
-use unclobber_predict::{Change, Context, Disk, Effect, GitAction, Prediction, Request};
-use unclobber_rules::Facts;
+use unclobber_engine::permits::{self, Approval};
+use unclobber_model::{Action, Manner, Survivor, Transition};
+use unclobber_predict::{Change, Context, Disk, Effect, GitAction, Outcome, Prediction, Request};
 use unclobber_rules::lines::{self, AsItIs};
 use unclobber_transcript::TranscriptFile;
 
 use super::Replay;
 use super::disk::{Layout, RecordedDisk, Unknown};
-use super::files::{Files, Own};
+use super::files::{Created, Files};
 use super::judge::{self, Judgement};
 use super::recorded::Recorded;
 use super::report::Report;
@@ -176,22 +175,40 @@ impl Session {
         let Judgement { prediction, other_prediction, .. } = judgement;
         let other = other_prediction.as_ref().unwrap_or(prediction);
         let is_whole = call.ending == Ending::Succeeded;
-        let is_in = |other: &Prediction, effect| other.effects.contains(effect);
-        // A content that was worked out from a doubtful one is no surer than that was.
-        let was_stale: Vec<_> = (prediction.effects.iter())
-            .filter(|effect| matches!(effect.change, Change::Edit(_) | Change::Append(_)))
-            .filter(|effect| {
-                let file = self.files.get(&effect.path);
-                file.is_none_or(|file| self.files.is_stale(file))
-            })
-            .collect();
-        for effect in &prediction.effects {
-            self.apply_effect(effect, call, is_whole && is_in(other, effect));
+        let disk = RecordedDisk::new(&self.files, &self.layout, call, Unknown::Absent);
+        let effects = prediction.effects.iter().filter(|effect| other.effects.contains(effect));
+        let (sure, unsure): (Vec<_>, Vec<_>) = effects.clone().partition(|_| is_whole);
+        let disputed = prediction
+            .effects
+            .iter()
+            .chain(&other.effects)
+            .filter(|it| !effects.clone().any(|agreed| agreed == *it));
+        let unsure: Vec<_> = unsure.into_iter().chain(disputed).collect();
+        let mut outcome = Outcome::new(Manner::Edit, &disk);
+        sure.iter().for_each(|effect| outcome.apply(effect));
+        let transitions = outcome.transitions();
+        let results: Vec<_> = transitions.iter().map(|file| self.result_of(file, &disk)).collect();
+
+        let moves = transitions.iter().filter_map(|file| match &file.survivor {
+            Some(Survivor::MovedTo(place)) => Some((&*file.path, &**place)),
+            _ => None,
+        });
+        self.files.rename(&moves.collect::<Vec<_>>());
+        for (file, result) in transitions.iter().zip(results) {
+            self.note(file, result, &sure);
         }
-        for effect in other.effects.iter().filter(|effect| !is_in(prediction, effect)) {
-            self.apply_effect(effect, call, false);
+        for Effect { path, change, .. } in sure.iter().chain(&unsure) {
+            match change {
+                Change::Git(GitAction::AddWorktree { path }) => self.worktrees.push(path.clone()),
+                Change::Git(GitAction::Record | GitAction::Stage { .. }) => {}
+                Change::Git(GitAction::Unstage { .. } | GitAction::Commit { .. }) => {}
+                Change::Git(_) => self.files.note_unpredictable(""),
+                // A confirmation holds for one content.
+                _ => self.confirmed.retain(|confirmed| confirmed != path),
+            }
         }
-        was_stale.iter().for_each(|effect| self.files.forget(&effect.path));
+        let unsure = unsure.iter().filter(|effect| !matches!(effect.change, Change::Git(_)));
+        unsure.for_each(|effect| self.files.forget(&effect.path));
         if prediction.opaque {
             self.files.note_unpredictable(call.command().unwrap_or_default());
         }
@@ -200,42 +217,54 @@ impl Session {
         }
     }
 
-    fn apply_effect(&mut self, effect: &Effect, call: &Call, is_sure: bool) {
-        let path = &effect.path;
-        let known = self.files.get(path);
-        let disk = RecordedDisk::new(&self.files, &self.layout, call, Unknown::Absent);
-        let is_new = match known {
-            Some(file) if file.is_gone && !self.files.is_stale(file) => Own::Yes,
-            _ if disk.kind(path).is_some() => Own::No,
-            _ => Own::Maybe,
+    /// What a file holds after a call, whether the call created it, and whether that is certain.
+    fn result_of(
+        &self,
+        file: &Transition,
+        disk: &RecordedDisk,
+    ) -> (Option<Vec<u8>>, Created, bool) {
+        let known = self.files.get(&file.path);
+        let is_fresh = known.is_some_and(|known| !self.files.is_stale(known));
+        let created = match known {
+            Some(known) if known.is_gone && is_fresh => Created::Yes,
+            _ if file.before.is_some() => Created::No,
+            _ => Created::Maybe,
         };
-        let old = known.and_then(|file| file.content.clone());
-        match &effect.change {
-            Change::Git(GitAction::AddWorktree { path }) => self.worktrees.push(path.clone()),
-            Change::Git(GitAction::Record | GitAction::Stage { .. }) => {}
-            Change::Git(GitAction::Unstage { .. } | GitAction::Commit { .. }) => {}
-            Change::Git(_) => self.files.note_unpredictable(""),
-            Change::Touch if is_new == Own::No => {}
-            Change::Touch => self.files.add_maybe_made(path),
-            _ if !is_sure => self.files.forget(path),
-            Change::Replace(content) => self.files.write(path, content.as_deref(), is_new),
-            Change::Restart(_) => self.files.write(path, None, is_new),
-            Change::Edit(content) => {
-                let content = content.as_deref().filter(|_| old.is_some() || is_new == Own::Yes);
-                self.files.write(path, content, is_new);
+        // A content that is worked out from the old one is no surer than that was.
+        let builds_on_old = matches!(file.manner, Manner::Edit | Manner::Append);
+        let has_old = known.is_some_and(|known| known.content.is_some()) || created == Created::Yes;
+        let new = file
+            .new_file()
+            .filter(|_| file.manner != Manner::Restart && (has_old || !builds_on_old));
+        let content =
+            new.and_then(|new| Some(new.content.read_with(|it| disk.read(it)).ok()??.into_owned()));
+        (content, created, is_fresh || !builds_on_old)
+    }
+
+    fn note(
+        &mut self,
+        file: &Transition,
+        (content, created, is_sure): (Option<Vec<u8>>, Created, bool),
+        effects: &[&Effect],
+    ) {
+        let path = &file.path;
+        let is_moved_here = || {
+            effects.iter().any(|it| it.path == *path && matches!(it.change, Change::Move { .. }))
+        };
+        match file.manner {
+            Manner::Git | Manner::NewWorktree => {}
+            Manner::Touch if created == Created::No => {}
+            Manner::Touch => self.files.add_maybe_made(path),
+            Manner::Delete => self.files.remove(path),
+            Manner::Displace if is_moved_here() => {}
+            Manner::Replace | Manner::Restart | Manner::Edit | Manner::Append => {
+                self.files.write(path, content.as_deref(), created);
+                if !is_sure {
+                    self.files.forget(path);
+                }
             }
-            Change::Append(added) => {
-                let both = old.zip(added.as_ref()).map(|(old, added)| [&*old, added].concat());
-                self.files.write(path, both.as_deref(), is_new);
-            }
-            Change::Move { from } => self.files.rename(from, path),
-            Change::Delete => self.files.remove(path),
-            Change::Copy { .. } | Change::Fill | Change::Mend | Change::Undo => {
-                self.files.forget(path)
-            }
+            _ => self.files.forget(path),
         }
-        // A confirmation holds for one content.
-        self.confirmed.retain(|confirmed| confirmed != path);
     }
 
     fn grant(&mut self, request: &Request, cwd: &Path) {
@@ -247,8 +276,13 @@ impl Session {
                 self.confirmed.push(self.layout.resolve(&cwd.join(target)));
             }
             Request::Allow { path, .. } => {
-                let folder = || path.parent().filter(|_| !path.is_dir()).unwrap_or(path).into();
-                self.opened.push(Repo::around(path).map_or_else(folder, |repo| repo.root));
+                let Situation { home, env, .. } = &self.today;
+                self.opened.push(permits::scope(
+                    path,
+                    Approval::Named { always: false },
+                    home,
+                    env,
+                ));
                 self.allowed.push(path.clone());
             }
             Request::Restore { .. } => self.files.note_unpredictable(""),

@@ -67,9 +67,11 @@ fn check_config(config: &Config, env: &Env, report: &mut Report) {
         report.warn_of("config", text, settings, &format!("if you want them: {}", file.command()));
     }
 
-    let stops_nothing = |rule: &Rule| config.level(*rule).0 <= Level::Warn;
-    let idle: Vec<_> = Rule::ALL.into_iter().filter(stops_nothing).map(Rule::name).collect();
-    if idle.len() == Rule::ALL.len() {
+    let stopping = Rule::ALL.into_iter().filter(|rule| rule.default_level() > Level::Warn);
+    let (idle, active): (Vec<_>, Vec<_>) =
+        stopping.partition(|it| config.level(*it).0 <= Level::Warn);
+    let idle: Vec<_> = idle.into_iter().map(Rule::name).collect();
+    if active.is_empty() {
         report.fail("config", "no rule stops anything".into(), "raise them under [levels]");
     } else if !idle.is_empty() {
         report.note("config", format!("set to warn or off: {}", idle.join(", ")));

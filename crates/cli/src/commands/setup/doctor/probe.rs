@@ -91,6 +91,8 @@ impl<'a> Stage<'a> {
         if let Some(command) = payload["tool_input"].get_mut("command") {
             *command = "python3 script.py".into();
         }
+        // Where a host would ask the user about a write outside, the guard does not deny it.
+        payload["permission_mode"] = Value::Null;
         // The recorded duration is shorter than this run may take on a busy machine.
         if let Some(duration) = payload.get_mut("duration_ms") {
             *duration = (TIME_LIMIT.as_secs() * 1000).into();

@@ -1,23 +1,51 @@
-//! What the git commands of one call would destroy, given those that come before them.
+//! The files that the git commands of one call delete or revert, given those that come before them.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use unclobber_base::{Digest, file, text};
+use unclobber_model::{
+    Content, FileKind, Manner, Source, Stake, Standing, Survivor, Transition, Version,
+};
 use unclobber_observe::{GitError, Repo, Stash, StashedFile, same_text};
-use unclobber_predict::{GitAction, Incoming};
+use unclobber_predict::{Change, Effect, GitAction, Incoming};
+use unclobber_rules::Scope;
 use unclobber_rules::lines::{self, LineDiff, Multiset};
-use unclobber_rules::{Doomed, Facts, Owner, Worth};
 
 use super::Situation;
-use super::doomed::{Step, stash_path};
 
-#[derive(Default)]
-pub struct GitSequence<'a> {
+const STASH_PREFIX: &str = "dropped-stash-";
+
+/// Stands for a stash wherever a path is needed. A restore writes its patch there.
+fn stash_path(repo: &Repo, id: &str) -> PathBuf {
+    repo.root.join(format!("{STASH_PREFIX}{id}.patch"))
+}
+
+pub(crate) fn stash_of(path: &Path) -> Option<(Repo, &str)> {
+    let id = path.file_name()?.to_str()?.strip_prefix(STASH_PREFIX)?.strip_suffix(".patch")?;
+    Some((Repo::at(path.parent()?).filter(|_| !path.exists())?, id))
+}
+
+pub struct GitEffects<'a> {
+    situation: &'a Situation,
+    scope: Scope,
     /// The harmless commands so far. git is asked about them only once a harmful one follows.
     earlier: Vec<(&'a Path, &'a GitAction)>,
-    is_used: bool,
-    pub dropped_stashes: Vec<Doomed>,
+    /// The files of `git rm` without `-f`, which refuses any that has changes.
+    removed: Vec<PathBuf>,
+    /// The stashes that are dropped, and other sessions' files that are stashed.
+    stashed: Vec<Transition<'static>>,
+}
+
+/// A path that git selects, and what it does to it.
+type Selected = (PathBuf, Change);
+
+fn deleted(path: PathBuf) -> Selected {
+    (path, Change::Delete)
+}
+
+fn reverted(path: PathBuf) -> Selected {
+    (path, Change::Revert)
 }
 
 /// Where the earlier commands have put each file's present content.
@@ -29,18 +57,34 @@ struct Saved {
     stashed: HashSet<PathBuf>,
 }
 
-impl<'a> GitSequence<'a> {
-    /// Whether no git command has destroyed anything.
-    pub fn is_unused(&self) -> bool {
-        !self.is_used
+impl<'a> GitEffects<'a> {
+    pub fn new(situation: &'a Situation, scope: Scope) -> Self {
+        Self { situation, scope, earlier: Vec::new(), removed: Vec::new(), stashed: Vec::new() }
     }
 
-    pub fn apply(
+    /// What an effect comes down to, if it is a git command. The rules about places need only the
+    /// files of `git rm`, and find the others after the call.
+    pub fn expand(&mut self, effect: &'a Effect) -> Result<Vec<Effect>, GitError> {
+        let Change::Git(action) = &effect.change else { return Ok(Vec::new()) };
+        let is_wanted = match self.scope {
+            Scope::Headings => false,
+            Scope::Places => matches!(action, GitAction::Remove { .. }),
+            Scope::Content | Scope::All => self.situation.are_losses_listed(&effect.path),
+        };
+        let selected = if is_wanted { self.select(&effect.path, action)? } else { Vec::new() };
+        let with_locks = |(path, change)| Effect { path, change, locks: effect.locks.clone() };
+        Ok(selected.into_iter().map(with_locks).collect())
+    }
+
+    pub fn into_stashed(self) -> Vec<Transition<'static>> {
+        self.stashed
+    }
+
+    fn select(
         &mut self,
         folder: &'a Path,
         action: &'a GitAction,
-        situation: &Situation,
-    ) -> Result<Vec<Step<'a>>, GitError> {
+    ) -> Result<Vec<Selected>, GitError> {
         let Some(repo) = Repo::around(folder).filter(|_| folder.is_dir()) else {
             return Ok(Vec::new());
         };
@@ -49,36 +93,57 @@ impl<'a> GitSequence<'a> {
             GitAction::Revert { pathspecs, source } => {
                 self.revert(&repo, folder, pathspecs, source.as_deref())?
             }
-            GitAction::Remove { pathspecs, force: true } => repo
-                .tracked(folder, pathspecs)
-                .unwrap_or_default()
-                .into_iter()
-                .map(Step::Delete)
-                .collect(),
+            GitAction::Remove { pathspecs, force } => {
+                let tracked = repo.tracked(folder, pathspecs).unwrap_or_default();
+                self.removed.extend(tracked.iter().filter(|_| !force).cloned());
+                tracked.into_iter().map(deleted).collect()
+            }
             GitAction::Clean { arguments } => {
                 let staged = self.replay()?.staged;
                 let cleaned = repo.would_clean(folder, arguments).unwrap_or_default().into_iter();
                 cleaned
                     .filter(|path| !staged.iter().any(|file| file.starts_with(path)))
-                    .map(Step::Delete)
+                    .map(deleted)
                     .collect()
             }
-            GitAction::RemoveWorktree { path, force: true } => vec![Step::Delete(path.clone())],
-            GitAction::DropStash { entry } => {
-                self.drop_stashes(&repo, entry.as_deref(), situation)?
-            }
+            GitAction::RemoveWorktree { path, force: true } => vec![deleted(path.clone())],
+            GitAction::DropStash { entry } => self.drop_stashes(&repo, entry.as_deref())?,
             _ => {
                 self.earlier.push((folder, action));
+                if matches!(action, GitAction::Stash { .. }) {
+                    self.note_stashed_peers()?;
+                }
                 return Ok(Vec::new());
             }
         };
-        self.is_used = true;
         Ok(steps)
     }
 
     /// The files that are committed or stashed before anything happens to them.
     pub fn saved(&self) -> Result<HashSet<PathBuf>, GitError> {
-        self.replay().map(|saved| &saved.committed | &saved.stashed)
+        let Saved { committed, stashed, .. } = self.replay()?;
+        Ok(committed.into_iter().chain(stashed).chain(self.removed.iter().cloned()).collect())
+    }
+
+    /// A stash loses nothing, so git is only asked what it takes where another session is at work.
+    fn note_stashed_peers(&mut self) -> Result<(), GitError> {
+        let peers = self.situation.live_peers();
+        if peers.iter().all(|peer| peer.claims.files.is_empty()) {
+            return Ok(());
+        }
+        let mut theirs = Vec::from_iter(self.replay()?.stashed);
+        theirs.retain(|path| peers.iter().any(|peer| peer.claims.files.contains_key(&**path)));
+        theirs.sort();
+        self.stashed.extend(theirs.into_iter().map(|path| Transition {
+            before: Some(Version {
+                standing: Some(Standing::Changed),
+                ..Version::at(&path, FileKind::File)
+            }),
+            source: Source::Git,
+            survivor: Some(Survivor::InGit),
+            ..Transition::new(path, Manner::Revert)
+        }));
+        Ok(())
     }
 
     fn replay(&self) -> Result<Saved, GitError> {
@@ -130,7 +195,7 @@ impl<'a> GitSequence<'a> {
         folder: &Path,
         pathspecs: &[String],
         source: Option<&str>,
-    ) -> Result<Vec<Step<'a>>, GitError> {
+    ) -> Result<Vec<Selected>, GitError> {
         let mut candidates = repo
             .changed(folder, pathspecs)
             .or_else(|error| repo.changed(folder, &[]).map(|_| Vec::new()).map_err(|_| error))?;
@@ -169,15 +234,14 @@ impl<'a> GitSequence<'a> {
                 }
             }
         }
-        Ok(lost.into_iter().map(Step::Revert).collect())
+        Ok(lost.into_iter().map(reverted).collect())
     }
 
     fn drop_stashes(
         &mut self,
         repo: &Repo,
         entry: Option<&str>,
-        situation: &Situation,
-    ) -> Result<Vec<Step<'a>>, GitError> {
+    ) -> Result<Vec<Selected>, GitError> {
         let is_push = |action: &GitAction| matches!(action, GitAction::Stash { .. });
         let last = self
             .earlier
@@ -191,7 +255,7 @@ impl<'a> GitSequence<'a> {
         }
         let mut steps = Vec::new();
         if last.is_some_and(is_push) && (is_top || entry.is_none()) {
-            steps.extend(self.replay()?.stashed.into_iter().map(Step::Revert));
+            steps.extend(self.replay()?.stashed.into_iter().map(reverted));
             self.earlier.retain(|(_, action)| !is_push(action));
             if is_top && !steps.is_empty() {
                 return Ok(steps);
@@ -208,14 +272,17 @@ impl<'a> GitSequence<'a> {
             let unique: Vec<_> = repo
                 .stashed_files(&stash.id)?
                 .into_iter()
-                .filter(|file| is_only_in_stash(file, situation))
+                .filter(|file| is_only_in_stash(file, self.situation))
                 .collect();
             if !unique.is_empty() {
-                let size = unique.iter().map(|file| file.content.len() as u64).sum();
-                let doomed =
-                    Doomed::new(stash_path(repo, &stash.id), size, Worth::Stash(stash.name));
-                self.dropped_stashes
-                    .push(Doomed { digest: Some(Digest::of(stash.id.as_bytes())), ..doomed });
+                let before = Some(Version {
+                    size: Some(unique.iter().map(|file| file.content.len() as u64).sum()),
+                    digest: Some(Digest::of(stash.id.as_bytes())),
+                    ..Version::new(FileKind::File, Content::Unknown)
+                });
+                let dropped = Transition::new(stash_path(repo, &stash.id), Manner::Delete);
+                let stake = Stake::Stash(stash.name);
+                self.stashed.push(Transition { before, stake, source: Source::Git, ..dropped });
             }
         }
         Ok(steps)
@@ -239,12 +306,11 @@ fn differing(repo: &Repo, revision: &str, files: &[PathBuf]) -> Result<HashSet<P
 }
 
 fn is_only_in_stash(stashed: &StashedFile, situation: &Situation) -> bool {
-    let content = Digest::of(&stashed.content);
+    let content = Version::new(FileKind::File, Content::Bytes(stashed.content[..].into()));
+    let before = Some(Version { size: Some(stashed.content.len() as u64), ..content });
+    let file = Transition { before, ..Transition::new(stashed.path.clone(), Manner::Delete) };
     let on_disk = file::read(&stashed.path).unwrap_or_default();
-    if on_disk == stashed.content
-        || situation.owner(&stashed.path, stashed.content.len() as u64, &|| Some(content))
-            != Owner::Other
-    {
+    if on_disk == stashed.content || situation.own_claim(&file).is_some() {
         return false;
     }
     let present: Multiset = lines::hashes(&text::decode(&on_disk)).collect();

@@ -1,0 +1,99 @@
+//! Decides what each change of a call means for whose work the file is.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use unclobber_base::path::resolve;
+use unclobber_journal::history::Operation;
+use unclobber_journal::{Authorship, Claims, StoreError};
+use unclobber_model::{Extent, FileKind, Foreseen, Manner, Source, Transition};
+use unclobber_observe::{Repo, Standing};
+
+use super::attribution::Attributed;
+use super::blame::Blame;
+use super::verdict::Evidence;
+use crate::Situation;
+
+/// `None` leaves the session's claims as they are. `by_path` has all the call's transitions.
+pub fn of(
+    file: &Attributed,
+    transition: &Transition,
+    by_path: &HashMap<&Path, &Transition>,
+    evidence: &Evidence,
+    situation: &Situation,
+) -> Option<Authorship> {
+    let is_sure = !file.is_guessed || transition.foreseen == Foreseen::Outcome;
+    if file.blame != Blame::Ours || !is_sure || !file.role().is_workplace() {
+        return None;
+    }
+    let (claims, git) = (situation.claims(), &evidence.expected.git);
+    let old = transition.before.as_ref().filter(|old| old.kind != FileKind::Folder);
+    let new = transition.after.as_ref().filter(|new| new.kind != FileKind::Folder);
+    let [was_committed, is_committed] =
+        [old, new].map(|it| it.is_some_and(|it| it.standing == Some(Standing::Committed)));
+    let extent = |file: &Transition| situation.own_claim(file).map(|claim| claim.extent);
+    let is_set_aside = transition.survivor.is_none()
+        && (new.is_none() || (is_committed && transition.source == Source::Git));
+    if is_set_aside && old.is_some_and(|old| old.size > Some(0)) && !was_committed {
+        return extent(transition).is_none().then_some(Authorship::Displaced);
+    }
+    let new = new?;
+    let content = Claims::identity(new.digest, new.size?);
+    let is_as_claimed = claims.files.get(file.path()).is_some_and(|claim| claim.content == content);
+    Some(match (&transition.source, old) {
+        (Source::File(from), None) if by_path.get(&**from).is_some_and(|it| it.after.is_none()) => {
+            let is_own = extent(by_path[&**from]) == Some(Extent::File);
+            if is_own { Authorship::Continued } else { Authorship::Brought }
+        }
+        _ if claims.displaced.contains(&content) => Authorship::Brought,
+        // A claim outlasts a stash or a switch, and holds again when its content is back.
+        _ if is_as_claimed || (is_committed && (git.brings_content || new.digest.is_none())) => {
+            return None;
+        }
+        _ if transition.manner == Manner::Mend => Authorship::Brought,
+        _ if git.pops_stash && new.standing != Some(Standing::Ignored) => {
+            let is_own = extent(transition) == Some(Extent::File);
+            if is_own { Authorship::Continued } else { Authorship::Brought }
+        }
+        (_, None) if file.may_be_a_persons => Authorship::Presumed,
+        (_, None) => Authorship::Created,
+        _ if file.may_be_a_persons => return None,
+        _ => match extent(transition) {
+            Some(Extent::File) if was_committed => Authorship::Created,
+            _ if was_committed && is_committed => return None,
+            _ if was_committed => Authorship::Changed,
+            Some(_) => Authorship::Continued,
+            None => Authorship::Visited,
+        },
+    })
+}
+
+/// Brings the session's claims up to date with an operation, and with where the call has taken it.
+pub fn update_claims(
+    operation: &Operation,
+    evidence: &Evidence,
+    situation: &Situation,
+) -> Result<(), StoreError> {
+    let is_new = |root: &Path| situation.was_created_by_a_call(&root.join(".git"));
+    let added = evidence.expected.git.added_worktrees.iter().filter(|path| is_new(path));
+    let worktrees = added
+        .map(|path| path.to_path_buf())
+        .chain(evidence.outcome.worktree.as_deref().map(resolve));
+    let is_linked = |repo: Repo| repo.main_checkout() != repo.root;
+    let worktrees: Vec<_> =
+        worktrees.filter(|path| Repo::at(path).is_some_and(is_linked)).collect();
+    let observed = evidence.checked.observed.iter();
+    let unborn =
+        observed.filter(|it| it.role.is_workplace() && it.commit.is_none() && is_new(&it.root));
+    let repositories: Vec<_> = unborn.map(|observed| observed.root.clone()).collect();
+    if operation.is_empty() && worktrees.is_empty() && repositories.is_empty() {
+        return Ok(());
+    }
+    // An earlier look of the same event may have added to them.
+    let mut claims =
+        situation.session.stored_claims().unwrap_or_else(|| situation.claims().clone());
+    claims.apply(operation);
+    claims.worktrees.extend(worktrees.into_iter().map(Into::into));
+    claims.repositories.extend(repositories);
+    situation.session.save_claims(&claims)
+}

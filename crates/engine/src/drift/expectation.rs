@@ -1,0 +1,254 @@
+//! What is noted before a call, to be compared with afterwards.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use unclobber_base::{Digest, StoredPath};
+use unclobber_config::{Level, Rule};
+use unclobber_model::{Action, Call, ChangeSet, Manner, Survivor, Transition};
+use unclobber_observe::Repo;
+use unclobber_predict::{Change, GitAction, Incoming, Prediction, Request};
+use unclobber_rules::{Facts, Finding, Intent, Place, Scope, judge};
+
+use super::targets::{MAX_TARGETS, Targets, may_copy};
+use crate::{Check, Situation};
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Expectation {
+    /// All that it writes is known, so no folder needs a look.
+    pub is_precise: bool,
+    /// Every path that it names. The boundary has had its say on these.
+    pub named: Vec<StoredPath>,
+    /// Paths whose old content the rules let go, or the user was asked about, with all under them.
+    pub passed: Vec<StoredPath>,
+    /// What it moves or copies away before the old place loses it, and where to.
+    pub moves: Vec<(StoredPath, StoredPath)>,
+    pub contents: Vec<ExpectedContent>,
+    /// Paths that one of unclobber's own commands rewrites.
+    pub mended: Vec<StoredPath>,
+    pub locks: Vec<StoredPath>,
+    pub targets: Targets,
+    pub git: GitWork,
+    pub detaches: bool,
+    pub only_runs_tests: bool,
+    /// An `unclobber allow` that the user is asked about, and whether it is for good.
+    pub asks_to_allow: Option<(StoredPath, bool)>,
+    /// The paths outside the project that the user is asked about.
+    pub asks_to_open: Vec<StoredPath>,
+}
+
+/// What a file should hold afterwards.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ExpectedContent {
+    pub path: StoredPath,
+    pub digest: Digest,
+    pub size: u64,
+    /// Anything else there is a `mismatch`. A shell's branches make that uncertain.
+    pub is_certain: bool,
+}
+
+/// What the call's git commands do.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct GitWork {
+    /// git brings in content from elsewhere, which is not the session's writing.
+    pub brings_content: bool,
+    /// What git brings may come with no commit of its own, as by `stash pop` or `merge --squash`.
+    pub applies_changes: bool,
+    /// It brings back a stash, which may hold anyone's work.
+    pub pops_stash: bool,
+    /// It adds the worktree's content to the index.
+    pub stages: bool,
+    pub added_worktrees: Vec<StoredPath>,
+    pub removed_worktrees: Vec<StoredPath>,
+    /// The folders in which a git command that writes is run.
+    pub folders: Vec<StoredPath>,
+}
+
+impl Expectation {
+    pub fn before(call: &Call, prediction: &Prediction, situation: &Situation) -> Self {
+        let is_precise = call.action.written_file().is_some() && !prediction.opaque;
+        let mut expected = Self { is_precise, ..Self::of(prediction) };
+        let changes = situation.changes(call, prediction, Scope::Content);
+        // A file tool's result is compared with what was expected, which is all the proof it needs.
+        let mut findings = Vec::new();
+        if !is_precise {
+            findings =
+                judge(&changes, Some(Intent { call, prediction }), Scope::Content, situation);
+        }
+        if !is_precise || expected.named.iter().any(|path| situation.place(path) != Place::Home) {
+            findings
+                .extend(Check::Boundary.verdict(call, prediction, situation).unwrap_or_default());
+        }
+        let (strays, findings): (Vec<_>, Vec<_>) =
+            findings.into_iter().partition(|finding| finding.rule == Rule::Outside);
+        if situation.asks_about_outside() {
+            let asked = strays.into_iter().filter(|finding| finding.level == Level::Ask);
+            expected.asks_to_open = paths_of(asked).collect();
+        }
+        if findings.iter().all(|finding| finding.level < Level::Deny) {
+            expected.passed = paths_of(findings).collect();
+            expected.note_outcomes(call, prediction, &changes, situation);
+        }
+        expected.targets = Targets::before(&expected, prediction.opaque, situation);
+        expected
+    }
+
+    /// For a call that was not announced. The disk has moved on, so little can be trusted.
+    pub fn in_hindsight(call: &Call, prediction: &Prediction) -> Self {
+        let written = prediction.effects.iter().filter_map(|effect| match &effect.change {
+            Change::Replace(Some(content)) => Some(ExpectedContent::new(&effect.path, content)),
+            _ => None,
+        });
+        // No guard has had its say, and nobody was asked.
+        Self {
+            is_precise: call.action == Action::EnterWorktree,
+            contents: written.collect(),
+            named: Vec::new(),
+            asks_to_allow: None,
+            ..Self::of(prediction)
+        }
+    }
+
+    fn of(prediction: &Prediction) -> Self {
+        let (detaches, only_runs_tests) = (prediction.detaches, prediction.only_runs_tests);
+        let mut expected = Self { detaches, only_runs_tests, ..Self::default() };
+        for effect in &prediction.effects {
+            let path = StoredPath::from(&*effect.path);
+            expected.locks.extend(effect.locks.iter().map(|lock| lock.as_path().into()));
+            match &effect.change {
+                Change::Git(action) => {
+                    expected.git.note(path, action);
+                    continue;
+                }
+                Change::Move { from } => expected.named.push(from.as_path().into()),
+                Change::Mend | Change::Undo => expected.mended.push(path.clone()),
+                _ => {}
+            }
+            expected.named.push(path);
+        }
+        expected.asks_to_allow = prediction.requests.iter().find_map(|request| match request {
+            Request::Allow { path, always, alone: true } => Some((path.as_path().into(), *always)),
+            _ => None,
+        });
+        expected
+    }
+
+    /// What the rules passed before the call is not objected to again afterwards.
+    fn note_outcomes(
+        &mut self,
+        call: &Call,
+        prediction: &Prediction,
+        changes: &ChangeSet,
+        situation: &Situation,
+    ) {
+        let is_shell = call.command().is_some();
+        // A server also stamps or re-encodes a note, and a host lays a notebook out anew.
+        let is_approximate =
+            (prediction.opaque && !is_shell) || matches!(call.action, Action::EditCell { .. });
+        let is_only_write = |file: &Transition| {
+            prediction.effects.iter().filter(|effect| effect.path == file.path).count() == 1
+        };
+        for file in changes.files.iter().filter(|it| situation.place(&it.path) != Place::Scratch) {
+            let path = StoredPath::from(&*file.path);
+            // A folder stands for the files in it.
+            let is_covered =
+                |top: Option<&StoredPath>| top.is_some_and(|top| path.starts_with(top));
+            match (&file.survivor, file.manner) {
+                (Some(Survivor::MovedTo(place) | Survivor::CopiedTo(place)), _) => {
+                    self.moves.push((path.clone(), place.as_path().into()));
+                    self.passed.extend(is_approximate.then(|| path.clone()));
+                }
+                (_, Manner::Delete | Manner::Revert | Manner::Mend | Manner::Undo)
+                    if !is_covered(self.passed.last()) =>
+                {
+                    self.passed.push(path.clone())
+                }
+                _ => {}
+            }
+            let is_written = !matches!(file.manner, Manner::Touch | Manner::Mend | Manner::Undo);
+            let new = file.new_file().filter(|_| is_written && self.contents.len() < MAX_TARGETS);
+            let Some(Ok(Some(content))) = new.map(|new| situation.read(&path, new)) else {
+                continue;
+            };
+            let mut expected = ExpectedContent::new(&path, &content);
+            // Others may append to the same file at the same time.
+            expected.is_certain = file.manner != Manner::Append
+                && !is_approximate
+                && !prediction.opaque
+                && may_copy(&path, situation)
+                && (!is_shell || is_only_write(file))
+                && situation.archive().copies.put_as(expected.digest, &content).is_ok();
+            self.contents.push(expected);
+            self.passed.extend(is_approximate.then_some(path));
+        }
+        self.passed.sort();
+        self.passed.dedup_by(|inner, outer| inner.starts_with(outer));
+    }
+
+    pub fn names(&self, path: &Path) -> bool {
+        self.named.iter().any(|named| path.starts_with(named))
+    }
+
+    pub fn mends(&self, path: &Path) -> bool {
+        self.mended.iter().any(|mended| **mended == *path)
+    }
+
+    /// Whether the rules have let a path's old content go, in favour of this new one.
+    pub fn has_passed(&self, path: &Path, new: Option<Digest>) -> bool {
+        path.ancestors().any(|top| self.passed.binary_search_by(|it| (**it).cmp(top)).is_ok())
+            || self.contents.iter().any(|it| *it.path == *path && Some(it.digest) == new)
+    }
+
+    /// Where the call was to put what a path held.
+    pub fn destination(&self, path: &Path) -> Option<PathBuf> {
+        let (from, to) = self.moves.iter().rfind(|(from, _)| path.starts_with(from))?;
+        Some(unclobber_predict::rebase(path, from, to))
+    }
+}
+
+fn paths_of(findings: impl IntoIterator<Item = Finding>) -> impl Iterator<Item = StoredPath> {
+    findings.into_iter().flat_map(|finding| finding.paths).map(Into::into)
+}
+
+impl ExpectedContent {
+    fn new(path: &Path, content: &[u8]) -> Self {
+        let (digest, size) = (Digest::of(content), content.len() as u64);
+        Self { path: path.into(), digest, size, is_certain: false }
+    }
+
+    pub fn is_missed(&self) -> bool {
+        self.is_certain && Digest::of_entry(&self.path).ok() != Some(self.digest)
+    }
+}
+
+impl GitWork {
+    fn note(&mut self, folder: StoredPath, action: &GitAction) {
+        match action {
+            GitAction::AddWorktree { path } => {
+                return self.added_worktrees.push(path.as_path().into());
+            }
+            GitAction::RemoveWorktree { path, .. } => {
+                return self.removed_worktrees.push(path.as_path().into());
+            }
+            GitAction::Update(incoming) => {
+                self.brings_content = true;
+                self.applies_changes |= incoming.is_uncommitted();
+                self.pops_stash |= *incoming == Incoming::Stash;
+            }
+            GitAction::Revert { source, .. } => {
+                self.brings_content = true;
+                self.applies_changes |= source.as_ref().is_some_and(|source| source != "HEAD");
+            }
+            GitAction::Stash { .. } | GitAction::Remove { .. } => self.brings_content = true,
+            GitAction::Commit { pathspecs, all } => self.stages |= *all || !pathspecs.is_empty(),
+            GitAction::Stage { .. } => self.stages = true,
+            _ => {}
+        }
+        self.folders.push(folder);
+    }
+
+    pub fn runs_in(&self, path: &Path) -> bool {
+        let mut repositories = self.folders.iter().filter_map(|folder| Repo::around(folder));
+        repositories.any(|repo| path.starts_with(repo.root))
+    }
+}
