@@ -6,6 +6,7 @@ mod commands;
 mod drift;
 mod late;
 mod notes;
+mod orders;
 mod overwrite;
 mod records;
 
@@ -22,6 +23,7 @@ pub const GROUPS: &[(&str, Group)] = &[
     ("overwrite", overwrite::run),
     ("notes", notes::run),
     ("records", records::run),
+    ("orders", orders::run),
     ("commands", commands::run),
 ];
 

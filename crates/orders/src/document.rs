@@ -17,7 +17,7 @@ const REPORT_END: &str = "<!-- unclobber: end of report -->";
 
 pub(crate) struct Document {
     /// The lines of the front matter.
-    properties: String,
+    properties: Vec<String>,
     body: String,
     encoding: Encoding,
     line_ending: &'static str,
@@ -26,7 +26,7 @@ pub(crate) struct Document {
 impl Document {
     pub fn new(text: &str) -> Self {
         let body = format!("{}\n", without_markers(text));
-        Self { properties: String::new(), body, encoding: Encoding::Utf8, line_ending: "\n" }
+        Self { properties: Vec::new(), body, encoding: Encoding::Utf8, line_ending: "\n" }
     }
 
     pub fn read(path: &Path) -> io::Result<Self> {
@@ -39,32 +39,36 @@ impl Document {
             return Err("it is not UTF-8; save it as UTF-8");
         }
         let decoded = text::decode(bytes);
-        let line_ending = text::line_ending(&decoded).unwrap_or("\n");
-        let whole = if decoded.contains('\r') { with_line_feeds(&decoded).into() } else { decoded };
+        let (line_ending, whole) = if decoded.contains('\r') {
+            (text::line_ending(&decoded).unwrap_or("\n"), with_line_feeds(&decoded).into())
+        } else {
+            ("\n", decoded)
+        };
         let whole = whole.trim_start_matches('\n');
         let FrontMatter { fields, body } = FrontMatter::of(whole);
         if body == 0 && whole.starts_with("---\n") {
             return Err("its properties have no closing `---`");
         }
-        let (properties, body) = (whole[fields].to_owned(), whole[body..].to_owned());
+        let properties = whole[fields].lines().map(String::from).collect();
+        let body = whole[body..].to_owned();
         Ok(Self { properties, body, encoding, line_ending })
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let whole = format!("---\n{}---\n{}", self.properties, self.body);
+        let whole = format!("---\n{}\n---\n{}", self.properties.join("\n"), self.body);
         self.encoding.encode(&whole.replace('\n', self.line_ending))
     }
 
     /// A property's value. One that is empty counts as absent.
     pub fn get(&self, key: &str) -> Option<Cow<'_, str>> {
-        let value = scalar(self.properties.lines().rev().find_map(|line| value_of(line, key))?);
+        let value = scalar(self.properties.iter().rev().find_map(|line| value_of(line, key))?);
         (!value.is_empty()).then_some(value)
     }
 
     /// The lines of all other properties.
     pub fn properties_but(&self, keys: &[&str]) -> String {
-        let is_other = |line: &&str| keys.iter().all(|key| value_of(line, key).is_none());
-        self.properties.lines().filter(is_other).collect::<Vec<_>>().join("\n")
+        let is_other = |line: &&String| keys.iter().all(|key| value_of(line, key).is_none());
+        self.properties.iter().filter(is_other).cloned().collect::<Vec<_>>().join("\n")
     }
 
     pub fn set(&mut self, key: &str, value: &str) {
@@ -72,15 +76,14 @@ impl Document {
             && value.starts_with(char::is_alphanumeric)
             && !value.ends_with(':')
             // An editor would write such an id back as a number, and another one.
-            && value.parse::<f64>().is_err();
-        let value = if is_plain { value.into() } else { serde_json::json!(value).to_string() };
-        let line = format!("{key}: {value}");
-        let mut lines: Vec<_> = self.properties.lines().collect();
-        match lines.iter().rposition(|line| value_of(line, key).is_some()) {
-            Some(at) => lines[at] = &line,
-            None => lines.push(&line),
+            && value.parse::<f64>().is_err()
+            && value != "null";
+        let value = if is_plain || value.is_empty() { value.into() } else { serde_json::json!(value).to_string() };
+        let line = format!("{key}: {value}").trim_end().to_owned();
+        match self.properties.iter().rposition(|line| value_of(line, key).is_some()) {
+            Some(at) => self.properties[at] = line,
+            None => self.properties.push(line),
         }
-        self.properties = lines.join("\n") + "\n";
     }
 
     /// The order's own words, and the reports among them, oldest first.
@@ -123,10 +126,11 @@ fn scalar(written: &str) -> Cow<'_, str> {
             written[1..].rsplit_once('\'').map_or(written, |it| it.0).replace("''", "'").into()
         }
         Some(b'#') => "".into(),
-        _ => match written.split(" #").next().unwrap_or_default().trim_end() {
-            "null" | "~" => "".into(),
-            bare => bare.into(),
-        },
+        _ => {
+            let comment = written.match_indices('#').find(|(at, _)| written[..*at].ends_with(' '));
+            let bare = comment.map_or(written, |(at, _)| written[..at].trim_end());
+            if matches!(bare, "null" | "~") { "".into() } else { bare.into() }
+        }
     }
 }
 

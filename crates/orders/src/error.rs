@@ -37,6 +37,8 @@ pub enum OrderError {
     Refused { id: String, action: &'static str, reason: String },
     #[error("nothing was dispatched, because the runs could not be checked: {0}")]
     Unchecked(String),
+    #[error("`hold` under [orders] cannot be used: {0}")]
+    HoldList(#[from] regex::Error),
     #[error(transparent)]
     Config(#[from] ConfigError),
     #[error(transparent)]

@@ -1,56 +1,54 @@
 //! The words that hold an approved order until it is released. A list decides, never a model.
 
-use crate::words::{self, fold};
+use regex::RegexSet;
+
+use crate::words::fold_letters;
 
 /// Found anywhere, so that `refund` also holds `refunded`.
-const PARTS: &[&str] = &[
+const TERMS: &[&str] = &[
     "payment",
     "payout",
     "refund",
-    "reimburs",
+    "reimburse",
     "chargeback",
-    "invoic",
+    "invoice",
+    "invoicing",
     "billing",
     "credit card",
     "money back",
     "customer",
 ];
-/// Found as whole words only: `payload` is about no money.
-const WORDS: &[&str] = &["pay", "pays", "paid", "paying"];
-/// A deploy is held where the text also has a word for production.
-const DEPLOYS: &[&str] =
-    &["deploy", "redeploy", "releas", "ship", "push", "roll", "promot", "publish", "migrat"];
-const PRODUCTION: &[&str] = &["production", "prod", "live"];
+/// Whole words only: `payload` is about no money, and a `reproduction` about no production.
+const PAY: &str = r"\b(?:pay|pays|paid|paying)\b";
+const PRODUCTION: &str = r"\b(?:production|prod|live)\b";
+const DEPLOY: &str = r"\b(?:(?:re)?deploy|releas|ship|push|roll|promot|publish|migrat)";
 
 pub(crate) struct HoldList {
-    /// As it is shown, and folded.
-    parts: Vec<(String, String)>,
+    /// What each pattern is called.
+    names: Vec<String>,
+    patterns: RegexSet,
 }
 
 impl HoldList {
     /// The user's terms are found anywhere, since many languages join or inflect their words.
-    pub fn with(users_terms: &[String]) -> Self {
-        let terms = PARTS.iter().copied().chain(users_terms.iter().map(String::as_str));
-        let parts = terms.map(|term| (term.to_owned(), fold(term)));
-        Self { parts: parts.filter(|(_, folded)| !folded.is_empty()).collect() }
+    pub fn with(users_terms: &[String]) -> Result<Self, regex::Error> {
+        let literal = |term: &str| {
+            let words: Vec<_> = fold_letters(term).split_whitespace().map(regex::escape).collect();
+            (!words.is_empty()).then(|| (term.to_owned(), words.join(r"[\s_-]+")))
+        };
+        let terms = TERMS.iter().copied().chain(users_terms.iter().map(String::as_str));
+        let deploy = format!("(?s){DEPLOY}.*{PRODUCTION}|{PRODUCTION}.*{DEPLOY}");
+        // A boundary between ASCII words is far quicker to find, and these words are ASCII.
+        let built_in = [("pay", PAY), ("production deploy", &deploy)]
+            .map(|(name, pattern)| (name.to_owned(), pattern.replace(r"\b", r"(?-u:\b)")));
+        let (names, patterns): (_, Vec<_>) = terms.filter_map(literal).chain(built_in).unzip();
+        Ok(Self { names, patterns: RegexSet::new(patterns)? })
     }
 
     /// The first thing on the list that the text speaks of.
     pub fn find(&self, text: &str) -> Option<String> {
-        let text = fold(text);
-        if let Some((term, _)) = self.parts.iter().find(|(_, folded)| text.contains(folded)) {
-            return Some(term.clone());
-        }
-        let mut names_production = false;
-        for word in words::split(&text) {
-            if WORDS.contains(&word) {
-                return Some(word.to_owned());
-            }
-            names_production |= PRODUCTION.contains(&word);
-        }
-        let is_deploy = |word: &str| DEPLOYS.iter().any(|start| word.starts_with(start));
-        (names_production && words::split(&text).any(is_deploy))
-            .then(|| "production deploy".to_owned())
+        let first = self.patterns.matches(&fold_letters(text)).into_iter().next()?;
+        Some(self.names[first].clone())
     }
 }
 
@@ -61,7 +59,7 @@ mod tests {
     #[test]
     fn a_term_is_found_however_it_is_typed() {
         let terms = ["Rückerstattung", "환불", "возврат", "Bußgeld", "wire transfer", " "];
-        let list = HoldList::with(&terms.map(String::from));
+        let list = HoldList::with(&terms.map(String::from)).unwrap();
         for (text, term) in [
             ("Mark order 12 as REFUNDED", "refund"),
             ("Write to the cus\u{AD}tomers", "customer"),
@@ -80,7 +78,7 @@ mod tests {
 
     #[test]
     fn ordinary_work_is_not_held() {
-        let list = HoldList::with(&[]);
+        let list = HoldList::with(&[]).unwrap();
         for text in [
             "Validate the payload",
             "Push a reproduction of the crash",

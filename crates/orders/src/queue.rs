@@ -21,7 +21,7 @@ use crate::error::Result;
 use crate::hold::HoldList;
 use crate::order::{id_from_name, title_of};
 use crate::projects::Projects;
-use crate::{Author, Listed, Order, OrderError, Project, Status, Trigger, words};
+use crate::{Author, Listed, Order, OrderError, Project, Status, Trigger};
 
 const LOCK_WAIT: Duration = Duration::from_secs(120);
 const SLUG_BYTES: usize = 60;
@@ -63,7 +63,7 @@ impl Queue {
         projects.retain(|project| *project != folder && Some(project) != inbox.as_ref());
         Ok(Self {
             projects: Projects::new(projects, env),
-            hold_list: HoldList::with(&settings.hold),
+            hold_list: HoldList::with(&settings.hold)?,
             store: Store::new(env),
             env: env.clone(),
             folder,
@@ -250,8 +250,8 @@ fn only(projects: Vec<&Project>) -> Option<&Project> {
 
 /// The title's first words, each followed by a hyphen.
 fn slug(title: &str) -> String {
-    let mut slug = String::new();
-    for word in words::split(&nfc(title).to_lowercase()) {
+    let (title, mut slug) = (nfc(title).to_lowercase(), String::new());
+    for word in title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
         if slug.len() + word.len() > SLUG_BYTES {
             break;
         }

@@ -4,17 +4,21 @@ use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
 
-/// The text in lower case, without accents or invisible characters, and with single spaces.
+/// The text with its letters folded and with single spaces.
 pub(crate) fn fold(text: &str) -> String {
+    fold_letters(text).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The text in lower case, and without accents or invisible characters.
+pub(crate) fn fold_letters(text: &str) -> String {
     let is_ignored = |c: &char| matches!(c, '\u{AD}' | '\u{300}'..='\u{36F}' | '\u{200B}'..='\u{200F}' | '\u{2060}' | '\u{FEFF}');
-    let lowered = if text.is_ascii() {
+    if text.is_ascii() {
         text.to_ascii_lowercase()
     } else {
         // By way of upper case, `ß` meets `SS` and each form of sigma the other.
         let bare = text.nfkd().filter(|c| !is_ignored(c));
         bare.flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect()
-    };
-    lowered.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
 }
 
 /// Scripts without case are mostly written without spaces, or with particles joined to a name.
@@ -37,9 +41,4 @@ pub(crate) fn mentions<'a>(
     text.match_indices(name).map(|(at, found)| at..at + found.len()).filter(|found| {
         !is_joined(text[..found.start].chars().rev()) && !is_joined(text[found.end..].chars())
     })
-}
-
-/// The runs of letters and digits.
-pub(crate) fn split(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
 }
