@@ -14,4 +14,6 @@ mod kills;
 mod recover;
 mod repositories;
 mod restore;
+#[cfg(target_os = "linux")]
+mod sandboxed;
 mod support;

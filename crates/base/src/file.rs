@@ -57,6 +57,16 @@ pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
+/// Whether writing is not permitted, which is how a host's sandbox shows on any system.
+pub fn is_refusal(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::ReadOnlyFilesystem | io::ErrorKind::PermissionDenied)
+}
+
+/// Only trying tells, since `access` does not know of every kind of sandbox.
+pub fn is_folder_read_only(folder: &Path) -> bool {
+    tempfile::tempfile_in(folder).is_err_and(|error| is_refusal(&error))
+}
+
 /// Creates a folder and its parents for the owner alone.
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
     fs::DirBuilder::new().recursive(true).mode(0o700).create(path)

@@ -9,7 +9,7 @@
 //! approvals.json   the orders that the user approved
 //! confirmed/       contents that may be lost
 //! blocks/          the paths of recent denials, for `confirm ID`
-//! sessions/ live/ seeds/ locks/ heartbeat/    working state, rebuilt when missing
+//! sessions/ live/ seeds/ locks/ brokers/ heartbeat/    working state, rebuilt when missing
 //! ```
 //!
 //! Any process may be killed at any point: a file is replaced all at once or grows by whole lines.
@@ -17,6 +17,7 @@
 mod acceptances;
 pub mod approvals;
 pub mod audit;
+pub mod broker;
 mod claims;
 mod clock;
 pub mod confirmations;
@@ -48,6 +49,13 @@ pub enum StoreError {
     Io { path: PathBuf, cause: io::Error },
     #[error("{} is damaged, or was written by a newer unclobber", quote::shown(.0))]
     Damaged(PathBuf),
+}
+
+impl StoreError {
+    /// Whether this process may not write the state, as in a host's sandbox.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self, Self::Io { cause, .. } if unclobber_base::file::is_refusal(cause))
+    }
 }
 
 pub type Result<T, E = StoreError> = std::result::Result<T, E>;

@@ -38,6 +38,7 @@ impl Store {
         for (folder, lifetime) in [
             ("confirmed", DAY),
             ("blocks", DAY),
+            ("brokers", DAY),
             ("live", DAY),
             ("sessions", DAY * 7),
             ("seeds", DAY * 7),

@@ -22,7 +22,9 @@ use unclobber_model::{Action, Call};
 
 pub use disk::{Disk, RealDisk};
 pub use file_tools::target as file_target;
-pub use model::{Change, Effect, GitAction, Incoming, NamedHeading, Prediction, Request};
+pub use model::{
+    Change, Effect, GitAction, Incoming, Invocation, NamedHeading, Prediction, Request,
+};
 pub use outcome::Outcome;
 pub use overlay::rebase;
 pub use unclobber_model::FileKind;

@@ -17,6 +17,8 @@ pub struct Prediction {
     pub detaches: bool,
     /// The `unclobber` commands in the call that the guards have a part in.
     pub requests: Vec<Request>,
+    /// The `unclobber` commands in the call that cannot do their work inside a host's sandbox.
+    pub brokered: Vec<Invocation>,
     /// A heading that the call asks a server to create.
     pub heading: Option<NamedHeading>,
 }
@@ -38,6 +40,18 @@ impl Prediction {
             && self.requests.is_empty()
             && self.heading.is_none()
     }
+}
+
+/// An `unclobber` command, of which all is known that decides what it does.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Invocation {
+    pub cwd: PathBuf,
+    pub arguments: Vec<String>,
+    pub input: Vec<u8>,
+    /// What enclosing `unclobber lock` commands hold.
+    pub locks: Vec<PathBuf>,
+    /// The note that it adds to, for a command that needs a broker only to reach that.
+    pub target: Option<PathBuf>,
 }
 
 /// One change to one path.

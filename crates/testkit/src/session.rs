@@ -1,6 +1,7 @@
 //! Plays the host's part: the events of a session, in the order and shape in which they come.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
@@ -18,6 +19,8 @@ pub struct Session<'a> {
     prompt_id: Option<String>,
     /// Without one, the guards do not count on the host to ask about a write outside.
     pub permission_mode: Option<&'static str>,
+    /// Commands run in bubblewrap, and can write only the project's files, not even its `.git`.
+    pub is_sandboxed: bool,
 }
 
 impl<'a> Session<'a> {
@@ -30,6 +33,7 @@ impl<'a> Session<'a> {
             cwd: launch_dir.into(),
             permission_mode: None,
             prompt_id: None,
+            is_sandboxed: false,
         };
         sandbox.write(session.transcript(), "");
         session
@@ -132,17 +136,39 @@ impl<'a> Session<'a> {
         self.play("Bash", json!({ "command": command }), true, || self.execute(command))
     }
 
+    /// A Bash call that must pass the guards. The result is what the command itself gave.
+    #[track_caller]
+    pub fn output_of(&self, command: &str) -> Outcome {
+        let mut ran = None;
+        let answer = self.call("Bash", json!({ "command": command }), || {
+            shown(ran.insert(self.start_shell(command)))
+        });
+        assert!(answer.reason().is_empty(), "{command}: {answer:#?}");
+        ran.unwrap()
+    }
+
     fn execute(&self, script: &str) -> Result<String, String> {
-        let mut command = self.sandbox.command("bash");
+        shown(&self.start_shell(script))
+    }
+
+    fn start_shell(&self, script: &str) -> Outcome {
+        let mut command =
+            if self.is_sandboxed { self.bubblewrap() } else { self.sandbox.command("bash") };
         command.args(["-c", script]).current_dir(&self.cwd);
-        let outcome =
-            Outcome::of(command.env("CLAUDECODE", "1").env("CLAUDE_CODE_SESSION_ID", &self.id), "");
-        let text = outcome.stdout + &outcome.stderr;
-        if outcome.code == 0 {
-            Ok(text)
-        } else {
-            Err(format!("Exit code {}\n{text}", outcome.code))
+        Outcome::of(command.env("CLAUDECODE", "1").env("CLAUDE_CODE_SESSION_ID", &self.id), "")
+    }
+
+    fn bubblewrap(&self) -> Command {
+        let mut command = self.sandbox.command("bwrap");
+        command.args(["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]);
+        command.args(["--unshare-pid", "--unshare-net", "--die-with-parent"]);
+        let project = &self.launch_dir;
+        let (temp, git) = (&self.sandbox.root.join("tmp"), &project.join(".git"));
+        for (how, folder) in [("--bind", temp), ("--bind", project), ("--ro-bind-try", git)] {
+            command.arg(how).args([folder, folder]);
         }
+        command.arg("bash");
+        command
     }
 
     /// A Read of a file's first `limit` lines.
@@ -195,4 +221,10 @@ impl<'a> Session<'a> {
     pub fn stop(&self) -> Outcome {
         self.send(&[DRIFT], "Stop", json!({ "stop_hook_active": false, "background_tasks": [] }))
     }
+}
+
+/// What the model is told of a command, or its error.
+fn shown(outcome: &Outcome) -> Result<String, String> {
+    let text = format!("{}{}", outcome.stdout, outcome.stderr);
+    if outcome.code == 0 { Ok(text) } else { Err(format!("Exit code {}\n{text}", outcome.code)) }
 }

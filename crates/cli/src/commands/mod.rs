@@ -31,6 +31,13 @@ pub enum Command {
 
 impl Command {
     pub fn run(self, env: &Env) -> anyhow::Result<ExitCode> {
+        if let Some(code) = permit::broker::hand_over(env)? {
+            return Ok(code);
+        }
+        self.run_here(env).map_err(|error| permit::broker::with_advice(error, env))
+    }
+
+    fn run_here(self, env: &Env) -> anyhow::Result<ExitCode> {
         match self {
             Self::Setup(command) => command.run(env),
             Self::Inspect(command) => command.run(env),

@@ -56,6 +56,7 @@ pub fn before_call(situation: &Situation, call: &Call) -> Answered {
         let expected = Expectation::before(call, &prediction, situation);
         situation.session.save_call(&call.id, &expected)?;
         tracker.open_window(call, &expected);
+        super::brokers::prepare(situation, call, &prediction);
     }
     let problem = tracker.failed_copy();
     tracker.save()?;

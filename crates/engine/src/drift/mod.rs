@@ -7,6 +7,7 @@ mod attribution;
 mod authorship;
 mod baseline;
 mod blame;
+mod brokers;
 mod events;
 mod expectation;
 mod measured;
@@ -52,6 +53,7 @@ impl Guard for DriftGuard {
             }
             Event::Results(results) => events::after_turn(situation, results),
             Event::TurnEnd { .. } => {
+                brokers::dismiss(situation);
                 events::at_stop(by_hand().as_ref().unwrap_or(situation), event)
             }
             Event::Prompt(_) | Event::Other => Ok(Answer::pass()),

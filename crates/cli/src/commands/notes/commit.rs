@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::bail;
+use unclobber_base::file;
 use unclobber_observe::{GitError, Repo};
 use unclobber_predict::{Context, vaults};
 
@@ -23,6 +24,9 @@ pub fn commit(
 ) -> anyhow::Result<Outcome> {
     if ["rebase-merge", "rebase-apply"].iter().any(|state| repo.git_dir.join(state).exists()) {
         bail!("a rebase is under way");
+    }
+    if file::is_folder_read_only(&repo.git_dir) {
+        return Ok(Outcome::Skipped("the repository is read-only here"));
     }
     let pathspec = [format!(":(literal){}", repo.relative(note).display())];
     let is_new = repo.tracked(&repo.root, &pathspec)?.is_empty();

@@ -79,6 +79,7 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
     };
     let entry = Entry::new(Kind::Lock, "unclobber", outcome).with_paths([&path]);
     if let Err(error) = store.log(&Entry { rule: "locked".into(), command: Some(command), ..entry })
+        && !error.is_refusal()
     {
         say(&format!("cannot write the log: {error}"));
     }

@@ -2,6 +2,7 @@
 
 mod allow;
 mod baseline;
+pub mod broker;
 pub mod caller;
 mod confirm;
 mod lock;
@@ -16,6 +17,8 @@ pub enum Command {
     Allow(allow::Args),
     Lock(lock::Args),
     Baseline(baseline::Args),
+    #[command(name = unclobber_journal::broker::SUBCOMMAND, hide = true)]
+    Broker(broker::Args),
 }
 
 impl Command {
@@ -24,6 +27,7 @@ impl Command {
             Self::Confirm(args) => confirm::run(args, env),
             Self::Allow(args) => allow::run(args, env),
             Self::Lock(args) => lock::run(args, env),
+            Self::Broker(args) => broker::run(args, env),
             Self::Baseline(args) => baseline::run(args, env),
         }
     }

@@ -2,6 +2,7 @@
 
 mod apply_patch;
 mod archive;
+mod brokered;
 mod builtins;
 mod copy;
 mod create;

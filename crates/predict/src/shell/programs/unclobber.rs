@@ -21,6 +21,7 @@ pub fn unclobber(shell: &mut Shell, args: &[Arg]) -> Exit {
     if options.has("help") || args.is_empty() {
         return Exit::UNKNOWN;
     }
+    super::brokered::note(shell, args, &options);
     let runs_a_command = own.first().is_some_and(|name| name.is("lock") || name.is("run"));
     let operands = if runs_a_command { own } else { &options.operands };
     let name = operands.first().and_then(Arg::known).unwrap_or_default();
