@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs unclobber's five programs, registers the guards with Claude Code and proves that they
+# Installs unclobber's five programs, registers the guards with your agents and proves that they
 # work. It builds them in a source checkout, and copies them from bin/ in a release archive.
 set -eu
 
@@ -7,10 +7,12 @@ PROGRAMS='guard-mcp-heading guard-shrinking-write guard-repo-boundary guard-repo
 
 usage() {
     cat <<'EOF'
-Usage: ./install.sh [--prefix FOLDER] [--scope user|project|local]
+Usage: ./install.sh [--prefix FOLDER] [--host HOST]... [--scope user|project|local]
 
   --prefix FOLDER  Put the programs in FOLDER/bin. The default is cargo's folder
                    (~/.cargo), or ~/.local for a release archive.
+  --host HOST      Register with claude, codex, gemini, copilot or opencode alone.
+                   The default is Claude Code and each of the others that is found.
   --scope SCOPE    Register for all your sessions (user, the default), or in the
                    current folder for everyone (project) or for you (local).
 
@@ -32,15 +34,28 @@ copy_programs() {
     done
 }
 
+add_host() {
+    case $1 in
+    claude | codex | gemini | copilot | opencode) hosts="$hosts --host=$1" ;;
+    *) fail "the host must be claude, codex, gemini, copilot or opencode" 2 ;;
+    esac
+}
+
 prefix=
+hosts=
 scope=user
 while [ $# -gt 0 ]; do
     case $1 in
     --prefix=*) prefix=${1#*=} ;;
     --scope=*) scope=${1#*=} ;;
-    --prefix | --scope)
+    --host=*) add_host "${1#*=}" ;;
+    --prefix | --scope | --host)
         [ $# -gt 1 ] || fail "$1 needs a value" 2
-        if [ "$1" = --prefix ]; then prefix=$2; else scope=$2; fi
+        case $1 in
+        --prefix) prefix=$2 ;;
+        --scope) scope=$2 ;;
+        *) add_host "$2" ;;
+        esac
         shift
         ;;
     -h | --help)
@@ -76,10 +91,12 @@ else
     fail "run this from a checkout of unclobber or from an unpacked release"
 fi
 
-"$prefix/bin/unclobber" install --scope "$scope"
+# shellcheck disable=SC2086 # Each word is an option that add_host has checked.
+set -- $hosts
+"$prefix/bin/unclobber" install --scope "$scope" "$@"
 case :$PATH: in
 *":$prefix/bin:"*) ;;
 *) printf 'To run unclobber yourself, add %s/bin to your PATH.\n' "$prefix" ;;
 esac
 echo
-"$prefix/bin/unclobber" doctor
+"$prefix/bin/unclobber" doctor --just-installed "$@"

@@ -12,6 +12,7 @@ mod json;
 mod mcp;
 mod opencode;
 mod runner;
+pub mod setup;
 mod wire;
 
 pub use host::{

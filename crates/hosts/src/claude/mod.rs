@@ -6,6 +6,7 @@ mod reply;
 mod results;
 mod servers;
 mod settings;
+mod setup;
 mod tools;
 mod transcript;
 

@@ -160,7 +160,8 @@ fn other_host(payload: &Value) -> Option<&'static str> {
             "Gemini"
         }
         () if has("turn_id") => "Codex",
-        () if has("timestamp") => "Copilot or VS Code",
+        () if has("timestamp") && has("hookEventName") => "VS Code",
+() if has("timestamp") => "Copilot",
         () if has("hookEventName") || has("toolName") || has("sessionId") => "another host",
         () => return None,
     })
@@ -187,7 +188,7 @@ mod tests {
         let claude = r#"{"timestamp":"t","tool_name":"Write","tool_input":{"file_path":"a"}}"#;
         let copilot = r#"{"timestamp":"t","tool_name":"Write","tool_input":{"path":"a"}}"#;
         assert!(matches!(parse(claude), Ok(Decoded::Own(_))));
-        assert!(matches!(parse(copilot), Ok(Decoded::Foreign("Copilot or VS Code"))));
+        assert!(matches!(parse(copilot), Ok(Decoded::Foreign("Copilot"))));
     }
 
     #[test]

@@ -3,6 +3,7 @@
 mod payload;
 mod reply;
 mod settings;
+mod setup;
 
 use std::path::{Path, PathBuf};
 

@@ -14,9 +14,6 @@ use crate::{Folder, FolderUse, Host, json};
 pub const HOOKS: &str = "hooks.json";
 pub const CONFIG: &str = "config.toml";
 
-/// The feature's name today, and an older one that is still read.
-pub const HOOK_FEATURES: [&str; 2] = ["hooks", "codex_hooks"];
-
 pub fn parse_config(content: &[u8]) -> Value {
     toml::from_str(&text::decode(content)).unwrap_or_default()
 }
@@ -41,11 +38,15 @@ pub fn about_guards(file: &Path, content: &[u8]) -> GuardSettings {
     concerns
 }
 
+/// The settings that switch all hooks off: each key, and its value. Codex knows two names for it.
+pub fn switches(config: &Value) -> Vec<(String, String)> {
+    let off = ["hooks", "codex_hooks"].into_iter().filter(|name| config["features"][name] == false);
+    off.map(|name| (format!("features.{name}"), "false".into())).collect()
+}
+
 fn about_config(config: &Value) -> GuardSettings {
     let mut concerns = GuardSettings::default();
-    for feature in HOOK_FEATURES.into_iter().filter(|name| config["features"][name] == false) {
-        concerns.loosening.insert((format!("features.{feature}"), String::new()));
-    }
+    concerns.loosening.extend(switches(config));
     for root in writable_roots(config) {
         concerns.loosening.insert(("writable_roots".into(), root.into()));
     }

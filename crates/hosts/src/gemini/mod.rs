@@ -2,6 +2,7 @@
 
 mod payload;
 mod reply;
+mod setup;
 
 use std::path::{Path, PathBuf};
 

@@ -1,6 +1,7 @@
 //! OpenCode. It has no command hooks, so `plugin.ts` runs the guards and acts on their replies.
 
 mod payload;
+mod setup;
 
 use std::path::{Path, PathBuf};
 

@@ -5,60 +5,57 @@ use std::process::ExitCode;
 use anyhow::{Context, ensure};
 use unclobber_base::path::resolve;
 use unclobber_base::{Env, quote};
+use unclobber_hosts::DEFAULT;
+use unclobber_hosts::setup::process::search_path;
+use unclobber_hosts::setup::{GUARDS, Scope, Setup, empties, short};
 
-use super::host::hooks::GUARDS;
-use super::host::{self, Scope, Settings, empties, plugin};
-use super::short;
+use super::selection::{self, Selection};
+use super::settings_file;
 
-/// Register the guards with Claude Code
+/// Register the guards with your agents
 ///
-/// Adds the hooks, and the permission to run `unclobber confirm`, to a settings file. The rest of
-/// the file is kept, and a backup is saved in Claude Code's configuration folder. Run it again
-/// after an upgrade or after moving the programs.
+/// Without --host, that is Claude Code and every other agent that is found: on PATH, or by its
+/// folder. The rest of each settings file is kept, and a backup is saved in the agent's
+/// configuration folder. Run it again after an upgrade or after moving the programs.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   unclobber install --dry-run
   unclobber install
+  unclobber install --host codex
   unclobber install --scope local")]
 pub struct Args {
-    /// Which settings file to change
-    #[arg(long, value_enum, default_value_t = Scope::User)]
-    scope: Scope,
-    /// Show the change and make none
-    #[arg(long)]
-    dry_run: bool,
+    #[command(flatten)]
+    selection: Selection,
 }
 
-pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
-    let mut out = io::stdout();
-    let (programs, here) = (programs_folder()?, std::env::current_dir()?);
-    let path = args.scope.file(&here, env);
-    let mut empty = empties::load(&path, env);
-    let changed = Settings::update(&path, args.dry_run, env, &mut out, |settings| {
-        empties::note(settings, &mut empty);
-        host::add_guards(settings, &programs)
+pub fn run(Args { selection }: Args, env: &Env) -> anyhow::Result<ExitCode> {
+    let (mut out, programs) = (io::stdout(), programs_folder()?);
+    let is_implied = |host: &dyn Setup| host.name() == DEFAULT.name() || host.is_present(env);
+    let code = selection::here(env, |site| {
+        selection.for_each_file(site, is_implied, |host, path| {
+            let mut empty = empties::load(&path, env);
+            let register = |text: &str| host.register(text, &programs, &mut empty);
+            let changed = settings_file::update(host, &path, selection.dry_run, env, register)?;
+            let (title, file) = (host.title(), short(&path, env));
+            match (changed, selection.dry_run) {
+                (false, _) => writeln!(out, "{title}: The guards are already registered in {file}")?,
+                (true, false) => {
+                    empties::save(&path, &empty, env);
+                    writeln!(out, "{title}: Registered the guards in {file}")?;
+                }
+                (true, true) => return Ok(writeln!(out, "{title}: This would register the guards.")?),
+            }
+            Ok(host.next_steps(site).iter().try_for_each(|step| writeln!(out, "{step}"))?)
+        })
     })?;
-    if changed && !args.dry_run {
-        empties::save(&path, &empty, env);
-    }
-    let file = short(&path, env);
-    match (changed, args.dry_run) {
-        (false, _) => writeln!(out, "The guards are already registered in {file}")?,
-        (true, false) => writeln!(out, "Registered the guards in {file}")?,
-        (true, true) => return Ok(ExitCode::SUCCESS),
-    }
-    if args.scope == Scope::Project {
+    if selection.scope == Scope::Project && !selection.dry_run {
         writeln!(
             out,
-            "If you commit it, everyone needs the programs in {}, or their calls are blocked.",
+            "If you commit this, everyone needs the programs in {}, or their calls may be blocked.",
             quote::shown(&programs)
         )?;
     }
-    if let Some(plugin) = plugin::enabled(&host::sources(&here, env), env) {
-        let id = quote::printable(&plugin.id);
-        writeln!(out, "The plugin runs them too. Turn it off: claude plugin disable {id}")?;
-    }
-    Ok(ExitCode::SUCCESS)
+    Ok(code)
 }
 
 /// Where the guards are: beside this program. A package manager's folder of links on PATH outlasts
@@ -80,11 +77,4 @@ pub fn programs_folder() -> anyhow::Result<PathBuf> {
     let folder = search_path().find(|folder| leads_here(folder)).unwrap_or_else(|| beside.into());
     ensure!(folder.to_str().is_some(), "{} is not valid UTF-8", quote::shown(&folder));
     Ok(folder)
-}
-
-/// The absolute folders of PATH.
-pub fn search_path() -> impl Iterator<Item = PathBuf> {
-    let folders: Vec<_> =
-        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
-    folders.into_iter().filter(|folder| folder.is_absolute())
 }

@@ -3,15 +3,17 @@
 mod completions;
 mod config;
 mod doctor;
-pub mod host;
 mod install;
 mod man;
+pub mod selection;
+mod settings_file;
 mod uninstall;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use unclobber_base::{Env, quote};
+use unclobber_base::Env;
+use unclobber_hosts::setup::short;
 use unclobber_config::{Config, ConfigError};
 use unclobber_engine::acceptance::project_config;
 use unclobber_journal::Store;
@@ -47,12 +49,4 @@ fn project_root(folder: &Path) -> PathBuf {
 
 fn config_in(folder: &Path, env: &Env) -> Result<Config, ConfigError> {
     project_config(&Config::load_user(env)?, &project_root(folder), &Store::new(env))
-}
-
-/// A path for people to read, with `~` for their home folder.
-fn short(path: &Path, env: &Env) -> String {
-    match path.strip_prefix(&env.user_home) {
-        Ok(rest) => quote::shown(&Path::new("~").join(rest)),
-        Err(_) => quote::shown(path),
-    }
 }

@@ -1,61 +1,59 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use unclobber_base::{Env, quote};
+use unclobber_base::Env;
+use unclobber_hosts::DEFAULT;
+use unclobber_hosts::setup::{Setup, empties, read_text, short};
 
-use super::host::{self, Scope, Settings, empties, hooks, plugin};
-use super::short;
+use super::selection::{self, Selection};
+use super::settings_file;
 
-/// Remove the guards from Claude Code's settings
+/// Remove the guards from your agents' settings
 ///
-/// Removes what `install` added and nothing else. The programs, your configuration, the log and
-/// the saved copies stay.
+/// Removes what `install` added and nothing else, from every agent unless --host names some. The
+/// programs, your configuration, the log and the saved copies stay.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   unclobber uninstall
+  unclobber uninstall --host gemini
   unclobber uninstall --scope local --dry-run")]
 pub struct Args {
-    /// Which settings file to change
-    #[arg(long, value_enum, default_value_t = Scope::User)]
-    scope: Scope,
-    /// Show the change and make none
-    #[arg(long)]
-    dry_run: bool,
+    #[command(flatten)]
+    selection: Selection,
 }
 
-pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
-    let mut out = io::stdout();
-    let here = std::env::current_dir()?;
-    let path = args.scope.file(&here, env);
-    let changed = Settings::update(&path, args.dry_run, env, &mut out, |settings| {
-        hooks::unregister(settings, &empties::load(&path, env));
-        Ok(())
-    })?;
-    if !args.dry_run {
-        empties::save(&path, &empties::Pointers::new(), env);
-    }
-    let file = short(&path, env);
-    match (changed, args.dry_run) {
-        (false, _) => writeln!(out, "The guards are not registered in {file}")?,
-        (true, false) => {
-            writeln!(out, "Removed the guards from {file}")?;
-            if env.state_dir.exists() {
-                writeln!(out, "The log and saved copies remain in {}", short(&env.state_dir, env))?;
+pub fn run(Args { selection }: Args, env: &Env) -> anyhow::Result<ExitCode> {
+    let (mut out, mut has_removed) = (io::stdout(), false);
+    let code = selection::here(env, |site| {
+        // A file that no longer parses may still name a guard, and the user should hear of it.
+        let is_implied = |host: &dyn Setup| {
+            let text = host.file(selection.scope, site).and_then(|file| read_text(&file).ok());
+            host.name() == DEFAULT.name()
+                || !host.places(site).is_empty()
+                || text.is_some_and(|(text, _)| text.contains("guard-repo-"))
+        };
+        selection.for_each_file(site, is_implied, |host, path| {
+            let unregister = |text: &str| host.unregister(text, &empties::load(&path, env));
+            let changed = settings_file::update(host, &path, selection.dry_run, env, unregister)?;
+            let (title, file) = (host.title(), short(&path, env));
+            match (changed, selection.dry_run) {
+                (false, _) => writeln!(out, "{title}: The guards are not registered in {file}")?,
+                (true, false) => {
+                    empties::save(&path, &empties::Pointers::new(), env);
+                    has_removed = true;
+                    writeln!(out, "{title}: Removed the guards from {file}")?;
+                }
+                (true, true) => return Ok(()),
             }
-        }
-        (true, true) => return Ok(ExitCode::SUCCESS),
+            for place in host.places(site) {
+                let (name, how) = (place.name, place.how_to_remove);
+                writeln!(out, "They are still registered in {name}. To remove them: {how}")?;
+            }
+            Ok(())
+        })
+    })?;
+    if has_removed && env.state_dir.exists() {
+        writeln!(out, "The log and saved copies remain in {}", short(&env.state_dir, env))?;
     }
-
-    let sources = host::sources(&here, env);
-    for source in sources.iter().filter(|source| !hooks::entries(source.get("hooks")).is_empty()) {
-        let how =
-            source.scope.map(|scope| format!(". Remove them: {}", scope.command("uninstall")));
-        let file = short(&source.path, env);
-        writeln!(out, "They are still registered in {file}{}", how.unwrap_or_default())?;
-    }
-    if let Some(plugin) = plugin::enabled(&sources, env) {
-        let id = quote::printable(&plugin.id);
-        writeln!(out, "The plugin still runs them. Remove it: claude plugin uninstall {id}")?;
-    }
-    Ok(ExitCode::SUCCESS)
+    Ok(code)
 }

@@ -1,80 +1,58 @@
-//! What has really happened: the only evidence that the host calls the guards at all.
+//! What has really happened: the only evidence that a host calls the guards at all.
 
 use std::time::{Duration, SystemTime};
 
 use unclobber_base::Env;
 use unclobber_base::text::count;
+use unclobber_hosts::setup::{self, GUARDS, Place, Report, Setup, Site};
 use unclobber_journal::Store;
-
-use super::registration::{Kind, Place};
-use super::report::Report;
-use crate::commands::setup::host::hooks::GUARDS;
 
 /// A session's first hook runs a moment before its transcript is begun.
 const GRACE: Duration = Duration::from_secs(60);
 const FORGET_OTHER_HOSTS_AFTER: Duration = Duration::from_secs(30 * 86_400);
 
-pub fn check(places: &[Place], env: &Env, report: &mut Report) {
-    let store = Store::new(env);
-    let beats = GUARDS.map(|guard| (guard, store.last_beat(unclobber_hosts::DEFAULT, guard)));
+pub fn check(host: &dyn Setup, places: &[Place], env: &Env, report: &mut Report) {
+    let (store, title) = (Store::new(env), host.title());
+    let beats = GUARDS.map(|guard| (guard, store.last_beat(host, guard)));
     let last_beat = beats.iter().filter_map(|(_, beat)| *beat).max();
     if last_beat.is_some() {
         for (guard, beat) in beats {
             match beat {
-                Some(time) => {
-                    report.ok("activity", format!("Claude Code last called {guard} {}", ago(time)))
-                }
-                None => report.note("activity", format!("Claude Code has not called {guard} yet")),
+                Some(time) => report.ok("activity", format!("{title} last called {guard} {}", ago(time))),
+                None => report.note("activity", format!("{title} has not called {guard} yet")),
             }
         }
     } else if !places.is_empty() {
-        report.note("activity", "Claude Code has not called the guards yet".into());
+        report.note("activity", format!("{title} has not called the guards yet"));
     }
 
-    if let Some(registered) =
-        places.iter().find_map(|place| registered_everywhere_since(place, env))
-        && let Some(began) = newest_session(env).filter(|began| *began > registered)
+    let mut for_all_sessions = places.iter().filter(|place| !place.is_the_projects());
+    if let Some(registered) = for_all_sessions.find_map(|it| it.file.metadata().ok()?.modified().ok())
+        && let Some((began, fix)) = host.newest_session(env).filter(|newest| newest.0 > registered)
         && last_beat.is_none_or(|beat| beat + GRACE < began)
     {
-        let text = format!("a session begun {} never called the guards", ago(began));
-        let fix = "run `claude doctor`: one invalid key makes it skip a whole settings file. \
-                   --bare and --safe-mode skip hooks too";
+        let text = format!("a {title} session begun {} never called the guards", ago(began));
         report.warn("activity", text, fix);
     }
+}
 
-    for (host, time) in store.foreign_hosts() {
-        if time.elapsed().is_ok_and(|age| age > FORGET_OTHER_HOSTS_AFTER) {
+/// Some agents load another's hooks, and then send payloads that those guards do not read.
+pub fn check_foreign(site: &Site, report: &mut Report) {
+    for (name, time) in Store::new(site.env).foreign_hosts() {
+        let own = setup::ALL.iter().find(|host| host.title().starts_with(&name));
+        if time.elapsed().is_ok_and(|age| age > FORGET_OTHER_HOSTS_AFTER)
+            || own.is_some_and(|host| !host.places(site).is_empty())
+        {
             continue;
         }
         let text = format!(
-            "{host} called the guards {} and is not protected: only calls that look like \
-             Claude Code's are judged, and the rest pass",
+            "{name} called the guards {} through another agent's hooks, and is not protected",
             ago(time)
         );
-        report.warn("activity", text, "use Claude Code for work that needs the guards");
+        let fix = own.map(|host| format!("unclobber install --host {}", host.name()));
+        let otherwise = "use an agent that `unclobber install --help` lists, for work that needs them";
+        report.warn("activity", text, fix.as_deref().unwrap_or(otherwise));
     }
-}
-
-fn registered_everywhere_since(place: &Place, env: &Env) -> Option<SystemTime> {
-    let file = match place.kind {
-        Kind::File(source) if !place.is_the_projects() => source.path.clone(),
-        Kind::File(_) => return None,
-        Kind::Plugin(_) => {
-            unclobber_hosts::DEFAULT.state_folder(env).join("plugins/installed_plugins.json")
-        }
-    };
-    file.metadata().ok()?.modified().ok()
-}
-
-/// When the newest transcript was begun.
-fn newest_session(env: &Env) -> Option<SystemTime> {
-    let walk = walkdir::WalkDir::new(unclobber_hosts::DEFAULT.state_folder(env).join("projects"))
-        .min_depth(2)
-        .max_depth(2);
-    let is_transcript =
-        |entry: &walkdir::DirEntry| entry.path().extension().is_some_and(|end| end == "jsonl");
-    let transcripts = walk.into_iter().flatten().filter(is_transcript);
-    transcripts.filter_map(|entry| entry.metadata().ok()?.created().ok()).max()
 }
 
 fn ago(time: SystemTime) -> String {

@@ -8,16 +8,14 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 use unclobber_base::path::resolve;
+use unclobber_hosts::Subject;
+use unclobber_hosts::setup::process::{Reply, TIME_LIMIT, finish, search_path};
+use unclobber_hosts::setup::{BOUNDARY, HEADING, SHRINK, Setup};
+use unclobber_model::{Answer, Caller, Decision, Phase};
 
-use super::process::{Reply, TIME_LIMIT, finish};
-use crate::commands::setup::host::hooks::{BOUNDARY, HEADING, SHRINK};
-use crate::commands::setup::install::search_path;
-
-macro_rules! recorded {
-    ($name:literal) => {
-        include_str!(concat!("../../../../../../payloads/", $name, ".json"))
-    };
-}
+/// A command that no guard objects to beforehand, and that the drift guard must measure.
+const SCRIPT: &str = "python3 script.py";
+const ADD_HEADING: &str = "printf '\\n## Log\\n\\nsecond\\n' >> ~/vault/Daily.md";
 
 pub enum Verdict {
     Caught { accident: &'static str, message: String },
@@ -28,14 +26,15 @@ pub enum Verdict {
 pub struct Stage<'a> {
     _dir: TempDir,
     home: PathBuf,
+    host: &'a dyn Setup,
     command: &'a str,
     program: &'a Path,
 }
 
 impl<'a> Stage<'a> {
-    pub fn new(command: &'a str, program: &'a Path) -> anyhow::Result<Self> {
+    pub fn new(host: &'a dyn Setup, command: &'a str, program: &'a Path) -> anyhow::Result<Self> {
         let dir = tempfile::Builder::new().prefix("unclobber-doctor-").tempdir()?;
-        let stage = Self { home: resolve(dir.path()), _dir: dir, command, program };
+        let stage = Self { home: resolve(dir.path()), _dir: dir, host, command, program };
         for folder in ["project", "sibling", "vault/.obsidian"] {
             fs::create_dir_all(stage.home.join(folder))?;
         }
@@ -51,52 +50,68 @@ impl<'a> Stage<'a> {
     }
 
     pub fn prove(&self, guard: &str) -> anyhow::Result<Verdict> {
-        let harmless = self.send(recorded!("pre-bash-ok"))?;
-        if !harmless.status.is_some_and(|status| status.success()) {
-            return Ok(Verdict::Faulty(format!(
-                "failed on a harmless call: {}",
-                harmless.summary()
-            )));
+        let harmless = self.send(Phase::BeforeCall, SCRIPT)?;
+        if !harmless.status.is_some_and(|status| status.success()) || !harmless.stdout.is_empty() {
+            let fault = format!("failed on a harmless call: {}", harmless.summary());
+            return Ok(Verdict::Faulty(fault));
         }
-        let (accident, payload) = match guard {
-            HEADING => ("a second `## Log` in a note", recorded!("pre-mcp-update-note")),
-            SHRINK => ("3 lines written over 30", recorded!("pre-write-overwrite")),
-            BOUNDARY => ("a write outside the project", recorded!("pre-write-tilde-outside")),
+        let (accident, rule, command) = match guard {
+            HEADING => ("a second `## Log` in a note", "[duplicate-heading]", ADD_HEADING),
+            SHRINK => ("3 lines written over 30", "[shrink]", "seq 3 > notes.md"),
+            BOUNDARY => ("a write outside the project", "[outside]", "echo hello > ~/outside.md"),
             _ => {
                 fs::write(self.home.join("sibling/stray.txt"), "written by a script\n")?;
-                ("a script's write into another repository", recorded!("post-bash-ok"))
+                ("a script's write into another repository", "[drift]", SCRIPT)
             }
         };
-        let reply = self.send(payload)?;
-        let answer: Value = serde_json::from_str(&reply.stdout).unwrap_or_default();
-        Ok(
-            match (reply.status.and_then(|status| status.code()), answer["systemMessage"].as_str())
-            {
-                (Some(2), Some(message)) => {
-                    // The entry that the message points to goes with the throwaway log.
-                    let message = message.split(" (unclobber log ").next().unwrap_or(message);
-                    let message = message.replace(&*self.home.to_string_lossy(), "~");
-                    Verdict::Caught { accident, message }
-                }
-                _ => Verdict::Faulty(format!("missed {accident}: {}", reply.summary())),
-            },
-        )
+        let phase = if command == SCRIPT { Phase::AfterCall } else { Phase::BeforeCall };
+        let reply = self.send(phase, command)?;
+        Ok(match self.objection(&reply, phase, rule) {
+            Some(message) => {
+                // The entry that the message points to goes with the throwaway log.
+                let message = message.split(" (unclobber log ").next().unwrap_or_default();
+                let message = message.replace(&*self.home.to_string_lossy(), "~");
+                Verdict::Caught { accident, message }
+            }
+            None => Verdict::Faulty(format!("missed {accident}: {}", reply.summary())),
+        })
     }
 
-    fn send(&self, recorded: &str) -> anyhow::Result<Reply> {
+    /// The message for the user, if the reply names the rule and has the very form in which this
+    /// host is told of an objection.
+    fn objection(&self, reply: &Reply, phase: Phase, rule: &str) -> Option<String> {
+        let model = Answer { decision: Decision::Block, reason: "REASON".into(), message: "MESSAGE".into() };
+        let model = self.host.encode(&model, Subject { phase, caller: &Caller::default(), call: None });
+        let (expected, actual) = (leaves(&model.stdout), leaves(&reply.stdout));
+        let mut message = None;
+        for (expected, actual) in expected.iter().zip(&actual) {
+            match expected.as_str() {
+                Some("MESSAGE") => message = actual.as_str().filter(|text| text.contains(rule)),
+                Some("REASON") => {}
+                _ if expected == actual => {}
+                _ => return None,
+            }
+        }
+        let has_status = reply.status?.code() == Some(model.exit_code.into());
+        message.filter(|_| has_status && expected.len() == actual.len()).map(Into::into)
+    }
+
+    /// Sends the host's recorded payload, with this command in it.
+    fn send(&self, phase: Phase, command: &str) -> anyhow::Result<Reply> {
+        fn adapt(value: &mut Value, command: &str) {
+            for (key, field) in value.as_object_mut().into_iter().flatten() {
+                match &**key {
+                    "command" => *field = command.into(),
+                    // The recorded one is shorter than this run may take on a busy machine.
+                    "duration_ms" => *field = (TIME_LIMIT.as_secs() * 1000).into(),
+                    _ => adapt(field, command),
+                }
+            }
+        }
+        let recorded = self.host.sample_call()[usize::from(phase == Phase::AfterCall)];
         let home = serde_json::to_string(&self.home)?;
-        let payload = recorded.replace("/home/user", home.trim_matches('"'));
-        let mut payload: Value = serde_json::from_str(&payload)?;
-        // The drift guard does not look at what a provably read-only command changed.
-        if let Some(command) = payload["tool_input"].get_mut("command") {
-            *command = "python3 script.py".into();
-        }
-        // Where a host would ask the user about a write outside, the guard does not deny it.
-        payload["permission_mode"] = Value::Null;
-        // The recorded duration is shorter than this run may take on a busy machine.
-        if let Some(duration) = payload.get_mut("duration_ms") {
-            *duration = (TIME_LIMIT.as_secs() * 1000).into();
-        }
+        let mut payload = serde_json::from_str(&recorded.replace("/home/user", home.trim_matches('"')))?;
+        adapt(&mut payload, command);
         Ok(finish(self.process("/bin/sh").args(["-c", self.command]), &payload.to_string())?)
     }
 
@@ -110,8 +125,16 @@ impl<'a> Stage<'a> {
             .env("PATH", std::env::join_paths(folders).unwrap_or_default())
             .env("HOME", &self.home)
             .env("OBSIDIAN_VAULT_PATH", self.home.join("vault"))
-            .env("CLAUDE_PROJECT_DIR", &project)
             .current_dir(project);
         command
     }
+}
+
+/// The keys and plain values of the JSON objects in a reply, in order.
+fn leaves(stdout: &str) -> Vec<Value> {
+    fn of(value: Value) -> Vec<Value> {
+        let Value::Object(members) = value else { return vec![value] };
+        members.into_iter().flat_map(|(key, value)| [vec![key.into()], of(value)].concat()).collect()
+    }
+    stdout.lines().filter_map(|line| serde_json::from_str(line).ok()).flat_map(of).collect()
 }
