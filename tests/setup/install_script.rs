@@ -45,3 +45,13 @@ fn a_usage_error_installs_nothing() {
     }
     assert!(!sandbox.home.join(".cargo").exists() && !user_settings(&sandbox).exists());
 }
+
+#[test]
+fn a_step_that_is_left_to_the_user_is_said_and_is_no_failure() {
+    let sandbox = machine();
+    let mut install = sandbox.command("sh");
+    install.arg(unpack(&sandbox)).args(["--host", "codex"]);
+    let outcome = Outcome::of(&mut install, "");
+    outcome.assert_success().assert_says("until you trust them").assert_says("Not protected");
+    assert!(!user_settings(&sandbox).exists());
+}

@@ -1,6 +1,7 @@
 //! Installing, checking and configuring.
 #![allow(clippy::unwrap_used, reason = "a test that cannot be set up should panic")]
 
+mod agents;
 mod config;
 mod conventions;
 mod doctor;

@@ -9,7 +9,6 @@ use serde_json::{Value, json, to_value};
 use unclobber_base::{Env, quote};
 use unclobber_config::{Config, Loosening, Origin, Rule, Unaccepted};
 
-use crate::commands::setup::host::hooks::items;
 use crate::commands::setup::short;
 
 #[derive(Serialize)]
@@ -33,6 +32,10 @@ impl Setting {
         };
         Self { key, value: value.clone(), origin, file, ignored: false }
     }
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
 }
 
 /// A list that files add to stands once for each file that does.
