@@ -36,7 +36,10 @@ fn with_no_host_named_each_agent_that_is_found_gets_the_guards() {
     sandbox.unclobber(&["uninstall", "--host", "codex"]).assert_success();
     assert_eq!(finds(&sandbox, "warn", "Codex is not protected"), "unclobber install --host codex");
     sandbox.unclobber(&["doctor", "--host", "codex"]).assert().code(1);
-    sandbox.unclobber(&["uninstall"]).assert_says("Gemini CLI: Removed").assert_says("Claude Code: Removed");
+    sandbox
+        .unclobber(&["uninstall"])
+        .assert_says("Gemini CLI: Removed")
+        .assert_says("Claude Code: Removed");
 }
 
 #[test]
@@ -101,7 +104,9 @@ fn one_agents_broken_file_does_not_hold_up_the_others() {
     let foreign = sandbox.write(sandbox.home.join(FILES[3].1), "export const Mine = 1\n");
     fs::create_dir(sandbox.home.join(".copilot")).unwrap();
     let outcome = sandbox.unclobber(&["install"]);
-    outcome.assert_says("~/.codex/hooks.json was left as it is").assert_says("not written by unclobber");
+    outcome
+        .assert_says("~/.codex/hooks.json was left as it is")
+        .assert_says("not written by unclobber");
     outcome.assert_says("Copilot CLI: Registered").assert().code(1);
     assert_eq!((&*sandbox.read(broken), &*sandbox.read(foreign)), ("{", "export const Mine = 1\n"));
 }
@@ -130,7 +135,11 @@ fn each_agents_off_switch_is_found() {
     for (host, file, text) in [
         ("codex", "../../.codex/config.toml", "[features]\nhooks = false\n"),
         ("gemini", ".gemini/settings.json", r#"{"hooksConfig": {"enabled": false}}"#),
-        ("gemini", ".gemini/settings.json", r#"{"hooksConfig": {"disabled": ["guard-repo-drift"]}}"#),
+        (
+            "gemini",
+            ".gemini/settings.json",
+            r#"{"hooksConfig": {"disabled": ["guard-repo-drift"]}}"#,
+        ),
         ("copilot", "../../.copilot/settings.json", r#"{"disableAllHooks": true}"#),
     ] {
         let (sandbox, _) = with(host);
@@ -149,7 +158,12 @@ fn variables_and_scopes_choose_the_file() {
         ("codex", "CODEX_HOME", "hooks.json", ".codex/hooks.json"),
         ("gemini", "GEMINI_CLI_HOME", ".gemini/settings.json", ".gemini/settings.json"),
         ("copilot", "COPILOT_HOME", "hooks/unclobber.json", ".github/hooks/unclobber.json"),
-        ("opencode", "XDG_CONFIG_HOME", "opencode/plugins/unclobber.ts", ".opencode/plugins/unclobber.ts"),
+        (
+            "opencode",
+            "XDG_CONFIG_HOME",
+            "opencode/plugins/unclobber.ts",
+            ".opencode/plugins/unclobber.ts",
+        ),
     ] {
         let folder = sandbox.root.join(host);
         sandbox.vars.push((variable.into(), folder.display().to_string()));

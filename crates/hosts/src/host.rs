@@ -80,7 +80,7 @@ pub trait Host: Sync {
 
     /// Whether a running client sent this event, rather than a person trying a hook.
     fn is_live(&self, caller: &Caller) -> bool {
-        caller.session.is_some()
+        caller.transcript.as_ref().is_some_and(|transcript| transcript.is_file())
     }
 
     /// Whether every call that ran gets an event after it, and one agent's writing calls never

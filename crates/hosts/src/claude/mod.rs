@@ -94,10 +94,6 @@ impl Host for Claude {
         servers::all(launch_dir, env, read)
     }
 
-    fn is_live(&self, caller: &Caller) -> bool {
-        caller.transcript.as_ref().is_some_and(|transcript| transcript.is_file())
-    }
-
     fn accounts_for_calls(&self) -> bool {
         true
     }

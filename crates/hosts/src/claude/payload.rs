@@ -161,7 +161,7 @@ fn other_host(payload: &Value) -> Option<&'static str> {
         }
         () if has("turn_id") => "Codex",
         () if has("timestamp") && has("hookEventName") => "VS Code",
-() if has("timestamp") => "Copilot",
+        () if has("timestamp") => "Copilot",
         () if has("hookEventName") || has("toolName") || has("sessionId") => "another host",
         () => return None,
     })

@@ -10,6 +10,7 @@ use unclobber_base::Env;
 use unclobber_base::path::resolve;
 
 use super::{Codex, settings};
+use crate::Host;
 use crate::json::{self, Handler};
 use crate::setup::empties::Pointers;
 use crate::setup::hook_file::{self, HookFile, Source};
@@ -17,7 +18,6 @@ use crate::setup::{
     DRIFT, Document, GUARDS, Place, Refusal, Report, SHRINK, Setup, Site, TRUST, compare,
     newest_transcript, recorded, report_switches, short, validate,
 };
-use crate::Host;
 
 const WRITERS: &str = "^(Bash|apply_patch|mcp__.*)$";
 const HOW_TO_TRUST: &str = "start `codex`, and trust the hooks where it says \"Hooks need review\", \
@@ -39,11 +39,18 @@ impl HookFile for Codex {
 }
 
 impl Setup for Codex {
-    fn register(&self, text: &str, programs: &Path, noted: &mut Pointers) -> Result<String, Refusal> {
+    fn register(
+        &self,
+        text: &str,
+        programs: &Path,
+        noted: &mut Pointers,
+    ) -> Result<String, Refusal> {
         Document::parse(text, false)?.changed(|settings| {
             hook_file::register(self, settings, programs, noted)?;
             let fatal = validate::problems(&settings["hooks"]).into_iter().next();
-            fatal.map_or(Ok(()), |(_, problem)| Err(Refusal::Invalid { problem, host: self.title() }))
+            fatal.map_or(Ok(()), |(_, problem)| {
+                Err(Refusal::Invalid { problem, host: self.title() })
+            })
         })
     }
 
@@ -72,9 +79,12 @@ impl Setup for Codex {
                 report.fail("settings", text, "correct or remove the entry");
             }
             match standing(place, site.env) {
-                Standing::Trusted => report.ok(TRUST, format!("Codex trusts them in {}", place.name)),
+                Standing::Trusted => {
+                    report.ok(TRUST, format!("Codex trusts them in {}", place.name))
+                }
                 Standing::Untrusted => {
-                    let text = format!("Codex skips the guards in {} until you trust them", place.name);
+                    let text =
+                        format!("Codex skips the guards in {} until you trust them", place.name);
                     report.fail(TRUST, text, HOW_TO_TRUST);
                 }
                 Standing::Disabled => {
@@ -86,7 +96,8 @@ impl Setup for Codex {
     }
 
     fn next_steps(&self, site: &Site) -> Vec<String> {
-        let waits = self.places(site).iter().any(|it| standing(it, site.env) == Standing::Untrusted);
+        let waits =
+            self.places(site).iter().any(|it| standing(it, site.env) == Standing::Untrusted);
         let step = format!("Codex skips them until you trust them: {HOW_TO_TRUST}.");
         waits.then_some(step).into_iter().collect()
     }

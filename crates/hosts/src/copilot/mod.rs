@@ -49,6 +49,11 @@ impl Host for Copilot {
         env::var("COPILOT_CLI").map(|_| Caller { session, ..Caller::default() })
     }
 
+    /// No payload names a transcript, but hooks get the same variable as commands.
+    fn is_live(&self, _: &Caller) -> bool {
+        self.caller_of_command().is_some()
+    }
+
     fn state_folder(&self, env: &Env) -> PathBuf {
         env.folder_in("COPILOT_HOME").unwrap_or_else(|| env.user_home.join(".copilot"))
     }

@@ -12,7 +12,7 @@ use unclobber_model::{Action, Asking, Call, Caller, Dialect, Event, Outcome, Pha
 
 use super::Copilot;
 use crate::wire::{self, EventNames, Missing, path, text};
-use crate::{Decoded, PayloadError, mcp};
+use crate::{Decoded, Host, PayloadError, mcp};
 
 const EVENTS: &EventNames = &[
     ("PreToolUse", Phase::BeforeCall),
@@ -98,7 +98,11 @@ pub fn decode(bytes: &[u8], default: Phase) -> Result<Decoded, PayloadError> {
         agent: payload.agent_id,
         launch_dir: env::path_var("COPILOT_PROJECT_DIR").or(payload.cwd.clone()),
         cwd: payload.cwd,
-        asking: Asking::Always,
+        asking: if Copilot.caller_of_command().is_some() {
+            Asking::Always
+        } else {
+            Asking::Unknown
+        },
         ..Caller::default()
     };
     Ok(Decoded::own(caller, event))

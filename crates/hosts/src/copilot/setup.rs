@@ -37,7 +37,12 @@ impl HookFile for Copilot {
 }
 
 impl Setup for Copilot {
-    fn register(&self, text: &str, programs: &Path, noted: &mut Pointers) -> Result<String, Refusal> {
+    fn register(
+        &self,
+        text: &str,
+        programs: &Path,
+        noted: &mut Pointers,
+    ) -> Result<String, Refusal> {
         Document::parse(text, false)?.changed(|settings| {
             settings["version"] = json!(1);
             hook_file::register(self, settings, programs, noted)
@@ -61,7 +66,9 @@ impl Setup for Copilot {
     fn check(&self, places: &[Place], site: &Site, report: &mut Report) {
         compare::check_readable(self, &Source::usual(self, site), report);
         compare::check(self, places, |_, _| None, report);
-        for file in [self.user_settings_files(site.env), self.project_settings_files(site.root)].concat() {
+        for file in
+            [self.user_settings_files(site.env), self.project_settings_files(site.root)].concat()
+        {
             let settings = json::parse_with_comments(&json::content(&file));
             report_switches(&short(&file, site.env), &switches(&settings), report);
         }

@@ -28,9 +28,10 @@ impl HookFile for Gemini {
             ("AfterAgent", "", &[DRIFT]),
         ];
         // It shows a running hook by its name, and counts the time limit in milliseconds.
-        hook_file::table(groups, |guard, seconds| {
-            json!({ "name": guard, "type": "command", "command": guard, "timeout": seconds * 1000 })
-        })
+        hook_file::table(
+            groups,
+            |guard, seconds| json!({ "name": guard, "type": "command", "command": guard, "timeout": seconds * 1000 }),
+        )
     }
 
     fn fallback(&self) -> Option<Value> {
@@ -46,7 +47,12 @@ impl HookFile for Gemini {
 }
 
 impl Setup for Gemini {
-    fn register(&self, text: &str, programs: &Path, noted: &mut Pointers) -> Result<String, Refusal> {
+    fn register(
+        &self,
+        text: &str,
+        programs: &Path,
+        noted: &mut Pointers,
+    ) -> Result<String, Refusal> {
         Document::parse(text, true)?.changed(|it| hook_file::register(self, it, programs, noted))
     }
 

@@ -55,6 +55,11 @@ impl Host for OpenCode {
         env::var("OPENCODE").map(|_| Caller { session, ..Caller::default() })
     }
 
+    /// No payload names a transcript, but hooks get the same variable as commands.
+    fn is_live(&self, _: &Caller) -> bool {
+        self.caller_of_command().is_some()
+    }
+
     fn state_folder(&self, env: &Env) -> PathBuf {
         let data = env.folder_in("XDG_DATA_HOME");
         data.unwrap_or_else(|| env.user_home.join(".local/share")).join("opencode")

@@ -30,7 +30,11 @@ fn programs_in(text: &str) -> Option<PathBuf> {
 }
 
 fn require_ours(text: &str) -> Result<(), Refusal> {
-    if text.trim().is_empty() || programs_in(text).is_some() { Ok(()) } else { Err(Refusal::NotOurs) }
+    if text.trim().is_empty() || programs_in(text).is_some() {
+        Ok(())
+    } else {
+        Err(Refusal::NotOurs)
+    }
 }
 
 impl Setup for OpenCode {
@@ -71,7 +75,8 @@ impl Setup for OpenCode {
     fn check(&self, places: &[Place], _: &Site, report: &mut Report) {
         for place in places {
             let text = read_text(&place.file).map(|(text, _)| text).unwrap_or_default();
-            if programs_in(&text).is_some_and(|programs| plugin(&programs).lines().eq(text.lines())) {
+            if programs_in(&text).is_some_and(|programs| plugin(&programs).lines().eq(text.lines()))
+            {
                 report.ok("hooks", format!("registered in {}", place.name));
             } else {
                 // OpenCode skips a plugin that does not load, and says nothing.
@@ -84,7 +89,11 @@ impl Setup for OpenCode {
             report.warn("hooks", text, &second.how_to_remove);
         }
         if env::var("OPENCODE_PURE").is_some_and(|value| value == "1" || value == "true") {
-            report.fail("settings", "OPENCODE_PURE is set, so OpenCode loads no plugin".into(), "unset it");
+            report.fail(
+                "settings",
+                "OPENCODE_PURE is set, so OpenCode loads no plugin".into(),
+                "unset it",
+            );
         }
     }
 

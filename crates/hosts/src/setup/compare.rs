@@ -41,7 +41,8 @@ pub fn check(host: &impl HookFile, places: &[Place], fault: Fault, report: &mut 
         found.iter().flat_map(|(_, entries)| entries).any(|entry| entry.has_same_place(wanted))
     };
     let missing = shipped.iter().filter(|wanted| !is_registered(wanted));
-    let missing: Vec<_> = missing.map(|it| format!("{} on {}", it.guard, it.handler.event)).collect();
+    let missing: Vec<_> =
+        missing.map(|it| format!("{} on {}", it.guard, it.handler.event)).collect();
     if !missing.is_empty() {
         let text = format!("not registered in {}: {}", first.name, missing.join(", "));
         report.fail("hooks", text, &first.how_to_renew);
@@ -91,7 +92,11 @@ fn check_doubles(found: &[(&Place, Vec<Entry>)], report: &mut Report) {
             report.warn("hooks", text, &place.how_to_remove);
         }
         if entries.iter().any(|entry| twins(entries, entry) > 1) {
-            report.warn("hooks", format!("registered twice in {}", place.name), &place.how_to_renew);
+            report.warn(
+                "hooks",
+                format!("registered twice in {}", place.name),
+                &place.how_to_renew,
+            );
         }
     }
 }

@@ -78,7 +78,9 @@ impl Document {
 
 fn update(node: &CstNode, old: &Value, new: &Value) {
     match (node.as_object(), node.as_array(), old, new) {
-        (Some(object), _, Value::Object(old), Value::Object(new)) => update_object(&object, old, new),
+        (Some(object), _, Value::Object(old), Value::Object(new)) => {
+            update_object(&object, old, new)
+        }
         (_, Some(list), Value::Array(old), Value::Array(new)) => update_list(&list, old, new),
         _ => {}
     }
@@ -134,8 +136,8 @@ fn input(value: &Value) -> CstInputValue {
         Value::Number(number) => CstInputValue::Number(number.to_string()),
         Value::String(text) => text.into(),
         Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(members) => {
-            CstInputValue::Object(members.iter().map(|(key, it)| (key.clone(), input(it))).collect())
-        }
+        Value::Object(members) => CstInputValue::Object(
+            members.iter().map(|(key, it)| (key.clone(), input(it))).collect(),
+        ),
     }
 }

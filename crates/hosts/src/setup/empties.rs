@@ -17,7 +17,11 @@ pub fn is_empty(value: &Value) -> bool {
 }
 
 /// Adds those among the lists that are about to be filled, and the objects that hold them.
-pub(crate) fn note(settings: &Value, lists: impl IntoIterator<Item = String>, noted: &mut Pointers) {
+pub(crate) fn note(
+    settings: &Value,
+    lists: impl IntoIterator<Item = String>,
+    noted: &mut Pointers,
+) {
     let with_holder = |list: String| [list.rsplit_once('/').unwrap_or_default().0.to_owned(), list];
     let filled = lists.into_iter().flat_map(with_holder);
     noted.extend(filled.filter(|pointer| settings.pointer(pointer).is_some_and(is_empty)));

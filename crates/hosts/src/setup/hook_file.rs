@@ -71,7 +71,9 @@ pub fn located(
     variables: &[(&str, &Path)],
 ) -> GuardCommand {
     let program_of = |line: &str| {
-        PathBuf::from(shlex::split(line).and_then(|words| words.into_iter().next()).unwrap_or_default())
+        PathBuf::from(
+            shlex::split(line).and_then(|words| words.into_iter().next()).unwrap_or_default(),
+        )
     };
     let mut line = command.to_owned();
     // As `install` writes it, a dollar sign is part of the path.
@@ -81,7 +83,8 @@ pub fn located(
                 line = format!("{}/{rest}", quote::path(value));
             }
             let value = value.to_string_lossy();
-            line = line.replace(&format!("${{{name}}}"), &value).replace(&format!("${name}"), &value);
+            line =
+                line.replace(&format!("${{{name}}}"), &value).replace(&format!("${name}"), &value);
         }
     }
     let program = program_of(&line);
@@ -119,7 +122,8 @@ impl Entry<'_> {
 
 /// Our entries in a `hooks` object.
 pub fn entries<'a>(host: &impl HookFile, hooks: &'a Value) -> Vec<Entry<'a>> {
-    let ours = |handler: Handler<'a>| Some(Entry { guard: host.guard_of(handler.command())?, handler });
+    let ours =
+        |handler: Handler<'a>| Some(Entry { guard: host.guard_of(handler.command())?, handler });
     json::handlers(hooks).into_iter().filter_map(ours).collect()
 }
 
@@ -289,8 +293,12 @@ impl Source {
             file: self.path.clone(),
             scope: self.scope,
             commands,
-            how_to_renew: self.scope.map_or_else(ask, |it| super::compare::how_to_install(host, it, site)),
-            how_to_remove: self.scope.map_or_else(ask, |it| it.command("uninstall", host, site.env)),
+            how_to_renew: self
+                .scope
+                .map_or_else(ask, |it| super::compare::how_to_install(host, it, site)),
+            how_to_remove: self
+                .scope
+                .map_or_else(ask, |it| it.command("uninstall", host, site.env)),
             hooks,
         })
     }

@@ -57,8 +57,12 @@ pub trait Setup: Host {
 
     /// That file's text with the guards in `programs` in place of any earlier ones. `empties` gains
     /// what `unregister` must know.
-    fn register(&self, text: &str, programs: &Path, empties: &mut Pointers)
-    -> Result<String, Refusal>;
+    fn register(
+        &self,
+        text: &str,
+        programs: &Path,
+        empties: &mut Pointers,
+    ) -> Result<String, Refusal>;
 
     /// That file's text without the guards. It is empty if the file is to go.
     fn unregister(&self, text: &str, empties: &Pointers) -> Result<String, Refusal>;
@@ -107,7 +111,8 @@ pub enum Scope {
 impl Scope {
     /// The `install` or `uninstall` command line for one host in this scope.
     pub fn command(self, verb: &str, host: &dyn Host, env: &Env) -> String {
-        let is_only_host = |setup: &&dyn Setup| setup.name() == host.name() || !setup.is_present(env);
+        let is_only_host =
+            |setup: &&dyn Setup| setup.name() == host.name() || !setup.is_present(env);
         let host = match host.name() == DEFAULT.name() && ALL.iter().all(is_only_host) {
             true => String::new(),
             false => format!(" --host {}", host.name()),
@@ -165,8 +170,9 @@ pub fn short(path: &Path, env: &Env) -> String {
 /// When the newest transcript at this depth below a folder was begun.
 pub(crate) fn newest_transcript(folder: &Path, depth: usize) -> Option<SystemTime> {
     let entries = walkdir::WalkDir::new(folder).min_depth(depth).max_depth(depth).into_iter();
-    let transcripts =
-        entries.flatten().filter(|entry| entry.path().extension().is_some_and(|end| end == "jsonl"));
+    let transcripts = entries
+        .flatten()
+        .filter(|entry| entry.path().extension().is_some_and(|end| end == "jsonl"));
     transcripts.filter_map(|entry| entry.metadata().ok()?.created().ok()).max()
 }
 

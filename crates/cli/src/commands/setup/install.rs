@@ -38,12 +38,16 @@ pub fn run(Args { selection }: Args, env: &Env) -> anyhow::Result<ExitCode> {
             let changed = settings_file::update(host, &path, selection.dry_run, env, register)?;
             let (title, file) = (host.title(), short(&path, env));
             match (changed, selection.dry_run) {
-                (false, _) => writeln!(out, "{title}: The guards are already registered in {file}")?,
+                (false, _) => {
+                    writeln!(out, "{title}: The guards are already registered in {file}")?
+                }
                 (true, false) => {
                     empties::save(&path, &empty, env);
                     writeln!(out, "{title}: Registered the guards in {file}")?;
                 }
-                (true, true) => return Ok(writeln!(out, "{title}: This would register the guards.")?),
+                (true, true) => {
+                    return Ok(writeln!(out, "{title}: This would register the guards.")?);
+                }
             }
             Ok(host.next_steps(site).iter().try_for_each(|step| writeln!(out, "{step}"))?)
         })

@@ -13,9 +13,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use unclobber_base::Env;
-use unclobber_hosts::setup::short;
 use unclobber_config::{Config, ConfigError};
 use unclobber_engine::acceptance::project_config;
+use unclobber_hosts::setup::short;
 use unclobber_journal::Store;
 use unclobber_observe::Repo;
 

@@ -63,11 +63,19 @@ impl Selection {
         let mut code = ExitCode::SUCCESS;
         for host in setup::ALL.iter().filter(is_chosen) {
             let lacks_scope = || format!("{} has no such scope; use user or project", host.title());
-            match host.file(self.scope, site).with_context(lacks_scope).and_then(|it| act(*host, it)) {
+            match host
+                .file(self.scope, site)
+                .with_context(lacks_scope)
+                .and_then(|it| act(*host, it))
+            {
                 Ok(()) => {}
                 Err(error) if crate::is_closed_pipe(&error) => {}
                 Err(error) => {
-                    writeln!(io::stderr(), "unclobber: {}", quote::printable(&format!("{error:#}")))?;
+                    writeln!(
+                        io::stderr(),
+                        "unclobber: {}",
+                        quote::printable(&format!("{error:#}"))
+                    )?;
                     code = ExitCode::FAILURE;
                 }
             }

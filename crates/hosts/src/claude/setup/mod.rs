@@ -47,7 +47,12 @@ impl Setup for Claude {
         Some(file(scope, site.folder, site.env))
     }
 
-    fn register(&self, text: &str, programs: &Path, noted: &mut Pointers) -> Result<String, Refusal> {
+    fn register(
+        &self,
+        text: &str,
+        programs: &Path,
+        noted: &mut Pointers,
+    ) -> Result<String, Refusal> {
         Document::parse(text, false)?.changed(|settings| {
             hook_file::register(self, settings, programs, noted)?;
             empties::note(settings, [PERMISSIONS.into()], noted);
@@ -57,7 +62,9 @@ impl Setup for Claude {
                 allowed.push(CONFIRM_PERMISSION.into());
             }
             let fatal = checks::invalid_entries(settings).into_iter().find(|it| it.disables_all);
-            fatal.map_or(Ok(()), |it| Err(Refusal::Invalid { problem: it.problem, host: self.title() }))
+            fatal.map_or(Ok(()), |it| {
+                Err(Refusal::Invalid { problem: it.problem, host: self.title() })
+            })
         })
     }
 
@@ -84,7 +91,8 @@ impl Setup for Claude {
     }
 
     fn next_steps(&self, site: &Site) -> Vec<String> {
-        let advise = |id| format!("The plugin runs them too. Turn it off: claude plugin disable {id}");
+        let advise =
+            |id| format!("The plugin runs them too. Turn it off: claude plugin disable {id}");
         plugin::enabled(&sources(site), site.env).map(|it| advise(it.0)).into_iter().collect()
     }
 

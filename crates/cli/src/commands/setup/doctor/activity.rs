@@ -18,7 +18,9 @@ pub fn check(host: &dyn Setup, places: &[Place], env: &Env, report: &mut Report)
     if last_beat.is_some() {
         for (guard, beat) in beats {
             match beat {
-                Some(time) => report.ok("activity", format!("{title} last called {guard} {}", ago(time))),
+                Some(time) => {
+                    report.ok("activity", format!("{title} last called {guard} {}", ago(time)))
+                }
                 None => report.note("activity", format!("{title} has not called {guard} yet")),
             }
         }
@@ -27,7 +29,8 @@ pub fn check(host: &dyn Setup, places: &[Place], env: &Env, report: &mut Report)
     }
 
     let mut for_all_sessions = places.iter().filter(|place| !place.is_the_projects());
-    if let Some(registered) = for_all_sessions.find_map(|it| it.file.metadata().ok()?.modified().ok())
+    if let Some(registered) =
+        for_all_sessions.find_map(|it| it.file.metadata().ok()?.modified().ok())
         && let Some((began, fix)) = host.newest_session(env).filter(|newest| newest.0 > registered)
         && last_beat.is_none_or(|beat| beat + GRACE < began)
     {
@@ -50,7 +53,8 @@ pub fn check_foreign(site: &Site, report: &mut Report) {
             ago(time)
         );
         let fix = own.map(|host| format!("unclobber install --host {}", host.name()));
-        let otherwise = "use an agent that `unclobber install --help` lists, for work that needs them";
+        let otherwise =
+            "use an agent that `unclobber install --help` lists, for work that needs them";
         report.warn("activity", text, fix.as_deref().unwrap_or(otherwise));
     }
 }

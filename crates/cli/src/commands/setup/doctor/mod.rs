@@ -72,10 +72,12 @@ fn check_hosts(named: &[&dyn Setup], site: &Site, report: &mut Report) -> anyhow
     for (host, places) in &hosts {
         report.host = Some(host.name());
         let is_present = host.is_present(site.env);
-        let is_needed = !named.is_empty() || (host.name() == DEFAULT.name() && (is_present || has_none));
+        let is_needed =
+            !named.is_empty() || (host.name() == DEFAULT.name() && (is_present || has_none));
         if places.is_empty() && (is_needed || is_present) {
             let status = if is_needed { Status::Fail } else { Status::Warn };
-            let text = format!("the guards are not registered, so {} is not protected", host.title());
+            let text =
+                format!("the guards are not registered, so {} is not protected", host.title());
             report.problem(status, "hooks", text, &setup::how_to_install(*host, Scope::User, site));
         }
         if is_needed || !places.is_empty() {

@@ -80,8 +80,13 @@ impl<'a> Stage<'a> {
     /// The message for the user, if the reply names the rule and has the very form in which this
     /// host is told of an objection.
     fn objection(&self, reply: &Reply, phase: Phase, rule: &str) -> Option<String> {
-        let model = Answer { decision: Decision::Block, reason: "REASON".into(), message: "MESSAGE".into() };
-        let model = self.host.encode(&model, Subject { phase, caller: &Caller::default(), call: None });
+        let model = Answer {
+            decision: Decision::Block,
+            reason: "REASON".into(),
+            message: "MESSAGE".into(),
+        };
+        let model =
+            self.host.encode(&model, Subject { phase, caller: &Caller::default(), call: None });
         let (expected, actual) = (leaves(&model.stdout), leaves(&reply.stdout));
         let mut message = None;
         for (expected, actual) in expected.iter().zip(&actual) {
@@ -104,13 +109,16 @@ impl<'a> Stage<'a> {
                     "command" => *field = command.into(),
                     // The recorded one is shorter than this run may take on a busy machine.
                     "duration_ms" => *field = (TIME_LIMIT.as_secs() * 1000).into(),
+                    // Where a host would ask the user about a write outside, the guard does not deny it.
+                    "permission_mode" => *field = Value::Null,
                     _ => adapt(field, command),
                 }
             }
         }
         let recorded = self.host.sample_call()[usize::from(phase == Phase::AfterCall)];
         let home = serde_json::to_string(&self.home)?;
-        let mut payload = serde_json::from_str(&recorded.replace("/home/user", home.trim_matches('"')))?;
+        let mut payload =
+            serde_json::from_str(&recorded.replace("/home/user", home.trim_matches('"')))?;
         adapt(&mut payload, command);
         Ok(finish(self.process("/bin/sh").args(["-c", self.command]), &payload.to_string())?)
     }
@@ -134,7 +142,10 @@ impl<'a> Stage<'a> {
 fn leaves(stdout: &str) -> Vec<Value> {
     fn of(value: Value) -> Vec<Value> {
         let Value::Object(members) = value else { return vec![value] };
-        members.into_iter().flat_map(|(key, value)| [vec![key.into()], of(value)].concat()).collect()
+        members
+            .into_iter()
+            .flat_map(|(key, value)| [vec![key.into()], of(value)].concat())
+            .collect()
     }
     stdout.lines().filter_map(|line| serde_json::from_str(line).ok()).flat_map(of).collect()
 }

@@ -36,7 +36,12 @@ pub fn check(
 }
 
 /// The guard that a command runs, if it is there and safe to try.
-fn locate(command: &GuardCommand, place: &Place, site: &Site, report: &mut Report) -> Option<PathBuf> {
+fn locate(
+    command: &GuardCommand,
+    place: &Place,
+    site: &Site,
+    report: &mut Report,
+) -> Option<PathBuf> {
     let guard = command.guard;
     let is_bare = command.program == Path::new(guard);
     if command.program.is_relative() && !is_bare {
