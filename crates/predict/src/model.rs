@@ -13,6 +13,8 @@ pub struct Prediction {
     pub has_writer: bool,
     /// The only programs in it whose writes are unknown run the project's tests.
     pub only_runs_tests: bool,
+    /// The command is past the translator's limits, and what was not read may destroy something.
+    pub is_unread: bool,
     /// Part of the call goes on after it returns (`command &`).
     pub detaches: bool,
     /// The `unclobber` commands in the call that the guards have a part in.
@@ -91,7 +93,8 @@ pub enum Change {
     Revert,
     /// Something is created or its metadata changes, and no content is lost: `touch`, `mkdir`.
     Touch,
-    /// Files that cannot be listed are written somewhere under this folder: `tar -x`.
+    /// Files that cannot be listed are written or deleted somewhere under this folder: `tar -x`,
+    /// `find -mtime +30 -delete`.
     Fill,
     /// One of unclobber's own commands rewrites the file, and keeps a copy of what it held.
     Mend,

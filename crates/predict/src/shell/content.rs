@@ -4,9 +4,10 @@
 //! only when its bytes are written to a file or become part of a command.
 
 use std::cell::Cell;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use super::arg::Arg;
 use crate::Disk;
 
 const MAX_CONTENT_BYTES: usize = 16 << 20;
@@ -45,6 +46,15 @@ impl<'a> Reader<'a> {
 
 type Make = dyn Fn(&Reader) -> Option<Vec<u8>>;
 
+/// What is known about content even where its bytes are not.
+#[derive(Clone)]
+pub enum Origin {
+    /// Each line is a path that starts like this, as in the output of `find`.
+    Listing(Rc<str>),
+    /// This file's lines, perhaps chosen or changed by what they say.
+    File(Rc<Path>),
+}
+
 #[derive(Clone)]
 pub enum Content {
     Unknown,
@@ -54,6 +64,7 @@ pub enum Content {
         depth: usize,
         /// The lines are known but their order is not, as with the output of `find`.
         is_shuffled: bool,
+        origin: Option<Origin>,
     },
 }
 
@@ -71,7 +82,7 @@ impl Content {
     }
 
     pub fn lazy(make: impl Fn(&Reader) -> Option<Vec<u8>> + 'static) -> Self {
-        Self::Recipe { make: Rc::new(make), depth: 0, is_shuffled: false }
+        Self::Recipe { make: Rc::new(make), depth: 0, is_shuffled: false, origin: None }
     }
 
     pub fn on_disk(path: PathBuf) -> Self {
@@ -83,6 +94,28 @@ impl Content {
             *is_shuffled = shuffled;
         }
         self
+    }
+
+    pub fn with_origin(self, new: Option<Origin>) -> Self {
+        match self {
+            Self::Recipe { make, depth, is_shuffled, .. } => {
+                Self::Recipe { make, depth, is_shuffled, origin: new }
+            }
+            Self::Bytes(_) if new.is_some() => self.map(Some).with_origin(new),
+            other => other,
+        }
+    }
+
+    pub fn origin(&self) -> Option<&Origin> {
+        if let Self::Recipe { origin, .. } = self { origin.as_ref() } else { None }
+    }
+
+    /// What is known of any one line, where the bytes are not known.
+    pub fn any_line(&self) -> Arg {
+        match self.origin() {
+            Some(Origin::Listing(start)) => Arg::starting_with(&**start),
+            _ => Arg::unknown(),
+        }
     }
 
     pub fn is_unknown(&self) -> bool {
@@ -121,14 +154,16 @@ impl Content {
 
     /// The content after a filter.
     pub fn map(self, filter: impl Fn(Vec<u8>) -> Option<Vec<u8>> + 'static) -> Self {
-        self.derive(0, move |content, reader| filter(content.bytes(reader)?))
+        let origin = self.origin().cloned();
+        self.derive(0, move |content, reader| filter(content.bytes(reader)?)).with_origin(origin)
     }
 
     /// The content after a filter that treats each line by itself.
     pub fn map_lines(self, filter: impl Fn(Vec<u8>) -> Option<Vec<u8>> + 'static) -> Self {
-        let is_shuffled = self.is_shuffled();
+        let (is_shuffled, origin) = (self.is_shuffled(), self.origin().cloned());
         self.derive(0, move |content, reader| filter(content.bytes_in_any_order(reader)?))
             .shuffled(is_shuffled)
+            .with_origin(origin)
     }
 
     pub fn followed_by(self, next: Self) -> Self {
@@ -160,7 +195,12 @@ impl Content {
         if self.is_unknown() || depth > MAX_RECIPE_DEPTH {
             return Self::Unknown;
         }
-        Self::Recipe { make: Rc::new(move |reader| make(&self, reader)), depth, is_shuffled: false }
+        Self::Recipe {
+            make: Rc::new(move |reader| make(&self, reader)),
+            depth,
+            is_shuffled: false,
+            origin: None,
+        }
     }
 }
 

@@ -180,7 +180,7 @@ impl Shell<'_> {
         });
         self.substitution_status = status;
         let text = self.as_words(&output).filter(|text| !text.contains('\0'));
-        text.map(|text| text.trim_end_matches('\n').to_owned()).into()
+        text.map_or_else(|| output.any_line(), |text| Arg::new(text.trim_end_matches('\n')))
     }
 
     /// Follows `<(...)` or `>(...)`, and gives what it prints.

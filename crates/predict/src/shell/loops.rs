@@ -37,12 +37,17 @@ impl Shell<'_> {
             if self.join(std::mem::take(&mut outcome)) == Status::Never {
                 break;
             }
+            let is_last = !self.may_repeat();
+            let value = if is_last { Arg::unknown() } else { value };
             let body = |shell: &mut Self| {
                 shell.assign(name, vec![value.clone()]);
                 shell.list(body)
             };
             outcome =
                 if value.is_known { self.turn(&mut left, body) } else { self.unknown_turns(body) };
+            if is_last {
+                break;
+            }
         }
         outcome.or(left)
     }
@@ -67,7 +72,9 @@ impl Shell<'_> {
                 Status::Failure => return left.or(self.outcome(last_status)),
                 // Only a loop that eats known input is sure to end by what the model knows.
                 Status::Success
-                    if !self.state.stdin.is_unknown() && !self.state.stdin.is_same(&input) => {}
+                    if !self.state.stdin.is_unknown()
+                        && !self.state.stdin.is_same(&input)
+                        && self.may_repeat() => {}
                 Status::Success | Status::Unknown => break,
             }
             let outcome = self.turn(&mut left, |shell| shell.list(body));

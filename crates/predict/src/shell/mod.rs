@@ -18,6 +18,7 @@ mod parameter;
 mod programs;
 mod quoted;
 mod redirect;
+mod script;
 mod simple;
 mod size;
 mod state;
@@ -26,15 +27,14 @@ mod writes;
 mod zsh;
 
 use std::mem::take;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use shuck_ast::{Command, Span, StmtSeq};
-use shuck_parser::parser::Parser;
-use shuck_parser::{ShellDialect, ShellProfile};
+use shuck_ast::{Command, Span};
 use unclobber_model::Dialect;
 
 use self::content::Reader;
+use self::script::Script;
 use self::state::{Jump, Outcome, State};
 use self::unset::Unset;
 use crate::{Context, Prediction, Request};
@@ -43,21 +43,19 @@ use crate::{Context, Prediction, Request};
 const MAX_STEPS: usize = 20_000;
 /// Groups, substitutions, functions and wrappers inside one another.
 const MAX_DEPTH: usize = 48;
-const MAX_PARSED_DEPTH: usize = 100;
 
 pub fn translate(command: &str, dialect: Dialect, context: &Context) -> Prediction {
     let mut shell = Shell::new(dialect, context);
-    let Some(script) = shell.parse(command) else {
-        return Prediction::opaque();
-    };
+    let script = shell.parse(command);
     shell.source = command.into();
-    shell.list(&script);
+    shell.follow_script(&script);
     let mut prediction = shell.prediction;
     prediction.only_runs_tests &= shell.unknown_programs == 0;
+    prediction.is_unread = shell.is_past_limits && size::names_a_writer(command);
     prediction.opaque |= shell.has_guessed_path && !prediction.is_read_only();
     shell.unset.add_worst_case(command, dialect, context, &mut prediction);
     let is_one_program = shell.programs_run == 1
-        && matches!(&script.stmts[..], [only] if matches!(only.command, Command::Simple(_)))
+        && matches!(script.statements(), [only] if matches!(only.command, Command::Simple(_)))
         && prediction.effects.is_empty()
         && !prediction.opaque
         && !prediction.detaches;
@@ -87,6 +85,10 @@ struct Shell<'a> {
     jumps: Vec<Jump>,
     /// What the enclosing `unclobber lock` commands hold.
     locks: Vec<PathBuf>,
+    /// Effects that write a filtered copy of a file, by their index, each with that file.
+    drafts: Vec<(usize, Rc<Path>)>,
+    /// Some of the command was too large, deep or long to follow.
+    is_past_limits: bool,
     /// How many undecided conditions the present statement depends on.
     doubts: usize,
     /// Inside a condition, where `set -e` does not apply.
@@ -121,6 +123,8 @@ impl<'a> Shell<'a> {
             unset: Unset::default(),
             jumps: Vec::new(),
             locks: Vec::new(),
+            drafts: Vec::new(),
+            is_past_limits: false,
             doubts: 0,
             is_tested: false,
             is_piped: false,
@@ -136,26 +140,26 @@ impl<'a> Shell<'a> {
         }
     }
 
-    fn parse(&self, text: &str) -> Option<StmtSeq> {
-        if !size::is_reasonable(text) || text.contains('\0') || !self.reader.affords(text.len()) {
-            return None;
-        }
-        let (text, dialect) = match self.dialect {
-            Dialect::Bash => (text.into(), ShellDialect::Bash),
-            Dialect::Zsh => (zsh::for_parser(text), ShellDialect::Zsh),
-        };
-        let profile = ShellProfile::native(dialect);
-        let parsed =
-            Parser::with_limits_and_profile(&text, MAX_PARSED_DEPTH, MAX_STEPS, profile).parse();
-        parsed.is_ok().then_some(parsed.file.body)
+    fn parse(&self, text: &str) -> Script {
+        Script::parse(text, self.dialect, &self.reader)
     }
 
     /// Follows text as commands of the present shell.
     fn script(&mut self, text: &str) -> Outcome {
-        match self.parse(text) {
-            Some(script) => self.with_source(text.into(), |shell| shell.list(&script)),
-            None => self.give_up(),
+        let script = self.parse(text);
+        self.with_source(text.into(), |shell| shell.follow_script(&script))
+    }
+
+    fn follow_script(&mut self, script: &Script) -> Outcome {
+        match script {
+            Script::Whole(list) => return self.list(list),
+            Script::Start(list) => {
+                let outcome = self.list(list);
+                self.join(outcome);
+            }
+            Script::PastLimits => self.is_past_limits = true,
         }
+        self.give_up()
     }
 
     fn with_source<T>(&mut self, source: Rc<str>, body: impl FnOnce(&mut Self) -> T) -> T {
@@ -169,12 +173,20 @@ impl<'a> Shell<'a> {
     fn nested<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> Option<T> {
         self.steps += 1;
         if self.steps > MAX_STEPS || self.depth >= MAX_DEPTH {
+            self.is_past_limits = true;
             return None;
         }
         self.depth += 1;
         let result = body(self);
         self.depth -= 1;
         Some(result)
+    }
+
+    /// Whether a loop may have another turn followed. Loops get only half of the steps, so that
+    /// what comes after a long one is still read.
+    fn may_repeat(&mut self) -> bool {
+        self.prediction.opaque |= self.steps > MAX_STEPS / 2;
+        self.steps <= MAX_STEPS / 2
     }
 
     /// Whether `body` provably writes nothing. The model is left as it was.

@@ -107,10 +107,10 @@ impl Shell<'_> {
         // Listing folders is the dearest part of most commands, and is of no use to these.
         let name = args.first().and_then(Arg::known);
         let skips_globs = name.is_some_and(|name| {
-            !self.state.scope.functions.contains_key(name) && programs::ignores_arguments(name)
+            !self.state.scope.functions.contains_key(name) && programs::ignores_matches(name)
         });
         if skips_globs {
-            command.args.iter().for_each(|word| drop(self.expand_one(word)));
+            args.extend(command.args.iter().map(|word| self.expand_one(word)));
         } else {
             args.extend(self.expand_all(&command.args)?);
         }

@@ -3,6 +3,8 @@
 //! The parser limits most nesting itself, but overflows its stack on some kinds and takes
 //! quadratic time on others. This looks at lines and brackets only, and knows nothing of quotes.
 
+use super::is_among;
+
 const MAX_COMMAND_BYTES: usize = 16 << 20;
 /// Outside here-documents.
 const MAX_CODE_BYTES: usize = 256 << 10;
@@ -31,6 +33,17 @@ pub fn is_reasonable(command: &str) -> bool {
             code_bytes <= MAX_CODE_BYTES && nesting.takes(line)
         }
     })
+}
+
+/// Whether a command that cannot be read could hold anything that the rules would object to. A
+/// program that is not known passes even in a short command.
+pub fn names_a_writer(command: &str) -> bool {
+    const WRITERS: &str = "rm unlink shred mv cp ln install rsync find fd git sed perl tee sponge \
+                           truncate dd tar unzip curl wget apply_patch unclobber";
+    let mut redirects = command.split('>').skip(1).map(str::trim_start);
+    let mut words = command.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-');
+    redirects.any(|target| !target.starts_with('&') && !target.starts_with("/dev/null"))
+        || words.any(|word| is_among(word, WRITERS))
 }
 
 struct Document<'a> {

@@ -7,7 +7,7 @@ use unclobber_base::path::is_device;
 
 use super::Shell;
 use super::arg::Arg;
-use super::content::Content;
+use super::content::{Content, Origin};
 use super::state::Status;
 use crate::{Change, Effect, FileKind};
 
@@ -150,7 +150,8 @@ impl Shell<'_> {
                 (Content::Unknown, Status::Unknown)
             }
             Ok(Place { path, kind: Some(FileKind::File) }) => {
-                (self.state.files.content(&path), Status::Success)
+                let content = self.state.files.content(&path);
+                (content.with_origin(Some(Origin::File(path.into()))), Status::Success)
             }
             Ok(place) if place.path == Path::new("/dev/null") => {
                 (Content::empty(), Status::Success)
@@ -214,18 +215,26 @@ impl Shell<'_> {
     }
 
     fn fill_known_start(&mut self, arg: &Arg, counts: impl Fn(&Path) -> bool) -> Attempt {
-        if arg.is_known {
+        if self.absolute(arg) != Err(Stop::Unknown) {
             return Ok(());
         }
-        if let Some((start, _)) = arg.text.rsplit_once('/')
-            && let Ok(folder) = self.follow(&Arg::new(start))
-            && folder.is_folder()
-            && !folder.path.starts_with("/dev")
-            && counts(&folder.path)
-        {
-            self.fill(&folder.path);
+        if let Some(folder) = self.known_start(arg).filter(|folder| counts(folder)) {
+            self.fill(&folder);
         }
         Err(Stop::Unknown)
+    }
+
+    /// The folder that a partly known path lies under.
+    pub fn known_start(&self, arg: &Arg) -> Option<PathBuf> {
+        let scope = &self.state.scope;
+        let text = match scope.cwd {
+            None if !arg.text.starts_with('/') && !arg.text.contains("..") => {
+                &scope.values("PWD")?.first()?.text
+            }
+            _ => &arg.text,
+        };
+        let folder = self.follow(&Arg::new(&text[..=text.rfind('/')?])).ok()?;
+        (folder.is_folder() && !folder.path.starts_with("/dev")).then_some(folder.path)
     }
 
     /// Writes a file at once. `change` is `Replace`, `Edit` or `Append`.
@@ -248,8 +257,14 @@ impl Shell<'_> {
         change: fn(Option<Vec<u8>>) -> Change,
     ) {
         let bytes = self.exact(&content);
+        let is_edit = matches!(content.origin(), Some(Origin::File(file)) if **file == place.path);
         let mut content = bytes.as_ref().map_or(Content::Unknown, Content::of);
-        let change = change(bytes);
+        let change = match change(bytes) {
+            Change::Replace(Some(bytes)) if is_edit && !bytes.is_empty() => {
+                Change::Edit(Some(bytes))
+            }
+            other => other,
+        };
         if place.kind.is_some() && matches!(change, Change::Append(_)) {
             content = self.state.files.content(&place.path).followed_by(content);
         }
@@ -258,6 +273,21 @@ impl Shell<'_> {
         }
         self.state.files.write(&place.path, content);
         self.record(&place.path, change);
+    }
+
+    /// Puts a filtered copy of a file in that file's place, which edits it as `sed -i` would:
+    /// `grep -v x f > t && mv t f`. Says whether `draft` is such a copy.
+    pub fn adopt_draft(&mut self, draft: &Path, file: &Place) -> bool {
+        let effects = &self.prediction.effects;
+        let last = effects.iter().rposition(|effect| effect.path == draft);
+        let last = last.filter(|last| self.drafts.contains(&(*last, file.path.as_path().into())));
+        let content = match last.map(|last| &effects[last].change) {
+            Some(Change::Replace(Some(bytes))) if !bytes.is_empty() => Content::of(bytes),
+            Some(Change::Replace(None)) => Content::Unknown,
+            _ => return false,
+        };
+        self.write_place(file, content, Change::Edit);
+        true
     }
 
     pub fn delete(&mut self, path: &Path, kind: FileKind) {

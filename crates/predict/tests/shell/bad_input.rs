@@ -22,6 +22,8 @@ fn nest(open: &str, close: &str, depth: usize) -> String {
 fn what_does_not_parse_is_opaque() {
     Scene::new().expect(&[
         ("rm a; if", "?"),
+        ("rm a\nrm b; fi\nrm la", "delete a, ?"),
+        ("if ls; then\nrm a\nfor", "?"),
         ("echo 'open", "?"),
         ("rm a )", "?"),
         ("rm a\0", "?"),
@@ -83,6 +85,31 @@ fn absurd_commands_are_opaque() {
             assert!(is_opaque, "{}", &command[..command.len().min(60)]);
         }
     });
+}
+
+#[test]
+fn a_writer_past_the_limits_is_said_to_be_unread() {
+    on_main_stack(|| {
+        let scene = Scene::new();
+        for start in [
+            format!("echo '{}'", "[x]".repeat(4100)),
+            ":; ".repeat(25_000) + ":",
+            nest("( ", " )", 60).replace("rm a", "ls"),
+            nest("if ls; then ", "; fi", 200).replace("rm a", "ls"),
+        ] {
+            assert!(scene.predict(&format!("{start}; rm -rf .git")).is_unread, "{start:.40}");
+            assert!(scene.predict(&format!("{start} > a")).is_unread, "{start:.40}");
+            assert!(!scene.predict(&format!("{start}; make >/dev/null 2>&1")).is_unread);
+        }
+        assert!(!scene.predict("rm a; if").is_unread);
+    });
+}
+
+#[test]
+fn what_follows_a_long_loop_is_still_read() {
+    let command = "for a in {1..999}; do for b in {1..999}; do :; done; done; rm a";
+    let prediction = Scene::new().predict(command);
+    assert!(!prediction.is_unread && prediction.effects[0].change == Change::Delete);
 }
 
 #[test]

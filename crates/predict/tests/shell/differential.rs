@@ -364,3 +364,26 @@ fn git_loses_work_exactly_where_a_discarding_action_is_predicted() {
         assert_eq!(discards, is_lost, "{command}");
     }
 }
+
+#[test]
+fn a_name_is_a_branch_where_git_says_so_in_either_format_of_refs() {
+    for format in ["files", "reftable"] {
+        let scene = Scene::new();
+        // A git too old for reftable ignores the variable, and makes the usual repository.
+        run(
+            &scene,
+            &format!(
+                "export GIT_DEFAULT_REF_FORMAT={format}; git init -q && git add .
+                 git -c user.name=T -c user.email=t@example.invalid commit -qm one
+                 seq -f 'create refs/heads/c%g HEAD' 900 | git update-ref --stdin
+                 git branch d; git branch a; git pack-refs --all; git branch -D a; git tag b"
+            ),
+        );
+        scene.expect(&[
+            ("git checkout d", "git . Update(Checkout), ?"),
+            ("git checkout b", "git . Update(Checkout), ?"),
+            ("git checkout a", "git . Revert { pathspecs: [a], source: None }, ?"),
+            ("git checkout la", "git . Revert { pathspecs: [la], source: None }, ?"),
+        ]);
+    }
+}

@@ -25,6 +25,9 @@ fn commands_that_discard_say_what() {
         ("git rm -rf d", "git . Remove { pathspecs: [d], force: true }"),
         ("git rm a", "git . Remove { pathspecs: [a], force: false }"),
         ("git stash drop 1", "git . DropStash { entry: Some(stash@{1}) }"),
+        ("git stash drop refs/stash@{2}", "git . DropStash { entry: Some(stash@{2}) }"),
+        ("git stash drop -q refs/stash", "git . DropStash { entry: Some(stash@{0}) }"),
+        ("git update-ref -d refs/stash", "git . DropStash { entry: None }"),
         ("git stash clear", "git . DropStash { entry: None }"),
         ("git worktree remove -f d", "git . RemoveWorktree { path: ../project/d, force: true }, ?"),
     ]);

@@ -15,7 +15,7 @@ fn only_what_can_be_deleted_is() {
         ("find . -name '*.txt' -delete", "delete d/sub/z.txt, delete d/x.txt"),
         ("find d -delete", "delete d"),
         ("find d -name sub -prune -o -name '*.txt' -exec rm {} +", "delete d/x.txt"),
-        ("find d -type f -mtime +7 -delete", "?"),
+        ("find d -type f -mtime +7 -delete", "fill d, ?"),
         ("find d -name '*.png' -print0 | xargs -0 rm", "delete d/y.png"),
     ]);
 }
@@ -86,5 +86,71 @@ fn creators_archivers_and_downloads_say_where_they_write() {
         ("curl -fsSLo a http://localhost/x", "replace a, ?"),
         ("curl -O 'http://localhost/x/b?v=1'", "replace b, ?"),
         ("wget -qO a http://localhost/x", "replace a, ?"),
+    ]);
+}
+
+#[test]
+fn a_delete_of_unknown_files_names_their_root() {
+    let scene = Scene::new();
+    for command in [
+        "find ../other -type f -mtime +30 -delete",
+        "find -L ../other/ -name o -delete",
+        "find ../other -fstype ext4 -delete",
+        "find . ../other -size +1M -exec rm -f {} +",
+        "find ../other -mtime +30 -execdir shred -u {} ';'",
+        "find ../other -mtime +30 -print0 | xargs -0 rm",
+        "find . ../other -mtime +30 | grep -v keep | sort | head -5 | xargs -I{} rm {}",
+        "find ../other -mtime +30 | while read -r f; do rm \"$f\"; done",
+        "while IFS= read -r -d '' f; do rm -- \"$f\"; done < <(find ../other -mmin 5 -print0)",
+        "for f in $(find ../other -mtime +30); do rm $f; done",
+        "old=$(find ../other -mtime +30); rm $old",
+        "ls -t ../other/* | tail -n +4 | xargs rm",
+        "cd ../other && ls | xargs rm",
+        "cd ../other && git ls-files -o | xargs rm",
+        "grep -rl secret ../other | xargs rm",
+        "rg -l -g '*.md' secret ../other | xargs rm",
+        "fd -e log . ../other -x rm",
+        "cd ../other/$(pick) && rm -rf *",
+        "cd ../other/$(pick) && rm o",
+    ] {
+        scene.expect(&[(command, "fill ../other, ?")]);
+    }
+    scene.expect(&[
+        ("find . -mtime +30 -delete", "?"),
+        ("ls ../other | xargs rm", "?"),
+        ("find ../other -mtime +30 | xargs wc -l", ""),
+        ("find ../other -mtime +30 -exec cp {} d ';'", "fill d, ?"),
+        ("find ../other -mtime +30 -exec mv {} d ';'", "fill d, fill ../other, ?"),
+        ("cd ../other/$(pick) && rm ../x; cd $(pick) && rm y", "?"),
+    ]);
+}
+
+#[test]
+fn a_program_that_asks_first_goes_on_if_it_is_answered() {
+    Scene::new().expect(&[
+        ("yes | rm -ri ../other", "delete ../other, ?"),
+        ("rm -i a <<< y", "delete a, ?"),
+        ("yes | cp -i a b", "copy a to b, ?"),
+        ("rm -I a", "delete a"),
+        ("rm -rI d", "?"),
+    ]);
+}
+
+#[test]
+fn a_filtered_copy_that_takes_a_files_place_is_an_edit() {
+    let edit = "replace t [one\nthree\n], edit a [one\nthree\n]";
+    Scene::new().expect(&[
+        ("grep -v two a > t && mv t a", &format!("{edit}, delete t, ?")),
+        ("cat a | sed /two/d > t; mv t a", &format!("{edit}, delete t")),
+        ("grep -v two < a > t && cp t a", &format!("{edit}, ?")),
+        ("grep -v two a | sponge a", "edit a [one\nthree\n]"),
+        ("jq . a > t && mv t a", "replace t, edit a, delete t, ?"),
+        ("grep -v two a > t && mv t b", "replace t [one\nthree\n], move t to b, ?"),
+        ("grep none a > t; mv t a", "replace t [], move t to a"),
+        ("sort a | head -1 > t && mv t a", "replace t [one\n], move t to a"),
+        (
+            "sort a > t; echo x > t; mv t a",
+            "replace t [one\nthree\ntwo\n], replace t [x\n], move t to a",
+        ),
     ]);
 }

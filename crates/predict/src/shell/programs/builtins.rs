@@ -1,5 +1,6 @@
 //! The commands that change the shell itself.
 
+use std::path::Path;
 use std::rc::Rc;
 
 use unclobber_base::path::normalize;
@@ -59,8 +60,13 @@ pub fn cd(shell: &mut Shell, args: &[Arg]) -> Exit {
         Ok(status) => status,
         Err(Stop::Fails) if !shell.may_overlook_files() => Status::Failure,
         Err(_) => {
+            let start = shell.known_start(&target).filter(|_| !target.is_known);
             shell.state.scope.forget(|name| name == "OLDPWD");
             shell.state.scope.enter(None);
+            // After `cd ~/Documents/$name`, the shell is still somewhere under `~/Documents`.
+            if let Some(start) = start.as_deref().and_then(Path::to_str) {
+                shell.state.scope.set("PWD", vec![Arg::starting_with(format!("{start}/"))]);
+            }
             Status::Unknown
         }
     };
@@ -251,7 +257,12 @@ pub fn read(shell: &mut Shell, args: &[Arg]) -> Exit {
     for name in names.iter().copied().chain(arrays).chain(["REPLY"]) {
         shell.assign(name, vec![Arg::unknown()]);
     }
-    let Some((value, is_whole)) = record else { return Exit::silent(Status::Unknown) };
+    let Some((value, is_whole)) = record else {
+        if let [name] = names[..] {
+            shell.assign(name, vec![input.any_line()]);
+        }
+        return Exit::silent(Status::Unknown);
+    };
     shell.assign(names[0], vec![Arg::new(value)]);
     Exit::silent(Some(is_whole).into())
 }

@@ -24,6 +24,7 @@ type Transfer = fn(&mut Shell, &Options, &Arg, &Arg) -> Attempt;
 
 /// Calls `transfer` with each source and the word for its final destination.
 fn each_pair(shell: &mut Shell, options: &Options, into_links: bool, transfer: Transfer) -> Status {
+    shell.prediction.opaque |= options.has("i") && shell.has_answers();
     let (sources, target) = match (options.value("t"), &options.operands[..]) {
         (Some(folder), sources) => (sources, folder),
         (None, [sources @ .., last]) if !sources.is_empty() => (sources, last),
@@ -63,8 +64,8 @@ fn each_pair(shell: &mut Shell, options: &Options, into_links: bool, transfer: T
 }
 
 /// Stops where an option keeps, or may keep, what is at the destination.
-fn spare_existing(options: &Options, to: &Place) -> Attempt {
-    let asks = options.last_of("i f") == Some("i");
+fn spare_existing(shell: &Shell, options: &Options, to: &Place) -> Attempt {
+    let asks = options.last_of("i f") == Some("i") && !shell.has_answers();
     if to.kind.is_some() && (asks || options.has("n u")) { Err(Stop::Unknown) } else { Ok(()) }
 }
 
@@ -81,7 +82,7 @@ fn existing_source(
         _ => {}
     }
     if let Some(to) = shell.writable_file(target)? {
-        spare_existing(options, &to)?;
+        spare_existing(shell, options, &to)?;
         shell.record(&to.path, Change::Replace(None));
     }
     Err(Stop::Unknown)
@@ -112,17 +113,17 @@ fn copy(shell: &mut Shell, options: &Options, source: &Arg, target: &Arg) -> Att
                 return Err(Stop::Unknown);
             }
             let Some(to) = shell.writable_file(target)? else { return Ok(()) };
-            spare_existing(options, &to)?;
+            spare_existing(shell, options, &to)?;
             require(to.path != from)?;
             if kind == FileKind::Special {
                 shell.write_place(&to, shell.read_file(source).0, Change::Replace);
-                return Ok(());
+            } else if !shell.adopt_draft(&from, &to) {
+                shell.copy(&from, &to, kind);
             }
-            shell.copy(&from, &to, kind);
         }
         FileKind::Link => {
             let to = shell.entry(target)?;
-            spare_existing(options, &to)?;
+            spare_existing(shell, options, &to)?;
             require(to.path != from && !to.is_folder() && !names_a_folder(&target.text))?;
             if to.path == shell.follow(source)?.path {
                 return Err(Stop::Unknown);
@@ -137,7 +138,7 @@ fn copy(shell: &mut Shell, options: &Options, source: &Arg, target: &Arg) -> Att
             shell.require_parent(&to.path)?;
             if to.path.starts_with(&from)
                 || options.has("L")
-                || spare_existing(options, &to).is_err()
+                || spare_existing(shell, options, &to).is_err()
             {
                 shell.fill(&to.path);
                 return Err(Stop::Unknown);
@@ -149,7 +150,12 @@ fn copy(shell: &mut Shell, options: &Options, source: &Arg, target: &Arg) -> Att
 }
 
 pub fn mv(shell: &mut Shell, options: &Options) -> Exit {
-    Exit::with(each_pair(shell, options, true, rename))
+    let sources = options.operands.len().saturating_sub(usize::from(!options.has("t")));
+    let status = each_pair(shell, options, true, rename);
+    for source in options.operands[..sources].iter().filter(|source| !source.is_known) {
+        let _ = shell.delete_under_known_start(source);
+    }
+    Exit::with(status)
 }
 
 fn rename(shell: &mut Shell, options: &Options, source: &Arg, target: &Arg) -> Attempt {
@@ -162,7 +168,7 @@ fn rename(shell: &mut Shell, options: &Options, source: &Arg, target: &Arg) -> A
     if kind == FileKind::Special || to.kind == Some(FileKind::Special) {
         return Err(Stop::Unknown);
     }
-    spare_existing(options, &to)?;
+    spare_existing(shell, options, &to)?;
     shell.require_parent(&to.path)?;
     require(!to.path.starts_with(&from))?;
     require(match (kind, to.kind) {
@@ -171,7 +177,11 @@ fn rename(shell: &mut Shell, options: &Options, source: &Arg, target: &Arg) -> A
         (FileKind::Link, Some(FileKind::File)) => shell.follow(source)?.path != to.path,
         _ => !to.is_folder() && !names_a_folder(&target.text),
     })?;
-    shell.rename(&from, &to, kind);
+    if shell.adopt_draft(&from, &to) {
+        shell.delete(&from, kind);
+    } else {
+        shell.rename(&from, &to, kind);
+    }
     Ok(())
 }
 

@@ -8,13 +8,14 @@ use bstr::ByteSlice;
 use super::Exit;
 use crate::Change;
 use crate::shell::arg::Arg;
-use crate::shell::content::{Content, join_lines, lines, without_newline};
+use crate::shell::content::{Content, Origin, join_lines, lines, without_newline};
 use crate::shell::options::{Options, Syntax};
 use crate::shell::state::Status;
 use crate::shell::{Shell, glob};
 
 pub const GREP: Syntax = "v|invert-match q|quiet|silent x|line-regexp F|fixed-strings e|regexp= \
-    E|extended-regexp s i|ignore-case w|word-regexp n o P";
+    E|extended-regexp s i|ignore-case w|word-regexp n o P \
+    l|L|files-with-matches|files-without-match r|R|recursive I Z|null include|exclude|exclude-dir=";
 pub const SORT: Syntax = "u|unique r|reverse o|output= n|numeric-sort h|human-numeric-sort g \
     V|version-sort f|ignore-case b d s|stable z M R k|key= t|field-separator= S= c C m";
 
@@ -77,7 +78,11 @@ fn cut(
 ) -> Exit {
     let text = options.value("# n c").map_or(Some("10"), Arg::known).unwrap_or_default();
     let (sign, in_bytes) = (text.chars().next(), options.last_of("# n c") == Some("c"));
-    let input = single_input(shell, &options.operands);
+    let mut input = single_input(shell, &options.operands);
+    // To keep a file's start or end is to cut it short, and no edit.
+    if let Some(Origin::File(_)) = input.output.origin() {
+        input.output = input.output.with_origin(None);
+    }
     let Ok(count) = text.strip_prefix(['-', '+']).unwrap_or(text).parse() else {
         return input.only_if_empty();
     };
@@ -132,6 +137,9 @@ pub fn grep(shell: &mut Shell, options: &Options) -> Exit {
         ([], [pattern, files @ ..]) => (pattern, files),
         _ => return shell.reader_program(),
     };
+    if options.has("l r") {
+        return if options.has("l") { shell.lists(files) } else { shell.reader_program() };
+    }
     let input = single_input(shell, files);
     let pattern = pattern.known().filter(|_| options.has_only("v q x F e E s")).and_then(|text| {
         let fixed = PlainPattern { text: text.to_owned(), at_start: false, at_end: false };

@@ -13,10 +13,16 @@ use crate::shell::writes::{Stop, last_name};
 use crate::shell::{Shell, glob};
 
 const MAX_FOLDER_DEPTH: usize = 100;
+const MAX_ROOTS: usize = 20;
 
 pub fn find(shell: &mut Shell, args: &[Arg]) -> Exit {
     shell.unset.may_delete |= args.iter().any(|arg| arg.is("-delete"));
-    let Some(search) = find_expression::parse(args) else { return shell.unknown_program() };
+    let Some(search) = find_expression::parse(args) else {
+        let roots = find_expression::roots(args);
+        act_under_roots(shell, &roots, args.iter().any(|arg| arg.is("-delete")), &[]);
+        shell.opaque();
+        return shell.lists(&roots);
+    };
     let roots = search.roots.iter().map(|root| match shell.entry(root) {
         Ok(place) => {
             Some(place.kind.map(|kind| Entry { text: root.text.clone(), path: place.path, kind }))
@@ -28,13 +34,14 @@ pub fn find(shell: &mut Shell, args: &[Arg]) -> Exit {
         .filter(|_| !search.is_unusual)
         .map(|roots| roots.into_iter().flatten().collect::<Vec<_>>());
     if !search.deletes && search.commands.is_empty() {
-        let files = shell.state.files.clone();
+        let (files, named) = (shell.state.files.clone(), search.roots.clone());
         let output = Content::lazy(move |reader| {
             let mut walk = Walk::new(&search, &files, reader);
             walk.visit_all(roots.as_ref()?);
-            walk.is_exact.then(|| walk.printed.into_bytes())
+            (walk.is_exact || walk.passes_undecided_tests).then(|| walk.printed.into_bytes())
         });
-        return Exit { status: Status::Unknown, output: output.shuffled(true) };
+        let output = shell.as_listing(output.shuffled(true), &named);
+        return Exit { status: Status::Unknown, output };
     }
     // No path that it finds starts like an option.
     let any_path = Arg::starting_with("./");
@@ -46,23 +53,38 @@ pub fn find(shell: &mut Shell, args: &[Arg]) -> Exit {
     if !search.deletes && shell.is_harmless(try_commands) {
         return Exit::UNKNOWN;
     }
-    if search.deletes {
-        shell.each(&search.roots, Shell::delete_under_known_start);
+    let is_exact = roots.is_some_and(|roots| {
+        let files = shell.state.files.clone();
+        let mut walk = Walk::new(&search, &files, &shell.reader);
+        walk.visit_all(&roots);
+        let (actions, is_exact) = (walk.actions, walk.is_exact);
+        (shell.output_is_inexact, shell.prediction.has_writer) = (true, true);
+        perform(shell, actions) && is_exact
+    });
+    if is_exact {
+        return Exit::UNKNOWN;
     }
-    let Some(roots) = roots else { return shell.unknown_program() };
-    let files = shell.state.files.clone();
-    let mut walk = Walk::new(&search, &files, &shell.reader);
-    walk.visit_all(&roots);
-    let (actions, is_exact) = (walk.actions, walk.is_exact);
-    shell.output_is_inexact = true;
-    perform(shell, actions);
-    if is_exact { Exit::UNKNOWN } else { shell.unknown_program() }
+    act_under_roots(shell, &search.roots, search.deletes, &search.commands);
+    shell.unknown_program()
 }
 
-fn perform(shell: &mut Shell, actions: Vec<(&Expression, Entry)>) {
+/// Follows the actions for files that cannot be listed, of which only the root is known.
+fn act_under_roots(shell: &mut Shell, roots: &[Arg], deletes: bool, commands: &[Vec<Arg>]) {
+    for root in roots.iter().take(MAX_ROOTS) {
+        let path = shell.found_under(root);
+        if deletes {
+            let _ = shell.delete_under_known_start(&path);
+        }
+        commands.iter().for_each(|command| run(shell, command, std::slice::from_ref(&path), None));
+    }
+}
+
+/// Says whether every action was followed.
+fn perform(shell: &mut Shell, actions: Vec<(&Expression, Entry)>) -> bool {
     let mut batched: Vec<(&Vec<Arg>, Vec<Arg>)> = Vec::new();
     for (action, entry) in actions {
         match action {
+            _ if !shell.may_repeat() => return false,
             _ if shell.kind(&entry.path).is_none() => {}
             Expression::Exec { command, in_folder: true, .. } => {
                 let folder = entry.path.parent().and_then(Path::to_str).map(str::to_owned).into();
@@ -84,6 +106,7 @@ fn perform(shell: &mut Shell, actions: Vec<(&Expression, Entry)>) {
         }
     }
     batched.into_iter().for_each(|(command, paths)| run(shell, command, &paths, None));
+    true
 }
 
 fn run(shell: &mut Shell, command: &[Arg], paths: &[Arg], folder: Option<&Arg>) {
@@ -111,6 +134,8 @@ struct Walk<'a, 'w> {
     actions: Vec<(&'a Expression, Entry)>,
     /// Every entry was seen, and every test that mattered was decided.
     is_exact: bool,
+    /// Inside `.git` one file can hold the whole history, so what may match is taken to match.
+    passes_undecided_tests: bool,
 }
 
 /// What is known of the entry being tested, and what its tests have done.
@@ -125,10 +150,20 @@ struct Visit {
 impl<'a, 'w> Walk<'a, 'w> {
     fn new(search: &'a Search, files: &'w Files, reader: &'w Reader) -> Self {
         let is_exact = !files.is_disturbed();
-        Self { search, files, reader, printed: String::new(), actions: Vec::new(), is_exact }
+        Self {
+            search,
+            files,
+            reader,
+            printed: String::new(),
+            actions: Vec::new(),
+            is_exact,
+            passes_undecided_tests: false,
+        }
     }
 
     fn visit_all(&mut self, roots: &[Entry]) {
+        let is_in_git = |root: &Entry| root.path.iter().any(|name| name == ".git");
+        self.passes_undecided_tests = !roots.is_empty() && roots.iter().all(is_in_git);
         for root in roots {
             self.visit(root, 0);
         }
@@ -198,7 +233,12 @@ impl<'a, 'w> Walk<'a, 'w> {
                 let status = self.test(left, entry, visit);
                 // After a test that is not decided, no action is listed: most entries fail it.
                 self.is_exact &= status != Status::Unknown;
-                return if status == goes_on { self.test(right, entry, visit) } else { status };
+                let is_passed = status == Status::Unknown && self.passes_undecided_tests;
+                return if status == goes_on || is_passed {
+                    self.test(right, entry, visit)
+                } else {
+                    status
+                };
             }
             Expression::Prune => visit.is_pruned = true,
             Expression::Print(end) => self.printed.extend(entry.text.chars().chain([*end])),

@@ -6,7 +6,7 @@ use crate::shell::is_among;
 
 const MAX_WORDS: usize = 200;
 /// Tests that are harmless but are not worked out, with and without a value.
-const VALUED_TESTS: &str = "-mtime -mmin -atime -amin -ctime -cmin -newer -newermt -size -perm \
+const VALUED_TESTS: &str = "-mtime -mmin -atime -amin -ctime -cmin -anewer -cnewer -Btime -Bmin -size -perm \
     -user -group -uid -gid -links -inum -samefile -regex -iregex -regextype -lname -xtype -printf";
 const PLAIN_TESTS: &str = "-readable -writable -executable -nouser -nogroup -ls";
 
@@ -72,17 +72,30 @@ struct Parser<'a> {
     has_action: bool,
 }
 
-/// `None` for a command that is not understood, and so may write.
-pub fn parse(args: &[Arg]) -> Option<Search> {
+/// The leading options, the roots and the expression.
+fn split(args: &[Arg]) -> (&[Arg], &[Arg], &[Arg]) {
     let leading = args.iter().take_while(|arg| is_among(&arg.text, "-H -L -P -E -x -s")).count();
     let (options, args) = args.split_at(leading);
     let is_root = |arg: &&Arg| !arg.text.starts_with('-') && !arg.is("(") && !arg.is("!");
     let (roots, rest) = args.split_at(args.iter().take_while(is_root).count());
+    (options, roots, rest)
+}
+
+pub fn roots(args: &[Arg]) -> Vec<Arg> {
+    match split(args) {
+        (_, [], _) => vec![Arg::new(".")],
+        (_, roots, _) => roots.to_vec(),
+    }
+}
+
+/// `None` for a command that is not understood, and so may write.
+pub fn parse(args: &[Arg]) -> Option<Search> {
+    let ((options, _, rest), roots) = (split(args), roots(args));
     if rest.len() > MAX_WORDS || roots.iter().any(Arg::may_be_any_option) {
         return None;
     }
     let search = Search {
-        roots: if roots.is_empty() { vec![Arg::new(".")] } else { roots.to_vec() },
+        roots,
         expression: Expression::True,
         depths: 0..=usize::MAX,
         is_depth_first: false,
@@ -151,7 +164,12 @@ impl<'a> Parser<'a> {
                 };
                 Expression::True
             }
-            "-depth" | "-xdev" | "-mount" | "-true" | "-follow" | "-quit" => Expression::True,
+            "-size" if self.skip("0 0c") => {
+                Expression::And(Expression::Kind(FileKind::File).into(), Expression::Empty.into())
+            }
+            "-daystart" | "-depth" | "-xdev" | "-mount" | "-true" | "-follow" | "-quit" => {
+                Expression::True
+            }
             "-empty" => Expression::Empty,
             "-prune" => Expression::Prune,
             "-print" => Expression::Print('\n'),
@@ -161,7 +179,9 @@ impl<'a> Parser<'a> {
                 Expression::Delete
             }
             "-exec" | "-execdir" => self.exec(word == "-execdir")?,
-            _ if is_among(word, VALUED_TESTS) => self.next().map(|_| Expression::Undecided)?,
+            _ if is_among(word, VALUED_TESTS) || word.starts_with("-newer") => {
+                self.next().map(|_| Expression::Undecided)?
+            }
             _ if is_among(word, PLAIN_TESTS) => Expression::Undecided,
             _ => return None,
         })

@@ -13,6 +13,7 @@ mod find;
 mod find_expression;
 mod git;
 mod installers;
+mod listings;
 mod print;
 mod remove;
 mod rsync;
@@ -77,8 +78,9 @@ fn look_up(table: Table, name: &str) -> Option<Program> {
     table.iter().find(|(names, _)| is_among(name, names)).map(|(_, program)| *program)
 }
 
-pub fn ignores_arguments(name: &str) -> bool {
-    is_among(name, table::READERS)
+/// Whether nothing that is known about a program depends on which files its patterns match.
+pub fn ignores_matches(name: &str) -> bool {
+    name == "ls" || is_among(name, table::READERS)
 }
 
 pub fn run(shell: &mut Shell, args: &[Arg]) -> Exit {
@@ -154,6 +156,11 @@ impl Shell<'_> {
 
     fn reader_if(&mut self, only_reads: bool) -> Exit {
         if only_reads { self.reader_program() } else { self.unknown_program() }
+    }
+
+    /// Whether a program that asks first gets answers, as from `yes`. They are taken to agree.
+    fn has_answers(&self) -> bool {
+        self.is_piped || !self.state.stdin.is_unknown()
     }
 
     fn exit_after(&mut self, attempt: Attempt) -> Exit {

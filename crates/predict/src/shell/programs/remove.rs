@@ -9,14 +9,19 @@ use crate::shell::state::Status;
 use crate::shell::writes::{Attempt, Place, Stop, last_name, require};
 use crate::{Change, FileKind};
 
-pub const RM: Syntax = "r|R|recursive f|force d|dir v|verbose i|I|interactive? P x|one-file-system \
+pub const RM: Syntax = "r|R|recursive f|force d|dir v|verbose i|interactive? I P x|one-file-system \
     preserve-root? no-preserve-root";
 
 pub fn rm(shell: &mut Shell, options: &Options) -> Exit {
-    // Whether anything goes depends on the answers.
-    if options.last_of("i f") == Some("i") {
+    let asks = match options.last_of("i I f") {
+        Some("I") => options.has("r") || options.operands.len() > 3,
+        Some("i") => !options.value("i").is_some_and(|when| when.is("never")),
+        _ => false,
+    };
+    if asks && !shell.has_answers() {
         return shell.unknown_program();
     }
+    shell.prediction.opaque |= asks;
     let status = shell.each(&options.operands, |shell, operand| remove(shell, operand, options));
     Exit::with(if options.operands.is_empty() { Some(options.has("f")).into() } else { status })
 }
@@ -80,6 +85,7 @@ fn remove_empty(shell: &mut Shell, operand: &Arg) -> Attempt {
 
 pub fn shred(shell: &mut Shell, options: &Options) -> Exit {
     Exit::with(shell.each(&options.operands, |shell, operand| {
+        shell.delete_under_known_start(operand)?;
         let (entry, target) = (shell.entry(operand)?, shell.follow(operand)?);
         let kind = entry.kind.filter(|_| target.kind == Some(FileKind::File)).ok_or(Stop::Fails)?;
         if !options.has("u") || kind == FileKind::Link {

@@ -49,7 +49,7 @@ pub fn source(shell: &mut Shell, args: &[Arg]) -> Exit {
     let text = bytes.to_str_lossy();
     shell.state.scope.forget(|name| name != "PWD" && text.contains(&format!("{name}=")));
     shell.unset.stop_watching();
-    if mentions_cd(&text) && shell.parse(&text).is_some_and(|script| list_runs_cd(&script, &text)) {
+    if mentions_cd(&text) && shell.parse(&text).statements().iter().any(|it| runs_cd(it, &text)) {
         shell.state.scope.enter(None);
     }
     shell.unknown_program()

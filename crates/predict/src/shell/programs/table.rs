@@ -5,13 +5,13 @@ use unclobber_model::Dialect::{Bash, Zsh};
 use super::Program::{Custom, Filter, Model, Reader, ReaderFor, ReaderUnless, Wrapper};
 use super::{
     Table, apply_patch, archive, builtins, copy, create, download, edit, filters, find, git,
-    installers, print, remove, rsync, sed, sourcing, unclobber, wrappers,
+    installers, listings, print, remove, rsync, sed, sourcing, unclobber, wrappers,
 };
 
-pub const READERS: &str = "ls wc stat du df diff cmp comm which type whoami id uname ps pgrep \
+pub const READERS: &str = "wc stat du df diff cmp comm which type whoami id uname ps pgrep \
     printenv readlink realpath od hexdump strings md5 md5sum shasum sha1sum sha256sum sha512sum \
     cksum b2sum uuidgen nproc uptime groups tty locale getconf column fold fmt join expr cal \
-    free lsof sw_vers arch zcat whereis dig nslookup";
+    free lsof sw_vers arch zcat whereis dig nslookup yes";
 
 const GH_READS: &str = "api, search, status, version, --version, auth status, pr view, pr diff, \
     pr list, pr checks, pr status, issue view, issue list, issue status, repo view, repo list, \
@@ -22,6 +22,7 @@ pub const PROGRAMS: Table = &[
     ("git", Custom(git::git)),
     ("cd", Custom(builtins::cd)),
     ("echo", Custom(print::echo)),
+    ("ls", Custom(listings::ls)),
     (READERS, Reader),
     // Filters, whose output is worked out where that is simple.
     ("cat", Filter("", filters::cat)),
@@ -41,8 +42,8 @@ pub const PROGRAMS: Table = &[
     ("dirname", Filter("", print::dirname)),
     // Readers that have a way to write, or to run something else.
     ("gh", ReaderFor(GH_READS)),
-    ("rg", ReaderUnless("pre hostname-bin")),
-    ("fd fdfind", ReaderUnless("x X exec exec-batch")),
+    ("rg", Custom(listings::rg)),
+    ("fd fdfind", Custom(listings::fd)),
     ("tree", ReaderUnless("o R")),
     ("file", ReaderUnless("C compile")),
     ("date", ReaderUnless("set")),

@@ -145,8 +145,16 @@ pub fn xargs(shell: &mut Shell, options: &Options) -> Exit {
     match (shell.as_words(&input).and_then(|text| items(&text, options)), batch) {
         // GNU runs the command once without items, and BSD does not.
         (Some(items), _) if items.is_empty() => shell.prediction.opaque |= !options.has("r I"),
-        (Some(items), Some(batch)) => items.chunks(batch).for_each(|items| run(shell, items)),
-        _ => run(shell, &[Arg::unknown()]),
+        (Some(items), Some(batch)) => {
+            for items in items.chunks(batch) {
+                if !shell.may_repeat() {
+                    run(shell, &[input.any_line()]);
+                    break;
+                }
+                run(shell, items);
+            }
+        }
+        _ => run(shell, &[input.any_line()]),
     }
     Exit::UNKNOWN
 }

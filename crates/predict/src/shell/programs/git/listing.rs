@@ -20,7 +20,7 @@ fn records_unless(only_reads: bool) -> Verdict {
 }
 
 /// For what looks like a listing. With an option that is not known, that is not proven.
-fn listing(shell: &mut Shell, options: &Options) -> Verdict {
+pub fn listing(shell: &mut Shell, options: &Options) -> Verdict {
     shell.prediction.opaque |= options.has_unlisted;
     None
 }
@@ -62,14 +62,6 @@ pub fn remote(shell: &mut Shell, options: &Options) -> Verdict {
 
 pub fn notes(shell: &mut Shell, options: &Options) -> Verdict {
     reads_for(shell, options, "list show")
-}
-
-pub fn submodule(shell: &mut Shell, options: &Options) -> Verdict {
-    if starts_with_any(options, "foreach") {
-        shell.opaque();
-        return None;
-    }
-    reads_for(shell, options, "status summary").map(|_| CHECKS_OUT)
 }
 
 pub fn reflog(shell: &mut Shell, options: &Options) -> Verdict {

@@ -1,6 +1,9 @@
 //! `git`: where it runs, and the table of its subcommands.
 
+mod folder;
 mod listing;
+mod reftable;
+mod submodule;
 mod worktree;
 
 use std::path::{Path, PathBuf};
@@ -85,13 +88,14 @@ const SUBCOMMANDS: &[(&str, Subcommand)] = &[
     ("config", Decided(listing::CONFIG, listing::config)),
     ("remote", Decided("v|verbose n all push", listing::remote)),
     ("notes", Decided("ref=", listing::notes)),
-    ("submodule", Decided("recursive cached", listing::submodule)),
+    ("submodule", Decided(submodule::SUBMODULE, submodule::submodule)),
     ("reflog", Decided("output= n|dry-run", listing::reflog)),
     ("symbolic-ref", Decided("q|quiet short", listing::symbolic_ref)),
     ("merge pull", Merges("--squash --no-commit")),
     ("cherry-pick revert", Merges("-n --no-commit")),
     ("rebase am", Merges("")),
-    ("update-ref update-index gc prune repack pack-refs", Records),
+    ("update-ref", Decided("d m=", worktree::update_ref)),
+    ("update-index gc prune repack pack-refs", Records),
     ("init", Creates("b|initial-branch= q|quiet bare template= object-format= ref-format=", init)),
     ("clone", Creates(CLONE, clone)),
 ];
@@ -124,6 +128,7 @@ pub fn git(shell: &mut Shell, args: &[Arg]) -> Exit {
             let top = top_level(shell, &global);
             Exit::printing(Content::line(top.as_deref().and_then(Path::to_str)))
         }
+        Some(_) if name == "ls-files" => shell.lists(&[]),
         Some((_, Reads(unless))) => {
             shell.reader_if(unless.is_empty() || !may_include(args, unless))
         }

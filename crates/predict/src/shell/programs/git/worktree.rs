@@ -1,8 +1,6 @@
 //! Subcommands that save, move or discard uncommitted work.
 
-use bstr::ByteSlice;
-
-use super::{CHECKS_OUT, Verdict, nearest_git_entry};
+use super::{CHECKS_OUT, Verdict, folder, submodule};
 use crate::shell::Shell;
 use crate::shell::arg::Arg;
 use crate::shell::options::{Options, Syntax};
@@ -15,12 +13,14 @@ pub const COMMIT: Syntax = "dry-run|short|porcelain a|all i|include picks|p|patc
     t|template= S|gpg-sign|u|untracked-files? amend no-edit|e|edit|n|no-verify|s|signoff|q|quiet \
     v|verbose|o|only|allow-empty|allow-empty-message|no-gpg-sign|reset-author";
 pub const CHECKOUT: Syntax = "f|force b|B|orphan= picks|p|patch|m|merge ours|theirs|2|3 detach|d \
-    q|quiet|no-track|no-guess|guess|progress|no-progress|recurse-submodules t|track?";
+    q|quiet|no-track|no-guess|guess|progress|no-progress t|track? \
+    recurse-submodules? no-recurse-submodules";
 pub const SWITCH: Syntax = "f|force|discard-changes c|C|create|force-create|orphan= detach|d \
-    q|quiet|no-track|no-guess|guess t|track?";
+    q|quiet|no-track|no-guess|guess t|track? recurse-submodules? no-recurse-submodules";
 pub const RESTORE: Syntax = "S|staged W|worktree s|source= picks|p|patch|m|merge ours|theirs|2|3 \
-    q|quiet|recurse-submodules";
-pub const RESET: Syntax = "hard soft mixed keep|merge picks|p|patch q|quiet|N|recurse-submodules";
+    q|quiet recurse-submodules? no-recurse-submodules";
+pub const RESET: Syntax = "hard soft mixed keep|merge picks|p|patch q|quiet|N \
+    recurse-submodules? no-recurse-submodules";
 pub const CLEAN: Syntax = "f|force n|dry-run i|interactive d x X e|exclude= q|quiet";
 pub const STASH: Syntax = "u|include-untracked|a|all picks|p|patch|S|staged m|message= output= \
     k|keep-index|no-keep-index|q|quiet|index";
@@ -47,7 +47,8 @@ fn is_partial(options: &Options) -> bool {
 }
 
 /// Whatever the revision, the same uncommitted changes are overwritten.
-fn revert(shell: &mut Shell, source: Option<&Arg>, paths: &[Arg]) -> Verdict {
+fn revert(shell: &mut Shell, options: &Options, source: Option<&Arg>, paths: &[Arg]) -> Verdict {
+    submodule::revert_if_recursive(shell, options, paths);
     let source = source.map(|revision| {
         shell.prediction.opaque |= !revision.is_known;
         revision.known().map_or("HEAD", |name| if name == "-" { "@{-1}" } else { name }).to_owned()
@@ -58,8 +59,8 @@ fn revert(shell: &mut Shell, source: Option<&Arg>, paths: &[Arg]) -> Verdict {
     )
 }
 
-fn revert_all(shell: &mut Shell, revision: Option<&Arg>) -> Verdict {
-    revert(shell, Some(revision.unwrap_or(&Arg::new("HEAD"))), &[])
+fn revert_all(shell: &mut Shell, options: &Options, revision: Option<&Arg>) -> Verdict {
+    revert(shell, options, Some(revision.unwrap_or(&Arg::new("HEAD"))), &[])
 }
 
 /// Splits `[REVISION] [--] [PATH...]` as git does.
@@ -74,28 +75,8 @@ fn revision_and_paths<'a>(shell: &Shell, options: &'a Options) -> (Option<&'a Ar
 fn is_path(shell: &Shell, word: &Arg) -> bool {
     let is_pattern = word.text.starts_with(':') || word.text.contains(['*', '?', '[']);
     is_pattern
-        || (shell.entry(word).is_ok_and(|it| it.kind.is_some()) && !is_branch(shell, &word.text))
-}
-
-fn is_branch(shell: &Shell, name: &str) -> bool {
-    let cwd = shell.state.scope.cwd.as_deref();
-    let Some(mut git_dir) = cwd.and_then(|cwd| nearest_git_entry(shell, cwd)) else { return false };
-    let read = |path: &std::path::Path| shell.context.disk.read(path).ok().flatten();
-    // A linked worktree's `.git` is a file that points to `worktrees/NAME` in the real one.
-    if let Some(pointer) = read(&git_dir)
-        && let Some(target) =
-            pointer.trim_ascii().strip_prefix(b"gitdir: ").and_then(|it| it.to_str().ok())
-    {
-        git_dir = git_dir.with_file_name(target);
-        if shell.kind(&git_dir.join("commondir")).is_some() {
-            git_dir.push("../..");
-        }
-    }
-    let reference = format!("refs/heads/{name}");
-    !name.starts_with('.')
-        && (shell.kind(&git_dir.join(&reference)) == Some(crate::FileKind::File)
-            || read(&git_dir.join("packed-refs"))
-                .is_some_and(|refs| refs.contains_str(format!(" {reference}\n"))))
+        || (shell.entry(word).is_ok_and(|it| it.kind.is_some())
+            && !folder::has_ref(shell, &word.text))
 }
 
 pub fn add(shell: &mut Shell, options: &Options) -> Verdict {
@@ -137,15 +118,15 @@ pub fn checkout(shell: &mut Shell, options: &Options) -> Verdict {
     };
     match paths {
         _ if is_partial(options) => Some(CHECKS_OUT),
-        [] if options.has("f") => revert_all(shell, revision),
+        [] if options.has("f") => revert_all(shell, options, revision),
         [] => Some(CHECKS_OUT),
-        paths => revert(shell, revision, paths),
+        paths => revert(shell, options, revision, paths),
     }
 }
 
 pub fn switch(shell: &mut Shell, options: &Options) -> Verdict {
     match options.has("f") && !options.has_unlisted {
-        true => revert_all(shell, options.operands.first()),
+        true => revert_all(shell, options, options.operands.first()),
         false => Some(CHECKS_OUT),
     }
 }
@@ -158,7 +139,7 @@ pub fn restore(shell: &mut Shell, options: &Options) -> Verdict {
         return unstage(shell, &options.operands);
     }
     let head = options.has("S").then(|| Arg::new("HEAD"));
-    revert(shell, options.value("s").or(head.as_ref()), &options.operands)
+    revert(shell, options, options.value("s").or(head.as_ref()), &options.operands)
 }
 
 fn unstage(shell: &mut Shell, paths: &[Arg]) -> Verdict {
@@ -172,7 +153,7 @@ pub fn reset(shell: &mut Shell, options: &Options) -> Verdict {
     let (revision, paths) = revision_and_paths(shell, options);
     match options.last_of("hard soft mixed keep") {
         _ if is_partial(options) => unclear(shell, GitAction::Record),
-        Some("hard") if paths.is_empty() => revert_all(shell, revision),
+        Some("hard") if paths.is_empty() => revert_all(shell, options, revision),
         // git refuses `--hard` with paths.
         Some("hard" | "soft") => Some(GitAction::Record),
         Some("keep") => Some(CHECKS_OUT),
@@ -222,13 +203,24 @@ pub fn stash(shell: &mut Shell, options: &Options) -> Verdict {
         ("clear", []) => Some(GitAction::DropStash { entry: None }),
         ("drop", []) => Some(GitAction::DropStash { entry: Some("stash@{0}".to_owned()) }),
         ("drop", [entry]) if entry.is_known => {
-            let numbered = entry.text.parse::<usize>().map(|number| format!("stash@{{{number}}}"));
-            Some(GitAction::DropStash {
-                entry: Some(numbered.unwrap_or_else(|_| entry.text.clone())),
-            })
+            let entry = match entry.text.trim_start_matches("refs/") {
+                "stash" => "stash@{0}".to_owned(),
+                number if number.parse::<usize>().is_ok() => format!("stash@{{{number}}}"),
+                name => name.to_owned(),
+            };
+            Some(GitAction::DropStash { entry: Some(entry) })
         }
         _ => unclear(shell, GitAction::Record),
     }
+}
+
+pub fn update_ref(_: &mut Shell, options: &Options) -> Verdict {
+    let is_stash = options.operands.first().is_some_and(|name| name.is("refs/stash"));
+    Some(if is_stash && options.has("d") {
+        GitAction::DropStash { entry: None }
+    } else {
+        GitAction::Record
+    })
 }
 
 pub fn rm(shell: &mut Shell, options: &Options) -> Verdict {
@@ -270,8 +262,13 @@ pub fn worktree(shell: &mut Shell, options: &Options) -> Verdict {
             }
             Some(GitAction::AddWorktree { path: place.path })
         }
-        (Some("remove"), Some(place)) if place.is_folder() => {
-            Some(GitAction::RemoveWorktree { path: place.path, force: options.has("f") })
+        (Some("remove"), place) => {
+            let named = || folder::worktree_named(shell, options.operands.get(1)?.known()?);
+            let path = named().or(place.filter(|place| place.is_folder()).map(|place| place.path));
+            Some(path.map_or(GitAction::Record, |path| GitAction::RemoveWorktree {
+                path,
+                force: options.has("f"),
+            }))
         }
         _ => Some(GitAction::Record),
     }
