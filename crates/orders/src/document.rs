@@ -78,7 +78,11 @@ impl Document {
             // An editor would write such an id back as a number, and another one.
             && value.parse::<f64>().is_err()
             && value != "null";
-        let value = if is_plain || value.is_empty() { value.into() } else { serde_json::json!(value).to_string() };
+        let value = if is_plain || value.is_empty() {
+            value.into()
+        } else {
+            serde_json::json!(value).to_string()
+        };
         let line = format!("{key}: {value}").trim_end().to_owned();
         match self.properties.iter().rposition(|line| value_of(line, key).is_some()) {
             Some(at) => self.properties[at] = line,

@@ -21,8 +21,7 @@ fn program(scene: &Scene) -> &'static str {
 
 fn run(scene: &Scene, command: &str) {
     Command::new(program(scene))
-        // zsh does not wait for the redirections of its very last command.
-        .args(["-c", &format!("{command}\ntrue")])
+        .args(["-c", command])
         .current_dir(&scene.cwd)
         .env_clear()
         .envs([("PATH", "/usr/bin:/bin"), ("LC_ALL", "C"), ("GIT_CONFIG_NOSYSTEM", "1")])
@@ -90,10 +89,17 @@ fn assert_all_hold(trials: impl Iterator<Item = Trial>, percent_exact: usize) {
     assert!(exact * 100 >= trials.len() * percent_exact, "{exact} of {} exact", trials.len());
 }
 
+/// zsh does not wait while it copies a program's output to several files, so the result is a race.
+fn is_certain(dialect: Dialect, command: &str) -> bool {
+    let mut targets = command.split("> ").skip(1).filter_map(|rest| rest.split_whitespace().next());
+    dialect == Bash || !targets.any(|target| target.contains(['*', '[', ',']))
+}
+
 #[test]
 fn generated_commands_do_what_is_predicted() {
     for dialect in [Bash, Zsh] {
         let commands = (0..cases()).map(|seed| Generator(Rng::with_seed(seed)).writer());
+        let commands = commands.filter(|command| is_certain(dialect, command));
         assert_all_hold(commands.map(|it| try_out(dialect, &format!("v=a; {it}"), true)), 40);
     }
 }
@@ -102,6 +108,7 @@ fn generated_commands_do_what_is_predicted() {
 fn generated_scripts_do_what_is_predicted() {
     for dialect in [Bash, Zsh] {
         let scripts = (0..cases()).map(|seed| Generator(Rng::with_seed(!seed)).script());
+        let scripts = scripts.filter(|script| is_certain(dialect, script));
         assert_all_hold(scripts.map(|it| try_out(dialect, &format!("v=a; {it}"), false)), 50);
     }
 }
