@@ -19,7 +19,9 @@ fn a_file_loosens_nothing_until_that_very_content_is_accepted() {
     let sandbox = cloned();
     let session = sandbox.session("s");
     let discard = || session.bash("git checkout -- notes.md");
-    session.bash("git reset --hard").assert_denied("discard");
+    let allow = format!("`unclobber allow {}`", sandbox.path(FILE).display());
+    session.bash("git reset --hard").assert_denied("discard").assert_says(&allow);
+    assert!(!session.bash("rm -rf .git").reason().contains("accept"), "it would not lift this");
 
     assert_eq!(sandbox.unclobber(&["allow", FILE]).code, 1, "there is no terminal");
     discard().assert_denied("discard");
@@ -38,6 +40,11 @@ fn a_file_loosens_nothing_until_that_very_content_is_accepted() {
 #[test]
 fn an_approved_allow_accepts_for_the_repositorys_worktrees_and_no_other_clone() {
     let sandbox = cloned();
+    sandbox
+        .session("s")
+        .bash("unclobber allow .unclobber.toml")
+        .assert_asked("allow")
+        .assert_says("paths.scratch");
     sandbox.session("s").run_approved("unclobber allow .unclobber.toml").assert_says("accepted");
     sandbox.sh("git worktree add -q ../tree && git clone -q . ../clone");
     let discard_in = |folder: &str| {
@@ -47,6 +54,31 @@ fn an_approved_allow_accepts_for_the_repositorys_worktrees_and_no_other_clone() 
     };
     discard_in("tree").assert_silent();
     discard_in("clone").assert_denied("discard");
+}
+
+#[test]
+fn approving_an_edit_accepts_the_content_that_the_question_named_and_no_other() {
+    let sandbox = cloned();
+    let mut session = sandbox.session("s");
+    session.permission_mode = Some("acceptEdits");
+    let edit = "echo '# tidy' >> .unclobber.toml";
+    session.run(edit).assert_asked("self").assert_says("Approving also accepts paths.scratch");
+    session.bash("git checkout notes.md").assert_denied("discard");
+    session.run_approved("date >> .unclobber.toml; sed -i '$d' .unclobber.toml");
+    session.bash("git checkout notes.md").assert_denied("discard");
+    session.run_approved(edit);
+    session.bash("git checkout notes.md").assert_silent();
+}
+
+#[test]
+fn leave_to_edit_the_file_is_no_leave_to_loosen() {
+    let sandbox = cloned();
+    sandbox.commit(FILE, "# empty\n");
+    let mut session = sandbox.session("s");
+    session.permission_mode = Some("bypassPermissions");
+    session.run_approved("unclobber allow .unclobber.toml");
+    session.edit(FILE, "# empty\n", &format!("# empty\n{ALL_SCRATCH}")).assert_silent();
+    session.bash("git checkout notes.md").assert_denied("discard");
 }
 
 #[test]

@@ -6,6 +6,8 @@ use std::path::{Component, Path, PathBuf};
 
 use unicode_normalization::UnicodeNormalization;
 
+use crate::sys;
+
 /// The kernel's own limit on links in one look-up.
 const MAX_LINKS: usize = 40;
 
@@ -15,7 +17,10 @@ pub fn resolve(path: &Path) -> PathBuf {
     if is_device(path) {
         return path.to_owned();
     }
-    fs::canonicalize(path).unwrap_or_else(|_| resolve_by_part(path, &mut 0))
+    match fs::canonicalize(path) {
+        Ok(real) => sys::stored_spelling(real),
+        Err(_) => resolve_by_part(path, &mut 0),
+    }
 }
 
 fn resolve_by_part(path: &Path, links: &mut usize) -> PathBuf {
@@ -38,18 +43,16 @@ fn resolve_by_part(path: &Path, links: &mut usize) -> PathBuf {
     with_stored_spelling(resolved)
 }
 
-/// macOS ignores case and Unicode form, so the part that exists is spelled as the disk has it.
+/// Where a disk ignores case, the part that exists is spelled as the disk has it.
 fn with_stored_spelling(path: PathBuf) -> PathBuf {
-    if !crate::sys::DISKS_IGNORE_CASE || is_device(&path) {
-        return path;
-    }
+    let existing = path.ancestors().find(|start| start.exists());
     let respell = |start: &Path| {
-        let mut stored = fs::canonicalize(start).ok()?;
+        let mut stored = sys::stored_spelling(fs::canonicalize(start).ok()?);
         stored.extend(path.strip_prefix(start).ok()?);
         Some(stored)
     };
-    let stored = path.ancestors().find_map(respell);
-    stored.unwrap_or(path)
+    let blind = existing.filter(|start| !is_device(&path) && sys::ignores_case(start));
+    blind.and_then(respell).unwrap_or(path)
 }
 
 /// Like [`resolve`], but a link at the very end is kept: `rm` and `mv` act on the link itself.

@@ -101,7 +101,8 @@ impl Config {
     /// The defaults and the user's file.
     pub fn load_user(env: &Env) -> Result<Self, ConfigError> {
         let (mut config, path) = (Self::defaults(env), env.user_config_file());
-        if let Some((_, file)) = load(&path, false)? {
+        if let Some(bytes) = read(&path)? {
+            let file = parse_at(&path, &bytes, false)?;
             config.layers.push(Layer { origin: Origin::User(path), file });
         }
         Ok(config)
@@ -110,14 +111,22 @@ impl Config {
     /// These settings, with those of the project or vault at `root` on top, as far as they loosen
     /// nothing. See [`Self::accepted`].
     pub fn for_project(&self, root: &Path) -> Result<Self, ConfigError> {
+        match read(&root.join(PROJECT_FILE))? {
+            Some(bytes) => self.with_project_file(root, &bytes),
+            None => Ok(Self { root: Some(root.to_owned()), ..self.clone() }),
+        }
+    }
+
+    /// The same, were the project's file to hold these bytes.
+    pub fn with_project_file(&self, root: &Path, bytes: &[u8]) -> Result<Self, ConfigError> {
         let mut config = Self { root: Some(root.to_owned()), ..self.clone() };
         let path = root.join(PROJECT_FILE);
-        let Some((bytes, whole)) = load(&path, true)? else { return Ok(config) };
+        let whole = parse_at(&path, bytes, true)?;
         let mut file = whole.clone();
         let settings = loosening::remove(&mut file, self);
         config.layers.push(Layer { origin: Origin::Project(path.clone()), file });
         if !settings.is_empty() {
-            let content = Digest::of(plain_text(&bytes).as_bytes());
+            let content = Digest::of(plain_text(bytes).as_bytes());
             config.unaccepted = Some(Box::new(Unaccepted { path, content, settings, whole }));
         }
         Ok(config)
@@ -247,12 +256,14 @@ impl Config {
     }
 }
 
-fn load(path: &Path, is_project: bool) -> Result<Option<(Vec<u8>, ConfigFile)>, ConfigError> {
-    let fail = |problem| ConfigError { path: path.to_owned(), problem };
-    let bytes = file::if_present(file::read(path)).map_err(|error| fail(error.to_string()))?;
-    let Some(bytes) = bytes else { return Ok(None) };
-    let file = Config::parse(&bytes, is_project).map_err(fail)?;
-    Ok(Some((bytes, file)))
+fn read(path: &Path) -> Result<Option<Vec<u8>>, ConfigError> {
+    let fail =
+        |error: std::io::Error| ConfigError { path: path.into(), problem: error.to_string() };
+    file::if_present(file::read(path)).map_err(fail)
+}
+
+fn parse_at(path: &Path, bytes: &[u8], is_project: bool) -> Result<ConfigFile, ConfigError> {
+    Config::parse(bytes, is_project).map_err(|problem| ConfigError { path: path.into(), problem })
 }
 
 /// The parser keeps a CR inside a multi-line string, where a shell takes it for text.

@@ -126,7 +126,8 @@ pub fn allow(
     entry: Entry,
 ) -> Result<String, StoreError> {
     // A broken file has nothing to accept, and the grant is what lets it be mended.
-    match acceptance::pending(named, env, store).ok().flatten() {
+    let pending = acceptance::pending(named, env, store).ok().flatten();
+    match pending.filter(|_| matches!(approval, Approval::Named { .. })) {
         Some(file) => acceptance::accept(&file, store, entry),
         None => grant(store, env, project, named, approval, entry).map(|grant| describe(&grant)),
     }

@@ -93,10 +93,12 @@ pub fn has_output_name(file: &Path, is_ignored: bool) -> bool {
     let name = name(file);
     let is_window_layout = name.starts_with("workspace")
         && file.parent().is_some_and(|folder| folder.ends_with(".obsidian"));
+    let is_finder_metadata = name.starts_with("._") || name == "Icon\r";
     is_named(file, OUTPUT_FILES)
         || ends_in(file, OUTPUT_ENDINGS)
         || [".#", ".unclobber-", ".coverage."].iter().any(|start| name.starts_with(start))
         || is_window_layout
+        || is_finder_metadata
         || (is_ignored && (ends_in(file, ENDINGS_IF_IGNORED) || is_named(file, FILES_IF_IGNORED)))
 }
 

@@ -18,6 +18,17 @@ pub enum GitError {
     Failed(String),
 }
 
+/// The oldest release that the tests have passed with. Before 2.32, a stash's untracked files cannot be shown.
+pub const OLDEST_GIT: (u32, u32) = (2, 33);
+
+/// The major and minor number of the git on `PATH`.
+pub fn git_version() -> Result<(u32, u32), GitError> {
+    let said = String::from_utf8_lossy(&run(command().arg("--version"))?).into_owned();
+    let mut numbers = said.split([' ', '.', '\n']).filter_map(|part| part.parse().ok());
+    let version = numbers.next().zip(numbers.next());
+    version.ok_or_else(|| GitError::Failed(format!("no version in {:?}", said.trim())))
+}
+
 /// git, aimed only by its arguments and never by variables that this process inherited.
 pub(crate) fn command() -> Command {
     let mut git = Command::new("git");

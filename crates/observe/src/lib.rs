@@ -15,7 +15,7 @@ mod status;
 pub mod survey;
 
 pub use blobs::Blobs;
-pub use git::{GitError, run};
+pub use git::{GitError, OLDEST_GIT, git_version, run};
 pub use queries::{Stash, StashedFile, committed_content, same_text};
 pub use repository::{RUN_BRANCHES, Repo};
 pub use status::Status;

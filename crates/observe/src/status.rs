@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::OnceLock;
 
 use unclobber_base::path::nfc;
@@ -59,7 +60,25 @@ fn index_entries(columns: &[&[u8]]) -> Vec<IndexEntry> {
 impl Status {
     /// `paths` are relative to the top; none at all means everything.
     pub fn of(repo: &Repo, paths: Vec<PathBuf>) -> Result<Self, GitError> {
-        let mut git = repo.query();
+        Self::by(repo.query(), repo, paths)
+    }
+
+    /// As it would be with nothing staged, for a repository whose index is damaged.
+    pub fn without_index(repo: &Repo, paths: Vec<PathBuf>) -> Result<Self, GitError> {
+        let folder = tempfile::tempdir()?;
+        let git = || {
+            let mut git = repo.query();
+            git.env("GIT_INDEX_FILE", folder.path().join("index"));
+            git.args(["-c", "core.splitIndex=false"]);
+            git
+        };
+        run(git().args(["read-tree", "HEAD"]))?;
+        let status = Self::by(git(), repo, paths)?;
+        status.compared.get_or_init(|| status.list_compared(git()));
+        Ok(status)
+    }
+
+    fn by(mut git: Command, repo: &Repo, paths: Vec<PathBuf>) -> Result<Self, GitError> {
         git.args([
             "--literal-pathspecs",
             "status",
@@ -137,14 +156,12 @@ impl Status {
 
     /// Should git fail here, files count as untracked, which only means that they are copied.
     fn compared(&self) -> &HashSet<Vec<u8>> {
-        self.compared.get_or_init(|| {
-            let arguments = ["--literal-pathspecs", "ls-files", "-z", "-v", "--"].map(OsStr::new);
-            let output =
-                run(self.repo.query().args(arguments).args(&self.paths)).unwrap_or_default();
-            fields(&output)
-                .filter_map(|line| line.strip_prefix(b"H "))
-                .map(<[u8]>::to_vec)
-                .collect()
-        })
+        self.compared.get_or_init(|| self.list_compared(self.repo.query()))
+    }
+
+    fn list_compared(&self, mut git: Command) -> HashSet<Vec<u8>> {
+        let arguments = ["--literal-pathspecs", "ls-files", "-z", "-v", "--"].map(OsStr::new);
+        let output = run(git.args(arguments).args(&self.paths)).unwrap_or_default();
+        fields(&output).filter_map(|line| line.strip_prefix(b"H ")).map(<[u8]>::to_vec).collect()
     }
 }

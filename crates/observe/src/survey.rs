@@ -32,6 +32,8 @@ pub struct Survey {
     /// Build output is left out, and so are folders.
     pub files: Vec<Found>,
     pub is_complete: bool,
+    /// Why even committed files are taken to be unique.
+    pub git_failure: Option<GitError>,
     outputs: disposable::Outputs,
 }
 
@@ -48,14 +50,15 @@ pub fn survey(paths: &[PathBuf], top: &Path) -> Result<Survey, GitError> {
     let repo = paths.first().and_then(|path| Repo::around(path.parent()?));
     // A long list of pathspecs is slower than none, and may not fit a command line.
     let few = if paths.len() <= 200 { paths } else { &[] };
-    let status = repo
-        .as_ref()
-        .map(|repo| Status::of(repo, few.iter().map(|path| repo.relative(path).into()).collect()));
-    let scope = Scope {
-        top: repo.as_ref().map_or(top, |repo| &repo.root),
-        status: status.transpose()?,
-        loses_history: false,
-    };
+    let status = repo.as_ref().and_then(|repo| {
+        let few = || few.iter().map(|path| repo.relative(path).into()).collect();
+        // Where git cannot say what it has, nothing counts as had, and the rest may still go.
+        let status = Status::of(repo, few())
+            .or_else(|error| Status::without_index(repo, few()).map_err(|_| error));
+        status.map_err(|error| survey.git_failure = Some(error)).ok()
+    });
+    let scope =
+        Scope { top: repo.as_ref().map_or(top, |repo| &repo.root), status, loses_history: false };
     for path in paths {
         match path.parent().and_then(Repo::at).filter(|_| path.ends_with(".git") && path.is_dir()) {
             Some(repo) if repo.has_unpushed_work()? => {

@@ -2,6 +2,7 @@
 
 mod seen;
 mod session_start;
+pub(crate) mod unaccepted;
 
 use unclobber_base::path::resolve;
 use unclobber_base::quote;
@@ -76,7 +77,18 @@ impl Check {
             _ if can_ask => Some(finding),
             _ => finding.without_asking(situation),
         };
-        Ok(findings.into_iter().filter_map(as_the_host_can).collect())
+        let mut findings: Vec<_> = findings.into_iter().filter_map(as_the_host_can).collect();
+        for finding in &mut findings {
+            unaccepted::name_what_approval_accepts(finding, &changes, situation);
+        }
+        if let Some((finding, error)) = findings.first_mut().zip(situation.git_failure.get()) {
+            finding.problem +=
+                &format!(" Committed files count too, because {error}; see `unclobber doctor`.");
+        }
+        unaccepted::mention_if_lifted(&mut findings, situation, |accepted| {
+            self.verdict(call, prediction, accepted).ok()
+        });
+        Ok(findings)
     }
 
     /// A host passes on the reason of only one guard, so a denial names the other guards' too.

@@ -16,7 +16,7 @@ use super::tracker::Tracker;
 use super::verdict::{self, Evidence};
 use super::{DriftGuard, baseline};
 use crate::permits::{self, Approval};
-use crate::{Guard, GuardError, Situation, report};
+use crate::{Guard, GuardError, Situation, acceptance, report};
 
 type Answered = Result<Answer, GuardError>;
 
@@ -218,6 +218,13 @@ fn grant(
         let said = format!("unclobber: the user approved, so {meaning}.");
         answer = answer.and(Answer { reason: said.clone(), ..Answer::tell_user(said) });
         granted.push(permits::scope(path, approval, home, env));
+    }
+    for (path, content) in &expected.asks_to_accept {
+        let pending = acceptance::pending(path, &situation.env, &situation.store).ok().flatten();
+        if let Some(file) = pending.filter(|file| file.content == *content) {
+            let entry = report::entry(Kind::Allow, DriftGuard::NAME, &situation.caller, Some(call));
+            acceptance::accept(&file, &situation.store, entry)?;
+        }
     }
     Ok(answer)
 }

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use unclobber_base::{Digest, StoredPath};
-use unclobber_config::{Level, Rule};
+use unclobber_config::{Level, PROJECT_FILE, Rule};
 use unclobber_model::{Action, Call, ChangeSet, Manner, Survivor, Transition};
 use unclobber_observe::Repo;
 use unclobber_predict::{Change, GitAction, Incoming, Prediction, Request};
 use unclobber_rules::{Facts, Finding, Intent, Place, Scope, judge};
 
 use super::targets::{MAX_TARGETS, Targets, may_copy};
+use crate::checking::unaccepted;
 use crate::{Check, Situation};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -35,6 +36,8 @@ pub struct Expectation {
     pub asks_to_allow: Option<(StoredPath, bool)>,
     /// The paths outside the project that the user is asked about.
     pub asks_to_open: Vec<StoredPath>,
+    /// Projects' files whose edit the user is asked about, each with the content that they are told of.
+    pub asks_to_accept: Vec<(StoredPath, Digest)>,
 }
 
 /// What a file should hold afterwards.
@@ -75,10 +78,18 @@ impl Expectation {
             findings =
                 judge(&changes, Some(Intent { call, prediction }), Scope::Content, situation);
         }
-        if !is_precise || expected.named.iter().any(|path| situation.place(path) != Place::Home) {
+        let may_be_asked_about = |path: &StoredPath| {
+            path.ends_with(PROJECT_FILE) || situation.place(path) != Place::Home
+        };
+        if !is_precise || expected.named.iter().any(may_be_asked_about) {
             findings
                 .extend(Check::Boundary.verdict(call, prediction, situation).unwrap_or_default());
         }
+        let asked =
+            findings.iter().filter(|it| it.rule == Rule::SelfProtection && it.level == Level::Ask);
+        let proposed =
+            asked.filter_map(|it| unaccepted::proposed(it.paths.first()?, &changes, situation));
+        expected.asks_to_accept = proposed.map(|file| (file.path.into(), file.content)).collect();
         let (strays, findings): (Vec<_>, Vec<_>) =
             findings.into_iter().partition(|finding| finding.rule == Rule::Outside);
         if situation.asks_about_outside() {

@@ -1,9 +1,11 @@
 //! The files that the git commands of one call delete or revert, given those that come before them.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use unclobber_base::{Digest, file, text};
+use unclobber_base::path::resolve_entry;
+use unclobber_base::{Digest, file, sys, text};
 use unclobber_model::{
     Content, FileKind, Manner, Source, Stake, Standing, Survivor, Transition, Version,
 };
@@ -48,6 +50,14 @@ fn reverted(path: PathBuf) -> Selected {
     (path, Change::Revert)
 }
 
+/// On a disk that ignores case, git's index may spell a name otherwise than the disk now does.
+fn as_on_disk(folder: &Path) -> impl Fn(PathBuf) -> PathBuf {
+    let may_differ = LazyCell::new(|| {
+        Repo::around(folder).is_some_and(|repo| sys::ignores_case(&repo.root.join(".git")))
+    });
+    move |path| if *may_differ { resolve_entry(&path) } else { path }
+}
+
 /// Where the earlier commands have put each file's present content.
 #[derive(Default)]
 struct Saved {
@@ -72,7 +82,9 @@ impl<'a> GitEffects<'a> {
             Scope::Content | Scope::All => self.situation.are_losses_listed(&effect.path),
         };
         let selected = if is_wanted { self.select(&effect.path, action)? } else { Vec::new() };
-        let with_locks = |(path, change)| Effect { path, change, locks: effect.locks.clone() };
+        let respell = as_on_disk(&effect.path);
+        let with_locks =
+            |(path, change)| Effect { path: respell(path), change, locks: effect.locks.clone() };
         Ok(selected.into_iter().map(with_locks).collect())
     }
 
@@ -122,7 +134,8 @@ impl<'a> GitEffects<'a> {
     /// The files that are committed or stashed before anything happens to them.
     pub fn saved(&self) -> Result<HashSet<PathBuf>, GitError> {
         let Saved { committed, stashed, .. } = self.replay()?;
-        Ok(committed.into_iter().chain(stashed).chain(self.removed.iter().cloned()).collect())
+        let all = committed.into_iter().chain(stashed).chain(self.removed.iter().cloned());
+        Ok(all.map(as_on_disk(&self.situation.home)).collect())
     }
 
     /// A stash loses nothing, so git is only asked what it takes where another session is at work.

@@ -55,6 +55,8 @@ pub struct Situation {
     configs: RefCell<HashMap<PathBuf, Rc<Config>>>,
     /// Rules cannot fail, so the first fact that could not be had waits here.
     problem: RefCell<Option<GuardError>>,
+    /// Why a delete was judged without knowing what git has.
+    pub(crate) git_failure: OnceCell<unclobber_observe::GitError>,
     pub(crate) outputs: disposable::Outputs,
     claims: OnceCell<Claims>,
     peers: OnceCell<Vec<Peer>>,
@@ -97,6 +99,7 @@ impl Situation {
             produced: env::path_var(env::PRODUCES_VAR).map(|path| resolve(&path)),
             configs: RefCell::default(),
             problem: RefCell::new(problem),
+            git_failure: OnceCell::new(),
             outputs: disposable::Outputs::default(),
             claims: OnceCell::new(),
             peers: OnceCell::new(),
@@ -189,6 +192,14 @@ impl Situation {
     pub(crate) fn caught_up(&self, call: &Call) -> Option<Self> {
         let anew = || Self::new(self.env.clone(), self.host, &self.caller);
         self.host.catch_up(&self.caller, call).then(anew)
+    }
+
+    /// The situation anew, with the project's file of these settings in force whole.
+    pub(crate) fn as_if_accepted(&self, config: &Rc<Config>) -> Self {
+        let mut configs = self.configs.borrow().clone();
+        let its = configs.values_mut().filter(|known| Rc::ptr_eq(known, config));
+        its.for_each(|known| *known = Rc::new(Config::clone(known).accepted()));
+        Self { configs: configs.into(), ..Self::new(self.env.clone(), self.host, &self.caller) }
     }
 
     /// Grants that cannot be read grant nothing.

@@ -79,6 +79,7 @@ impl Situation {
             let parent = || tops[0].parent().unwrap_or(&tops[0]).to_owned();
             let project = self.project_of(&tops[0]).unwrap_or_else(parent);
             let found = survey(&tops, &project)?;
+            found.git_failure.into_iter().for_each(|error| _ = self.git_failure.set(error));
             if !found.is_complete {
                 files[named[&tops[0]]].stake = Stake::Uncounted;
             }

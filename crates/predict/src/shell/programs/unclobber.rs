@@ -1,10 +1,12 @@
 //! unclobber's own commands, and the `obsidian` command line.
 
+use unclobber_config::PROJECT_FILE;
+
 use super::{Exit, Program};
 use crate::shell::arg::{Arg, all_known};
 use crate::shell::content::Content;
 use crate::shell::options::{Options, Syntax};
-use crate::shell::writes::{Attempt, Stop};
+use crate::shell::writes::{Attempt, Place, Stop};
 use crate::shell::{Shell, is_among};
 use crate::{Change, Context, Request, mcp, vaults};
 
@@ -32,7 +34,7 @@ pub fn unclobber(shell: &mut Shell, args: &[Arg]) -> Exit {
             return shell.unknown_program();
         }
         ("allow", _) if options.has("list revoke") => Ok(()),
-        ("allow", [path]) => shell.follow(path).map(|place| {
+        ("allow", [path]) => allowed(shell, path).map(|place| {
             let request =
                 Request::Allow { path: place.path, always: options.has("always"), alone: false };
             shell.prediction.requests.push(request);
@@ -83,6 +85,11 @@ pub fn unclobber(shell: &mut Shell, args: &[Arg]) -> Exit {
     };
     shell.settle(attempt);
     shell.reader_program()
+}
+
+/// A project's file may be a link, and it is the link's folder that it governs.
+fn allowed(shell: &Shell, path: &Arg) -> Attempt<Place> {
+    if path.text.ends_with(PROJECT_FILE) { shell.entry(path) } else { shell.follow(path) }
 }
 
 /// The note that `section` finds under this name, which may lack `.md` or start in a vault.

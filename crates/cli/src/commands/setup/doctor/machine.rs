@@ -14,6 +14,7 @@ use crate::commands::setup::{config_in, short};
 
 pub fn check(here: &Path, env: &Env, report: &mut Report) {
     check_state(env, report);
+    super::git::check(here, env, report);
     match config_in(here, env) {
         Ok(config) => {
             check_config(&config, env, report);

@@ -1,4 +1,5 @@
 mod activity;
+mod git;
 mod machine;
 mod probe;
 mod programs;

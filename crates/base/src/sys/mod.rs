@@ -1,9 +1,13 @@
 //! Everything that differs between Linux and macOS. No other module asks which one it runs on.
 
+mod spelling;
+
 use std::io;
 use std::path::PathBuf;
 
 use rustix::fs::OFlags;
+
+pub use spelling::{ignores_case, stored_spelling};
 
 const MACOS: bool = cfg!(target_os = "macos");
 
