@@ -17,3 +17,4 @@ mod restore;
 #[cfg(target_os = "linux")]
 mod sandboxed;
 mod support;
+mod undo;

@@ -1,5 +1,6 @@
 //! What several commands print alike.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 use std::path::Path;
 use std::time::Duration;
@@ -30,4 +31,12 @@ pub fn progress(what: &'static str, total: u64) -> ProgressBar {
     ProgressBar::new(total)
         .with_message(what)
         .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+}
+
+/// The start of a text, with an ellipsis if there is more.
+pub fn shortened(text: &str, chars: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(chars) {
+        Some((end, _)) => format!("{}…", &text[..end]).into(),
+        None => text.into(),
+    }
 }

@@ -8,7 +8,9 @@ pub mod checking;
 mod drift;
 mod hook;
 pub mod keeping;
+mod own_commands;
 pub mod permits;
+mod prompts;
 pub mod report;
 mod situation;
 

@@ -104,6 +104,12 @@ pub trait Host: Sync {
         false
     }
 
+    /// The event for the caller's prompt, from the host's own record. Hooks that were registered
+    /// without that event never received it.
+    fn recorded_prompt(&self, _caller: &Caller) -> Option<Event> {
+        None
+    }
+
     /// Whether the host's own record shows that the session has finished a call.
     fn has_made_calls(&self, _caller: &Caller) -> bool {
         false

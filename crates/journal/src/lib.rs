@@ -32,6 +32,7 @@ pub mod mask;
 pub mod presence;
 mod session;
 mod sweep;
+pub mod when;
 
 use std::io;
 use std::path::{Path, PathBuf};

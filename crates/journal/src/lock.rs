@@ -80,6 +80,11 @@ type Attempt = Result<Result<Lock, String>, StoreError>;
 const UNKNOWN_HOLDER: &str = "another process";
 
 impl Store {
+    /// Whether anyone has ever taken turns at this resolved path.
+    pub fn has_been_locked(&self, path: &Path) -> bool {
+        self.dir.join("locks").join(key(path)).exists()
+    }
+
     /// Locks a resolved path, which need not exist. `purpose` is shown to those who wait, and
     /// `on_wait` is told the holder once the wait becomes noticeable.
     pub fn lock(

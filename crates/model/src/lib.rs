@@ -7,6 +7,7 @@ mod event;
 mod guard_settings;
 mod owner;
 mod refs;
+mod selection;
 
 pub use action::{Action, Call, CellChange, Dialect, Replacement};
 pub use answer::{Answer, Decision};
@@ -18,3 +19,4 @@ pub use event::{Asking, CallResult, Caller, Event, Outcome, Phase, Start};
 pub use guard_settings::{BINARIES, GuardSettings};
 pub use owner::{Extent, Owner, Work};
 pub use refs::{Index, IndexEntry, RefMove, Target};
+pub use selection::Selection;

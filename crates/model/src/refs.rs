@@ -1,5 +1,7 @@
 //! Changes to a repository.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 use unclobber_base::StoredPath;
 
@@ -33,6 +35,20 @@ impl RefMove {
     pub fn is_branch_or_head(&self) -> bool {
         self.name == Self::HEAD || self.name.starts_with("refs/heads/")
     }
+
+    /// The moves between two lists of stash ids, each oldest first. Entries go from the top down and
+    /// come from the bottom up, so that the heights hold whichever way the moves are played.
+    pub fn of_stashes(repository: &Path, old: &[String], new: &[String]) -> Vec<Self> {
+        let only_in = |these: &[String], those: &[String]| -> Vec<_> {
+            let missing = these.iter().enumerate().filter(|(_, id)| !those.contains(id));
+            missing.map(|(height, id)| Some(Target::Stash { id: id.clone(), height })).collect()
+        };
+        let dropped = only_in(old, new).into_iter().rev().map(|entry| (entry, None));
+        let added = only_in(new, old).into_iter().map(|entry| (None, entry));
+        let moved =
+            |(old, new)| Self { repository: repository.into(), name: Self::STASH.into(), old, new };
+        dropped.chain(added).map(moved).collect()
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,13 +58,18 @@ pub enum Target {
     Object(String),
     /// The full name of the branch that HEAD is on.
     Branch(String),
+    /// A stash entry, with the number of older entries under it.
+    Stash {
+        id: String,
+        height: usize,
+    },
     Index(Index),
 }
 
 impl Target {
     pub fn object(&self) -> Option<&str> {
         match self {
-            Self::Object(id) => Some(id),
+            Self::Object(id) | Self::Stash { id, .. } => Some(id),
             Self::Branch(_) | Self::Index(_) => None,
         }
     }

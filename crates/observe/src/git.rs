@@ -61,7 +61,8 @@ impl Repo {
         git
     }
 
-    pub(crate) fn query(&self) -> Command {
+    /// git at the top of this worktree, for questions.
+    pub fn query(&self) -> Command {
         query(&self.root)
     }
 }
@@ -71,7 +72,7 @@ pub fn run(git: &mut Command) -> Result<Vec<u8>, GitError> {
     run_with_input(git, &[])
 }
 
-pub(crate) fn run_with_input(git: &mut Command, input: &[u8]) -> Result<Vec<u8>, GitError> {
+pub fn run_with_input(git: &mut Command, input: &[u8]) -> Result<Vec<u8>, GitError> {
     let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
     let mut child = git.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     let output = std::thread::scope(|scope| {

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 
 use unclobber_base::path::nfc;
 use unclobber_base::sys;
-use unclobber_model::IndexEntry;
+use unclobber_model::{IndexEntry, Target};
 
 use crate::git::{GitError, as_path, fields, run};
 use crate::{Repo, Standing};
@@ -33,6 +33,13 @@ fn as_git_spells(path: &Path) -> Cow<'_, [u8]> {
     match path.to_str().filter(|_| sys::GIT_COMPOSES_NAMES).map(nfc) {
         Some(Cow::Owned(composed)) => Cow::Owned(composed.into_bytes()),
         _ => Cow::Borrowed(path.as_os_str().as_encoded_bytes()),
+    }
+}
+
+pub(crate) fn head(branch: &str, commit: Option<&String>) -> Option<Target> {
+    match branch {
+        "(detached)" => commit.cloned().map(Target::Object),
+        branch => Some(Target::Branch(format!("refs/heads/{branch}"))),
     }
 }
 
@@ -123,6 +130,15 @@ impl Status {
         let columns: Vec<_> = line.splitn(columns, |&byte| byte == b' ').collect();
         self.staged.extend(index_entries(&columns));
         self.listed.extend(columns.last().map(|path| (path.to_vec(), standing)));
+    }
+
+    pub fn staged(&self) -> &[IndexEntry] {
+        &self.staged
+    }
+
+    /// What HEAD holds: a branch, or a commit while it is detached.
+    pub fn head(&self) -> Option<Target> {
+        head(&self.branch, self.commit.as_ref())
     }
 
     pub fn commit(&self) -> Option<&str> {

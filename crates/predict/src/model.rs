@@ -163,7 +163,9 @@ pub enum Request {
     /// `unclobber allow PATH`. `alone` is true when the call consists of nothing else.
     Allow { path: PathBuf, always: bool, alone: bool },
     /// `unclobber restore ID`, whose paths only the store knows.
-    Restore { id: String },
+    Restore { id: String, folder: PathBuf },
+    /// `unclobber undo` or `redo`, of which the same holds.
+    Undo(unclobber_model::Selection),
     /// `unclobber uninstall`, or the same through `cargo` or the host's plugin manager.
     Uninstall,
 }

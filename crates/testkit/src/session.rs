@@ -16,7 +16,7 @@ pub struct Session<'a> {
     pub agent: Option<String>,
     pub launch_dir: PathBuf,
     pub cwd: PathBuf,
-    prompt_id: Option<String>,
+    pub prompt_id: Option<String>,
     /// Without one, the guards do not count on the host to ask about a write outside.
     pub permission_mode: Option<&'static str>,
     /// Commands run in bubblewrap, and can write only the project's files, not even its `.git`.
@@ -210,7 +210,8 @@ impl<'a> Session<'a> {
 
     /// The user submits a prompt, which later calls are then for.
     pub fn prompt(&mut self, text: &str) -> Outcome {
-        self.prompt_id = Some(format!("{text} {}", self.prompt_id.as_ref().map_or(0, String::len)));
+        static PROMPTS: AtomicUsize = AtomicUsize::new(0);
+        self.prompt_id = Some(format!("prompt-{}", PROMPTS.fetch_add(1, Ordering::Relaxed)));
         self.send(&[DRIFT], "UserPromptSubmit", json!({ "prompt": text }))
     }
 

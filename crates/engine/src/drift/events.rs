@@ -116,7 +116,7 @@ fn missed_contents<'a>(call: &Call, outcome: &Outcome, expected: &'a Expectation
     missed.iter().map(|content| &*content.path).collect()
 }
 
-/// What other sessions have left for this one to hear.
+/// What other sessions, or an undo, have left for this one to hear.
 pub fn messages(situation: &Situation) -> Answer {
     let messages = situation.session.take_messages();
     let all = messages.iter().fold(Answer::pass(), |all, message| all.and(report::remark(message)));

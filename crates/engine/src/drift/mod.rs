@@ -56,7 +56,11 @@ impl Guard for DriftGuard {
                 brokers::dismiss(situation);
                 events::at_stop(by_hand().as_ref().unwrap_or(situation), event)
             }
-            Event::Prompt(_) | Event::Other => Ok(Answer::pass()),
+            Event::Prompt(text) => {
+                crate::prompts::note(situation, text.as_deref());
+                Ok(events::messages(situation))
+            }
+            Event::Other => Ok(Answer::pass()),
         }
     }
 }

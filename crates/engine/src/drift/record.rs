@@ -5,9 +5,7 @@ use std::path::{Path, PathBuf};
 
 use unclobber_base::{Digest, StoredPath};
 use unclobber_config::{Level, Rule};
-use unclobber_journal::history::{
-    After, Committed, Operation, PathChange, Project, Prompt, Version,
-};
+use unclobber_journal::history::{After, Committed, Operation, PathChange, Project, Version};
 use unclobber_journal::mask;
 use unclobber_model::{Call, Foreseen, RefMove, Source, Standing, Transition};
 use unclobber_observe::snapshot::FileState;
@@ -49,6 +47,7 @@ pub fn write(
     // Without its claims a session is only held to stricter rules.
     let _ = authorship::update_claims(&operation, evidence, situation);
     operation.files.retain(|file| situation.place(&file.path) != Place::Temp);
+    situation.leave_out_own_undos(&mut operation);
 
     let can_return = |version: &Version| {
         version.size == 0
@@ -134,7 +133,7 @@ fn of_call(call: Option<&Call>, situation: &Situation) -> Operation {
         host: caller.session.is_some().then(|| situation.host.name().to_owned()),
         session: session.clone(),
         agent: caller.agent.clone(),
-        prompt: caller.prompt.as_ref().map(|id| Prompt::new(session, id, "")),
+        prompt: situation.prompt().cloned(),
         call: call.map(|call| call.id.clone()).filter(|id| !id.is_empty()),
         tool: call.map_or("a command", |call| &call.tool).to_owned(),
         command: call.and_then(Call::command).map(mask::command),

@@ -22,7 +22,7 @@ use unclobber_journal::history::Prompt;
 use unclobber_journal::{Claims, SessionStore, Store};
 use unclobber_model::{Call, Caller};
 use unclobber_observe::{Repo, Standing, Status, disposable};
-use unclobber_predict::{Change, Context, Effect, Prediction, RealDisk, Request};
+use unclobber_predict::{Context, Prediction, RealDisk};
 use unclobber_rules::Facts;
 
 pub use self::boundary::Location;
@@ -65,6 +65,7 @@ pub struct Situation {
     attached_lines: OnceCell<HashSet<u64>>,
     own_lines: OnceCell<HashSet<u64>>,
     shell_checks_left: Cell<usize>,
+    prompt: OnceCell<Option<Prompt>>,
     grants: OnceCell<Vec<Grant>>,
     surroundings: boundary::Surroundings,
 }
@@ -108,6 +109,7 @@ impl Situation {
             attached_lines: OnceCell::new(),
             own_lines: OnceCell::new(),
             shell_checks_left: Cell::new(shell_syntax::MAX_CHECKS),
+            prompt: OnceCell::new(),
             grants: OnceCell::new(),
             surroundings: boundary::Surroundings::default(),
             env,
@@ -130,19 +132,7 @@ impl Situation {
     pub fn predict(&self, call: &Call) -> Result<Prediction, GuardError> {
         let mut prediction = unclobber_predict::predict(call, &self.context())?;
         for request in &prediction.requests {
-            if let Request::Restore { id } = request
-                && let Some(record) = self.store.find_operation(id)?
-            {
-                let is_own_call =
-                    record.session == self.session_id && !record.tool.starts_with("unclobber");
-                let change = if is_own_call { Change::Undo } else { Change::Mend };
-                let mend = |path: &Path| Effect {
-                    path: path.into(),
-                    change: change.clone(),
-                    locks: vec![path.into()],
-                };
-                prediction.effects.extend(record.restorable().map(|file| mend(&file.path)));
-            }
+            prediction.effects.extend(self.effects_of(request)?);
         }
         Ok(prediction)
     }
@@ -179,9 +169,13 @@ impl Situation {
         self.archive.get_or_init(|| Archive::open(&self.store, &self.user_config))
     }
 
-    /// The id that the journal gives the prompt that is being worked on.
+    /// The prompt that is being worked on.
+    pub(crate) fn prompt(&self) -> Option<&Prompt> {
+        self.prompt.get_or_init(|| crate::prompts::current(self)).as_ref()
+    }
+
     pub(crate) fn prompt_id(&self) -> Option<String> {
-        self.caller.prompt.as_ref().map(|id| Prompt::new(&self.session_id, id, "").id)
+        self.prompt().map(|prompt| prompt.id.clone())
     }
 
     pub(crate) fn has_transcript(&self) -> bool {

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use unclobber_base::{Env, env};
-use unclobber_model::{Answer, Call, Caller, GuardSettings, Phase};
+use unclobber_model::{Answer, Call, Caller, Event, GuardSettings, Phase};
 
 pub use self::results::shown;
 use crate::{Decoded, Folder, FolderUse, Host, McpServer, PayloadError, ReadFile, Reply, Subject};
@@ -110,6 +110,12 @@ impl Host for Claude {
     fn catch_up(&self, caller: &Caller, call: &Call) -> bool {
         let is_live = caller.agent.is_none() && caller.process.is_some() && !call.id.is_empty();
         is_live && caller.transcript.as_ref().is_some_and(|it| transcript::catch_up(it, &call.id))
+    }
+
+    fn recorded_prompt(&self, caller: &Caller) -> Option<Event> {
+        let text =
+            transcript::prompt_text(caller.transcript.as_deref()?, caller.prompt.as_deref()?);
+        text.map(payload::prompt_event)
     }
 
     fn has_made_calls(&self, caller: &Caller) -> bool {

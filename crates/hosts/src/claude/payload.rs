@@ -114,10 +114,7 @@ impl Payload {
                 Some("clear" | "fork") => Start::Continued,
                 _ => Start::New,
             }),
-            // A finished background task arrives as a prompt too.
-            Phase::Prompt => {
-                Event::Prompt(self.prompt.filter(|text| !text.starts_with("<task-notification>")))
-            }
+            Phase::Prompt => self.prompt.map_or(Event::Prompt(None), prompt_event),
             Phase::BeforeCall => Event::BeforeCall(call()),
             Phase::AfterCall | Phase::AfterFailedCall => {
                 let (response, seconds) =
@@ -165,6 +162,11 @@ fn other_host(payload: &Value) -> Option<&'static str> {
         () if has("hookEventName") || has("toolName") || has("sessionId") => "another host",
         () => return None,
     })
+}
+
+/// A finished background task arrives as a prompt too.
+pub fn prompt_event(text: String) -> Event {
+    Event::Prompt(Some(text).filter(|text| !text.starts_with("<task-notification>")))
 }
 
 #[cfg(test)]

@@ -30,16 +30,34 @@ pub fn attached_texts(transcript: &Path) -> Vec<String> {
 /// The host writes its transcript in batches, so it may lag a fast model by a moment. Waits until
 /// it holds this call, and returns whether there was anything to wait for.
 pub fn catch_up(transcript: &Path, call_id: &str) -> bool {
-    const TAIL_BYTES: u64 = 1 << 20;
-    let holds_call = || {
-        let (mut file, metadata) = file::open_regular(transcript).ok()?;
-        let mut tail = Vec::new();
-        file.seek(SeekFrom::Start(metadata.len().saturating_sub(TAIL_BYTES))).ok()?;
-        file.read_to_end(&mut tail).ok()?;
-        memchr::memmem::find(&tail, call_id.as_bytes())
-    };
+    let holds_call = || memchr::memmem::find(&tail(transcript, 1 << 20)?, call_id.as_bytes());
     let waits = (0..50).take_while(|_| holds_call().is_none());
     waits.map(|_| std::thread::sleep(Duration::from_millis(10))).count() > 0
+}
+
+/// The text of a prompt that is being worked on, and so is near the end.
+pub fn prompt_text(transcript: &Path, prompt_id: &str) -> Option<String> {
+    let (tail, finder) = (tail(transcript, 8 << 20)?, Finder::new(prompt_id));
+    let lines = tail.split(|byte| *byte == b'\n').filter(|line| finder.find(line).is_some());
+    lines.filter_map(|line| serde_json::from_slice::<Value>(line).ok()).find_map(|line| {
+        let is_typed =
+            line["type"] == "user" && line["isMeta"] != true && line["isCompactSummary"] != true;
+        let content = &line["message"]["content"];
+        let in_blocks = || content.as_array()?.iter().find_map(|block| block["text"].as_str());
+        let text = content
+            .as_str()
+            .or_else(in_blocks)
+            .filter(|_| is_typed && line["promptId"] == prompt_id);
+        text.map(str::to_owned)
+    })
+}
+
+fn tail(transcript: &Path, bytes: u64) -> Option<Vec<u8>> {
+    let (mut file, metadata) = file::open_regular(transcript).ok()?;
+    let mut tail = Vec::new();
+    file.seek(SeekFrom::Start(metadata.len().saturating_sub(bytes))).ok()?;
+    file.read_to_end(&mut tail).ok()?;
+    Some(tail)
 }
 
 pub fn has_results(transcript: &Path) -> bool {

@@ -4,6 +4,7 @@
 //! history/projects/PROJECT/root                        where the project was last seen
 //! history/projects/PROJECT/SESSION/DATE.jsonl          one operation a line
 //! history/projects/PROJECT/SESSION/DATE.pinned.jsonl   those whose ids were printed
+//! history/unfinished/ID                                marks an undo that is under way
 //! history/calls/DATE.jsonl, history/pinned/DATE.jsonl  format 1, which is only read
 //! ```
 //!
@@ -14,6 +15,9 @@ mod operation;
 mod project;
 mod prompt;
 mod segment;
+mod select;
+mod timeline;
+mod unfinished;
 
 use std::ffi::OsStr;
 use std::fs;
@@ -25,6 +29,8 @@ pub use operation::{After, Committed, FORMAT, Operation, PathChange, Version};
 pub use project::Project;
 pub use prompt::Prompt;
 pub use segment::Segment;
+pub use select::{Asker, LAST, SelectError, Selected, resolve_named};
+pub use timeline::{Timeline, Undone};
 
 use crate::{Result, Store, disk, key};
 
@@ -135,6 +141,9 @@ impl Store {
                 let _ = fs::remove_file(&segment.path);
             }
         }
+        disk::list(&self.unfinished_marks())
+            .filter(|mark| disk::age(mark).is_some_and(|age| age > lifetime.saturating_mul(2)))
+            .for_each(|mark| _ = fs::remove_file(mark));
         for project in disk::list(&self.dir.join(PROJECTS)) {
             // Only empty folders go, and only old ones, into which nobody is about to write.
             let is_old = |path: &Path| disk::age(path).is_some_and(|age| age > lifetime);

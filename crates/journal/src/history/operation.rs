@@ -1,6 +1,6 @@
 //! One entry of the journal.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -44,6 +44,12 @@ pub struct Operation {
     pub files: Vec<PathChange>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub refs: Vec<RefMove>,
+    /// The ids of the operations that it takes back.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reverts: Vec<String>,
+    /// It takes them back only at and below these paths, if there are any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub limited_to: Vec<StoredPath>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -63,6 +69,9 @@ pub struct PathChange {
     pub doubtful: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub authorship: Option<Authorship>,
+    /// Build output or installed packages, of which only the top is followed.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub is_output: bool,
 }
 
 fn is_false(flag: &bool) -> bool {
@@ -94,7 +103,7 @@ pub struct Version {
     pub commit: Option<Committed>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Committed {
     /// The folder that all the repository's worktrees share.
     pub git_dir: StoredPath,
@@ -125,8 +134,32 @@ impl Operation {
         self.tool.strip_prefix(OWN_COMMAND)
     }
 
+    /// Its prompt's id. An operation that has no prompt is a step of the timeline by itself.
+    pub fn step_id(&self) -> &str {
+        self.prompt.as_ref().map_or(&self.id, |prompt| &prompt.id)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.files.is_empty() && self.refs.is_empty()
+    }
+
+    /// Whether a change is among those that these resolved paths ask for. With no paths that is
+    /// every change, but for the doubtful ones outside the project: other programs write to the
+    /// user's settings and repositories all day.
+    pub fn is_asked_for(&self, file: &PathChange, paths: &[PathBuf]) -> bool {
+        let is_inside = || self.project.as_ref().is_some_and(|it| file.path.starts_with(&it.root));
+        match paths {
+            [] => !file.doubtful || is_inside(),
+            _ => paths.iter().any(|path| file.path.starts_with(path)),
+        }
+    }
+
+    /// With only the changes that are asked for. Paths do not ask for refs.
+    pub fn limited(mut self, paths: &[PathBuf]) -> Self {
+        let mut files = std::mem::take(&mut self.files);
+        files.retain(|file| self.is_asked_for(file, paths));
+        self.refs.retain(|_| paths.is_empty());
+        Self { files, ..self }
     }
 
     /// What `restore` brings back: the files that were lost, or else all that were replaced.
@@ -149,6 +182,7 @@ impl Operation {
             }
         };
         self.refs.iter_mut().for_each(|moved| relocate(&mut moved.repository));
+        self.limited_to.iter_mut().for_each(relocate);
         for file in &mut self.files {
             relocate(&mut file.path);
             file.from.iter_mut().for_each(relocate);
@@ -174,12 +208,17 @@ impl PathChange {
             lost: false,
             doubtful: false,
             authorship: None,
+            is_output: false,
         }
     }
 
     /// A change that `restore` takes back.
     pub fn lost(path: &Path, before: Option<Version>, after: After) -> Self {
         Self { lost: true, ..Self::new(path, before, after) }
+    }
+
+    pub fn versions(&self) -> impl Iterator<Item = &Version> {
+        self.before.iter().chain(self.after.version())
     }
 }
 
@@ -208,6 +247,21 @@ impl From<Option<Version>> for After {
 
 impl Version {
     const KIND: u32 = 0o170_000;
+
+    pub fn folder(permissions: u32) -> Self {
+        Self { mode: permissions | 0o040_000, size: 0, digest: None, commit: None }
+    }
+
+    /// Whether both are files, or both links, that are known to hold the same.
+    pub fn has_content_of(&self, other: &Self) -> bool {
+        self.digest.is_some()
+            && self.digest == other.digest
+            && self.mode & Self::KIND == other.mode & Self::KIND
+    }
+
+    pub fn is_file(&self) -> bool {
+        self.mode & Self::KIND == 0o100_000
+    }
 
     pub fn is_folder(&self) -> bool {
         self.mode & Self::KIND == 0o040_000

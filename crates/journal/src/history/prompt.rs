@@ -1,8 +1,10 @@
 //! The request of a person's that a call was made for.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{key, mask};
+use crate::{Result, SessionStore, disk, key, mask};
 
 const MAX_LINE_CHARS: usize = 160;
 
@@ -24,5 +26,22 @@ impl Prompt {
             id: key(format!("{session} {host_id}"))[..10].to_owned(),
             text: masked.chars().take(MAX_LINE_CHARS).collect(),
         }
+    }
+}
+
+impl SessionStore {
+    fn prompt_path(&self, host_id: Option<&str>) -> PathBuf {
+        self.dir.join("prompts").join(host_id.map_or_else(|| "latest".into(), key))
+    }
+
+    /// The prompt that the host knows by this id, or else the latest.
+    pub fn prompt(&self, host_id: Option<&str>) -> Option<Prompt> {
+        disk::unpack(&self.prompt_path(host_id)).ok()?
+    }
+
+    /// Saves it as the latest, and under the host's id if there is one.
+    pub fn save_prompt(&self, host_id: Option<&str>, prompt: &Prompt) -> Result<()> {
+        let mut names = host_id.into_iter().map(Some).chain([None]);
+        names.try_for_each(|name| disk::pack(&self.prompt_path(name), prompt))
     }
 }

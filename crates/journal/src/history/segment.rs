@@ -1,8 +1,11 @@
 //! One file of the journal.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
+use jiff::Timestamp;
 use jiff::civil::Date;
+use jiff::tz::TimeZone;
 
 use super::Operation;
 use crate::{Result, disk};
@@ -36,6 +39,20 @@ impl Segment {
     pub(super) fn is_pinned(&self) -> bool {
         self.path.as_os_str().as_encoded_bytes().ends_with(b".pinned.jsonl")
             || self.path.parent().is_some_and(|folder| folder.ends_with("pinned"))
+    }
+
+    pub(super) fn has_project(&self) -> bool {
+        self.path.ancestors().nth(2).is_some_and(|project| project.join("root").exists())
+    }
+
+    /// No operation in it is later than this.
+    pub(super) fn last_written(&self) -> Timestamp {
+        let modified = self.path.metadata().and_then(|file| file.modified()).ok();
+        // File times lag the clock, and some file systems count two seconds at a time.
+        let modified =
+            modified.and_then(|time| Timestamp::try_from(time + Duration::from_secs(2)).ok());
+        let midnight = self.day.tomorrow().and_then(|day| TimeZone::UTC.to_timestamp(day.into()));
+        modified.into_iter().chain(midnight).min().unwrap_or(Timestamp::MAX)
     }
 
     /// Text that every line about this path holds, whatever the project was called at the time.

@@ -22,7 +22,7 @@ pub struct RefChange {
 /// A name with its old and its new target.
 type Move = (String, Option<Target>, Option<Target>);
 
-/// A branch that another worktree is on is left to that worktree, where it was most likely moved.
+/// A branch that another worktree stays on is left to that worktree, where it was most likely moved.
 pub fn ref_changes(old: &Snapshot, new: &Snapshot, root: &Path) -> Vec<RefChange> {
     // A snapshot also lacks a repository's state where git failed, which moves no ref.
     let has_repository = |snapshot: &Snapshot| {
@@ -39,8 +39,18 @@ pub fn ref_changes(old: &Snapshot, new: &Snapshot, root: &Path) -> Vec<RefChange
         time: time_of_ref(state, &name),
         moved: RefMove { repository: root.into(), name, old, new },
     };
-    let moves = moves(old.git.as_ref(), new.git.as_ref()).into_iter();
-    moves.filter(|(name, ..)| !state.refs.elsewhere.contains(name)).map(change).collect()
+    let is_this_worktrees = |(name, ..): &Move| match old.git.as_ref().zip(new.git.as_ref()) {
+        Some((old, new)) => {
+            !(old.refs.elsewhere.contains(name) && new.refs.elsewhere.contains(name))
+        }
+        // The refs of a repository do not come and go with one of its linked worktrees.
+        None => state.git_dir == state.common_dir || name == RefMove::HEAD,
+    };
+    moves(old.git.as_ref(), new.git.as_ref())
+        .into_iter()
+        .filter(is_this_worktrees)
+        .map(change)
+        .collect()
 }
 
 fn moves(old: Option<&GitState>, new: Option<&GitState>) -> Vec<Move> {
@@ -55,12 +65,8 @@ fn moves(old: Option<&GitState>, new: Option<&GitState>) -> Vec<Move> {
             moves.push((name.clone(), from, to));
         }
     }
-    let only_in = |these: &Refs, those: &Refs| -> Vec<_> {
-        let ids = these.stashes.iter().rev().filter(|id| !those.stashes.contains(id));
-        ids.map(|id| Some(Target::Object(id.clone()))).collect()
-    };
-    moves.extend(only_in(before, after).into_iter().map(|id| (RefMove::STASH.into(), id, None)));
-    moves.extend(only_in(after, before).into_iter().map(|id| (RefMove::STASH.into(), None, id)));
+    let stashes = RefMove::of_stashes(Path::new(""), &before.stashes, &after.stashes);
+    moves.extend(stashes.into_iter().map(|moved| (moved.name, moved.old, moved.new)));
     if let Some((old, new)) = old.zip(new) {
         let [from, to] = [differing(&old.index, &new.index), differing(&new.index, &old.index)];
         moves.push((RefMove::INDEX.to_owned(), Some(Target::Index(from)), Some(Target::Index(to))));

@@ -30,7 +30,7 @@ pub struct Refs {
     pub named: BTreeMap<String, String>,
     /// The branches that other worktrees are on.
     pub elsewhere: BTreeSet<String>,
-    /// Newest first.
+    /// Oldest first.
     pub stashes: Vec<String>,
 }
 
@@ -43,7 +43,8 @@ impl Refs {
         for line in String::from_utf8_lossy(&listed).lines() {
             match line.split_whitespace().collect::<Vec<_>>()[..] {
                 [RefMove::STASH, ..] => {
-                    refs.stashes = repo.stashes()?.into_iter().map(|stash| stash.id).collect();
+                    refs.stashes =
+                        repo.stashes()?.into_iter().rev().map(|stash| stash.id).collect();
                 }
                 [name, id, ref worktree @ ..] => {
                     refs.named.insert(name.to_owned(), id.to_owned());
@@ -104,10 +105,7 @@ impl GitState {
     }
 
     pub fn head(&self) -> Option<Target> {
-        match &*self.branch {
-            "(detached)" => self.commit.clone().map(Target::Object),
-            branch => Some(Target::Branch(format!("refs/heads/{branch}"))),
-        }
+        crate::status::head(&self.branch, self.commit.as_ref())
     }
 
     pub fn is_current(&self) -> bool {

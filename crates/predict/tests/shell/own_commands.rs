@@ -10,7 +10,17 @@ fn requests_are_recognised() {
     let requests = |command| scene.predict(command).requests;
     let confirm = Request::Confirm { target: "a".into(), reason: "on purpose".into() };
     assert_eq!(requests("/opt/bin/unclobber confirm a --reason 'on purpose'"), [confirm]);
-    assert_eq!(requests("unclobber restore 12ab"), [Request::Restore { id: "12ab".into() }]);
+    assert!(
+        matches!(&requests("unclobber restore 12ab")[..], [Request::Restore { id, .. }] if id == "12ab")
+    );
+    let [Request::Undo(typed)] = &requests("unclobber undo --to 20m src --force")[..] else {
+        panic!()
+    };
+    assert_eq!(
+        (typed.to.as_deref(), &typed.operands[..], typed.is_redo),
+        (Some("20m"), &["src".into()][..], false)
+    );
+    assert_eq!(requests("unclobber redo --dry-run"), []);
     for command in [
         "unclobber uninstall",
         "cargo uninstall unclobber",

@@ -45,7 +45,7 @@ pub fn judge_request(request: &Request, facts: &dyn Facts) -> Option<Finding> {
             "This removes the guards.".into(),
             ADVICE,
         ),
-        Request::Confirm { .. } | Request::Restore { .. } => None,
+        Request::Confirm { .. } | Request::Restore { .. } | Request::Undo(_) => None,
     }
 }
 

@@ -4,7 +4,6 @@ mod explain;
 mod log;
 mod replay;
 pub mod screen;
-pub mod when;
 
 use std::process::ExitCode;
 

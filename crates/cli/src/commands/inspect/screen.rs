@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 use std::fmt::{self, Display};
-use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
+use std::process::{Child, Command, Stdio};
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
@@ -12,7 +13,7 @@ use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use serde::Serialize;
 use textwrap::{Options, WordSplitter, wrap};
-use unclobber_base::{Env, quote};
+use unclobber_base::{Env, env, quote};
 use unclobber_config::Level;
 
 pub const PLAIN: Style = Style::new();
@@ -21,11 +22,14 @@ pub const DIM: Style = Style::new().dimmed();
 pub const RED: Style = AnsiColor::Red.on_default().bold();
 pub const YELLOW: Style = AnsiColor::Yellow.on_default();
 pub const GREEN: Style = AnsiColor::Green.on_default();
+pub const REMOVED: Style = AnsiColor::Red.on_default();
+pub const CYAN: Style = AnsiColor::Cyan.on_default();
 
 const BAR_CELLS: usize = 20;
 
 pub struct Screen {
-    out: BufWriter<StdoutLock<'static>>,
+    out: BufWriter<Box<dyn Write>>,
+    pager: Option<Child>,
     /// `None` in a pipe, where lines stay whole.
     width: Option<usize>,
     has_colour: bool,
@@ -51,10 +55,27 @@ impl Screen {
         Self {
             width: stdout.is_terminal().then(textwrap::termwidth),
             has_colour: AutoStream::choice(&stdout) != ColorChoice::Never,
-            out: BufWriter::with_capacity(64 << 10, stdout.lock()),
+            out: BufWriter::with_capacity(64 << 10, Box::new(stdout.lock())),
+            pager: None,
             home: format!("{}/", env.user_home.display()),
             zone: TimeZone::system(),
         }
+    }
+
+    /// On a terminal, the output goes through `$PAGER` or `less`, as git's does.
+    pub fn paged(env: &Env) -> Self {
+        let mut screen = Self::new(env);
+        let mut pager = Command::new("less");
+        if let Some(command) = env::var("PAGER") {
+            pager = Command::new("sh");
+            pager.args(["-c", &command]);
+        }
+        pager.env("LESS", env::var("LESS").unwrap_or_else(|| "FRX".into())).stdin(Stdio::piped());
+        screen.pager = screen.is_terminal().then(|| pager.spawn().ok()).flatten();
+        if let Some(input) = screen.pager.as_mut().and_then(|pager| pager.stdin.take()) {
+            screen.out = BufWriter::new(Box::new(input));
+        }
+        screen
     }
 
     pub fn is_terminal(&self) -> bool {
@@ -160,6 +181,16 @@ impl Write for Screen {
 
     fn flush(&mut self) -> io::Result<()> {
         self.out.flush()
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        if let Some(mut pager) = self.pager.take() {
+            // The pager learns from its closed input that there is no more.
+            self.out = BufWriter::new(Box::new(io::sink()));
+            let _ = pager.wait();
+        }
     }
 }
 

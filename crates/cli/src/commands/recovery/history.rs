@@ -9,32 +9,34 @@ use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 use unclobber_base::path::{resolve, resolve_entry};
 use unclobber_base::{quote, text};
-use unclobber_journal::history::{Operation, Version};
+use unclobber_journal::history::{LAST, Operation, Version};
+use unclobber_undo::Plan;
 
-use super::State;
-use super::restoration::{Expected, Goal, Restoration, kind};
+use super::{State, restore};
+use crate::output::shortened;
 
 const EXAMPLES: &str = "\
 Examples:
   unclobber history notes.md
+  unclobber history drafts
   unclobber history notes.md --show 3fa9c01b7e | diff - notes.md
   unclobber history notes.md --restore 3fa9c01b7e";
 
 const MAX_COMMAND_CHARS: usize = 70;
 
-/// List a file's saved versions, and show or restore one
+/// List the saved versions of a file or of a folder's files, and show or restore one
 ///
 /// Each line is a version that a call replaced, newest first, under the id of that call. The file
 /// need not exist any more.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The file
+    /// The file or folder
     path: PathBuf,
-    /// Print this version's content
+    /// Print this version's content; `last` is the newest
     #[arg(long, value_name = "VERSION", group = "action")]
     show: Option<String>,
-    /// Put this version back. The present content is saved first
+    /// Put this version back, or all that its call replaced in a folder. The present content is saved first
     #[arg(long, value_name = "VERSION", group = "action")]
     restore: Option<String>,
     /// Print the list as JSON
@@ -50,7 +52,10 @@ pub struct Saved {
 }
 
 pub fn run(args: Args, state: &State) -> Result<ExitCode> {
-    let (versions, name) = (versions(&args.path, state)?, quote::shown(&args.path));
+    let (versions, name) = (versions_below(&args.path, state)?, quote::shown(&args.path));
+    let top = resolve(&std::path::absolute(&args.path)?);
+    let is_inside = |saved: &Saved| saved.path.starts_with(&top) && saved.path != top;
+    let folder = versions.iter().any(is_inside).then_some(&*top);
     let Some(id) = args.show.as_ref().or(args.restore.as_ref()) else {
         let mut out = io::BufWriter::new(io::stdout().lock());
         if args.json {
@@ -59,38 +64,53 @@ pub fn run(args: Args, state: &State) -> Result<ExitCode> {
         } else if versions.is_empty() {
             writeln!(out, "No version of {name} is saved.")?;
         } else {
-            write_table(&mut out, &versions, state)?;
+            write_table(&mut out, &versions, folder, state)?;
         }
         out.flush()?;
         return Ok(ExitCode::SUCCESS);
     };
-    let saved = versions.iter().find(|saved| saved.call.id == *id).with_context(|| {
+    let newest = versions.first().filter(|_| id == LAST).map(|newest| &newest.call.id);
+    let chosen: Vec<_> =
+        versions.iter().filter(|saved| saved.call.id == *newest.unwrap_or(id)).collect();
+    let saved = chosen.first().with_context(|| {
         let path = quote::path(&args.path);
         format!("{name} has no version {id}; `unclobber history {path}` lists them")
     })?;
     if args.show.is_some() {
+        ensure!(!is_inside(saved), "{name} is a folder; give the path of one of its files");
         return show(&saved.content(state)?);
     }
-    let goal = Goal {
-        path: saved.path.clone(),
-        version: Some(saved.version.clone()),
-        expected: Expected::Anything,
-    };
-    Restoration::plan(vec![goal], &saved.call, state)?
-        .carry_out("Move that away, and run this again.")
+    let wanted = chosen.iter().map(|saved| (&*saved.path, &saved.version));
+    let plan = Plan::put_back(wanted, &saved.call, &state.archive)?;
+    restore::carry_out(&plan, &saved.call, "Move that away, and run this again.", state)
+}
+
+/// The versions of one file, newest first.
+pub fn versions(named: &Path, state: &State) -> Result<Vec<Saved>> {
+    let (mut versions, file) =
+        (versions_below(named, state)?, resolve(&std::path::absolute(named)?));
+    versions.retain(|saved| saved.path == file || !saved.path.starts_with(&file));
+    Ok(versions)
 }
 
 /// Newest first. A link has its own versions and those of the file that it leads to.
-pub fn versions(named: &Path, state: &State) -> Result<Vec<Saved>> {
+fn versions_below(named: &Path, state: &State) -> Result<Vec<Saved>> {
     let named = std::path::absolute(named)?;
     let mut paths = vec![resolve_entry(&named), resolve(&named)];
     paths.dedup();
     let mut versions = Vec::new();
     for path in paths {
-        versions.extend(state.store.history_of(&path)?.into_iter().filter_map(|call| {
-            let version = call.files.first()?.before.clone()?;
-            Some(Saved { path: path.clone(), version, call })
-        }));
+        for mut call in state.store.history_below(&path)? {
+            for file in std::mem::take(&mut call.files).into_iter().filter(|file| !file.is_output) {
+                // A folder inside is implied by its files.
+                let version = file.before.filter(|old| !old.is_folder() || *file.path == path);
+                versions.extend(version.map(|version| Saved {
+                    path: file.path.0,
+                    version,
+                    call: call.clone(),
+                }));
+            }
+        }
     }
     versions.sort_by_key(|saved| std::cmp::Reverse(saved.call.time));
     Ok(versions)
@@ -111,10 +131,28 @@ fn show(content: &[u8]) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn write_table(out: &mut impl Write, versions: &[Saved], state: &State) -> io::Result<()> {
+/// For a folder, each line also names its file.
+fn write_table(
+    out: &mut impl Write,
+    versions: &[Saved],
+    folder: Option<&Path>,
+    state: &State,
+) -> io::Result<()> {
     let zone = TimeZone::system();
-    writeln!(out, "{:10}  {:19}  {:>10}  {:7}  REPLACED BY", "VERSION", "UNTIL", "BYTES", "KEPT")?;
-    for saved in versions {
+    let names: Vec<_> =
+        versions.iter().map(|saved| super::report::shown_from(folder, &saved.path)).collect();
+    let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0).min(50);
+    let column = |name: &str| folder.map(|_| format!("{name:width$}  ")).unwrap_or_default();
+    writeln!(
+        out,
+        "{:10}  {:19}  {:>10}  {:7}  {}REPLACED BY",
+        "VERSION",
+        "UNTIL",
+        "BYTES",
+        "KEPT",
+        column("PATH")
+    )?;
+    for (saved, name) in versions.iter().zip(&names) {
         let Saved { version, call, .. } = saved;
         let time = call.time.to_zoned_datetime(zone.clone()).strftime("%Y-%m-%d %H:%M:%S");
         let size = match saved.kind() {
@@ -122,15 +160,17 @@ fn write_table(out: &mut impl Write, versions: &[Saved], state: &State) -> io::R
             other => other.to_owned(),
         };
         let by = match &call.command {
-            Some(command) if command.chars().count() > MAX_COMMAND_CHARS => {
-                let start: String = command.chars().take(MAX_COMMAND_CHARS).collect();
-                format!("{}: {start}…", call.tool)
-            }
-            Some(command) => format!("{}: {command}", call.tool),
+            Some(command) => format!("{}: {}", call.tool, shortened(command, MAX_COMMAND_CHARS)),
             None => call.tool.clone(),
         };
         let kept = saved.kept_in(state).unwrap_or("no");
-        writeln!(out, "{}  {time}  {size:>10}  {kept:7}  {}", call.id, quote::printable(&by))?;
+        writeln!(
+            out,
+            "{}  {time}  {size:>10}  {kept:7}  {}{}",
+            call.id,
+            column(name),
+            quote::printable(&by)
+        )?;
     }
     Ok(())
 }
@@ -143,9 +183,9 @@ impl Saved {
     }
 
     fn kind(&self) -> &'static str {
-        match kind(self.version.mode) {
-            kind if kind.is_dir() => "folder",
-            kind if kind.is_symlink() => "link",
+        match &self.version {
+            version if version.is_folder() => "folder",
+            version if version.is_link() => "link",
             _ => "file",
         }
     }

@@ -10,7 +10,6 @@ use unclobber_base::{Digest, file, quote, text};
 use unclobber_journal::history::{After, Operation, PathChange};
 use unclobber_observe::Repo;
 
-use super::restoration::kind;
 use super::text_file::Text;
 use super::union::union;
 use super::{State, history, lock};
@@ -74,7 +73,7 @@ pub fn run(args: Args, state: &State) -> Result<ExitCode> {
 fn older_content(path: &Path, from: &str, state: &State) -> Result<Vec<u8>> {
     let (name, saved) = (quote::shown(path), history::versions(path, state)?);
     if let Some(saved) = saved.iter().find(|saved| saved.call.id == from) {
-        ensure!(kind(saved.version.mode).is_file(), "version {from} of {name} is not a file");
+        ensure!(saved.version.is_file(), "version {from} of {name} is not a file");
         return saved.content(state);
     }
     let committed = Repo::around(path)

@@ -1,19 +1,25 @@
 //! `unclobber restore`.
 
+use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Context, bail};
-use unclobber_journal::history::{After, Operation, PathChange};
+use anyhow::{Context, Result, ensure};
+use unclobber_base::{file, quote, text};
+use unclobber_journal::history::{LAST, Operation, Version};
 use unclobber_journal::is_id;
-use unclobber_observe::Repo;
+use unclobber_undo::{Plan, Source, Step, Wanted};
 
-use super::State;
-use super::restoration::{Expected, Goal, Restoration};
+use super::{State, report};
+use crate::output;
 
 const EXAMPLES: &str = "\
 Examples:
   unclobber restore 3fa9c01b7e --dry-run
-  unclobber restore 3fa9c01b7e";
+  unclobber restore 3fa9c01b7e
+  unclobber restore last";
+
+const NOTHING_TO_DO: &str = "Nothing to restore: everything is already as it was.";
 
 /// Bring back what one call destroyed
 ///
@@ -23,7 +29,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The id from a notice, a confirmation, an earlier restore or `unclobber history`
+    /// The id from a notice, a confirmation, an earlier restore or `unclobber history`, or `last`
     id: String,
     /// Print the change as a diff, and write nothing
     #[arg(long)]
@@ -33,64 +39,108 @@ pub struct Args {
     force: bool,
 }
 
-pub fn run(args: Args, state: &State) -> anyhow::Result<ExitCode> {
-    let id = args.id.to_ascii_lowercase();
-    if !is_id(&id) {
-        bail!(
-            "{} is not an id. For the saved versions of a file, run `unclobber history PATH`",
-            args.id
-        );
-    }
-    let record = state.store.find_operation(&id)?.with_context(|| {
+pub fn run(args: Args, state: &State) -> Result<ExitCode> {
+    let id = &args.id;
+    ensure!(
+        is_id(id) || id == LAST,
+        "{id} is not an id. For the saved versions of a file, run `unclobber history PATH`"
+    );
+    let source = state.store.select_to_restore(id, &super::here(), &state.env.user_home)?;
+    let source = source.with_context(|| {
         format!(
-            "nothing is saved under {id}: that call replaced nothing, or its record has expired. \
-             `unclobber history PATH` lists what is left of a file"
+            "nothing is saved under {id}: no call of that id replaced anything, or its record has \
+             expired. `unclobber history PATH` lists what is left of a file, and `unclobber undo` \
+             takes the id of a prompt"
         )
     })?;
-    let goals = to_restore(&record).into_iter().map(|file| goal(file, &record, state));
-    let goals = goals.collect::<anyhow::Result<_>>()?;
-    let mut restoration = Restoration::plan(goals, &record, state)?;
+    let (id, mut plan) = (&source.id, Plan::restore(&source, &state.store, &state.archive)?);
     if args.force {
-        restoration.overrule_conflicts();
+        plan.conflicts.clear();
     }
     let way_on = format!(
         "`unclobber restore {id} --dry-run` shows the difference, and \
          `unclobber restore {id} --force` saves that work and then replaces it."
     );
-    if args.dry_run { restoration.preview(&way_on) } else { restoration.carry_out(&way_on) }
-}
-
-/// A confirmed folder may hold a repository, which was copied with its committed files in case it
-/// is deleted. One that is still there has moved on since, and must not be wound back.
-fn to_restore(record: &Operation) -> Vec<&PathChange> {
-    let heads = record.files.iter().filter(|file| file.path.ends_with(".git/HEAD"));
-    let (alive, gone): (Vec<_>, Vec<_>) = heads
-        .filter_map(|head| head.path.ancestors().nth(2))
-        .partition(|root| Repo::at(root).is_some());
-    let is_in_live_repository = |file: &PathChange| {
-        let inside = alive.iter().find_map(|root| file.path.strip_prefix(root.join(".git")).ok());
-        // Objects never change, so one that has gone can return at any time.
-        inside.is_some_and(|inside| !inside.starts_with("objects") || file.path.exists())
-    };
-    if alive.is_empty() && gone.is_empty() {
-        return record.restorable().collect();
+    if !args.dry_run {
+        return carry_out(&plan, &source, &way_on, state);
     }
-    let is_wanted = |file: &&PathChange| {
-        (file.lost || gone.iter().any(|root| file.path.starts_with(root)))
-            && !is_in_live_repository(file)
-    };
-    record.files.iter().filter(is_wanted).collect()
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    plan.steps.iter().try_for_each(|(path, step)| write_change(&mut out, &plan, path, step))?;
+    out.flush()?;
+    conclude(&plan, &way_on)
 }
 
-fn goal(file: &PathChange, record: &Operation, state: &State) -> anyhow::Result<Goal> {
-    // A confirmation comes before the loss, so the path's next record tells what was left.
-    let expected = if record.tool == "unclobber confirm" && file.after == After::Unknown {
-        let history = state.store.history_of(&file.path)?;
-        let next = history.iter().find(|next| next.time > record.time && next.tool != record.tool);
-        next.and_then(|next| Some(Expected::after(next.files.first()?, next)))
-            .unwrap_or(Expected::Anything)
-    } else {
-        Expected::after(file, record)
+/// `way_on` is said should a conflict stop it.
+pub fn carry_out(plan: &Plan, source: &Operation, way_on: &str, state: &State) -> Result<ExitCode> {
+    if plan.conflicts.is_empty() && !plan.is_empty() {
+        let operation = plan.prepare("restore").context("nothing was changed")?;
+        let operation = Operation { project: source.project.clone(), ..operation };
+        state.store.record(&operation).context("nothing was changed")?;
+        let (undo, done) =
+            (&operation.id, format!("Restored {}", text::count(plan.steps.len(), "path")));
+        report::apply(plan, &operation, &source.id, &done, state).with_context(|| {
+            format!("stopped partway; the same command goes on from here, and `unclobber restore {undo}` goes back")
+        })?;
+        let line = |(path, step): (&std::path::PathBuf, _)| {
+            format!("{}: {}", quote::shown(path), outcome(step))
+        };
+        let mut out = io::stdout().lock();
+        writeln!(out, "{done}:")?;
+        report::write_list(
+            &mut out,
+            &Vec::from_iter(plan.steps.iter().map(line)),
+            report::MAX_LISTED,
+        )?;
+        writeln!(out, "`unclobber restore {undo}` undoes this.")?;
+    }
+    conclude(plan, way_on)
+}
+
+fn conclude(plan: &Plan, way_on: &str) -> Result<ExitCode> {
+    if plan.is_empty() && plan.missing.is_empty() {
+        writeln!(io::stdout(), "{NOTHING_TO_DO}")?;
+    }
+    report::conclude(plan, None, way_on)
+}
+
+fn write_change(out: &mut impl Write, plan: &Plan, path: &Path, step: &Step) -> Result<()> {
+    let (old, new) = (step.found.map(|found| found.version()), step.wanted.version());
+    if old.as_ref().map(|old| old.mode) != new.as_ref().map(|new| new.mode) {
+        writeln!(
+            out,
+            "{}: {} would become {}",
+            quote::shown(path),
+            describe(&old),
+            describe(&new)
+        )?;
+    }
+    let new = match &step.wanted {
+        Wanted::Content(_, Source::InPlace | Source::Moved(_)) => return Ok(()),
+        Wanted::Content(version, _) => plan.contents.read(version)?,
+        Wanted::Folder(_) | Wanted::Nothing => Default::default(),
     };
-    Ok(Goal { path: file.path.to_path_buf(), version: file.before.clone(), expected })
+    let old = old.and_then(|old| old.digest).map(|_| file::read_entry(path)).transpose()?;
+    if old.as_deref().unwrap_or_default() != *new {
+        output::write_diff(out, path, &old.unwrap_or_default(), &new)?;
+    }
+    Ok(())
+}
+
+fn outcome(step: &Step) -> String {
+    match &step.wanted {
+        Wanted::Nothing => "removed".into(),
+        Wanted::Folder(_) => "a folder".into(),
+        Wanted::Content(version, _) if version.is_link() => "a link".into(),
+        Wanted::Content(_, Source::Normalized) => report::NORMALIZED.into(),
+        Wanted::Content(version, _) => text::count(version.size as usize, "byte"),
+    }
+}
+
+fn describe(version: &Option<Version>) -> String {
+    match version {
+        None => "nothing".into(),
+        Some(version) if version.is_folder() => "a folder".into(),
+        Some(version) if version.is_link() => "a link".into(),
+        Some(version) => format!("a file with mode {:o}", version.mode & 0o7777),
+    }
 }

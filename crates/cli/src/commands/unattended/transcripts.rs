@@ -11,7 +11,7 @@ use unclobber_base::{Env, path, quote, text};
 use unclobber_transcript::{Event, Host, Reader, Record, Speaker, find};
 
 use super::tell;
-use crate::commands::inspect::when;
+use unclobber_journal::when;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -1,6 +1,10 @@
 //! unclobber's own commands, and the `obsidian` command line.
 
+<<<<<<< HEAD
 use unclobber_config::PROJECT_FILE;
+=======
+use unclobber_model::Selection;
+>>>>>>> b87fd23 (Add timeline, diff, undo and redo)
 
 use super::{Exit, Program};
 use crate::shell::arg::{Arg, all_known};
@@ -11,10 +15,10 @@ use crate::shell::{Shell, is_among};
 use crate::{Change, Context, Request, mcp, vaults};
 
 const SYNTAX: Syntax = "help|h|version|V dry-run always list revoke reason= wait= restore= json \
-    valued|heading|under|text|variant=";
-const READS: &str = "doctor, log, explain, replay, history, transcripts, section scan, config, \
+    session= to= interactive|i     valued|heading|under|text|variant=";
+const READS: &str = "doctor, log, explain, replay, history, timeline, diff, transcripts, section scan, config, \
     baseline check, baseline path, job status, help";
-const HAVE_DRY_RUNS: &str = "restore recover history section append install uninstall";
+const HAVE_DRY_RUNS: &str = "undo redo restore recover history section append install uninstall";
 
 pub fn unclobber(shell: &mut Shell, args: &[Arg]) -> Exit {
     let options = Options::parse(SYNTAX, args);
@@ -50,9 +54,15 @@ pub fn unclobber(shell: &mut Shell, args: &[Arg]) -> Exit {
         }
         (name, _) if options.has("dry-run") && is_among(name, HAVE_DRY_RUNS) => Ok(()),
         ("restore", [id, ..]) if id.is_known => {
+            let folder = shell.state.scope.cwd.as_deref().map(Into::into).unwrap_or_default();
             shell.state.files.disturb();
-            request(shell, Request::Restore { id: id.text.clone() })
+            request(shell, Request::Restore { id: id.text.clone(), folder })
         }
+        ("undo" | "redo", operands) => selection(shell, &options, operands, name == "redo")
+            .and_then(|selection| {
+                shell.state.files.disturb();
+                request(shell, Request::Undo(selection))
+            }),
         ("uninstall", _) => request(shell, Request::Uninstall),
         ("append", [file, text @ ..]) => {
             let input = shell.take_stdin();
@@ -87,9 +97,28 @@ pub fn unclobber(shell: &mut Shell, args: &[Arg]) -> Exit {
     shell.reader_program()
 }
 
+<<<<<<< HEAD
 /// A project's file may be a link, and it is the link's folder that it governs.
 fn allowed(shell: &Shell, path: &Arg) -> Attempt<Place> {
     if path.text.ends_with(PROJECT_FILE) { shell.entry(path) } else { shell.follow(path) }
+=======
+fn selection(
+    shell: &Shell,
+    options: &Options,
+    operands: &[Arg],
+    is_redo: bool,
+) -> Attempt<Selection> {
+    let value =
+        |name| options.value(name).map(|arg| arg.known().map(str::to_owned).ok_or(Stop::Unknown));
+    let words = all_known(operands).filter(|_| !options.has("interactive")).ok_or(Stop::Unknown)?;
+    Ok(Selection {
+        folder: shell.follow(&Some(".".to_owned()).into())?.path,
+        operands: words.into_iter().map(Into::into).collect(),
+        session: value("session").transpose()?,
+        to: value("to").transpose()?,
+        is_redo,
+    })
+>>>>>>> b87fd23 (Add timeline, diff, undo and redo)
 }
 
 /// The note that `section` finds under this name, which may lack `.md` or start in a vault.

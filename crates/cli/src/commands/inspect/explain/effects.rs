@@ -98,7 +98,8 @@ pub fn remarks(prediction: &Prediction) -> Vec<String> {
     let request = |request: &Request| match request {
         Request::Confirm { target, .. } => format!("It confirms a loss in {target}."),
         Request::Allow { path, .. } => format!("It asks the user to allow {}.", path.display()),
-        Request::Restore { id } => format!("It restores {id}."),
+        Request::Restore { id, .. } => format!("It restores {id}."),
+        Request::Undo(_) => "It takes back earlier changes.".into(),
         Request::Uninstall => "It removes the guards.".to_owned(),
     };
     let mut remarks: Vec<_> = prediction.requests.iter().map(request).collect();

@@ -9,7 +9,7 @@ use unclobber_base::path::{nfc, normalize, resolve, resolve_entry};
 use unclobber_journal::audit::{Entry, Kind};
 
 use super::view::{KINDS, kind_name};
-use crate::commands::inspect::when;
+use unclobber_journal::when;
 
 /// An entry must pass every filter, and one of the values of each.
 #[derive(clap::Args)]

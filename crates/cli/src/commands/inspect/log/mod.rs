@@ -15,6 +15,7 @@ use anyhow::bail;
 use unclobber_base::{Env, quote};
 use unclobber_journal::Store;
 use unclobber_journal::audit::Entry;
+pub use unclobber_journal::history::LAST;
 
 use self::answers::OpenBlocks;
 use self::filter::Filter;
@@ -31,7 +32,6 @@ Examples:
   unclobber log --follow --json | jq -r .reason";
 
 /// Stands for the newest entry's id.
-pub const LAST: &str = "last";
 const SHOWN_AT_FIRST: usize = 20;
 const POLL: Duration = Duration::from_millis(200);
 
@@ -124,7 +124,10 @@ fn list(args: &Args, store: &Store, tail: &mut Tail, screen: &mut Screen) -> any
         return Ok(());
     }
     if all == 0 {
-        screen.remark(&format!("nothing is logged in {} yet", quote::shown(&store.log_path())))?;
+        screen.remark(&format!(
+            "nothing is logged in {} yet; `unclobber timeline` shows the calls that passed",
+            quote::shown(&store.log_path())
+        ))?;
     } else if accepted == 0 {
         screen.remark(&format!("nothing matches among {}", counted(all, "entry", "entries")))?;
     } else if is_cut && args.limit.is_none() && !args.follow && accepted > last.len() {

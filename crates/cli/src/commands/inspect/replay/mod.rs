@@ -27,8 +27,8 @@ use unclobber_transcript::{Host, TranscriptFile, find};
 
 use self::report::Report;
 use super::screen::Screen;
-use super::when;
 use crate::output;
+use unclobber_journal::when;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -285,7 +285,7 @@ impl Session {
                 ));
                 self.allowed.push(path.clone());
             }
-            Request::Restore { .. } => self.files.note_unpredictable(""),
+            Request::Restore { .. } | Request::Undo(_) => self.files.note_unpredictable(""),
             Request::Uninstall => {}
         }
     }

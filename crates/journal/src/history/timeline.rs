@@ -1,0 +1,136 @@
+//! A project's operations, and which of them have been taken back.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+use super::{Operation, Segment};
+use crate::{Result, Store, key};
+
+pub struct Timeline {
+    pub root: PathBuf,
+    /// Oldest first.
+    pub operations: Vec<Operation>,
+    /// For an operation's id, the positions of those that take it back.
+    reverted_by: HashMap<String, Vec<usize>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Undone {
+    No,
+    Partly,
+    Wholly,
+}
+
+impl Store {
+    /// The project that a command in this resolved folder is about: the nearest one that has a
+    /// journal. A repository is no part of the folder around it, nor is anything part of the
+    /// user's home folder, just because a session was once started there.
+    pub fn project_of(&self, folder: &Path, user_home: &Path) -> PathBuf {
+        let candidates =
+            folder.ancestors().take_while(|root| *root == folder || !user_home.starts_with(root));
+        let mut found = candidates
+            .filter(|root| root.join(".git").is_dir() || !self.project_segments(root).is_empty());
+        found.next().unwrap_or(folder).to_owned()
+    }
+
+    pub fn timeline(&self, root: &Path) -> Result<Timeline> {
+        Ok(Timeline::new(root, super::read_all(self.project_segments(root), "")?))
+    }
+
+    /// As much of a timeline as holds its latest `prompts` prompts that have a wanted operation.
+    /// Sessions that ended before those are not read.
+    pub fn recent_timeline(
+        &self,
+        root: &Path,
+        prompts: usize,
+        since: Option<Timestamp>,
+        mut is_wanted: impl FnMut(&Operation) -> bool,
+    ) -> Result<Timeline> {
+        let mut sessions: HashMap<PathBuf, (Timestamp, Vec<Segment>)> = HashMap::new();
+        for segment in self.project_segments(root) {
+            let name = segment.path.parent().and_then(Path::file_name).unwrap_or_default();
+            // People's own commands are always read, since they take back what sessions did.
+            let ended = if *name == *key("") { Timestamp::MAX } else { segment.last_written() };
+            let session = sessions.entry(name.into()).or_insert((ended, Vec::new()));
+            session.0 = session.0.max(ended);
+            session.1.push(segment);
+        }
+        let mut sessions: Vec<_> = sessions.into_values().collect();
+        sessions.sort_by_key(|(ended, _)| std::cmp::Reverse(*ended));
+
+        let (mut operations, mut endings) = (Vec::new(), Vec::new());
+        for (ended, segments) in sessions {
+            let later = endings.iter().filter(|ending| **ending > ended).count();
+            if later >= prompts || since.is_some_and(|since| ended < since) {
+                break;
+            }
+            let (read, mut seen) = (super::read_all(segments, "")?, HashSet::new());
+            for operation in read.iter().rev() {
+                if !seen.contains(operation.step_id()) && is_wanted(operation) {
+                    seen.insert(operation.step_id());
+                    endings.push(operation.time);
+                }
+            }
+            operations.extend(read);
+        }
+        operations.sort_by_key(|operation| operation.time);
+        Ok(Timeline::new(root, operations))
+    }
+}
+
+impl Timeline {
+    pub(super) fn new(root: &Path, mut operations: Vec<Operation>) -> Self {
+        // A confirmation only keeps copies, and changes nothing.
+        operations.retain(|operation| operation.own_command() != Some("confirm"));
+        let mut reverted_by = HashMap::<_, Vec<_>>::new();
+        let mut earlier = HashSet::new();
+        for (at, operation) in operations.iter().enumerate() {
+            // Only what came earlier can be taken back, so a damaged line cannot make a cycle.
+            for id in operation.reverts.iter().filter(|id| earlier.contains(id)) {
+                reverted_by.entry(id.clone()).or_default().push(at);
+            }
+            earlier.insert(&operation.id);
+        }
+        Self { root: root.to_owned(), operations, reverted_by }
+    }
+
+    /// The undos that have taken back an operation's change to a path, or else to the refs, and
+    /// that have not been taken back themselves.
+    fn undos(&self, operation: &Operation, path: Option<&Path>) -> Vec<&Operation> {
+        let undos = self.reverted_by.get(&operation.id).into_iter().flatten();
+        let holds = |limit| path.is_some_and(|path| path.starts_with(limit));
+        undos
+            .map(|at| &self.operations[*at])
+            .filter(|undo| undo.limited_to.is_empty() || undo.limited_to.iter().any(holds))
+            .filter(|undo| self.undos(undo, path).is_empty())
+            .collect()
+    }
+
+    /// An operation without the changes that have been taken back.
+    pub fn remainder(&self, operation: &Operation) -> Operation {
+        let mut rest = operation.clone();
+        rest.files.retain(|file| {
+            // A change that may be someone else's is taken back only when its path is named.
+            let undos = self.undos(operation, Some(&file.path));
+            undos.iter().all(|undo| file.doubtful && undo.limited_to.is_empty())
+        });
+        rest.refs.retain(|_| self.undos(operation, None).is_empty());
+        rest
+    }
+
+    pub fn undone(&self, operation: &Operation) -> Undone {
+        if !self.reverted_by.contains_key(&operation.id) {
+            return Undone::No;
+        }
+        match self.remainder(operation) {
+            rest if rest == *operation => Undone::No,
+            rest if rest.refs.is_empty() && rest.files.iter().all(|file| file.doubtful) => {
+                Undone::Wholly
+            }
+            _ => Undone::Partly,
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Plans that bring back whole versions, with no merging and no refs.
+
+use std::path::Path;
+use std::slice;
+
+use unclobber_engine::keeping::Archive;
+use unclobber_journal::Store;
+use unclobber_journal::history::{After, Operation, PathChange, Version};
+use unclobber_observe::Repo;
+
+use crate::disk::Survey;
+use crate::plan::{Expected, Goal};
+use crate::{Contents, Plan, Result};
+
+impl<'a> Plan<'a> {
+    /// Brings back what an operation lost.
+    pub fn restore(source: &Operation, store: &Store, archive: &'a Archive) -> Result<Self> {
+        let goals = to_restore(source).into_iter().map(|file| {
+            Ok(Goal::new(&*file.path, file.before.clone(), expected(file, source, store)?))
+        });
+        Self::of_goals(goals.collect::<Result<_>>()?, source, archive)
+    }
+
+    /// Puts back versions that an operation replaced, whatever their paths hold now.
+    pub fn put_back<'v>(
+        versions: impl Iterator<Item = (&'v Path, &'v Version)>,
+        source: &Operation,
+        archive: &'a Archive,
+    ) -> Result<Self> {
+        let goals =
+            versions.map(|(path, old)| Goal::new(path, Some(old.clone()), Expected::Anything));
+        Self::of_goals(goals.collect(), source, archive)
+    }
+
+    fn of_goals(goals: Vec<Goal>, source: &Operation, archive: &'a Archive) -> Result<Self> {
+        let mut plan =
+            Self::new(Contents::new(archive, goals.iter().flat_map(|goal| &goal.version)));
+        plan.set_goals(&goals, slice::from_ref(source), &mut Survey::default())?;
+        Ok(plan)
+    }
+}
+
+/// A confirmed folder may hold a repository, which was copied with its committed files in case it
+/// is deleted. One that is still there has moved on since, and must not be wound back.
+fn to_restore(source: &Operation) -> Vec<&PathChange> {
+    let heads = source.files.iter().filter(|file| file.path.ends_with(".git/HEAD"));
+    let (alive, gone): (Vec<_>, Vec<_>) = heads
+        .filter_map(|head| head.path.ancestors().nth(2))
+        .partition(|root| Repo::at(root).is_some());
+    let is_in_live_repository = |file: &PathChange| {
+        let inside = alive.iter().find_map(|root| file.path.strip_prefix(root.join(".git")).ok());
+        // Objects never change, so one that has gone can return at any time.
+        inside.is_some_and(|inside| !inside.starts_with("objects") || file.path.exists())
+    };
+    if alive.is_empty() && gone.is_empty() {
+        return source.restorable().collect();
+    }
+    let is_wanted = |file: &&PathChange| {
+        (file.lost || gone.iter().any(|root| file.path.starts_with(root)))
+            && !is_in_live_repository(file)
+    };
+    source.files.iter().filter(is_wanted).collect()
+}
+
+fn expected(file: &PathChange, source: &Operation, store: &Store) -> Result<Expected> {
+    if source.own_command() != Some("confirm") || file.after != After::Unknown {
+        return Ok(Expected::after(file, source));
+    }
+    // A confirmation comes before the loss, so the path's next operation tells what was left.
+    let history = store.history_of(&file.path)?;
+    let next = history.iter().find(|next| next.time > source.time && next.tool != source.tool);
+    let left = next.and_then(|next| Some(Expected::after(next.files.first()?, next)));
+    Ok(left.unwrap_or(Expected::Anything))
+}

@@ -1,0 +1,196 @@
+//! Taking back changes to files, and keeping what others did since.
+
+use unclobber_testkit::{Sandbox, Session, lines};
+
+use super::{assert_round_trip, ok, picture, picture_of, refused, work};
+use crate::support::copy_path;
+
+const FILES: &str = "mkdir -p src/deep; seq 30 > src/a; seq 40 > src/deep/b; ln -s src/a link
+    git add .; git commit -qm files; seq 50 > mine; echo dirty >> src/a";
+
+#[test]
+fn every_kind_of_change_goes_back_and_forth() {
+    for script in [
+        "mkdir -p new/empty new/er; echo x > new/er/file; ln -s file new/er/link",
+        "rm -r src mine link",
+        "mv src lib; mv mine 'with space é'",
+        "chmod 755 mine src/deep/b; ln -sfn mine link",
+        "rm -r src; echo file > src; rm mine; mkdir mine; echo x > mine/x",
+        "mv mine t; mv src/a mine; mv t src/a",
+        "printf '\\0\\377' > mine; : > src/deep/b; rm link; echo was a link > link",
+        "echo x > \"$(printf 'line\\nbreak \\351')\"",
+    ] {
+        assert_round_trip(FILES, &[script]);
+    }
+    assert_round_trip(FILES, &["mv mine a", "echo x >> a", "mkdir d; mv a d/b", "rm -r d"]);
+    assert_round_trip("rm -rf .git; seq 9 > a", &["echo x > a; mkdir d; echo y > d/b"]);
+}
+
+#[test]
+fn the_folders_that_a_write_made_go_with_its_file() {
+    let sandbox = Sandbox::new();
+    let (before, mut session) = (picture(&sandbox), sandbox.session("s"));
+    session.prompt("Write");
+    session.write("a/b/c.md", "new\n");
+    session.write("a/d.md", "new\n");
+    session.edit("README.md", "Read me", "Read this");
+    ok(&sandbox, "undo").assert_says("removed   a/");
+    assert_eq!(picture(&sandbox), before);
+}
+
+#[test]
+fn edits_made_between_and_after_the_calls_stay() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("seq 30 > a; echo x > other");
+    let mut session = sandbox.session("s");
+    work(
+        &sandbox,
+        &mut session,
+        "Edit",
+        &["sed -i.b 's/^5$/agent/' a; rm a.b; mkdir d; echo x > d/new"],
+    );
+    sandbox.sh("sed -i.b 's/^15$/between/' a; rm a.b");
+    session.edit("a", "\n25\n", "\nagent again\n");
+    sandbox.sh("echo after >> a; chmod 700 a; echo mine > d/mine; echo more >> other");
+    let present = picture(&sandbox);
+
+    ok(&sandbox, "undo").assert_says("merged    a (later changes stay)");
+    assert_eq!(sandbox.read("a"), sandbox.sh("seq 30 | sed s/^15$/between/; echo after"));
+    assert_eq!(sandbox.sh("ls d; cat other; test -x a"), "mine\nx\nmore\n");
+    ok(&sandbox, "redo");
+    assert_eq!(picture(&sandbox), present);
+}
+
+#[test]
+fn a_moved_file_takes_later_edits_back_to_its_old_place() {
+    let sandbox = Sandbox::new();
+    sandbox.commit("old/a", lines(30));
+    work(&sandbox, &mut sandbox.session("s"), "Move", &["mv old new"]);
+    sandbox.sh("echo mine >> new/a");
+    ok(&sandbox, "undo").assert_says("new/a → old/a");
+    assert_eq!(sandbox.read("old/a"), lines(30) + "mine\n");
+    assert!(!sandbox.path("new").exists());
+    sandbox.sh("echo again >> old/a");
+    ok(&sandbox, "redo");
+    assert_eq!(sandbox.read("new/a"), lines(30) + "mine\nagain\n");
+}
+
+#[test]
+fn a_conflict_writes_nothing_and_both_choices_work_as_printed() {
+    for (agent, person, why) in [
+        ("echo agent > a", "echo mine > a", "a: has changed since, in the same lines"),
+        ("echo agent > a", "rm a", "a: has been deleted or moved since"),
+        ("rm a", "echo mine > a", "a: was deleted, and has been made anew since"),
+        ("echo agent > b", "echo mine >> b", "b: was created, and has changed since"),
+        (
+            "printf '\\0a' > a",
+            "printf b >> a",
+            "a: has changed since, and cannot be merged: it is not text",
+        ),
+        ("mv a b", "echo mine > a", "a: was deleted, and has been made anew since"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("a", "old\n");
+        let before = picture(&sandbox);
+        work(&sandbox, &mut sandbox.session("s"), "Work", &[agent, "echo x > junk"]);
+        sandbox.sh(person);
+        let mut present = picture(&sandbox);
+        refused(&sandbox, "undo --dry-run").assert_says(why);
+        let stopped = refused(&sandbox, "undo");
+        let choices: Vec<_> =
+            stopped.assert_says(why).stderr.split('`').skip(1).step_by(2).collect();
+
+        sandbox.sh(choices[1]);
+        assert_eq!(picture(&sandbox), before, "{agent}");
+        ok(&sandbox, "redo");
+        assert_eq!(picture(&sandbox), present, "{agent}");
+        assert!(sandbox.sh(choices[0]).contains("Left alone"));
+        present.files.remove(std::path::Path::new("junk"));
+        assert_eq!(picture(&sandbox).files, present.files, "{agent}");
+    }
+}
+
+#[test]
+fn a_dry_run_prints_the_plan_and_changes_nothing() {
+    let sandbox = Sandbox::new();
+    work(
+        &sandbox,
+        &mut sandbox.session("s"),
+        "Make files",
+        &["for n in $(seq 30); do echo $n > f$n; done"],
+    );
+    let everything = crate::support::tree(&sandbox.home);
+    let plan = ok(&sandbox, "undo --dry-run");
+    plan.assert_says("Would take back \"Make files\"")
+        .assert_says("30 removed")
+        .assert_says("and 10 more");
+    assert_eq!(crate::support::tree(&sandbox.home), everything);
+}
+
+#[test]
+fn what_has_no_copy_is_named_and_the_rest_returns() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("seq 30 > gone; seq 40 > fine; seq 50 > moved");
+    let [gone, moved] = ["gone", "moved"].map(|name| copy_path(&sandbox, sandbox.read(name)));
+    work(
+        &sandbox,
+        &mut sandbox.session("s"),
+        "Work",
+        &["echo x > gone; echo y > fine; mkdir d; mv moved d"],
+    );
+    [gone, moved].iter().for_each(|copy| std::fs::remove_file(copy).unwrap());
+    let partly = sandbox.unclobber(&["undo"]);
+    partly.assert_says("1 file cannot be restored").assert_says("gone: no copy").assert().code(1);
+    assert_eq!(
+        sandbox.sh("cat gone fine moved; ls -d d* 2>&-; true"),
+        sandbox.sh("echo x; seq 40; seq 50")
+    );
+}
+
+#[test]
+fn history_and_undo_follow_a_renamed_project_with_git_or_without() {
+    for setup in ["git add .; git commit -qm a", "rm -rf .git"] {
+        let mut sandbox = Sandbox::new();
+        sandbox.write("docs/a.md", lines(30));
+        sandbox.sh(setup);
+        let before = picture(&sandbox);
+        let script = "echo x > docs/a.md; echo y > b; test ! -e .git || git commit -qam work";
+        work(&sandbox, &mut sandbox.session("s"), "Work", &[script]);
+        let (old, new) = (sandbox.project.clone(), sandbox.home.join("elsewhere/renamed"));
+        sandbox.sh_in(&sandbox.home, "mkdir elsewhere; mv code/project elsewhere/renamed");
+        sandbox.project = new;
+
+        assert_eq!(ok(&sandbox, "history docs/a.md --show last").stdout, lines(30));
+        assert!(sandbox.sh("cd docs; unclobber timeline").contains("Work"));
+        ok(&sandbox, "undo");
+        assert_eq!(picture(&sandbox), before);
+        ok(&sandbox, "redo");
+        ok(&sandbox, "restore last");
+        assert_eq!(sandbox.read("docs/a.md"), lines(30));
+        assert!(!old.exists());
+    }
+}
+
+#[test]
+fn a_new_folder_under_a_renamed_projects_name_has_no_history() {
+    let sandbox = Sandbox::new();
+    work(&sandbox, &mut sandbox.session("s"), "Work", &["echo x > README.md"]);
+    sandbox.sh_in(&sandbox.home, "mv code/project code/old");
+    sandbox.repo("project");
+    refused(&sandbox, "undo").assert_says("no call in");
+}
+
+#[test]
+fn one_undo_reaches_every_folder_that_the_prompt_touched() {
+    let mut sandbox = Sandbox::new();
+    let vault = sandbox.vault();
+    sandbox.write(vault.join("Note.md"), lines(20));
+    sandbox.sh("git init -q inner; cd inner; seq 9 > a; git add .; git commit -qm a");
+    let roots = [vault, sandbox.path("inner"), sandbox.project.clone()];
+    let pictures = || roots.each_ref().map(|root| picture_of(&sandbox, root));
+    let before = pictures();
+    let script = "echo x >> ~/vault/Note.md; echo y > b; cd inner; echo z > a; git commit -qam z";
+    work(&sandbox, &mut Session::start(&sandbox, "s", &sandbox.project), "Work", &[script]);
+    ok(&sandbox, "undo").assert_says("in inner");
+    assert_eq!(pictures(), before);
+}

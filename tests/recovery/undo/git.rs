@@ -1,0 +1,168 @@
+//! Taking back what happened to a repository.
+
+use unclobber_testkit::Sandbox;
+
+use super::{assert_round_trip, ok, picture, refused, work};
+
+/// Two branches that both changed `a`, a tag, three stashes, and staged and unstaged work.
+const HISTORY: &str = "seq 20 > a; seq 30 > b; git add .; git commit -qm one; git tag -a v1 -m v1
+    git switch -qc side; echo side >> a; echo s > s; git add .; git commit -qm side; git switch -q main
+    echo main >> b; git commit -qam two
+    for n in 1 2 3; do echo $n >> b; git stash -q -m \"stash $n\"; done";
+const DIRTY: &str = "echo staged >> a; echo new > n; git add a n; echo unstaged >> a; echo u > u";
+
+#[test]
+fn commits_branches_tags_and_head_return() {
+    for script in [
+        "echo x >> b; git commit -qam x",
+        "git switch -qc new/er; git mv a c; git commit -qm x; git tag t",
+        "git commit -q --amend -m other",
+        "git reset -q --hard HEAD~2",
+        "git reset -q --soft HEAD~",
+        "git switch -q side; git rebase -q main",
+        "git merge -q --no-edit side; git branch -qd side; git tag -d v1",
+        "git switch -q --detach side; echo x > x; git add x; git commit -qm x",
+        "git branch -m side side/deeper; git branch -m trunk; git pack-refs --all",
+    ] {
+        assert_round_trip(HISTORY, &[script]);
+    }
+}
+
+#[test]
+fn stashes_and_the_index_return() {
+    for script in [
+        "git stash -qu",
+        "git stash drop -q 'stash@{1}'",
+        "git stash clear",
+        "git stash pop -q",
+        "git add -A; git commit -qm all",
+        "git reset -q",
+        "git reset -q --hard; git clean -qf",
+        "git rm -q --cached b; git add u",
+    ] {
+        assert_round_trip(&format!("{HISTORY}; {DIRTY}"), &[script]);
+    }
+    let scripts = [
+        "git stash -qu",
+        "git switch -q side",
+        "git rebase -q main",
+        "git switch -q main; git stash pop -q",
+    ];
+    assert_round_trip(&format!("{HISTORY}; {DIRTY}"), &scripts);
+}
+
+#[test]
+fn an_unfinished_merge_or_rebase_ends_and_a_finished_merge_reopens() {
+    let clash = format!("{HISTORY}; echo main >> a; git commit -qam clash");
+    for script in ["git merge side", "git rebase side", "git cherry-pick side"] {
+        assert_round_trip(&clash, &[script]);
+    }
+    assert_round_trip(
+        &format!("{clash}; ! git merge side"),
+        &["echo both > a; git commit -qam merged"],
+    );
+}
+
+#[test]
+fn a_repository_or_worktree_that_the_agent_made_goes() {
+    assert_round_trip("rm -rf .git", &["git init -q; git add .; git commit -qm first"]);
+    assert_round_trip("rm -rf .git; git init -q", &["git add .; git commit -qm first"]);
+    assert_round_trip(
+        HISTORY,
+        &["git clone -q . copy", "cd copy; echo x > x; git add x; git commit -qm x"],
+    );
+    assert_round_trip(
+        HISTORY,
+        &["git worktree add -q -b task tree", "cd tree; echo x >> a; git commit -qam x"],
+    );
+}
+
+#[test]
+fn what_was_staged_or_stashed_since_stays() {
+    let sandbox = Sandbox::new();
+    sandbox.sh(HISTORY);
+    work(&sandbox, &mut sandbox.session("s"), "Commit", &["echo x >> a; git commit -qam x"]);
+    sandbox.sh(
+        "echo later >> b; git stash -q -m later; echo mine > mine; git add mine; git tag mine v1",
+    );
+    ok(&sandbox, "undo");
+    let told = sandbox
+        .sh("git status --porcelain; git log -1 --format=%s; git stash list | wc -l; git tag");
+    assert_eq!(Vec::from_iter(told.split_whitespace()), ["A", "mine", "two", "4", "mine", "v1"]);
+}
+
+#[test]
+fn work_that_was_committed_since_is_taken_back_in_the_files_alone() {
+    let sandbox = Sandbox::new();
+    work(&sandbox, &mut sandbox.session("s"), "Edit", &["echo x >> README.md; git add README.md"]);
+    sandbox.sh("git commit -qm mine");
+    ok(&sandbox, "undo");
+    assert_eq!(
+        sandbox.sh("git status --porcelain; git log -1 --format=%s"),
+        " M README.md\nmine\n"
+    );
+    assert_eq!(sandbox.read("README.md"), "# Read me\n");
+}
+
+#[test]
+fn a_later_commit_on_top_of_the_agents_is_a_conflict() {
+    let sandbox = Sandbox::new();
+    work(
+        &sandbox,
+        &mut sandbox.session("s"),
+        "Commit",
+        &["echo x > x; git add x; git commit -qm agent"],
+    );
+    sandbox.commit("mine", "mine\n");
+    let present = picture(&sandbox);
+    refused(&sandbox, "undo").assert_says("branch main: has moved since");
+    ok(&sandbox, "undo --force");
+    assert_eq!(sandbox.sh("git status --porcelain; git log -1 --format=%s"), "?? mine\nstart\n");
+    ok(&sandbox, "redo");
+    assert_eq!(picture(&sandbox), present);
+    ok(&sandbox, "undo --skip-conflicts");
+    assert_eq!(sandbox.sh("git status --porcelain; git log -1 --format=%s"), " D x\nchange\n");
+}
+
+fn with_remote() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git init -q --bare $TMPDIR/remote; git remote add origin $TMPDIR/remote; git push -qu origin main");
+    sandbox
+}
+
+#[test]
+fn pushed_commits_stay_and_are_named() {
+    let sandbox = with_remote();
+    let script = "for n in pushed local; do echo $n > $n; git add $n; git commit -qm $n; test $n = local || git push -q; done";
+    work(&sandbox, &mut sandbox.session("s"), "Ship", &[script]);
+    let pushed = sandbox.sh("git rev-parse origin/main");
+    ok(&sandbox, "undo").assert_says(&format!("keeps {}", &pushed[..7])).assert_says("origin/main");
+    assert_eq!(
+        sandbox.sh("git rev-parse main; git -C $TMPDIR/remote rev-parse main"),
+        pushed.repeat(2)
+    );
+    assert_eq!(sandbox.sh("git status --porcelain"), " D pushed\n");
+}
+
+#[test]
+fn a_pull_is_taken_back() {
+    let sandbox = with_remote();
+    sandbox.sh("git clone -q $TMPDIR/remote $TMPDIR/other; cd $TMPDIR/other; echo x > x; git add x; git commit -qm x; git push -q");
+    let before = picture(&sandbox);
+    work(&sandbox, &mut sandbox.session("s"), "Update", &["git pull -q"]);
+    assert!(!ok(&sandbox, "undo").stdout.contains("pushed"));
+    assert_eq!(picture(&sandbox), before);
+}
+
+#[test]
+fn a_lock_of_gits_stops_the_undo_before_it_writes() {
+    let sandbox = Sandbox::new();
+    work(
+        &sandbox,
+        &mut sandbox.session("s"),
+        "Commit",
+        &["echo x >> README.md; git commit -qam x"],
+    );
+    sandbox.write(".git/index.lock", "");
+    refused(&sandbox, "undo").assert_says("nothing was changed").assert_says("index.lock");
+}
