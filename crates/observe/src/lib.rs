@@ -15,11 +15,7 @@ mod status;
 pub mod survey;
 
 pub use blobs::Blobs;
-<<<<<<< HEAD
-pub use git::{GitError, OLDEST_GIT, git_version, run};
-=======
-pub use git::{GitError, run, run_with_input};
->>>>>>> b87fd23 (Add timeline, diff, undo and redo)
+pub use git::{GitError, OLDEST_GIT, git_version, run, run_with_input};
 pub use queries::{Stash, StashedFile, committed_content, same_text};
 pub use repository::{RUN_BRANCHES, Repo};
 pub use status::Status;

@@ -1,10 +1,7 @@
 //! unclobber's own commands, and the `obsidian` command line.
 
-<<<<<<< HEAD
 use unclobber_config::PROJECT_FILE;
-=======
 use unclobber_model::Selection;
->>>>>>> b87fd23 (Add timeline, diff, undo and redo)
 
 use super::{Exit, Program};
 use crate::shell::arg::{Arg, all_known};
@@ -97,11 +94,11 @@ pub fn unclobber(shell: &mut Shell, args: &[Arg]) -> Exit {
     shell.reader_program()
 }
 
-<<<<<<< HEAD
 /// A project's file may be a link, and it is the link's folder that it governs.
 fn allowed(shell: &Shell, path: &Arg) -> Attempt<Place> {
     if path.text.ends_with(PROJECT_FILE) { shell.entry(path) } else { shell.follow(path) }
-=======
+}
+
 fn selection(
     shell: &Shell,
     options: &Options,
@@ -118,7 +115,6 @@ fn selection(
         to: value("to").transpose()?,
         is_redo,
     })
->>>>>>> b87fd23 (Add timeline, diff, undo and redo)
 }
 
 /// The note that `section` finds under this name, which may lack `.md` or start in a vault.
