@@ -12,11 +12,14 @@ mod failing_git;
 mod git_beside_scripts;
 mod loss;
 mod macos;
+mod one_writer;
 mod outputs;
 mod permits;
 mod recorded;
 mod self_protection;
 mod shrink;
+mod uncommitted;
+mod user_rules;
 mod wrong_predictions;
 
 use unclobber_testkit::Sandbox;

@@ -3,6 +3,7 @@
 
 mod dispatch;
 mod gates;
+mod in_a_session;
 mod inbox;
 mod kills;
 mod list;

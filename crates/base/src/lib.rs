@@ -4,6 +4,7 @@ mod digest;
 pub mod env;
 pub mod file;
 pub mod path;
+pub mod process;
 pub mod quote;
 mod stored_path;
 pub mod sys;

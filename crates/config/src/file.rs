@@ -66,6 +66,8 @@ pub struct Boundary {
     pub watch: Vec<String>,
     /// Obsidian vaults.
     pub vaults: Vec<String>,
+    /// Only the first live session that writes in a checkout may write there.
+    pub one_writer: bool,
 }
 
 /// Limits on the copies that make a loss restorable.
@@ -94,12 +96,27 @@ pub struct UserRule {
     /// The argument to look at; `a.b` for a nested one.
     pub field: String,
     /// A regular expression, found anywhere in the argument.
-    #[schemars(with = "String")]
-    pub matches: Expression,
+    #[schemars(with = "Option<String>")]
+    pub matches: Option<Expression>,
+    /// A shell command that gets the argument on stdin. The rule fires only if it fails. Only in the
+    /// user's file.
+    pub check: Option<String>,
+    #[serde(default)]
+    pub when: When,
     #[serde(default)]
     pub decision: Level,
     /// Shown to the agent and to you.
     pub reason: String,
+}
+
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum When {
+    /// The rule decides about the call.
+    #[default]
+    Before,
+    /// After a successful call, the agent is told the reason.
+    After,
 }
 
 impl UserRule {
@@ -112,6 +129,6 @@ impl UserRule {
     }
 
     pub fn is_found_in(&self, argument: &str) -> bool {
-        self.matches.is_found_in(argument)
+        self.matches.as_ref().is_none_or(|pattern| pattern.is_found_in(argument))
     }
 }

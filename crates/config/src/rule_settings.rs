@@ -32,6 +32,12 @@ pub enum Rule {
     /// The question that `unclobber allow` stands for, which no setting may skip.
     #[serde(skip)]
     Allow,
+    /// The gates on orders, which no setting may skip either.
+    #[serde(skip)]
+    Order,
+    /// Switched on by `boundary.one_writer`.
+    #[serde(skip)]
+    OneWriter,
 }
 
 impl Rule {
@@ -77,6 +83,8 @@ impl Rule {
             Self::Receipt => "receipt",
             Self::Custom => "rule",
             Self::Allow => "allow",
+            Self::Order => "order",
+            Self::OneWriter => "one-writer",
         }
     }
 
@@ -125,7 +133,7 @@ impl Level {
     }
 }
 
-/// When `shrink` fires.
+/// When `shrink` fires, and when uncommitted work is worth a remark.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Thresholds {
@@ -137,6 +145,8 @@ pub struct Thresholds {
     pub edit_percent: Option<u8>,
     /// Below this many non-blank lines, an edit is only stopped from emptying a file. Default 20.
     pub edit_min_lines: Option<usize>,
+    /// From how many uncommitted files on you are told at the end of a turn. Off by default.
+    pub uncommitted_files: Option<usize>,
 }
 
 impl Thresholds {
@@ -162,6 +172,7 @@ impl Thresholds {
             shrink_percent: self.shrink_percent.or(other.shrink_percent),
             edit_percent: self.edit_percent.or(other.edit_percent),
             edit_min_lines: self.edit_min_lines.or(other.edit_min_lines),
+            uncommitted_files: self.uncommitted_files.or(other.uncommitted_files),
         }
     }
 }

@@ -157,6 +157,9 @@ impl Config {
         if is_project {
             check_project(&file)?;
         }
+        if file.rule.iter().any(|rule| rule.matches.is_none() && rule.check.is_none()) {
+            return Err("a [[rule]] needs `matches` or `check`".into());
+        }
         let boundary = &file.boundary;
         let mut folders = boundary.writable.iter().chain(&boundary.watch).chain(&boundary.vaults);
         match folders.find(|folder| !folder.starts_with('/') && !Path::new(folder).starts_with("~"))
@@ -230,6 +233,10 @@ impl Config {
         self.strongest(|file| file.headings.repeatable.as_deref()).map_or(&[], |found| found.0)
     }
 
+    pub fn has_one_writer(&self) -> bool {
+        self.layers.iter().any(|layer| layer.file.boundary.one_writer)
+    }
+
     pub fn writable_folders(&self) -> Vec<PathBuf> {
         self.folders(|file| &file.boundary.writable)
     }
@@ -281,6 +288,8 @@ fn check_project(file: &ConfigFile) -> Result<(), String> {
         "[copies]".to_owned()
     } else if !file.job.is_empty() {
         "[[job]]".to_owned()
+    } else if file.rule.iter().any(|rule| rule.check.is_some()) {
+        "a rule's `check`".to_owned()
     } else if file.orders.is_some() {
         "[orders]".to_owned()
     } else if !file.mcp.is_empty() {

@@ -5,8 +5,8 @@
 use std::path::Path;
 
 use serde_json::Value;
-use unclobber_e2e::{bash, say, serve, write};
-use unclobber_testkit::{Outcome, Sandbox, binary};
+use unclobber_e2e::{Client, bash, meanwhile, react, say, serve, write};
+use unclobber_testkit::{Outcome, Sandbox, binary, repository_root};
 
 const CONFIG: &str = r#"
 [orders]
@@ -66,4 +66,71 @@ fn a_mail_in_the_drop_box_ends_as_an_unmerged_branch() {
     }
     assert_eq!(sandbox.sh_in(&shop, &format!("git show {branch}:greeting.txt")), "Hello\n");
     assert_eq!(sandbox.sh_in(&shop, "git rev-parse HEAD; git status --short"), head);
+}
+
+#[test]
+fn an_agent_files_an_order_and_only_the_user_lets_it_run() {
+    let sandbox = machine();
+    let on_the_order = |verb: &'static str| {
+        let sandbox = &sandbox;
+        react(move |_| {
+            bash(&format!("unclobber order {verb} {}", only_order(sandbox)["id"].as_str().unwrap()))
+        })
+    };
+    let alone = Client::new(&sandbox).run([
+        write(&sandbox.home.join("code/shop/fix.txt"), "x\n"),
+        react(|denied| {
+            bash(&denied.advice("unclobber order add").replace("what and why", "Refund 17"))
+        }),
+        bash("unclobber order add --project shop 'Tidy up'"),
+        on_the_order("approve"),
+    ]);
+    alone.calls[1].assert_told("waits for the user");
+    alone.calls[2].assert_told("put the remark in your summary");
+    alone.calls[3].assert_denied("order");
+    let order = only_order(&sandbox);
+    assert_eq!(
+        [&order["status"], &order["author"], &order["project"]],
+        ["waiting", "agent", "shop"]
+    );
+
+    let mut between = Value::Null;
+    Client::new(&sandbox).approving().run([
+        on_the_order("approve"),
+        meanwhile(|| between = only_order(&sandbox)),
+        on_the_order("release"),
+    ]);
+    assert_eq!([&between["status"], &only_order(&sandbox)["status"]], ["held", "approved"]);
+}
+
+#[test]
+fn a_second_session_is_sent_to_a_worktree_while_the_first_lives() {
+    let sandbox = machine();
+    sandbox.user_config("boundary.one_writer = true");
+    let mut second = None;
+    let in_the_worktree = sandbox.home.join("code/project-2/b.txt");
+    Client::new(&sandbox).run([
+        write(&sandbox.path("a.txt"), "a\n"),
+        meanwhile(|| {
+            second = Some(Client::new(&sandbox).run([
+                write(&sandbox.path("b.txt"), "b\n"),
+                react(|denied| bash(denied.advice("git -C"))),
+                bash(&format!("echo b > {}", in_the_worktree.display())),
+            ]));
+        }),
+    ]);
+    second.unwrap().calls[0].assert_denied("one-writer");
+    assert_eq!(sandbox.read(in_the_worktree), "b\n");
+    Client::new(&sandbox).run([write(&sandbox.path("c.txt"), "c\n")]).assert_silent();
+}
+
+#[test]
+fn a_reminder_reaches_the_agent_and_the_uncommitted_count_only_the_user() {
+    let sandbox = machine();
+    let rules = sandbox.read(repository_root().join("examples/rules/config.toml"));
+    sandbox.user_config(&format!("thresholds.uncommitted_files = 2\n{rules}"));
+    let run = Client::new(&sandbox).run([bash("gh() { touch a b; }; gh pr create --fill")]);
+    assert!(run.context.contains("save this session's decisions"), "{}", run.context);
+    assert!(run.user_messages().iter().any(|line| line.contains("uncommitted work in 2 files")));
+    assert!(!run.context.contains("uncommitted work"));
 }

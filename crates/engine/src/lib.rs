@@ -8,11 +8,14 @@ pub mod checking;
 mod drift;
 mod hook;
 pub mod keeping;
+mod one_writer;
+mod orders;
 mod own_commands;
 pub mod permits;
 mod prompts;
 pub mod report;
 mod situation;
+mod user_rules;
 
 pub use checking::{BoundaryGuard, Check, HeadingGuard, ShrinkGuard};
 pub use drift::{DriftGuard, Measurement, Role, Watch};

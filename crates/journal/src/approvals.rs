@@ -6,18 +6,12 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use unclobber_base::{Digest, file};
+use unclobber_model::Consent;
 
 use crate::audit::Entry;
 use crate::{AtPath, Result, Store, StoreError, disk};
 
 const FORMAT: u32 = 1;
-
-/// The two decisions about an order that only the user can make.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Consent {
-    Approve,
-    Release,
-}
 
 /// One approval is good for one run of one content.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,22 +72,5 @@ impl Store {
                 (Consent::Approve, Some(_)) | (Consent::Release, None) => {}
             }
         })
-    }
-}
-
-impl Consent {
-    /// The subcommand of `unclobber order`.
-    pub fn verb(self) -> &'static str {
-        match self {
-            Self::Approve => "approve",
-            Self::Release => "release",
-        }
-    }
-
-    pub fn participle(self) -> &'static str {
-        match self {
-            Self::Approve => "approved",
-            Self::Release => "released",
-        }
     }
 }

@@ -9,7 +9,7 @@
 //! approvals.json   the orders that the user approved
 //! confirmed/       contents that may be lost
 //! blocks/          the paths of recent denials, for `confirm ID`
-//! sessions/ live/ seeds/ locks/ brokers/ heartbeat/    working state, rebuilt when missing
+//! sessions/ live/ seeds/ locks/ brokers/ heartbeat/ writers/    working state, rebuilt when missing
 //! ```
 //!
 //! Any process may be killed at any point: a file is replaced all at once or grows by whole lines.
@@ -33,6 +33,7 @@ pub mod presence;
 mod session;
 mod sweep;
 pub mod when;
+pub mod writers;
 
 use std::io;
 use std::path::{Path, PathBuf};

@@ -83,6 +83,15 @@ impl SessionStore {
         disk::touch(&self.dir.join(name))
     }
 
+    /// Remembers a number, and returns the one from before. What cannot be read counts as 0.
+    pub fn swap_count(&self, name: &'static str, count: usize) -> usize {
+        let path = self.dir.join(name);
+        let before = disk::unpack(&path).ok().flatten().unwrap_or_default();
+        // Without it, the caller only repeats itself.
+        let _ = disk::pack(&path, &count);
+        before
+    }
+
     fn call_path(&self, id: &str) -> PathBuf {
         self.dir.join("calls").join(key(id))
     }

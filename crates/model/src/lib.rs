@@ -5,6 +5,7 @@ mod answer;
 mod changes;
 mod event;
 mod guard_settings;
+mod order;
 mod owner;
 mod refs;
 mod selection;
@@ -17,6 +18,7 @@ pub use changes::{
 };
 pub use event::{Asking, CallResult, Caller, Event, Outcome, Phase, Start};
 pub use guard_settings::{BINARIES, GuardSettings};
+pub use order::{Consent, ProposedOrder};
 pub use owner::{Extent, Owner, Work};
 pub use refs::{Index, IndexEntry, RefMove, Target};
 pub use selection::Selection;

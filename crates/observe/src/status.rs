@@ -145,6 +145,11 @@ impl Status {
         self.commit.as_deref()
     }
 
+    /// How many files are changed or untracked.
+    pub fn count_uncommitted(&self) -> usize {
+        self.listed.values().filter(|standing| **standing != Standing::Ignored).count()
+    }
+
     /// The standing of a file that is within the paths asked about.
     pub fn standing(&self, file: &Path) -> Standing {
         let name = as_git_spells(file);

@@ -2,7 +2,8 @@
 
 use serde::{Serialize, Serializer};
 use unclobber_base::{Digest, quote};
-use unclobber_journal::approvals::{Approval, Consent};
+use unclobber_journal::approvals::Approval;
+use unclobber_model::Consent;
 
 use crate::error::Result;
 use crate::{Order, OrderError, Project, Queue};

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use unclobber_model::Consent;
+
 /// Everything that is known about a call before it runs.
 #[derive(Debug, Default, Clone, PartialEq, Eq)]
 pub struct Prediction {
@@ -162,6 +164,9 @@ pub enum Request {
     Confirm { target: String, reason: String },
     /// `unclobber allow PATH`. `alone` is true when the call consists of nothing else.
     Allow { path: PathBuf, always: bool, alone: bool },
+    /// `unclobber order approve ID` or `release ID`. It has no `id` unless the call consists of
+    /// nothing else, and names one order.
+    Consent { consent: Consent, id: Option<String> },
     /// `unclobber restore ID`, whose paths only the store knows.
     Restore { id: String, folder: PathBuf },
     /// `unclobber undo` or `redo`, of which the same holds.

@@ -8,7 +8,11 @@ use std::rc::Rc;
 
 use unclobber_base::Env;
 use unclobber_config::Config;
-use unclobber_model::{ChangeSet, GuardSettings, Owner, RefMove, Transition, Version};
+use unclobber_model::{
+    ChangeSet, Consent, GuardSettings, Owner, ProposedOrder, RefMove, Transition, Version,
+};
+
+use crate::Holder;
 
 /// Where a path lies, for one session.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -107,6 +111,21 @@ pub trait Facts {
     /// Whether the user named this very path in `unclobber allow`.
     fn is_allowed(&self, _path: &Path) -> bool {
         false
+    }
+
+    /// The order that the user would be asked about, or why they cannot be.
+    fn proposed_order(&self, _consent: Consent, id: &str) -> Result<ProposedOrder, String> {
+        Err(format!("Nothing is known of order {id}"))
+    }
+
+    /// The project that takes orders for a path, if it is not this session's own.
+    fn other_project(&self, _path: &Path) -> Option<PathBuf> {
+        None
+    }
+
+    /// The other live session that holds the checkout around a path.
+    fn holder(&self, _path: &Path) -> Option<Holder> {
+        None
     }
 
     /// The guards' own files and folders, under each of their spellings, with what each is.

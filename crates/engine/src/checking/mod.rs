@@ -13,7 +13,7 @@ use unclobber_rules::{Finding, Intent, Scope, judge};
 
 pub use seen::lines_shown;
 
-use crate::{Guard, GuardError, Situation, report};
+use crate::{Guard, GuardError, Situation, report, user_rules};
 
 /// One checking guard's rules.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -63,21 +63,8 @@ impl Check {
                 None => situation.checked(findings)?,
             };
         }
-        let writes_a_file =
-            prediction.effects.iter().any(|effect| !matches!(effect.change, Change::Git(_)));
-        let can_ask = match situation.caller.asking {
-            Asking::Always | Asking::Unknown => true,
-            Asking::UnlessItWrites => !writes_a_file,
-            Asking::Never => false,
-        };
-        let as_the_host_can = |finding: Finding| match finding.rule {
-            Rule::Outside if situation.asks_about_outside() => {
-                Some(finding.as_question_about_outside())
-            }
-            _ if can_ask => Some(finding),
-            _ => finding.without_asking(situation),
-        };
-        let mut findings: Vec<_> = findings.into_iter().filter_map(as_the_host_can).collect();
+        let findings = as_the_host_can(findings, prediction, situation).into_iter();
+        let mut findings: Vec<_> = findings.map(|it| it.offering_an_order(situation)).collect();
         for finding in &mut findings {
             unaccepted::name_what_approval_accepts(finding, &changes, situation);
         }
@@ -115,6 +102,16 @@ impl Check {
         {
             findings = self.verdict(call, &prediction, &situation)?;
         }
+        if self == Self::Boundary && !is_denied(&findings) {
+            let failed = user_rules::failed_checks(situation, call);
+            findings.extend(as_the_host_can(failed, &prediction, situation));
+            let will_not_run = || {
+                is_denied(&findings) || !self.other_denials(call, &prediction, situation).is_empty()
+            };
+            if situation.hold_predicted(call, &prediction, will_not_run)? {
+                findings = self.verdict(call, &prediction, situation)?;
+            }
+        }
         let confirmed = prediction.requests.iter().find_map(|request| match request {
             Request::Confirm { target, reason } if self == Self::Shrink && findings.is_empty() => {
                 Some((target, reason))
@@ -129,8 +126,8 @@ impl Check {
                 ))
             }
             None => {
-                let is_denied = findings.iter().any(|finding| finding.level == Level::Deny);
-                let others = is_denied.then(|| self.other_denials(call, &prediction, situation));
+                let others =
+                    is_denied(&findings).then(|| self.other_denials(call, &prediction, situation));
                 report::before_call(
                     situation,
                     self.guard_name(),
@@ -141,6 +138,33 @@ impl Check {
             }
         })
     }
+}
+
+fn is_denied(findings: &[Finding]) -> bool {
+    findings.iter().any(|finding| finding.level == Level::Deny)
+}
+
+/// Turns denials into questions and questions into denials, by whether the host will ask.
+fn as_the_host_can(
+    findings: Vec<Finding>,
+    prediction: &Prediction,
+    situation: &Situation,
+) -> Vec<Finding> {
+    let writes_a_file =
+        prediction.effects.iter().any(|effect| !matches!(effect.change, Change::Git(_)));
+    let can_ask = match situation.caller.asking {
+        Asking::Always | Asking::Unknown => true,
+        Asking::UnlessItWrites => !writes_a_file,
+        Asking::Never => false,
+    };
+    let adapt = |finding: Finding| match finding.rule {
+        Rule::Outside if situation.asks_about_outside() => {
+            Some(finding.as_question_about_outside())
+        }
+        _ if can_ask => Some(finding),
+        _ => finding.without_asking(situation),
+    };
+    findings.into_iter().filter_map(adapt).collect()
 }
 
 /// The question about a call that writes the broken configuration, and nothing else.

@@ -226,6 +226,9 @@ fn grant(
             acceptance::accept(&file, &situation.store, entry)?;
         }
     }
+    if let Some(question) = expected.asks_about_order.as_ref().filter(|_| !outcome.has_failed) {
+        answer = answer.and(question.record_yes(situation, call)?);
+    }
     Ok(answer)
 }
 

@@ -12,6 +12,7 @@ use unclobber_rules::{Facts, Finding, Intent, Place, Scope, judge};
 
 use super::targets::{MAX_TARGETS, Targets, may_copy};
 use crate::checking::unaccepted;
+use crate::orders::Question;
 use crate::{Check, Situation};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -34,6 +35,8 @@ pub struct Expectation {
     pub only_runs_tests: bool,
     /// An `unclobber allow` that the user is asked about, and whether it is for good.
     pub asks_to_allow: Option<(StoredPath, bool)>,
+    /// An order that the user is asked about.
+    pub(crate) asks_about_order: Option<Question>,
     /// The paths outside the project that the user is asked about.
     pub asks_to_open: Vec<StoredPath>,
     /// Projects' files whose edit the user is asked about, each with the content that they are told of.
@@ -97,6 +100,7 @@ impl Expectation {
             expected.asks_to_open = paths_of(asked).collect();
         }
         if findings.iter().all(|finding| finding.level < Level::Deny) {
+            expected.asks_about_order = Question::of(prediction, situation);
             expected.passed = paths_of(findings).collect();
             expected.note_outcomes(call, prediction, &changes, situation);
         }

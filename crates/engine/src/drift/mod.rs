@@ -18,6 +18,7 @@ mod scan;
 mod strays;
 mod targets;
 mod tracker;
+mod uncommitted;
 mod verdict;
 mod watch;
 mod watch_list;
@@ -28,10 +29,11 @@ use std::time::Duration;
 use unclobber_model::{Answer, Event, Phase};
 
 pub use baseline::Role;
+pub(crate) use blame::RUN;
 pub use measurement::Measurement;
 pub use watch::Watch;
 
-use crate::{Guard, GuardError, Situation};
+use crate::{Guard, GuardError, Situation, user_rules};
 
 pub struct DriftGuard;
 
@@ -49,12 +51,22 @@ impl Guard for DriftGuard {
                 Ok(events::before_call(situation, call)?.and(events::messages(situation)))
             }
             Event::AfterCall(call, outcome) => {
-                events::after_call(by_hand().as_ref().unwrap_or(situation), event, call, outcome)
+                let answer = events::after_call(
+                    by_hand().as_ref().unwrap_or(situation),
+                    event,
+                    call,
+                    outcome,
+                )?;
+                situation.hold_measured()?;
+                let reminders =
+                    (!outcome.has_failed).then(|| user_rules::reminders(situation, call));
+                Ok(answer.and(reminders.unwrap_or_default()))
             }
             Event::Results(results) => events::after_turn(situation, results),
             Event::TurnEnd { .. } => {
                 brokers::dismiss(situation);
-                events::at_stop(by_hand().as_ref().unwrap_or(situation), event)
+                let answer = events::at_stop(by_hand().as_ref().unwrap_or(situation), event)?;
+                Ok(answer.and(uncommitted::remark(situation)))
             }
             Event::Prompt(text) => {
                 crate::prompts::note(situation, text.as_deref());

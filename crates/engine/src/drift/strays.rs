@@ -186,6 +186,7 @@ impl<'a> Strays<'a> {
         let is_lenient = || !situation.denies_outside();
         is_within(&expected.git.removed_worktrees)
             || is_within(&expected.locks)
+            || situation.is_in_order_queue(path)
             || (is_lenient() && (expected.names(path) || expected.git.runs_in(path)))
     }
 }

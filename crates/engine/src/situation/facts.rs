@@ -9,10 +9,12 @@ use std::rc::Rc;
 use unclobber_base::Env;
 use unclobber_base::path::{resolve, resolve_entry};
 use unclobber_config::Config;
-use unclobber_model::{BINARIES, ChangeSet, GuardSettings, Owner, RefMove, Transition, Version};
+use unclobber_model::{
+    BINARIES, ChangeSet, Consent, GuardSettings, Owner, ProposedOrder, RefMove, Transition, Version,
+};
 use unclobber_observe::{Repo, Standing, disposable};
 use unclobber_predict::{Disk, RealDisk, mcp, vaults};
-use unclobber_rules::{Facts, Place, lines};
+use unclobber_rules::{Facts, Holder, Place, lines};
 
 use super::{Situation, shell_syntax};
 
@@ -167,6 +169,18 @@ impl Facts for Situation {
 
     fn is_allowed(&self, path: &Path) -> bool {
         self.grants().iter().any(|grant| !grant.only_opens && *grant.named == *path)
+    }
+
+    fn proposed_order(&self, consent: Consent, id: &str) -> Result<ProposedOrder, String> {
+        self.look_up_order(consent, id)
+    }
+
+    fn other_project(&self, path: &Path) -> Option<PathBuf> {
+        self.other_order_project(path)
+    }
+
+    fn holder(&self, path: &Path) -> Option<Holder> {
+        self.other_writer(path)
     }
 
     fn own_files(&self) -> Vec<(PathBuf, &'static str)> {

@@ -150,7 +150,7 @@ impl Situation {
         }
     }
 
-    fn or_note<T>(&self, result: Result<T, impl Into<GuardError>>) -> Option<T> {
+    pub(crate) fn or_note<T>(&self, result: Result<T, impl Into<GuardError>>) -> Option<T> {
         result.map_err(|error| _ = self.problem.borrow_mut().get_or_insert(error.into())).ok()
     }
 

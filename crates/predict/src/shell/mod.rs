@@ -59,8 +59,13 @@ pub fn translate(command: &str, dialect: Dialect, context: &Context) -> Predicti
         && prediction.effects.is_empty()
         && !prediction.opaque
         && !prediction.detaches;
-    if let [Request::Allow { alone, .. }] = &mut prediction.requests[..] {
-        *alone = is_one_program;
+    let is_alone = is_one_program && prediction.requests.len() == 1;
+    for request in &mut prediction.requests {
+        match request {
+            Request::Allow { alone, .. } => *alone = is_alone,
+            Request::Consent { id, .. } if !is_alone => *id = None,
+            _ => {}
+        }
     }
     prediction
 }

@@ -1,8 +1,10 @@
 //! The rules about where a session may write.
 
+pub mod one_writer;
+mod orders;
 mod outside;
 mod self_protection;
-mod user_rules;
+pub mod user_rules;
 mod zones;
 
 use std::path::Path;
@@ -40,6 +42,14 @@ impl<'a> Places<'a> {
                 || !(is_ignored && finding.rule == Rule::Zone && finding.level < Level::Deny)
         });
         on_self.into_iter().chain(on_zone).for_each(|finding| self.add(finding));
+        // One finding says all that there is to say about a checkout.
+        let is_told = self.findings.iter().any(|finding| finding.rule == Rule::OneWriter);
+        if !is_told && transition.foreseen == Foreseen::Nothing {
+            self.findings.extend(one_writer::judge(file));
+        }
+        if let Some(finding) = orders::judge_new_file(file) {
+            return self.add(finding);
+        }
         // After the fact, a stray is reported by `drift`, with the others of its repository.
         if !is_ours && !self.case.is_measured() && outside::is_stray(file) {
             self.strays.push(file.path);

@@ -46,6 +46,9 @@ pub fn judge_request(request: &Request, facts: &dyn Facts) -> Option<Finding> {
             ADVICE,
         ),
         Request::Confirm { .. } | Request::Restore { .. } | Request::Undo(_) => None,
+        Request::Consent { consent, id } => {
+            Some(super::orders::judge_consent(*consent, id.as_deref(), facts))
+        }
     }
 }
 

@@ -2,20 +2,32 @@
 
 use anyhow::{bail, ensure};
 use unclobber_journal::Store;
-use unclobber_journal::approvals::Consent;
 use unclobber_journal::audit::{Entry, Kind};
+use unclobber_model::Consent;
 
-use super::{Console, show};
+use super::{Console, Ids, show};
 use crate::commands::inspect::screen::PLAIN;
 use crate::commands::permit::caller::Caller;
 
-pub(super) fn run(consent: Consent, ids: &[String], console: &mut Console) -> anyhow::Result<()> {
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    orders: Ids,
+    /// Only show what you would agree to
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub(super) fn run(consent: Consent, args: Args, console: &mut Console) -> anyhow::Result<()> {
     let (queue, store) = (console.queue, Store::new(console.env));
     let (verb, done) = (consent.verb(), consent.participle());
-    let mut chosen = Vec::new();
+    let (ids, mut chosen) = (&args.orders.ids, Vec::new());
     for id in ids {
         let listed = queue.find(id)?;
         chosen.push((listed.open_to(consent)?, listed));
+    }
+    if args.dry_run {
+        return Ok(chosen.iter().try_for_each(|(_, listed)| show::run(listed, console))?);
     }
     match Caller::of(&store) {
         Caller::Terminal => {}

@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use anyhow::Context;
 use unclobber_base::Env;
 use unclobber_base::path::resolve;
-use unclobber_journal::approvals::Consent;
+use unclobber_model::Consent;
 use unclobber_orders::{Closing, Listed, Queue};
 
 use super::inspect::screen::{PLAIN, Screen};
@@ -47,9 +47,9 @@ enum Command {
     ///
     /// In a terminal this approves at once. In a session it approves nothing itself: the host asks
     /// you, and your answer makes the approval.
-    Approve(Ids),
+    Approve(consent::Args),
     /// Let an approved order run although the hold list matches it (for you, not the agent)
-    Release(Ids),
+    Release(consent::Args),
     /// Close an order that should not be done. Its file and its branch stay
     Reject(Ids),
     /// Close an order that is done. Nothing is merged
@@ -92,8 +92,8 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
         Command::Add(args) => add::run(args, console)?,
         Command::List(args) => list::run(args, console)?,
         Command::Show { id } => show::run(&queue.find(&id)?, console)?,
-        Command::Approve(Ids { ids }) => consent::run(Consent::Approve, &ids, console)?,
-        Command::Release(Ids { ids }) => consent::run(Consent::Release, &ids, console)?,
+        Command::Approve(args) => consent::run(Consent::Approve, args, console)?,
+        Command::Release(args) => consent::run(Consent::Release, args, console)?,
         Command::Reject(Ids { ids }) => close(Closing::Rejected, &ids, console)?,
         Command::Done(Ids { ids }) => close(Closing::Done, &ids, console)?,
         Command::Assign { id, project } => {

@@ -1,7 +1,7 @@
 //! unclobber's own commands, and the `obsidian` command line.
 
 use unclobber_config::PROJECT_FILE;
-use unclobber_model::Selection;
+use unclobber_model::{Consent, Selection};
 
 use super::{Exit, Program};
 use crate::shell::arg::{Arg, all_known};
@@ -14,7 +14,7 @@ use crate::{Change, Context, Request, mcp, vaults};
 const SYNTAX: Syntax = "help|h|version|V dry-run always list revoke reason= wait= restore= json \
     session= to= interactive|i     valued|heading|under|text|variant=";
 const READS: &str = "doctor, log, explain, replay, history, timeline, diff, transcripts, section scan, config, \
-    baseline check, baseline path, job status, help";
+    baseline check, baseline path, job status, order list, order show, help";
 const HAVE_DRY_RUNS: &str = "undo redo restore recover history section append install uninstall";
 
 pub fn unclobber(shell: &mut Shell, args: &[Arg]) -> Exit {
@@ -60,6 +60,15 @@ pub fn unclobber(shell: &mut Shell, args: &[Arg]) -> Exit {
                 shell.state.files.disturb();
                 request(shell, Request::Undo(selection))
             }),
+        ("order", [action, ids @ ..]) if action.is("approve") || action.is("release") => {
+            let consent = if action.is("approve") { Consent::Approve } else { Consent::Release };
+            let id = ids.first().and_then(Arg::known).filter(|_| ids.len() == 1).map(Into::into);
+            if options.has("dry-run") {
+                Ok(())
+            } else {
+                request(shell, Request::Consent { consent, id })
+            }
+        }
         ("uninstall", _) => request(shell, Request::Uninstall),
         ("append", [file, text @ ..]) => {
             let input = shell.take_stdin();

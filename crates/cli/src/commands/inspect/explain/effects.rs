@@ -100,6 +100,9 @@ pub fn remarks(prediction: &Prediction) -> Vec<String> {
         Request::Allow { path, .. } => format!("It asks the user to allow {}.", path.display()),
         Request::Restore { id, .. } => format!("It restores {id}."),
         Request::Undo(_) => "It takes back earlier changes.".into(),
+        Request::Consent { consent, .. } => {
+            format!("It asks the user to {} an order.", consent.verb())
+        }
         Request::Uninstall => "It removes the guards.".to_owned(),
     };
     let mut remarks: Vec<_> = prediction.requests.iter().map(request).collect();

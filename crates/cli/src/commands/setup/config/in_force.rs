@@ -49,7 +49,9 @@ pub fn list(config: &Config) -> serde_json::Result<Vec<Setting>> {
 
     for table in ["paths", "boundary"] {
         for key in keys(table) {
-            let adding = layers.iter().filter(|(file, _)| !items(&file[table][key]).is_empty());
+            let adding = layers.iter().filter(|(file, _)| {
+                file[table][key] == true || !items(&file[table][key]).is_empty()
+            });
             let adding: Vec<_> = adding.collect();
             for (file, origin) in if adding.is_empty() { vec![&layers[0]] } else { adding } {
                 add(format!("{table}.{key}"), &file[table][key], *origin);
@@ -62,6 +64,7 @@ pub fn list(config: &Config) -> serde_json::Result<Vec<Setting>> {
         "shrink_percent": thresholds.shrink_percent(),
         "edit_percent": thresholds.edit_percent(),
         "edit_min_lines": thresholds.edit_min_lines(),
+        "uncommitted_files": "off",
     });
     for table in ["headings", "thresholds"] {
         for key in keys(table) {

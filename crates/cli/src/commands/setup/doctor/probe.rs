@@ -8,8 +8,9 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 use unclobber_base::path::resolve;
+use unclobber_base::process::Finished;
 use unclobber_hosts::Subject;
-use unclobber_hosts::setup::process::{Reply, TIME_LIMIT, finish, search_path};
+use unclobber_hosts::setup::process::{TIME_LIMIT, finish, search_path};
 use unclobber_hosts::setup::{BOUNDARY, HEADING, SHRINK, Setup};
 use unclobber_model::{Answer, Caller, Decision, Phase};
 
@@ -79,7 +80,7 @@ impl<'a> Stage<'a> {
 
     /// The message for the user, if the reply names the rule and has the very form in which this
     /// host is told of an objection.
-    fn objection(&self, reply: &Reply, phase: Phase, rule: &str) -> Option<String> {
+    fn objection(&self, reply: &Finished, phase: Phase, rule: &str) -> Option<String> {
         let model = Answer {
             decision: Decision::Block,
             reason: "REASON".into(),
@@ -102,7 +103,7 @@ impl<'a> Stage<'a> {
     }
 
     /// Sends the host's recorded payload, with this command in it.
-    fn send(&self, phase: Phase, command: &str) -> anyhow::Result<Reply> {
+    fn send(&self, phase: Phase, command: &str) -> anyhow::Result<Finished> {
         fn adapt(value: &mut Value, command: &str) {
             for (key, field) in value.as_object_mut().into_iter().flatten() {
                 match &**key {
