@@ -247,3 +247,78 @@ fn a_directory_is_writable_although_the_transcript_tells_of_it_late() {
         Outcome::of(guard.env("CLAUDE_PID", "1"), payload.to_string()).assert_silent();
     });
 }
+
+#[test]
+fn a_zone_concerns_the_files_in_it_and_not_the_folder_around_them() {
+    let sandbox = Sandbox::new();
+    sandbox.commit(
+        ".unclobber.toml",
+        "paths.read_only = ['*.csv', 'raw/']\npaths.ask = ['/*', '!/data', '!/app', '!/raw']",
+    );
+    sandbox.commit("data/a.csv", "a\n");
+    sandbox.write("app/node_modules/x/a.csv", "a\n");
+    let session = sandbox.session("s");
+    session.bash("touch data").assert_silent();
+    session.bash("rm -r app").assert_silent();
+    session.bash("rm -r data").assert_denied("zone");
+    session.bash("touch raw").assert_silent();
+    session.bash("git -C data commit -m x").assert_silent();
+}
+
+#[test]
+fn a_users_zone_does_not_stop_git_from_running_in_it() {
+    let sandbox = Sandbox::new();
+    sandbox.user_config("paths.read_only = ['raw/']");
+    sandbox.commit("raw/a", "a\n");
+    sandbox.session("s").bash("git -C raw commit -m x").assert_silent();
+}
+
+#[test]
+fn every_stray_path_is_logged() {
+    let sandbox = Sandbox::new();
+    let session = sandbox.session("s");
+    session.bash("touch ../a ../b").assert_denied("outside").assert_says("b are outside");
+    assert_eq!(sandbox.log()[0]["paths"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn where_the_host_really_asks_one_approval_opens_the_file_or_its_repository() {
+    let sandbox = Sandbox::new();
+    let other = sandbox.repo("other");
+    sandbox.write(other.join("theirs.txt"), "not committed\n");
+    sandbox.write(sandbox.home.join(".claude/CLAUDE.md"), "# Rules\n");
+    let mut session = sandbox.session("s");
+    session.permission_mode = Some("bypassPermissions");
+    session.bash("echo more >> ~/.claude/CLAUDE.md").assert_denied("outside");
+    session.permission_mode = Some("acceptEdits");
+    session.run("echo more >> ~/.claude/CLAUDE.md").assert_asked("outside");
+    session.bash("echo more >> ~/.claude/CLAUDE.md").assert_asked("outside");
+
+    session.run_approved("echo more >> ~/.claude/CLAUDE.md").assert_says("the user approved");
+    session.run("echo again >> ~/.claude/CLAUDE.md").assert_silent();
+    session.bash("touch ~/.claude/commands/x.md ~/.claude/y").assert_asked("outside");
+
+    assert!(!session.run_approved("touch ../other/a").stdout.contains("[drift]"));
+    session.run("touch ../other/b").assert_silent();
+    session.bash("rm -rf ../other").assert_denied("discard");
+}
+
+#[test]
+fn a_level_that_the_user_set_for_outside_is_not_softened() {
+    let sandbox = Sandbox::new();
+    sandbox.user_config("levels.outside = 'deny'");
+    let mut session = sandbox.session("s");
+    session.permission_mode = Some("default");
+    session.bash("touch ../x").assert_denied("outside");
+}
+
+#[test]
+fn package_caches_are_scratch() {
+    let sandbox = Sandbox::new();
+    for file in [".npm/_npx/1/package.json", ".cache/pip/wheel", ".cargo/credentials.toml"] {
+        sandbox.write(sandbox.home.join(file), "x\n");
+    }
+    let session = sandbox.session("s");
+    session.bash("rm -rf ~/.npm/_npx ~/.cache/pip").assert_silent();
+    session.bash("rm -rf ~/.cargo").assert_denied("outside");
+}

@@ -1,5 +1,6 @@
 //! `discard`: decided by what would really be lost.
 
+use serde_json::json;
 use unclobber_testkit::{Sandbox, lines};
 
 /// A project in which a person has changed `a.txt` and made `new.txt`.
@@ -275,4 +276,57 @@ fn history_is_not_moved_to_temp_but_its_empty_folders_may_go() {
     let session = sandbox.session("s");
     session.bash("mv .git /tmp/old-git").assert_denied("discard").assert_says("history");
     session.bash("find . -type d -empty -delete").assert_silent();
+}
+
+#[test]
+fn what_cannot_be_copied_or_read_is_the_users_to_allow() {
+    let sandbox = Sandbox::new();
+    sandbox.user_config("[copies]\nmax_file_mb = 1\nmax_total_mb = 2\n");
+    sandbox.commit(".gitignore", "*.log\n");
+    sandbox.write("long.txt", "line\n".repeat(300_000));
+    for name in ["huge.txt", "huge.log"] {
+        std::fs::File::create(sandbox.path(name)).unwrap().set_len(300 << 20).unwrap();
+    }
+    for name in ["many/a", "many/b", "few/a"] {
+        sandbox.write(name, name.repeat(100_000));
+    }
+    let session = sandbox.session("s");
+    let offers_confirm = |command| session.bash(command).reason().contains("unclobber confirm");
+    assert!(offers_confirm("rm -r few") && !offers_confirm("rm -r many"));
+
+    session.bash(": > huge.log").assert_silent();
+    for name in ["long.txt", "huge.txt"] {
+        let write = || session.check("Write", json!({ "file_path": name, "content": "" }));
+        assert!(!write().reason().contains("unclobber confirm") && write().code == 2, "{name}");
+        session.run_approved(&format!("unclobber allow {name}")).assert_success();
+        write().assert_silent();
+    }
+}
+
+#[test]
+fn the_advice_fits_what_would_be_lost() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("echo typed >> README.md; git stash -q; git init -q inner");
+    sandbox.sh("cd inner; echo x > a; git add a; git commit -qm a");
+    let session = sandbox.session("s");
+    session.bash("git stash drop").assert_says("apply it first");
+    session.bash("rm -rf inner").assert_says("Push those commits");
+    session.bash("rm -rf ~").assert_says("the user's home folder");
+    session.bash("mv .git .git-off").assert_silent();
+}
+
+#[test]
+fn content_is_followed_through_moves_to_where_it_is_overwritten() {
+    let sandbox = with_users_work();
+    let session = sandbox.session("s");
+    for command in [
+        "mv new.txt b.md && echo x > b.md",
+        "mv new.txt b.md && cp a.txt b.md",
+        "mkdir d && mv new.txt d && mv d e && : > e/new.txt",
+        "cp new.txt b.md && rm new.txt && date > b.md",
+    ] {
+        session.bash(command).assert_denied("discard").assert_says("new.txt");
+    }
+    session.bash("mv new.txt b.md && echo x >> b.md").assert_silent();
+    session.bash("mv new.txt t && mv a.txt new.txt && mv t a.txt").assert_silent();
 }

@@ -295,3 +295,26 @@ fn state_that_vanishes_between_calls_is_reported_once() {
     session.run("touch b").assert_notice("no-baseline");
     session.run("touch c").assert_silent();
 }
+
+#[test]
+fn a_stray_write_that_was_warned_about_is_not_reported_again() {
+    let sandbox = Sandbox::new();
+    sandbox.user_config("levels.outside = 'warn'");
+    sandbox.repo("other");
+    let session = sandbox.session("s");
+    session.run("echo x > ../other/a; make --version").assert_success();
+    session.run("git -C ../other branch new").assert_success();
+    assert!(sandbox.log().iter().all(|entry| entry["rule"] == "outside"), "{:#?}", sandbox.log());
+    session.run(&hidden(&sandbox, "echo x > ../other/b")).assert_notice("drift");
+}
+
+#[test]
+fn three_repositories_at_once_are_no_persons_work() {
+    let sandbox = Sandbox::new();
+    _ = ["r1", "r2", "r3"].map(|name| sandbox.repo(name));
+    let session = sandbox.session("s");
+    sandbox.sh("for r in ../r?; do echo typed >> $r/README.md; done");
+    session.run(&hidden(&sandbox, "true")).assert_silent();
+    session.run(&hidden(&sandbox, "touch ../r1/a ../r2/a")).assert_success();
+    session.run(&hidden(&sandbox, "touch ../r1/b ../r2/b ../r3/b")).assert_notice("drift");
+}

@@ -147,3 +147,106 @@ fn deleting_the_repository_itself_is_noticed() {
         .assert_notice("loss")
         .assert_says("with its history");
 }
+
+#[test]
+fn a_write_that_never_lands_is_a_mismatch_but_a_command_may_have_failed() {
+    let sandbox = Sandbox::new();
+    let session = sandbox.session("s");
+    let input = json!({ "file_path": sandbox.path("new.txt"), "content": lines(3) });
+    session.call("Write", input, || Ok("File created".into())).assert_notice("mismatch");
+    let command = json!({ "command": "echo some words > new.txt" });
+    session.call("Bash", command, || Ok(String::new())).assert_silent();
+}
+
+#[test]
+fn a_file_too_large_to_compare_is_judged_by_its_size() {
+    for (left, is_lost) in [(21, false), (20, true)] {
+        let sandbox = Sandbox::new();
+        sandbox.user_config("copies.max_file_mb = 1");
+        sandbox.write("data.csv", "x".repeat(42 << 16));
+        let script = hidden(&sandbox, &format!("perl -e 'truncate q(data.csv), {left} << 16'"));
+        assert_eq!(
+            sandbox.session("s").run(&script).reason().contains("[loss]"),
+            is_lost,
+            "{left}"
+        );
+    }
+}
+
+#[test]
+fn a_script_may_delete_what_is_staged_or_scratch_and_rename_what_is_committed() {
+    let sandbox = Sandbox::new();
+    sandbox.user_config("paths.scratch = ['generated/']");
+    sandbox.commit("old.txt", lines(20));
+    sandbox.sh("seq 30 > staged.txt; git add staged.txt; mkdir generated; seq 50 > generated/a");
+    let script = hidden(&sandbox, "rm staged.txt; : > generated/a; mv old.txt new.txt");
+    sandbox.session("s").run(&script).assert_silent();
+}
+
+#[test]
+fn a_loss_keeps_the_level_and_the_paths_of_the_rule_behind_it() {
+    let sandbox = Sandbox::new();
+    sandbox.user_config("levels.discard = 'warn'");
+    sandbox.sh("seq 30 > a.txt; seq 40 > b.txt");
+    let warning = sandbox.session("s").run(&hidden(&sandbox, "rm a.txt b.txt"));
+    assert!(warning.assert_success().assert_says("[loss]").reason().is_empty());
+    assert_eq!(sandbox.log()[0]["paths"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn an_ignored_file_needs_no_approval_but_may_not_enter_a_read_only_zone() {
+    let sandbox = Sandbox::new();
+    sandbox.user_config("[paths]\nask = ['docs/']\nread_only = ['raw/']");
+    sandbox.commit(".gitignore", "*.local\n");
+    sandbox.sh("mkdir docs raw");
+    let session = sandbox.session("s");
+    session.run(&hidden(&sandbox, "echo x > docs/a.local")).assert_silent();
+    session.run(&hidden(&sandbox, "echo x > docs/a.txt")).assert_notice("loss");
+    session.run(&hidden(&sandbox, "echo x > raw/a.local")).assert_notice("loss");
+}
+
+#[test]
+fn a_record_that_is_copied_and_then_cut_is_noticed() {
+    let script = "cp memory/2027-01-01.md backup.md; head -1 backup.md > memory/2027-01-01.md";
+    let sandbox = project();
+    let notice = sandbox.session("s").run(&hidden(&sandbox, script));
+    notice.assert_notice("loss").assert_says("(append-only)");
+}
+
+#[test]
+fn writing_back_an_older_text_over_anothers_append_is_noticed() {
+    let mut sandbox = Sandbox::new();
+    let note = sandbox.vault().join("Daily.md");
+    let older = lines(80);
+    for (appended, is_read) in [(31, false), (1, true)] {
+        sandbox.write(&note, &older);
+        let session = sandbox.session(&appended.to_string());
+        is_read.then(|| session.read(&note));
+        let theirs: String =
+            (0..appended).map(|n| format!("- met person{n} at place{n}\n")).collect();
+        sandbox.write(&note, format!("{older}{theirs}"));
+        let stale = sandbox.write(sandbox.root.join("tmp/stale"), format!("{older}- mine\n"));
+        let script = format!("cat {} > {}", stale.display(), note.display());
+        let notice = session.run(&hidden(&sandbox, &script));
+        notice.assert_notice("loss").assert_says("(unseen)");
+        sandbox.sh(&notice.advice("unclobber restore"));
+        assert!(sandbox.read(&note).ends_with(&theirs));
+    }
+}
+
+#[test]
+fn a_file_that_is_renamed_and_edited_is_not_lost_but_one_that_is_renamed_and_emptied_is() {
+    for (edit, is_silent) in [("sed -i.tmp 1d final.txt", true), (": > final.txt", false)] {
+        let sandbox = project();
+        let command = format!("mv loose.txt final.txt && {}", hidden(&sandbox, edit));
+        assert_eq!(sandbox.session("s").run(&command).is_silent(), is_silent, "{edit}");
+    }
+}
+
+#[test]
+fn a_journal_that_cannot_be_written_is_said_even_where_nothing_is_lost() {
+    let sandbox = project();
+    let session = sandbox.session("s");
+    sandbox.write(sandbox.state_dir().join("history"), "a file where the folder should be");
+    session.write("new.md", "x\n").assert_notice("no-baseline").assert_says("cannot be undone");
+}

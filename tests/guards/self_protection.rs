@@ -1,7 +1,7 @@
 //! `self`: what would switch off or loosen the guards is put to the user.
 
 use serde_json::{Value, json};
-use unclobber_testkit::{BOUNDARY, Sandbox, binary};
+use unclobber_testkit::{BOUNDARY, Sandbox, Session, binary};
 
 use crate::hidden;
 
@@ -120,4 +120,50 @@ fn a_question_that_the_host_may_drop_is_a_denial_which_allow_lifts() {
     session.run_approved(&allow).assert_says("the user approved");
     session.write(".vscode/tasks.json", "{}").assert_silent();
     session.write(".vscode/other.json", "{}").assert_denied("zone");
+}
+
+#[test]
+fn the_guards_own_files_are_asked_about_inside_home_too() {
+    let sandbox = Sandbox::new();
+    let real = sandbox.commit("dotfiles/config.toml", "");
+    sandbox.sh(&format!(
+        "mkdir -p ~/.config/unclobber; ln -s {} ~/.config/unclobber/",
+        real.display()
+    ));
+    let session = sandbox.session("s");
+    session.write("dotfiles/config.toml", "# x").assert_asked("self");
+    session.bash("rm -r dotfiles").assert_asked("self");
+    session.bash("rm ~/.config/unclobber/config.toml").assert_asked("self");
+
+    let at_home = Session::start(&sandbox, "at home", &sandbox.home);
+    at_home.bash("echo x > .local/state/unclobber/grants.json").assert_asked("self");
+}
+
+#[test]
+fn a_settings_file_may_be_touched_but_not_deleted() {
+    let sandbox = Sandbox::new();
+    sandbox.commit(".claude/settings.json", r#"{"enabledPlugins":{"unclobber@x":true}}"#);
+    let session = sandbox.session("s");
+    session.bash("touch .claude/settings.json").assert_silent();
+    session.bash("rm .claude/settings.json").assert_asked("self");
+}
+
+#[test]
+fn only_the_hosts_settings_files_count_as_such() {
+    let sandbox = Sandbox::new();
+    let session = sandbox.session("s");
+    let switch_off = r#"{"disableAllHooks": true}"#;
+    session.write(".claude/settings.local.json", switch_off).assert_asked("self");
+    session.write(".vscode/settings.json", switch_off).assert_silent();
+}
+
+#[test]
+fn git_rm_of_the_registration_is_asked_about_beside_a_zones_denial() {
+    let sandbox = Sandbox::new();
+    sandbox.user_config("paths.read_only = ['raw/']");
+    sandbox.commit(".claude/settings.json", r#"{"enabledPlugins":{"unclobber@x":true}}"#);
+    sandbox.commit("raw/a", "a\n");
+    let session = sandbox.session("s");
+    session.bash("git rm -r .claude").assert_asked("self");
+    session.bash("git rm -r .claude raw").assert_denied("zone").assert_says("[self]");
 }

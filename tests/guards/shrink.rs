@@ -275,3 +275,106 @@ fn a_session_may_take_back_its_own_changes_to_a_persons_draft() {
     sandbox.sh("echo typed since >> draft.md");
     session.bash("cp draft.bak draft.md").assert_denied("unseen");
 }
+
+#[test]
+fn a_binary_file_may_not_give_way_to_text_or_to_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.commit("a.bin", b"\0\r\n".repeat(100));
+    sandbox.commit("b.bin", b"\0\n".repeat(100));
+    let session = sandbox.session("s");
+    session.bash(": > a.bin").assert_denied("shrink").assert_says("it is binary");
+    let denial = session.write("a.bin", &lines(30));
+    assert!(
+        !denial.assert_denied("encoding").assert_says("binary data").reason().contains("[shrink]")
+    );
+    session.bash("cp b.bin a.bin").assert_silent();
+}
+
+#[test]
+fn lines_that_move_to_another_file_of_the_project_are_not_lost() {
+    let sandbox = Sandbox::new();
+    sandbox.commit("a.txt", lines(40));
+    let session = sandbox.session("s");
+    let split =
+        |moved, to| format!("tail -n {moved} a.txt > {to}; head -n 20 a.txt > t; mv t a.txt");
+    session.bash(&split(20, "b.txt")).assert_silent();
+    session.bash(&split(20, "/tmp/b.txt")).assert_denied("shrink");
+    session.read("a.txt");
+    session.bash(&split(18, "b.txt")).assert_silent();
+    session.bash(&split(17, "b.txt")).assert_denied("shrink");
+}
+
+#[test]
+fn a_calls_writes_are_judged_by_what_is_left_at_its_end() {
+    let sandbox = Sandbox::new();
+    sandbox.commit("a.txt", lines(10));
+    sandbox.commit("new/a.txt", "x\n");
+    sandbox.write("old/a.txt", lines(10));
+    let session = sandbox.session("s");
+    session.bash("mv a.txt b.txt; echo x > a.txt").assert_silent();
+    session.bash("mv a.txt /tmp/aside.txt; echo x > a.txt").assert_silent();
+    session.bash("echo x > a.txt; rm a.txt").assert_silent();
+    session.bash("echo x >> a.txt; sed -i 1d a.txt").assert_silent();
+    session.bash("echo x > a.txt; sed -i s/x/y/ a.txt").assert_denied("unseen");
+    session.bash("cp -r new/. old").assert_denied("shrink");
+}
+
+#[test]
+fn of_gits_files_only_hooks_and_settings_are_protected() {
+    let sandbox = Sandbox::new();
+    sandbox.user_config("paths.scratch = ['generated/']");
+    for name in [".git/hooks/pre-commit", ".git/config", ".git/tool/state", "generated/a"] {
+        sandbox.write(name, "# one\n# two\n");
+    }
+    let session = sandbox.session("s");
+    session.bash(": > .git/hooks/pre-commit").assert_denied("shrink");
+    session.bash(": > .git/config").assert_denied("shrink");
+    session.bash(": > .git/tool/state").assert_silent();
+    session.bash("rm -r generated").assert_silent();
+}
+
+#[test]
+fn an_empty_record_may_be_deleted_or_written_over() {
+    let sandbox = Sandbox::new();
+    sandbox.write("memory/2027-01-01.md", "");
+    sandbox.write("memory/2027-01-02.md", "- started");
+    let session = sandbox.session("s");
+    session.bash("rm memory/2027-01-01.md").assert_silent();
+    session.bash("date > memory/2027-01-01.md").assert_silent();
+    session.write("memory/2027-01-02.md", "- started, and finished\n").assert_says("[unseen]");
+    session.edit("memory/2027-01-02.md", "started", "started, and finished").assert_silent();
+}
+
+#[test]
+fn a_longer_copy_may_replace_a_draft_that_was_read() {
+    let sandbox = Sandbox::new();
+    sandbox.write("draft.md", lines(3));
+    sandbox.commit("final.md", lines(9).replace("entry", "row"));
+    let session = sandbox.session("s");
+    session.read("draft.md");
+    session.bash("cp final.md draft.md").assert_silent();
+}
+
+#[test]
+fn a_filter_may_reword_unseen_lines_but_not_cut_a_passage_of_someones_work() {
+    let sandbox = Sandbox::new();
+    sandbox.commit("committed.md", lines(69));
+    sandbox.write("mine.md", lines(69).replace("fact", "idea"));
+    let session = sandbox.session("s");
+    session.bash("sed -i '50,$d' mine.md").assert_denied("unseen").assert_says("20 lines");
+    session.bash("sed -i 's/idea/notion/' mine.md").assert_silent();
+    session.bash("sed -i '50,$d' committed.md").assert_silent();
+    session.read("mine.md");
+    session.run("sed -i '50,$d' mine.md").assert_silent();
+}
+
+#[test]
+fn lines_that_an_earlier_call_put_into_another_file_are_not_lost() {
+    let sandbox = Sandbox::new();
+    sandbox.commit("guide.md", lines(40));
+    let session = sandbox.session("s");
+    session.read("guide.md");
+    session.write("guide.md", &lines(5)).assert_denied("shrink");
+    session.write("reference.md", &lines(40)[lines(5).len()..]).assert_silent();
+    session.write("guide.md", &lines(5)).assert_silent();
+}

@@ -5,6 +5,7 @@
 
 pub mod acceptance;
 pub mod checking;
+pub mod denied_write;
 mod drift;
 mod hook;
 pub mod keeping;

@@ -37,12 +37,12 @@ pub fn confirm(
     reason: &str,
 ) -> Result<Operation, ConfirmError> {
     let id = target.to_str().filter(|text| is_id(text));
-    let block = id.map(|id| store.block_paths(id)).transpose()?.flatten();
+    let block = id.and_then(|id| store.block(id));
     let answers = id.filter(|_| block.is_some()).map(str::to_owned);
     let named = std::path::absolute(target).map_err(|_| ConfirmError::Nothing(target.into()))?;
     let mut history = HashSet::new();
     let paths = match block {
-        Some(paths) => paths.into_iter().map(|path| path.0).collect(),
+        Some(block) => block.paths.into_iter().map(|path| path.0).collect(),
         None if named.is_dir() => {
             let folder = resolve_entry(&named);
             let mut found = survey(std::slice::from_ref(&folder), &folder)?.files;

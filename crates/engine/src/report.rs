@@ -3,14 +3,15 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use unclobber_base::{StoredPath, quote};
+use unclobber_base::quote;
 use unclobber_config::{Level, Rule};
 use unclobber_journal::audit::{Entry, Kind};
+use unclobber_journal::confirmations::Block;
 use unclobber_journal::{Store, mask};
-use unclobber_model::{Answer, Call, Caller, Decision};
-use unclobber_rules::Finding;
+use unclobber_model::{Answer, Asking, Call, Caller, Decision};
+use unclobber_rules::{Finding, Intent};
 
-use crate::Situation;
+use crate::{Situation, denied_write};
 
 /// The host cuts a long reason, and a model acts on a short one.
 const MAX_SHOWN: usize = 6;
@@ -105,7 +106,7 @@ pub fn by_strictness(mut findings: Vec<Finding>) -> Vec<Finding> {
 pub fn before_call(
     situation: &Situation,
     guard: &str,
-    call: &Call,
+    intent: Intent,
     findings: Vec<Finding>,
     others: &[Finding],
 ) -> Answer {
@@ -117,7 +118,7 @@ pub fn before_call(
         Level::Ask => (Kind::Ask, Decision::Ask, "asks"),
         Level::Warn | Level::Off => (Kind::Warn, Decision::Pass, "warns"),
     };
-    let entry = entry(kind, guard, caller, Some(call));
+    let entry = entry(kind, guard, caller, Some(intent.call));
     let id = entry.id.clone();
     log(store, entry, &findings);
     let reason = match decision {
@@ -127,20 +128,56 @@ pub fn before_call(
             "unclobber blocked this call ({id}). Nothing was changed, and another tool would meet the same objection.\n{}{}{}",
             problems(&findings) + &problems(others),
             first.advice,
-            offer_to_confirm(store, &id, &findings)
+            offer_to_confirm(situation, &id, intent, &findings)
         ),
     };
     let message = message(verb, first, &[&format!("(unclobber log {id})")]);
     within(&situation.home, Answer { decision, reason, message })
 }
 
-fn offer_to_confirm(store: &Store, id: &str, findings: &[Finding]) -> String {
-    let all: Vec<StoredPath> = paths(findings).into_iter().map(Into::into).collect();
-    let is_saved =
-        findings.iter().any(|finding| finding.is_confirmable || finding.rule == Rule::Unseen)
-            && store.save_block(id, &all).is_ok();
-    let target = match &all[..] {
+/// Keeps what `unclobber confirm` needs of a denied call, and says how to use it where that helps.
+fn offer_to_confirm(
+    situation: &Situation,
+    id: &str,
+    intent: Intent,
+    findings: &[Finding],
+) -> String {
+    /// Sending a shorter write again costs no more than a command does.
+    const WORTH_KEEPING_BYTES: usize = 4 << 10;
+    let writes = denied_write::of(intent.call, intent.prediction);
+    let block = Block {
+        paths: match writes.is_empty() {
+            true => paths(findings).into_iter().map(Into::into).collect(),
+            false => writes.iter().map(|write| write.path.clone()).collect(),
+        },
+        writes,
+        host: situation.host.name().into(),
+        session: situation.caller.session.clone(),
+        launch_dir: situation.launch_dir.as_path().into(),
+        could_ask: situation.caller.asking == Asking::Always,
+    };
+    let can_be_lifted = |finding: &Finding| finding.is_confirmable || finding.rule == Rule::Unseen;
+    let is_saved = (!block.writes.is_empty() || findings.iter().any(can_be_lifted))
+        && situation.store.save_block(id, &block).is_ok();
+    let apply = format!("`unclobber confirm {id} --apply --reason 'why'`");
+    let is_long =
+        block.writes.iter().any(|it| it.is_whole && it.content.len() > WORTH_KEEPING_BYTES);
+    let target = match &block.paths[..] {
+        _ if is_saved
+            && is_long
+            && matches!(findings[0].rule, Rule::Unseen | Rule::Outside)
+            && !findings[0].is_confirmable =>
+        {
+            return format!(
+                "\nIf after that this very write is still what you want, {apply} carries it out."
+            );
+        }
         _ if !findings[0].is_confirmable => return String::new(),
+        _ if is_saved && !block.writes.is_empty() => {
+            return format!(
+                "\nIf this is intended, run {apply} as a call of its own. It makes this very change, keeps a copy and tells the user."
+            );
+        }
         [only] if only.to_str().is_some() && only.exists() => quote::path(only),
         _ if is_saved => id.to_owned(),
         _ => return String::new(),

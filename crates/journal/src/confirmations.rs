@@ -3,12 +3,37 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use unclobber_base::{Digest, StoredPath};
 
 use crate::{Result, Store, disk, key};
 
 /// Long enough to retry a call, too short to be forgotten about.
 const LIFETIME: Duration = Duration::from_secs(60 * 60);
+
+/// A denied call, as far as `unclobber confirm` needs it.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Block {
+    /// The log keeps only the first of these.
+    pub paths: Vec<StoredPath>,
+    pub writes: Vec<DeniedWrite>,
+    pub host: String,
+    pub session: Option<String>,
+    pub launch_dir: StoredPath,
+    /// The host would have put a question to the user.
+    pub could_ask: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct DeniedWrite {
+    pub path: StoredPath,
+    /// What the file held when the call was denied.
+    pub replaces: Option<Digest>,
+    #[serde(with = "serde_bytes")]
+    pub content: Vec<u8>,
+    /// The agent wrote all of the content, and not just an edit.
+    pub is_whole: bool,
+}
 
 impl Store {
     fn confirmation(&self, path: &Path, content: Digest) -> PathBuf {
@@ -30,12 +55,12 @@ impl Store {
         disk::age(&self.confirmation(path, content)).is_some_and(|age| age < LIFETIME)
     }
 
-    /// The log keeps only the first paths of a denial, so all of them are kept here.
-    pub fn save_block(&self, id: &str, paths: &[StoredPath]) -> Result<()> {
-        disk::pack(&self.dir.join("blocks").join(key(id)), &paths)
+    pub fn save_block(&self, id: &str, block: &Block) -> Result<()> {
+        disk::pack(&self.dir.join("blocks").join(key(id)), block)
     }
 
-    pub fn block_paths(&self, id: &str) -> Result<Option<Vec<StoredPath>>> {
-        disk::unpack(&self.dir.join("blocks").join(key(id)))
+    /// `None` for an id that is unknown or has expired.
+    pub fn block(&self, id: &str) -> Option<Block> {
+        disk::unpack(&self.dir.join("blocks").join(key(id))).ok()?
     }
 }

@@ -160,8 +160,8 @@ impl Incoming {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Request {
-    /// `unclobber confirm TARGET --reason TEXT`.
-    Confirm { target: String, reason: String },
+    /// `unclobber confirm TARGET --reason TEXT`. With `apply`, it also carries out a denied write.
+    Confirm { target: String, reason: String, apply: bool },
     /// `unclobber allow PATH`. `alone` is true when the call consists of nothing else.
     Allow { path: PathBuf, always: bool, alone: bool },
     /// `unclobber order approve ID` or `release ID`. It has no `id` unless the call consists of

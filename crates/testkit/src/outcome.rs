@@ -102,6 +102,17 @@ impl Outcome {
         self.assert_answer(2, &self.json()["decision"], "block", rule)
     }
 
+    /// The user gets one line with this text in it, and the agent hears nothing.
+    #[track_caller]
+    pub fn assert_receipt(&self, text: &str) -> &Self {
+        let json = self.json();
+        let line = json["systemMessage"].as_str().unwrap_or_default();
+        let is_for_the_user_alone =
+            self.code == 0 && json.as_object().is_some_and(|it| it.len() == 1);
+        assert!(is_for_the_user_alone && line.contains(text) && !line.contains('\n'), "{self:#?}");
+        self
+    }
+
     /// Asserts that the text is in one of the streams.
     #[track_caller]
     pub fn assert_says(&self, text: &str) -> &Self {

@@ -9,6 +9,9 @@ use serde_json::{Value, json};
 
 use crate::{BOUNDARY, DRIFT, HEADING, Outcome, SHRINK, Sandbox, binary};
 
+/// Makes the ids of prompts and calls distinct.
+static COUNTER: AtomicUsize = AtomicUsize::new(0);
+
 #[derive(Clone)]
 pub struct Session<'a> {
     sandbox: &'a Sandbox,
@@ -104,8 +107,7 @@ impl<'a> Session<'a> {
         approved: bool,
         act: impl FnOnce() -> Result<String, String>,
     ) -> Outcome {
-        static CALLS: AtomicUsize = AtomicUsize::new(0);
-        let id = format!("toolu_{}", CALLS.fetch_add(1, Ordering::Relaxed));
+        let id = format!("toolu_{}", COUNTER.fetch_add(1, Ordering::Relaxed));
         let mut call = json!({ "tool_name": tool, "tool_input": input, "tool_use_id": id });
         let mut answer = self.send(&[HEADING, BOUNDARY, SHRINK, DRIFT], "PreToolUse", call.clone());
         let mut shown = format!("PreToolUse:{tool} hook error: {}", answer.reason());
@@ -210,8 +212,7 @@ impl<'a> Session<'a> {
 
     /// The user submits a prompt, which later calls are then for.
     pub fn prompt(&mut self, text: &str) -> Outcome {
-        static PROMPTS: AtomicUsize = AtomicUsize::new(0);
-        self.prompt_id = Some(format!("prompt-{}", PROMPTS.fetch_add(1, Ordering::Relaxed)));
+        self.prompt_id = Some(format!("prompt-{}", COUNTER.fetch_add(1, Ordering::Relaxed)));
         self.send(&[DRIFT], "UserPromptSubmit", json!({ "prompt": text }))
     }
 

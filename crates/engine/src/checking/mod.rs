@@ -9,7 +9,7 @@ use unclobber_base::quote;
 use unclobber_config::{Level, Rule};
 use unclobber_model::{Answer, Asking, Call, Event};
 use unclobber_predict::{Change, Prediction, Request};
-use unclobber_rules::{Finding, Intent, Scope, judge};
+use unclobber_rules::{Finding, Intent, Scope, judge, listed};
 
 pub use seen::lines_shown;
 
@@ -113,14 +113,19 @@ impl Check {
             }
         }
         let confirmed = prediction.requests.iter().find_map(|request| match request {
-            Request::Confirm { target, reason } if self == Self::Shrink && findings.is_empty() => {
+            Request::Confirm { target, reason, .. }
+                if self == Self::Shrink && findings.is_empty() =>
+            {
                 Some((target, reason))
             }
             _ => None,
         });
         Ok(match confirmed {
             Some((target, reason)) => {
-                let (target, reason) = (quote::printable(target), quote::printable(reason));
+                seen::note_denied_writes(situation, target)?;
+                let paths = situation.store.block(target).map(|block| listed(&block.paths, 3));
+                let target = paths.unwrap_or_else(|| quote::printable(target).into());
+                let reason = quote::printable(reason);
                 Answer::tell_user(format!(
                     "unclobber: the agent confirms a loss in {target}, of which a copy is kept. Its reason: {reason}"
                 ))
@@ -131,7 +136,7 @@ impl Check {
                 report::before_call(
                     situation,
                     self.guard_name(),
-                    call,
+                    Intent { call, prediction: &prediction },
                     findings,
                     &others.unwrap_or_default(),
                 )

@@ -32,6 +32,18 @@ pub fn note(situation: &Situation, event: &Event) -> Result<(), GuardError> {
     Ok(situation.session.ledger(situation.caller.agent.as_deref()).add(&shown)?)
 }
 
+/// The agent wrote the lines of a denied write, though no result will show them.
+pub fn note_denied_writes(situation: &Situation, block: &str) -> Result<(), GuardError> {
+    let writes = situation.store.block(block).map(|block| block.writes).unwrap_or_default();
+    let written = writes.iter().filter(|write| write.is_whole);
+    let lines: Vec<_> =
+        written.flat_map(|it| Vec::from_iter(lines::hashes(&text::decode(&it.content)))).collect();
+    if lines.is_empty() {
+        return Ok(());
+    }
+    Ok(situation.session.ledger(situation.caller.agent.as_deref()).add(&lines)?)
+}
+
 /// The hashes of the lines that one finished call put before the model. The disk is as the call left it.
 pub fn lines_shown(result: &CallResult, context: &Context) -> Vec<u64> {
     result.shown.as_ref().map(|texts| of_call(&result.call, texts, context)).unwrap_or_default()

@@ -4,9 +4,11 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::time::Duration;
 
+use unclobber_config::Rule;
 use unclobber_model::RefMove;
 use unclobber_observe::Standing;
 use unclobber_observe::snapshot::{FileChange, FileState};
+use unclobber_rules::Finding;
 use unclobber_rules::genre::Genre;
 
 use super::baseline::{Observed, Role, Tree};
@@ -147,6 +149,23 @@ impl<'a> Attribution<'a> {
                 file.blame = file.blame.min(Blame::Doubtful);
             }
         }
+    }
+
+    /// In a busy vault any change may be the other writer's, but not this one: what that writer
+    /// has just added vanishes, in a call too short for a save to be likely.
+    pub fn is_stale_write(&self, finding: &Finding, files: &[Attributed]) -> bool {
+        let Evidence { expected, outcome, .. } = self.evidence;
+        let has_no_rival = |file: &Attributed| {
+            let vault = file.observed.filter(|observed| observed.role == Role::Writable);
+            let blame = |it: &Observed| {
+                self.timeline.blame(&it.root, file.path(), file.change.time, true)
+            };
+            vault.map(blame) == Some(Blame::Ours)
+        };
+        finding.cause == Some(Rule::Unseen)
+            && !expected.only_runs_tests
+            && outcome.duration.is_none_or(|duration| duration < TIME_TO_SAVE)
+            && files.iter().filter(|it| finding.paths.contains(&it.change.path)).all(has_no_rival)
     }
 
     pub fn refs(&self) -> Vec<RefMove> {

@@ -84,6 +84,13 @@ fn of_scan(tracker: &mut Tracker, evidence: &Evidence) -> Measurement {
         findings
             .extend(judge(&changes, None, Scope::All, situation).into_iter().map(|it| (blame, it)));
     }
+    for (blame, finding) in &mut findings {
+        if *blame == Blame::Doubtful && attribution.is_stale_write(finding, &files) {
+            *blame = Blame::Ours;
+            let is_lost = |file: &&mut Attributed| finding.paths.contains(&file.change.path);
+            files.iter_mut().filter(is_lost).for_each(|file| file.blame = Blame::Ours);
+        }
+    }
     if expected.only_runs_tests {
         findings.iter_mut().for_each(|(blame, finding)| excuse_test_results(blame, finding));
     }

@@ -163,8 +163,9 @@ impl Facts for Situation {
 
     fn is_confirmed(&self, file: &Transition) -> bool {
         let content = || self.identity(&file.path, file.before.as_ref()?);
-        self.store.has_confirmations()
-            && content().is_some_and(|content| self.store.is_confirmed(&file.path, content))
+        self.being_confirmed.borrow().contains(&file.path)
+            || self.store.has_confirmations()
+                && content().is_some_and(|content| self.store.is_confirmed(&file.path, content))
     }
 
     fn is_allowed(&self, path: &Path) -> bool {

@@ -64,6 +64,8 @@ pub struct Situation {
     commits: contents::Commits,
     attached_lines: OnceCell<HashSet<u64>>,
     own_lines: OnceCell<HashSet<u64>>,
+    /// The files of which the call itself confirms the loss.
+    pub(crate) being_confirmed: RefCell<Vec<PathBuf>>,
     shell_checks_left: Cell<usize>,
     prompt: OnceCell<Option<Prompt>>,
     grants: OnceCell<Vec<Grant>>,
@@ -108,6 +110,7 @@ impl Situation {
             commits: contents::Commits::default(),
             attached_lines: OnceCell::new(),
             own_lines: OnceCell::new(),
+            being_confirmed: RefCell::default(),
             shell_checks_left: Cell::new(shell_syntax::MAX_CHECKS),
             prompt: OnceCell::new(),
             grants: OnceCell::new(),
@@ -134,6 +137,7 @@ impl Situation {
         for request in &prediction.requests {
             prediction.effects.extend(self.effects_of(request)?);
         }
+        self.add_denied_writes(&mut prediction);
         Ok(prediction)
     }
 
@@ -185,7 +189,8 @@ impl Situation {
     /// The situation anew, if a live host's transcript had yet to reach this call.
     pub(crate) fn caught_up(&self, call: &Call) -> Option<Self> {
         let anew = || Self::new(self.env.clone(), self.host, &self.caller);
-        self.host.catch_up(&self.caller, call).then(anew)
+        let anew = self.host.catch_up(&self.caller, call).then(anew)?;
+        Some(Self { being_confirmed: self.being_confirmed.clone(), ..anew })
     }
 
     /// The situation anew, with the project's file of these settings in force whole.

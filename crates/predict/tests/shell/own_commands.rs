@@ -8,7 +8,8 @@ use crate::scene::Scene;
 fn requests_are_recognised() {
     let scene = Scene::new();
     let requests = |command| scene.predict(command).requests;
-    let confirm = Request::Confirm { target: "a".into(), reason: "on purpose".into() };
+    let confirm =
+        Request::Confirm { target: "a".into(), reason: "on purpose".into(), apply: false };
     assert_eq!(requests("/opt/bin/unclobber confirm a --reason 'on purpose'"), [confirm]);
     assert!(
         matches!(&requests("unclobber restore 12ab")[..], [Request::Restore { id, .. }] if id == "12ab")

@@ -11,7 +11,7 @@ use crate::shell::writes::{Attempt, Place, Stop};
 use crate::shell::{Shell, is_among};
 use crate::{Change, Context, Request, mcp, vaults};
 
-const SYNTAX: Syntax = "help|h|version|V dry-run always list revoke reason= wait= restore= json \
+const SYNTAX: Syntax = "help|h|version|V dry-run apply always list revoke reason= wait= restore= json \
     session= to= interactive|i     valued|heading|under|text|variant=";
 const READS: &str = "doctor, log, explain, replay, history, timeline, diff, transcripts, section scan, config, \
     baseline check, baseline path, job status, order list, order show, help";
@@ -44,7 +44,11 @@ pub fn unclobber(shell: &mut Shell, args: &[Arg]) -> Exit {
             match (target.known(), options.value("reason").and_then(Arg::known)) {
                 (Some(target), Some(reason)) => request(
                     shell,
-                    Request::Confirm { target: target.to_owned(), reason: reason.to_owned() },
+                    Request::Confirm {
+                        target: target.to_owned(),
+                        reason: reason.to_owned(),
+                        apply: options.has("apply"),
+                    },
                 ),
                 _ => Err(Stop::Unknown),
             }

@@ -1,0 +1,37 @@
+use unclobber_config::Rule::Placeholder;
+use unclobber_model::Manner::Edit;
+
+use crate::lines;
+use crate::world::World;
+
+#[test]
+fn a_doubtful_comment_needs_a_file_that_is_three_lines_shorter() {
+    for (dropped, comment, is_denied) in [
+        (2, "// ... rest unchanged", true),
+        (1, "// ... rest unchanged", false),
+        (4, "// other methods unchanged", true),
+        (3, "// other methods unchanged", false),
+        (9, "// other handlers", false),
+        (9, "// rest of the queue", false),
+    ] {
+        let after = lines(40).replace(&lines(dropped), &format!("{comment}\n"));
+        let rules = World::with("a.js", lines(40)).rules(Edit, after);
+        assert_eq!(rules == [Placeholder], is_denied, "{dropped} for {comment}");
+    }
+}
+
+#[test]
+fn a_documents_new_code_example_may_leave_things_out() {
+    let example = "```js\nstart()\n// ... existing code ...\n```\n";
+    let world = World::with("guide.md", lines(40));
+    assert_eq!(world.rules(Edit, lines(40).replace(&lines(9), example)), []);
+    let elided = lines(40).replace(&lines(9), "<!-- rest of the document unchanged -->\n");
+    assert_eq!(world.rules(Edit, elided), [Placeholder]);
+}
+
+#[test]
+fn code_that_a_document_held_is_not_to_be_elided() {
+    let document = |code: &str| format!("{}```js\n{code}```\n", crate::other_lines(40));
+    let world = World::with("guide.md", document(&lines(9)));
+    assert_eq!(world.rules(Edit, document("// ... existing code ...\n")), [Placeholder]);
+}

@@ -1,0 +1,98 @@
+use unclobber_config::Rule::{Encoding, Receipt, Shrink};
+use unclobber_model::Manner::{Edit, Filter, Replace, Unknown};
+
+use crate::lines;
+use crate::world::World;
+
+#[test]
+fn source_that_was_read_may_shrink_to_a_quarter() {
+    for (before, after, is_denied) in [
+        (3, 2, false),
+        (481, 475, false),
+        (1111, 843, false),
+        (283, 106, false),
+        (100, 27, false),
+        (100, 24, true),
+    ] {
+        let world = World::with("src/lib.rs", lines(before)).committed().read();
+        assert_eq!(
+            world.rules(Replace, lines(after)) == [Shrink],
+            is_denied,
+            "{before} to {after}"
+        );
+    }
+}
+
+#[test]
+fn prose_data_and_settings_may_not_lose_a_line() {
+    for name in ["notes.md", "README", "paper.tex", "rows.csv", ".env", "list.unheard-of"] {
+        assert_eq!(
+            World::with(name, lines(40)).read().rules(Replace, lines(39)),
+            [Shrink],
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn a_script_without_an_extension_is_source() {
+    let script = |count| format!("#!/bin/sh\n{}", lines(count));
+    assert_eq!(World::with("bin/deploy", script(40)).read().rules(Replace, script(20)), []);
+}
+
+#[test]
+fn source_is_held_as_strictly_as_prose_where_it_is_not_known_what_was_seen() {
+    assert_eq!(World::with("a.py", lines(40)).rules(Replace, lines(39)), [Shrink]);
+    assert_eq!(World::with("a.py", lines(40)).rules(Edit, lines(15)), [Shrink]);
+}
+
+#[test]
+fn an_edit_knows_the_lines_that_it_quotes_and_a_filter_does_not() {
+    let world = World::with("a.py", lines(40)).committed().having_seen("");
+    assert_eq!(world.rules(Edit, lines(15)), []);
+    assert_eq!(world.rules(Filter, lines(15)), [Shrink]);
+    assert_eq!(world.rules(Edit, lines(5)), [Shrink]);
+}
+
+#[test]
+fn an_edit_of_prose_may_halve_neither_its_bytes_nor_its_lines() {
+    for removed in ["word ".repeat(500), "x\n".repeat(30)] {
+        assert_eq!(World::with("a.txt", lines(20) + &removed).rules(Edit, lines(20)), [Shrink]);
+    }
+    assert_eq!(World::with("a.txt", lines(19)).rules(Edit, lines(1)), []);
+    assert_eq!(World::with("a.txt", lines(2)).rules(Edit, ""), [Shrink]);
+}
+
+#[test]
+fn blank_lines_and_line_endings_are_no_content() {
+    assert_eq!(World::with("a.txt", "\n\n\n").rules(Replace, ""), []);
+    assert_eq!(World::with("a.txt", "a\r\nb\r\nc\r\n").rules(Replace, "a\nb\nc\n"), [Encoding]);
+}
+
+#[test]
+fn a_halved_file_is_noticed_from_eight_lines_or_a_kibibyte_or_where_it_is_handwritten() {
+    let one_line = |count| lines(count).replace('\n', " ");
+    for (world, after, is_noticed) in [
+        (World::with("a.txt", lines(8)).committed(), lines(3), true),
+        (World::with("a.txt", lines(7)).committed(), lines(3), false),
+        (World::with("a.txt", one_line(40)).committed(), one_line(10), true),
+        (World::with("a.md", lines(4)).committed(), lines(1), false),
+        (World::with("a.md", lines(3)), lines(1), true),
+        (World::with("a.md", format!("x\n{}", lines(1))), "x\n".into(), false),
+        (World::with("a.go", format!("// DO NOT EDIT\n{}", lines(30))).committed(), lines(3), true),
+        (World::with("Cargo.lock", lines(30)).committed(), lines(3), false),
+    ] {
+        assert_eq!(world.rules(Unknown, &after) == [Shrink], is_noticed, "{after}");
+    }
+}
+
+#[test]
+fn a_committed_result_that_is_written_anew_earns_a_receipt_unless_it_is_broken() {
+    let list =
+        |count| format!("[\n{}0]", Vec::from_iter((0..count).map(|n| format!("{n},\n"))).concat());
+    let world = World::with("openapi.json", list(100)).committed();
+    assert_eq!(world.rules(Unknown, list(30)), [Receipt]);
+    assert_eq!(world.rules(Unknown, &list(30)[..60]), [Shrink]);
+    assert_eq!(world.rules(Unknown, "[]"), [Shrink]);
+    assert_eq!(World::with("labels.json", list(100)).rules(Unknown, list(30)), [Shrink]);
+}

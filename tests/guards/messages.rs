@@ -1,0 +1,55 @@
+//! What the agent and the user are told, word for word. `INSTA_UPDATE=always cargo test` renews
+//! the snapshots.
+
+use unclobber_testkit::{Outcome, Sandbox, lines};
+
+use crate::hidden;
+
+#[track_caller]
+fn pin(name: &str, sandbox: &Sandbox, outcome: &Outcome) {
+    let message = outcome.json()["systemMessage"].as_str().unwrap_or_default().to_owned();
+    let said = format!("To the agent:\n{}\n\nTo the user:\n{message}", outcome.reason());
+    let said = said.replace(sandbox.home.to_str().unwrap(), "/home/me");
+    let settings = [(r"\b[0-9a-f]{10}\b", "ID")];
+    insta::with_settings!({ filters => settings, omit_expression => true, prepend_module_to_snapshot => false }, {
+        insta::assert_snapshot!(name, said);
+    });
+}
+
+fn project() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.commit(".gitignore", ".env\n");
+    sandbox.commit("docs/guide.md", lines(30));
+    sandbox.write("draft.md", lines(12).replace("fact", "idea"));
+    sandbox.write(".env", "KEY=1\nOTHER=2\n");
+    sandbox
+}
+
+#[test]
+fn before_a_call() {
+    let sandbox = project();
+    let mut session = sandbox.session("s");
+    pin("unseen", &sandbox, &session.write("docs/guide.md", &lines(3)));
+    pin("unseen_secrets", &sandbox, &session.bash("echo KEY=a-longer-value > .env"));
+    pin("discard", &sandbox, &session.bash("git clean -f"));
+    pin("two_guards", &sandbox, &session.bash("rm draft.md; touch ~/x"));
+    pin("self", &sandbox, &session.write(".unclobber.toml", ""));
+    session.read("docs/guide.md");
+    pin("shrink", &sandbox, &session.write("docs/guide.md", &lines(3)));
+    pin("outside_denied", &sandbox, &session.bash("touch ~/.bashrc"));
+    session.permission_mode = Some("default");
+    pin("outside_asked", &sandbox, &session.bash("touch ~/.bashrc"));
+}
+
+#[test]
+fn after_a_call() {
+    let sandbox = project();
+    sandbox.repo("other");
+    let mut session = sandbox.session("s");
+    pin("loss", &sandbox, &session.run(&hidden(&sandbox, "rm draft.md")));
+    pin("drift", &sandbox, &session.run(&hidden(&sandbox, "echo x > ../other/README.md")));
+    session.prompt("write it");
+    session.write("made.py", &lines(3)).assert_silent();
+    session.prompt("start over");
+    pin("receipt", &sandbox, &session.run("rm made.py"));
+}
