@@ -65,6 +65,10 @@ impl Finding {
         Some(Self { cause: Some(self.rule), level, paths: self.paths, ..restated })
     }
 
+    pub fn is_about(&self, path: &Path) -> bool {
+        self.paths.iter().any(|known| known == path)
+    }
+
     pub(crate) fn advising(self, advice: &str) -> Self {
         Self { advice: advice.into(), ..self }
     }

@@ -157,15 +157,14 @@ impl<'a> Attribution<'a> {
         let Evidence { expected, outcome, .. } = self.evidence;
         let has_no_rival = |file: &Attributed| {
             let vault = file.observed.filter(|observed| observed.role == Role::Writable);
-            let blame = |it: &Observed| {
-                self.timeline.blame(&it.root, file.path(), file.change.time, true)
-            };
+            let blame =
+                |it: &Observed| self.timeline.blame(&it.root, file.path(), file.change.time, true);
             vault.map(blame) == Some(Blame::Ours)
         };
         finding.cause == Some(Rule::Unseen)
             && !expected.only_runs_tests
             && outcome.duration.is_none_or(|duration| duration < TIME_TO_SAVE)
-            && files.iter().filter(|it| finding.paths.contains(&it.change.path)).all(has_no_rival)
+            && files.iter().filter(|it| finding.is_about(it.path())).all(has_no_rival)
     }
 
     pub fn refs(&self) -> Vec<RefMove> {

@@ -87,7 +87,7 @@ fn of_scan(tracker: &mut Tracker, evidence: &Evidence) -> Measurement {
     for (blame, finding) in &mut findings {
         if *blame == Blame::Doubtful && attribution.is_stale_write(finding, &files) {
             *blame = Blame::Ours;
-            let is_lost = |file: &&mut Attributed| finding.paths.contains(&file.change.path);
+            let is_lost = |file: &&mut Attributed| finding.is_about(file.path());
             files.iter_mut().filter(is_lost).for_each(|file| file.blame = Blame::Ours);
         }
     }
