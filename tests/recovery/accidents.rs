@@ -111,6 +111,7 @@ fn the_whole_project_is_deleted_with_its_history() {
     let notice = session.run(&opaque(&sandbox, "cd ..; rm -rf project"));
     let advice = notice.assert_says("with its history").advice("unclobber restore");
     let restored = sandbox.unclobber(&advice.split(' ').skip(1).collect::<Vec<_>>());
-    restored.assert_says("1 file cannot be restored").assert_says("README.md").assert().code(1);
+    restored.assert_success();
+    assert_eq!(sandbox.read("README.md"), "# Read me\n");
     assert_eq!(sandbox.read("drafts/idea.md"), lines(10));
 }

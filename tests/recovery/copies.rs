@@ -6,7 +6,8 @@ use std::time::{Duration, SystemTime};
 use unclobber_testkit::{Sandbox, Session, lines};
 
 use crate::support::{
-    assert_loss_restorable, assert_restorable, copy_path, lose, opaque, state_files, tree, versions,
+    assert_loss_restorable, assert_restorable, copy_path, has_copy, is_kept_object, lose, opaque,
+    state_files, tree, versions,
 };
 
 #[test]
@@ -48,6 +49,8 @@ fn a_small_ignored_file_is_copied_and_build_output_and_commits_are_not() {
     let sandbox = Sandbox::new();
     sandbox.commit(".gitignore", ".env\ntarget/\n");
     sandbox.commit("committed.md", lines(9));
+    sandbox.commit("Cargo.toml", "[package]\n");
+    sandbox.commit("package.json", "{}\n");
     sandbox.write("target/debug/notes.txt", lines(10));
     sandbox.write("node_modules/x/index.js", lines(11));
     sandbox.sh("printf 'KEY=hunter2\\nURL=x\\n' > .env; chmod 600 .env");
@@ -137,7 +140,9 @@ fn only_the_owner_can_read_any_state_whatever_the_umask() {
     let inside = tree(state.parent().unwrap());
     assert!(inside.len() > 15, "{inside:#?}");
     for (path, (mode, _)) in inside {
-        assert!(mode == "40700" || mode == "100600", "{path:?} has mode {mode}");
+        // A link to one of git's objects has that file's mode, in a folder that is private.
+        let is_private = mode == "40700" || mode == "100600" || is_kept_object(&path);
+        assert!(is_private, "{path:?} has mode {mode}");
     }
 }
 
@@ -161,7 +166,7 @@ fn a_file_over_the_limit_has_no_copy_and_its_loss_promises_none() {
     sandbox.write("fits.bin", &fits);
     sandbox.write("large.bin", &large);
     let session = sandbox.session("s");
-    assert!(copy_path(&sandbox, &fits).exists() && !copy_path(&sandbox, &large).exists());
+    assert!(has_copy(&sandbox, &fits) && !has_copy(&sandbox, &large));
     assert_eq!(sandbox.log()[0]["paths"][0], sandbox.path("large.bin").to_str().unwrap());
 
     let notice = session.run(&opaque(&sandbox, "rm large.bin"));

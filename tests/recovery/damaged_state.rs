@@ -19,7 +19,8 @@ fn assert_survives(is_during_call: bool, damage: impl Fn(&Path)) {
     let host = Host::new(&sandbox, "s", &sandbox.project);
     host.send("PreToolUse", &script_call(&sandbox, "call", "true"));
     let is_stored = |path: &Path| {
-        is_pinned(path) || path.parent().unwrap().parent().unwrap().ends_with("copies/v1")
+        let is_copy = path.starts_with(sandbox.state_dir().join("copies"));
+        is_pinned(path) || (is_copy && !path.ends_with("usage") && !path.ends_with("origins.jsonl"))
     };
     let files: Vec<_> = state_files(&sandbox).into_iter().filter(|path| !is_stored(path)).collect();
     assert!(files.len() > 10, "{files:#?}");
@@ -46,7 +47,10 @@ fn assert_survives(is_during_call: bool, damage: impl Fn(&Path)) {
                 .iter()
                 .all(|part| after.reason().contains(part))
         {
-            sandbox.unclobber(&["restore", &restore_id(&after)]).assert_success();
+            // A restore of all would write next door, which from then on looks like a person's.
+            sandbox
+                .unclobber(&["history", "a.md", "--restore", &restore_id(&after)])
+                .assert_success();
             assert_eq!(sandbox.read("a.md"), lines(31 + 2 * round), "{file:?}");
         } else {
             faults.push(format!("{file:?}, the next call: {:?} {:?}", before.stdout, after.stdout));

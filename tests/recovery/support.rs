@@ -49,6 +49,12 @@ pub fn copy_path(sandbox: &Sandbox, content: impl AsRef<[u8]>) -> PathBuf {
     sandbox.state_dir().join("copies/v1").join(&name[..2]).join(&name[2..])
 }
 
+/// Whether a content is stored, whole or in chunks.
+pub fn has_copy(sandbox: &Sandbox, content: impl AsRef<[u8]>) -> bool {
+    let whole = copy_path(sandbox, content);
+    whole.exists() || Path::new(&whole.to_str().unwrap().replace("/v1/", "/v2/lists/")).exists()
+}
+
 /// The saved versions of a file, newest first.
 pub fn versions(sandbox: &Sandbox, path: &str) -> Vec<String> {
     let list = sandbox.unclobber(&["history", path, "--json"]).assert_success().json();
@@ -77,7 +83,14 @@ pub fn assert_loss_restorable(sandbox: &Sandbox, session: &Session, script: &str
     assert_restorable(session, &session.launch_dir, "loss", || session.run(&command));
 }
 
-/// Every file in the state folder.
+pub fn is_kept_object(path: &Path) -> bool {
+    path.ancestors().nth(2).is_some_and(|folder| folder.ends_with("objects"))
+}
+
+/// Every file in the state folder, but for the links that it shares with repositories.
 pub fn state_files(sandbox: &Sandbox) -> Vec<PathBuf> {
-    tree(&sandbox.state_dir()).into_keys().filter(|path| path.is_file()).collect()
+    tree(&sandbox.state_dir())
+        .into_keys()
+        .filter(|path| path.is_file() && !is_kept_object(path))
+        .collect()
 }

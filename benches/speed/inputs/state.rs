@@ -50,7 +50,12 @@ pub fn fill_log(sandbox: &Sandbox) {
 /// versions of `README.md`.
 pub fn add_copies(sandbox: &Sandbox, count: usize) {
     let store = store(sandbox);
-    let copies = store.copies(Limits { file_bytes: u64::MAX, total_bytes: u64::MAX, days: 14 });
+    let copies = store.copies(Limits {
+        file_bytes: u64::MAX,
+        total_bytes: u64::MAX,
+        follows_free_space: false,
+        days: 14,
+    });
     for n in 0..count {
         let content = text::source(n, 3000);
         let digest = copies.put(content.as_bytes()).unwrap();

@@ -23,8 +23,26 @@ impl Digest {
         Ok(Self(blake3::Hasher::new().update_reader(file)?.finalize().into()))
     }
 
+    pub fn as_bytes(&self) -> &[u8; 32] {
+        &self.0
+    }
+
     pub fn from_hex(text: &str) -> Option<Self> {
         Some(Self(blake3::Hash::from_hex(text).ok()?.into()))
+    }
+}
+
+/// Makes the digest of a content that comes in parts.
+#[derive(Clone, Default)]
+pub struct Hasher(blake3::Hasher);
+
+impl Hasher {
+    pub fn update(&mut self, bytes: &[u8]) {
+        self.0.update(bytes);
+    }
+
+    pub fn finish(&self) -> Digest {
+        Digest(self.0.finalize().into())
     }
 }
 

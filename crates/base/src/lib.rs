@@ -10,6 +10,6 @@ mod stored_path;
 pub mod sys;
 pub mod text;
 
-pub use digest::Digest;
+pub use digest::{Digest, Hasher};
 pub use env::Env;
 pub use stored_path::StoredPath;

@@ -74,17 +74,28 @@ pub struct Boundary {
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Copies {
-    /// The largest file that is copied.
-    pub max_file_mb: u32,
-    /// All copies together. Near this, the oldest make room.
-    pub max_total_mb: u32,
+    /// The largest file that is copied. Unset, any that there is room for.
+    pub max_file_mb: Option<u32>,
+    /// All copies together. Unset, 10 GB, or a tenth of the free space if that is less.
+    pub max_total_mb: Option<u32>,
     /// How long a copy is kept. One named in a notice or a confirmation is kept twice as long.
     pub keep_days: u32,
 }
 
 impl Default for Copies {
     fn default() -> Self {
-        Self { max_file_mb: 32, max_total_mb: 2048, keep_days: 14 }
+        Self { max_file_mb: None, max_total_mb: None, keep_days: 14 }
+    }
+}
+
+impl Copies {
+    pub fn file_bytes(&self) -> u64 {
+        self.max_file_mb.map_or(u64::MAX, |mb| u64::from(mb) << 20)
+    }
+
+    /// Before the disk's free space has had its say.
+    pub fn total_bytes(&self) -> u64 {
+        u64::from(self.max_total_mb.unwrap_or(10 << 10)) << 20
     }
 }
 

@@ -60,7 +60,7 @@ impl Patterns {
 }
 
 /// `/srv/data/x` may name a place on the machine, whereas `/*` and `/wiki` are meant for a project.
-fn is_spelled_out(pattern: &str) -> bool {
+pub(crate) fn is_spelled_out(pattern: &str) -> bool {
     let first = pattern.strip_prefix('/').and_then(|rest| rest.split_once('/'));
     first.is_some_and(|(first, rest)| !rest.is_empty() && !has_wildcard(first))
 }

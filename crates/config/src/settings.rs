@@ -241,6 +241,19 @@ impl Config {
         self.folders(|file| &file.boundary.writable)
     }
 
+    /// The files and folders that the user's `paths.locked` names by their place on the machine.
+    pub fn locked_paths(&self) -> Vec<PathBuf> {
+        let users = self.layers.iter().filter(|layer| matches!(layer.origin, Origin::User(_)));
+        let patterns = users.flat_map(|layer| &layer.file.paths.locked.0);
+        let placed =
+            patterns.filter(|it| it.starts_with("~/") || crate::patterns::is_spelled_out(it));
+        // Any depth below a folder is that folder.
+        let expand = |pattern: &String| {
+            expand_folder(pattern.split("/**").next().unwrap_or(pattern), &self.env)
+        };
+        placed.flat_map(expand).collect()
+    }
+
     pub fn watched_folders(&self) -> Vec<PathBuf> {
         self.folders(|file| &file.boundary.watch)
     }

@@ -19,6 +19,7 @@ mod situation;
 mod user_rules;
 
 pub use checking::{BoundaryGuard, Check, HeadingGuard, ShrinkGuard};
+pub use drift::copier::serve_if_asked as copy_in_background_if_asked;
 pub use drift::{DriftGuard, Measurement, Role, Watch};
 pub use hook::{Guard, main};
 pub use situation::{Location, Situation, editing, home_of};

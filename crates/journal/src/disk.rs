@@ -1,9 +1,10 @@
 //! The three ways in which state is written: whole files, packed values and lines.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -39,6 +40,29 @@ pub fn open_locked(path: &Path) -> Result<File> {
     Ok(file)
 }
 
+#[derive(Clone, Copy)]
+pub enum Sharing {
+    Shared,
+    Exclusive,
+}
+
+/// The locked file, or `None` if the lock was still taken at `until`.
+pub fn lock_until(path: &Path, sharing: Sharing, until: Option<Instant>) -> Result<Option<File>> {
+    let file = open(path)?;
+    loop {
+        let attempt = match sharing {
+            Sharing::Shared => file.try_lock_shared(),
+            Sharing::Exclusive => file.try_lock(),
+        };
+        match attempt {
+            Ok(()) => return Ok(Some(file)),
+            Err(TryLockError::Error(error)) => return Err(error).at(path),
+            Err(_) if until.is_some_and(|until| Instant::now() >= until) => return Ok(None),
+            Err(_) => std::thread::sleep(Duration::from_millis(2)),
+        }
+    }
+}
+
 pub fn staging_name(path: &Path) -> PathBuf {
     path.with_extension(format!("{}.tmp", crate::new_id()))
 }
@@ -65,8 +89,17 @@ pub fn remove(path: &Path) -> Result<()> {
     file::if_present(fs::remove_file(path)).map(drop).at(path)
 }
 
+pub fn remove_folder(path: &Path) -> Result<()> {
+    file::if_present(fs::remove_dir_all(path)).map(drop).at(path)
+}
+
+/// A value in the form in which it is stored at this path.
+pub fn encode(value: &impl Serialize, path: &Path) -> Result<Vec<u8>> {
+    postcard::to_stdvec(value).map_err(io::Error::other).at(path)
+}
+
 pub fn pack(path: &Path, value: &impl Serialize) -> Result<()> {
-    let body = postcard::to_stdvec(value).map_err(io::Error::other).at(path)?;
+    let body = encode(value, path)?;
     write(path, &[PACKED_FORMAT, &xxh3_64(&body).to_le_bytes(), &body])
 }
 
@@ -139,14 +172,17 @@ pub fn list(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 }
 
 /// How long ago a file was last written.
-pub fn age(path: &Path) -> Option<std::time::Duration> {
+pub fn age(path: &Path) -> Option<Duration> {
     Some(fs::metadata(path).ok()?.modified().ok()?.elapsed().unwrap_or_default())
 }
 
 /// Sets a file's time to now, creating the file if need be.
 pub fn touch(path: &Path) -> Result<()> {
-    rustix::fs::utimensat(rustix::fs::CWD, path, &NOW, rustix::fs::AtFlags::empty())
-        .or_else(|_| open(path).map(drop))
+    set_time_to_now(path).or_else(|_| open(path).map(drop))
+}
+
+pub fn set_time_to_now(path: &Path) -> io::Result<()> {
+    Ok(rustix::fs::utimensat(rustix::fs::CWD, path, &NOW, rustix::fs::AtFlags::empty())?)
 }
 
 const NOW_TIME: rustix::fs::Timespec =

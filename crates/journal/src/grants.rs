@@ -31,9 +31,13 @@ struct GrantsFile {
 }
 
 impl Store {
+    pub fn grants_path(&self) -> std::path::PathBuf {
+        self.dir.join("grants.json")
+    }
+
     /// The grants in force, of all projects.
     pub fn grants(&self) -> Result<Vec<Grant>> {
-        let path = self.dir.join("grants.json");
+        let path = self.grants_path();
         let Some(bytes) = disk::read(&path)? else { return Ok(Vec::new()) };
         let file =
             serde_json::from_slice::<GrantsFile>(&bytes).ok().filter(|file| file.v == FORMAT);
@@ -46,7 +50,7 @@ impl Store {
         let _only_writer = disk::open_locked(&self.dir.join("locks/grants"))?;
         let mut grants = self.grants()?;
         let result = change(&mut grants);
-        let path = self.dir.join("grants.json");
+        let path = self.grants_path();
         let json = serde_json::to_vec_pretty(&GrantsFile { v: FORMAT, grants }).at(&path)?;
         disk::write(&path, &[&json, b"\n"]).map(|()| result)
     }

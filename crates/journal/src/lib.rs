@@ -9,7 +9,7 @@
 //! approvals.json   the orders that the user approved
 //! confirmed/       contents that may be lost
 //! blocks/          the paths of recent denials, for `confirm ID`
-//! sessions/ live/ seeds/ locks/ brokers/ heartbeat/ writers/    working state, rebuilt when missing
+//! sessions/ live/ seeds/ copiers/ told/ locks/ brokers/ heartbeat/ writers/    working state, rebuilt when missing
 //! ```
 //!
 //! Any process may be killed at any point: a file is replaced all at once or grows by whole lines.
@@ -21,6 +21,7 @@ pub mod broker;
 mod claims;
 mod clock;
 pub mod confirmations;
+pub mod copier;
 pub mod copies;
 mod disk;
 pub mod grants;
@@ -32,6 +33,7 @@ pub mod mask;
 pub mod presence;
 mod session;
 mod sweep;
+mod told;
 pub mod when;
 pub mod writers;
 
@@ -51,6 +53,9 @@ pub enum StoreError {
     Io { path: PathBuf, cause: io::Error },
     #[error("{} is damaged, or was written by a newer unclobber", quote::shown(.0))]
     Damaged(PathBuf),
+    /// What was read could not be passed on.
+    #[error(transparent)]
+    Output(io::Error),
 }
 
 impl StoreError {

@@ -24,12 +24,25 @@ impl Store {
         SessionStore { state_dir: self.dir.clone(), dir: self.dir.join("sessions").join(&key), key }
     }
 
+    /// The snapshot of this folder that was taken last, by a session or in the background.
+    pub fn seed<T: DeserializeOwned>(&self, root: &Path, view: &str) -> Option<T> {
+        disk::unpack(&self.dir.join("seeds").join(snapshot_name(root, view))).ok()?
+    }
+
+    pub fn save_seed(&self, root: &Path, view: &str, snapshot: &impl Serialize) -> Result<()> {
+        disk::pack(&self.dir.join("seeds").join(snapshot_name(root, view)), snapshot)
+    }
+
     /// Every session that has state.
     pub fn sessions(&self) -> impl Iterator<Item = SessionStore> {
         let names = disk::list(&self.dir.join("sessions"))
             .filter_map(|path| Some(path.file_name()?.to_str()?.to_owned()));
         names.map(|key| self.session_by_key(key))
     }
+}
+
+fn snapshot_name(root: &Path, view: &str) -> String {
+    format!("{}-{view}", key(root))
 }
 
 impl SessionStore {
@@ -113,21 +126,14 @@ impl SessionStore {
         let _ = disk::remove(&self.call_path(id));
     }
 
-    fn snapshot_name(root: &Path, with_copies: bool) -> String {
-        format!("{}{}", key(root), if with_copies { "-copied" } else { "" })
-    }
-
-    pub fn snapshot<T: DeserializeOwned>(
-        &self,
-        root: &Path,
-        with_copies: bool,
-    ) -> Result<Option<T>> {
-        disk::unpack(&self.dir.join("snapshots").join(Self::snapshot_name(root, with_copies)))
+    /// `view` tells apart the snapshots that take in different parts of one folder.
+    pub fn snapshot<T: DeserializeOwned>(&self, root: &Path, view: &str) -> Result<Option<T>> {
+        disk::unpack(&self.dir.join("snapshots").join(snapshot_name(root, view)))
     }
 
     /// Starts from the snapshot of this folder that any session took last, if this one has none.
-    pub fn adopt_seed(&self, root: &Path, with_copies: bool) {
-        let name = Self::snapshot_name(root, with_copies);
+    pub fn adopt_seed(&self, root: &Path, view: &str) {
+        let name = snapshot_name(root, view);
         let (seed, own) =
             (self.state_dir.join("seeds").join(&name), self.dir.join("snapshots").join(&name));
         if !own.exists() && seed.exists() {
@@ -137,13 +143,8 @@ impl SessionStore {
     }
 
     /// Each session has a snapshot of its own, so that no other's refresh can hide a change from it.
-    pub fn save_snapshot(
-        &self,
-        root: &Path,
-        with_copies: bool,
-        snapshot: &impl Serialize,
-    ) -> Result<()> {
-        let name = Self::snapshot_name(root, with_copies);
+    pub fn save_snapshot(&self, root: &Path, view: &str, snapshot: &impl Serialize) -> Result<()> {
+        let name = snapshot_name(root, view);
         let path = self.dir.join("snapshots").join(&name);
         disk::pack(&path, snapshot)?;
         let seed = self.state_dir.join("seeds").join(name);

@@ -5,6 +5,7 @@ mod answer;
 mod changes;
 mod event;
 mod guard_settings;
+pub mod keeping;
 mod order;
 mod owner;
 mod refs;

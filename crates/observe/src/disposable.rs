@@ -1,4 +1,5 @@
-//! What a tool makes and can make again.
+//! What looks like the output of a tool. These guesses decide only whether a loss is worth a word:
+//! all of it is copied, unless it is provably made again.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -7,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use unclobber_base::file;
 
-use crate::Repo;
+use crate::{Repo, regenerable, sqlite};
 
 /// Folders that hold nothing but a tool's output, wherever they are.
 const ALWAYS_OUTPUT: &str = "node_modules __pycache__ .venv .tox .nox .mypy_cache .pytest_cache \
@@ -21,29 +22,31 @@ const ALWAYS_OUTPUT: &str = "node_modules __pycache__ .venv .tox .nox .mypy_cach
 const USUALLY_OUTPUT: &str = "target dist build coverage venv";
 
 /// Folders that are output where git is told to ignore them.
-const OUTPUT_IF_IGNORED: &str = "obj vendor Pods _build .build deps _site site public gen \
+const OUTPUT_IF_IGNORED: &str = "obj vendor Pods _build .build deps _site gen \
     generated pkg zig-out .output .vite .expo .astro .vercel .netlify .wrangler .yarn .idea .vs \
     .bundle .pixi .eggs storybook-static playwright-report test-results Debug Release \
-    dist-newstyle es esm cjs _book staticfiles allure-report html build_debug build_release";
+    dist-newstyle es esm cjs _book staticfiles allure-report build_debug build_release";
 
 /// The same, but people also keep things of their own in these.
 const MIXED: &str = "out bin lib tmp temp .tmp log logs env debug release artifacts result";
-/// How deep into those anything is sought.
-const MIXED_DEPTH: usize = 5;
 /// Those of them in which people leave notes.
 const WITH_NOTES: &str = "tmp temp .tmp log logs artifacts";
 /// What a test runner leaves in its folder.
 const RECORDINGS: [&str; 2] = ["cypress/screenshots", "cypress/videos"];
+
+/// Site generators write into these, and web servers keep what people upload there.
+const IF_GENERATED: &str = "public site html";
 
 const OUTPUT_FILES: &str = ".DS_Store Thumbs.db .coverage .eslintcache nohup.out coverage.out \
     lcov.info a.out CMakeCache.txt";
 const FILES_IF_IGNORED: &str = "coverage.xml coverage.json coverage.html coverage.txt cover.html \
     junit.xml report.xml compile_commands.json tfplan next-env.d.ts";
 const OUTPUT_ENDINGS: &str = ".pyc .pyo .o .class .swp .swo .swx ~ .tmp .pid .tsbuildinfo .orig \
-    .rej .prof .pprof .profraw -wal -shm -journal .snap.new .fls .fdb_latexmk .synctex.gz";
+    .rej .prof .pprof .profraw -shm .snap.new .fls .fdb_latexmk .synctex.gz";
 const ENDINGS_IF_IGNORED: &str = ".log .out .test .a .so .dylib .dll .exe .obj .d .jar .map .wasm \
     .whl .tgz .aux .toc .bbl .blg .lock .cache .bak .min.js .tfplan";
 
+const DATABASE_ENDINGS: &str = ".db .db3 .sqlite .sqlite3";
 const KEY_ENDINGS: &str = ".pem .key .keystore .jks .p12";
 const MODEL_ENDINGS: &str = ".pt .pth .ckpt .safetensors .h5";
 
@@ -61,8 +64,8 @@ fn ends_in(path: &Path, endings: &str) -> bool {
     endings.split(' ').any(|ending| name.ends_with(ending))
 }
 
-/// Whether a folder, given from `top`, is not worth looking into at all.
-pub fn is_output_folder(top: &Path, folder: &Path, is_ignored: bool) -> bool {
+/// Whether a folder, given from `top`, looks as if it held nothing but output.
+fn is_output_folder(top: &Path, folder: &Path, is_ignored: bool) -> bool {
     let name = name(folder);
     let looks_built = || {
         let stem = name.trim_start_matches(['.', '_']).split(['-', '.']).next().unwrap_or_default();
@@ -71,11 +74,12 @@ pub fn is_output_folder(top: &Path, folder: &Path, is_ignored: bool) -> bool {
             || name.split(['-', '_', '.']).any(|word| word.ends_with("cache") || word == "caches")
             || name.starts_with("cmake-build")
             || RECORDINGS.iter().any(|recordings| folder.ends_with(recordings))
-            || folder.ancestors().nth(MIXED_DEPTH).is_some_and(|outer| is_named(outer, MIXED))
     };
     let is_marked = || {
-        let markers = ["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta", "CMakeCache.txt"];
-        markers.iter().any(|marker| top.join(folder).join(marker).exists())
+        let absolute = top.join(folder);
+        regenerable::has_marker(&absolute)
+            || absolute.join("CMakeCache.txt").exists()
+            || (is_named(folder, IF_GENERATED) && regenerable::has_manifest(&absolute, true))
     };
     is_named(folder, ALWAYS_OUTPUT)
         || name.ends_with(".egg-info")
@@ -94,7 +98,11 @@ pub fn has_output_name(file: &Path, is_ignored: bool) -> bool {
     let is_window_layout = name.starts_with("workspace")
         && file.parent().is_some_and(|folder| folder.ends_with(".obsidian"));
     let is_finder_metadata = name.starts_with("._") || name == "Icon\r";
+    // `dev.db-journal` belongs to a database, and `work-journal` to a person.
+    let is_of_a_database = sqlite::database_of(file)
+        .is_some_and(|database| ends_in(database, DATABASE_ENDINGS) || database.is_file());
     is_named(file, OUTPUT_FILES)
+        || is_of_a_database
         || ends_in(file, OUTPUT_ENDINGS)
         || [".#", ".unclobber-", ".coverage."].iter().any(|start| name.starts_with(start))
         || is_window_layout
@@ -134,7 +142,11 @@ impl Outputs {
                 || (is_near && (is_private || (is_note && is_named(folder, WITH_NOTES))))
         };
         let by_custom = |folder: &Path| match is_ignored {
-            true => is_named(folder, MIXED) && !is_precious(folder),
+            true => {
+                is_named(folder, MIXED)
+                    && !is_precious(folder)
+                    && !self.holds_source(top.join(folder))
+            }
             false => {
                 is_named(folder, USUALLY_OUTPUT)
                     && !is_note
@@ -143,19 +155,22 @@ impl Outputs {
             }
         };
         has_output_name(file, is_ignored)
-            || folders().any(|folder| is_output_folder(top, folder, is_ignored))
+            || folders().any(|folder| self.is_folder(top, folder, is_ignored))
             || folders().any(by_custom)
+    }
+
+    /// Whether a folder, given from `top`, is output. `is_ignored` holds for it or for something in
+    /// it: an ignored `vendor/uploads` says nothing of a `vendor` that holds tracked files.
+    pub fn is_folder(&self, top: &Path, folder: &Path, is_ignored: bool) -> bool {
+        is_output_folder(top, folder, false)
+            || (is_output_folder(top, folder, is_ignored) && !self.holds_source(top.join(folder)))
     }
 
     /// What is committed in `dist` was built too.
     fn holds_source(&self, folder: PathBuf) -> bool {
         let ask = |folder: &PathBuf| {
             let repo = Repo::around(folder).filter(|_| !folder.ends_with("dist"));
-            let tracked = repo.and_then(|repo| {
-                let pathspec = format!(":(top,literal){}", repo.relative(folder).display());
-                repo.tracked(&repo.root, &[pathspec]).ok()
-            });
-            tracked.is_some_and(|files| files.iter().any(|file| !name(file).starts_with('.')))
+            repo.is_some_and(|repo| repo.tracks_files_in(folder).unwrap_or(true))
         };
         !self.is_by_name_alone
             && *self.holds_source.borrow_mut().entry(folder).or_insert_with_key(ask)

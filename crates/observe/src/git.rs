@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use unclobber_base::quote;
+use unclobber_base::{env, quote};
 
 use crate::Repo;
 
@@ -63,7 +63,34 @@ impl Repo {
 
     /// git at the top of this worktree, for questions.
     pub fn query(&self) -> Command {
-        query(&self.root)
+        let mut git = query(&self.root);
+        if !self.disabled_filters.is_empty() {
+            // Unlike `-c`, these variables take a name with `=` in it.
+            let settings = self.disabled_filters.iter().flat_map(|name| {
+                [("clean", ""), ("smudge", ""), ("process", ""), ("required", "false")]
+                    .map(|(key, value)| (format!("filter.{name}.{key}"), value))
+            });
+            let inherited = env::var("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok());
+            for (at, (key, value)) in (inherited.unwrap_or(0_usize)..).zip(settings) {
+                git.env(format!("GIT_CONFIG_KEY_{at}"), key);
+                git.env(format!("GIT_CONFIG_VALUE_{at}"), value);
+                git.env("GIT_CONFIG_COUNT", (at + 1).to_string());
+            }
+        }
+        git
+    }
+
+    /// This repository, of which questions run no program that its settings name. A file that only
+    /// a filter could show to be unchanged then counts as changed.
+    pub fn without_filters(self) -> Result<Self, GitError> {
+        let keys = run(self.query().args(["config", "-z", "--name-only", "--list"]))?;
+        let name = |key: &[u8]| {
+            let key = String::from_utf8_lossy(key);
+            Some(key.strip_prefix("filter.")?.rsplit_once('.')?.0.to_owned())
+        };
+        let mut disabled_filters: Vec<_> = fields(&keys).filter_map(name).collect();
+        disabled_filters.dedup();
+        Ok(Self { disabled_filters, ..self })
     }
 }
 

@@ -9,14 +9,16 @@ mod commits;
 pub mod disposable;
 mod git;
 mod queries;
+mod regenerable;
 mod repository;
 pub mod snapshot;
+pub mod sqlite;
 mod status;
 pub mod survey;
 
 pub use blobs::Blobs;
 pub use git::{GitError, OLDEST_GIT, git_version, run, run_with_input};
-pub use queries::{Stash, StashedFile, committed_content, same_text};
+pub use queries::{Stash, StashedFile, committed_content, has_commit, same_text, write_blob};
 pub use repository::{RUN_BRANCHES, Repo};
 pub use status::Status;
 pub use unclobber_model::Standing;

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 
 use unclobber_base::file::MAX_FILE_BYTES;
 use unclobber_base::path::normalize;
@@ -50,7 +51,9 @@ pub fn committed_content(
     let show = |form| {
         let is_checkout = git_dir.ends_with(".git");
         let folder = git_dir.parent().filter(|_| is_checkout).unwrap_or(git_dir);
-        run(git::query(folder).args(["cat-file", form]).arg(object_name(commit, path)))
+        let mut git = git::query(folder);
+        git.arg("--git-dir").arg(git_dir);
+        run(git.args(["cat-file", form]).arg(object_name(commit, path)))
     };
     let stored = show("blob")?;
     if stored.len() as u64 == size {
@@ -58,6 +61,37 @@ pub fn committed_content(
     }
     let with_crlf = stored.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]);
     Ok(if with_crlf.len() as u64 == size { with_crlf } else { show("--filters").unwrap_or(stored) })
+}
+
+pub fn has_commit(git_dir: &Path, commit: &str) -> bool {
+    run(git::query(git_dir).args(["--git-dir=.", "cat-file", "-e", &format!("{commit}^{{tree}}")]))
+        .is_ok()
+}
+
+/// Streams a committed file if git stores it with exactly this size, and returns whether it does.
+pub fn write_blob(
+    git_dir: &Path,
+    commit: &str,
+    path: &Path,
+    size: u64,
+    out: &mut dyn std::io::Write,
+) -> Result<bool, GitError> {
+    let ask = |form| {
+        let mut git = git::query(git_dir);
+        git.args(["--git-dir=.", "cat-file", form]).arg(object_name(commit, path));
+        git
+    };
+    if run(&mut ask("-s"))?.trim_ascii() != size.to_string().as_bytes() {
+        return Ok(false);
+    }
+    let mut child =
+        ask("blob").stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+    let copied = child.stdout.take().map(|mut blob| std::io::copy(&mut blob, out));
+    let status = child.wait()?;
+    match copied.transpose().map_err(|error| GitError::Failed(error.to_string()))? {
+        Some(length) if length == size && status.success() => Ok(true),
+        _ => Err(GitError::Failed(format!("{} is damaged in the repository", path.display()))),
+    }
 }
 
 impl Repo {
@@ -177,23 +211,44 @@ impl Repo {
 
     /// Whether deleting the repository would lose a commit or a stash that no remote has.
     pub fn has_unpushed_work(&self) -> Result<bool, GitError> {
-        let arguments = [
-            "rev-list",
-            "-1",
-            "--ignore-missing",
-            "HEAD",
-            "refs/stash",
-            "--branches",
-            "--not",
-            "--remotes",
-        ];
-        let mut git = self.query();
-        git.args(arguments);
-        // A clone of one tag has no remote branch, yet its commit came from elsewhere.
-        if run(self.query().arg("remote")).is_ok_and(|remotes| !remotes.is_empty()) {
-            git.arg("--tags");
+        let only_here = |arguments: &[&str]| {
+            let mut git = self.query();
+            git.args(["rev-list", "--ignore-missing", "HEAD", "refs/stash", "--branches"]);
+            run(git.args(arguments)).map(|ids| lines(&ids))
+        };
+        let unpushed = only_here(&["--tags", "--not", "--remotes"])?;
+        if unpushed.is_empty() {
+            return Ok(false);
         }
-        Ok(!run(&mut git)?.is_empty())
+        // A tag that was fetched may lie on no remote branch, and git does not record where a tag
+        // came from. But its logs do show which commits were made here.
+        if run(self.query().arg("remote"))?.is_empty()
+            || !only_here(&["-1", "--not", "--remotes", "--tags"])?.is_empty()
+        {
+            return Ok(true);
+        }
+        let log = ["log", "--walk-reflogs", "--all", "--no-show-signature", "--format=%H %gs"];
+        let moves = lines(&run(self.query().args(log))?);
+        let is_made = |how: &str| {
+            let is_taken = ["clone", "fetch", "checkout", "reset", "branch"]
+                .iter()
+                .any(|it| how.starts_with(it));
+            !is_taken && !how.ends_with("Fast-forward")
+        };
+        let moves = moves.iter().filter_map(|line| line.split_once(' '));
+        let made: HashSet<_> = moves.filter(|(_, how)| is_made(how)).map(|(id, _)| id).collect();
+        Ok(unpushed.iter().any(|id| made.contains(id.as_str())))
+    }
+
+    /// Whether git tracks anything in this folder.
+    pub fn tracks_files_in(&self, folder: &Path) -> Result<bool, GitError> {
+        let arguments = ["--literal-pathspecs", "ls-files", "-z", "--"];
+        let listed = run(self.query().args(arguments).arg(self.relative(folder)))?;
+        // A `.gitkeep` or `.gitignore` only holds the folder's place.
+        let is_placeholder = |path: &[u8]| {
+            path.rsplit(|&byte| byte == b'/').next().is_some_and(|name| name.starts_with(b"."))
+        };
+        Ok(!fields(&listed).all(is_placeholder))
     }
 
     /// Newest first.

@@ -16,6 +16,8 @@ pub struct Repo {
     pub root: PathBuf,
     /// This worktree's own HEAD and index.
     pub git_dir: PathBuf,
+    /// The content filters that git is kept from running.
+    pub(crate) disabled_filters: Vec<String>,
 }
 
 /// The path that a one-line file of git's holds, relative to `base`.
@@ -33,7 +35,11 @@ impl Repo {
         } else {
             pointer(&dot_git, b"gitdir:", root)?
         };
-        git_dir.join("HEAD").exists().then(|| Self { root: root.to_owned(), git_dir })
+        git_dir.join("HEAD").exists().then(|| Self {
+            root: root.to_owned(),
+            git_dir,
+            disabled_filters: Vec::new(),
+        })
     }
 
     /// The nearest worktree that holds this resolved path, which need not exist.

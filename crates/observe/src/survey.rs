@@ -84,8 +84,7 @@ impl Survey {
             let is_ignored = scope.status.as_ref().is_some_and(|status| {
                 relative.ancestors().any(|folder| status.ignores_folder(folder))
             });
-            let is_output =
-                |folder: &Path| disposable::is_output_folder(scope.top, folder, is_ignored);
+            let is_output = |folder: &Path| self.outputs.is_folder(scope.top, folder, is_ignored);
             let mut folders = relative.ancestors().filter(|folder| !folder.as_os_str().is_empty());
             return match in_git_dir {
                 true if scope.loses_history => self.visit_folder(path, scope),

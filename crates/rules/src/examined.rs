@@ -46,6 +46,7 @@ impl<'a> Case<'a> {
                 file.new_file().is_some()
                     && !has_shrunk(file)
                     && self.facts.place(&file.path) != Place::Temp
+                    && !self.facts.is_output(file)
             });
             let contents = lasting.filter_map(|file| {
                 Some((file.path.clone(), self.facts.read(&file.path, file.new_file()?).ok()??))

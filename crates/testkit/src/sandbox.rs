@@ -137,6 +137,8 @@ impl Sandbox {
             .env("CLAUDE_CONFIG_DIR", self.home.join(".claude"))
             .env("TMPDIR", self.root.join("tmp"))
             .env("GIT_CONFIG_NOSYSTEM", "1")
+            // What a hook has copied by the time it answers must not depend on the machine's load.
+            .env("UNCLOBBER_COPY_WAIT_MS", "60000")
             .envs(self.vars.iter().cloned());
         command
     }

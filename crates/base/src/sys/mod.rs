@@ -68,3 +68,47 @@ pub fn open_for_writing(folder: &std::path::Path) -> Vec<PathBuf> {
     };
     descriptors.filter_map(written).collect()
 }
+
+/// Whether a file's content is only in the cloud, so that reading it would download it.
+#[cfg(target_os = "macos")]
+pub fn is_evicted(_: &std::path::Path, metadata: &std::fs::Metadata) -> bool {
+    const SF_DATALESS: u32 = 0x4000_0000;
+    std::os::macos::fs::MetadataExt::st_flags(metadata) & SF_DATALESS != 0
+}
+
+/// Whether a file's content is only in the cloud, so that reading it would download it. Sync
+/// clients show such a file through FUSE, with a size and no blocks.
+#[cfg(not(target_os = "macos"))]
+pub fn is_evicted(path: &std::path::Path, metadata: &std::fs::Metadata) -> bool {
+    const FUSE: u32 = 0x6573_5546;
+    metadata.is_file()
+        && metadata.len() > 0
+        && std::os::unix::fs::MetadataExt::blocks(metadata) == 0
+        && rustix::fs::statfs(path).is_ok_and(|disk| disk.f_type as u32 == FUSE)
+}
+
+/// Makes reading an evicted file fail, in this process and in those it starts, where that can be had.
+#[allow(unsafe_code, reason = "no library wraps this call")]
+pub fn forbid_downloads() {
+    #[cfg(target_os = "macos")]
+    {
+        use std::ffi::c_int;
+        unsafe extern "C" {
+            safe fn setiopolicy_np(kind: c_int, scope: c_int, policy: c_int) -> c_int;
+        }
+        let (materialize_dataless_files, whole_process, off) = (3, 0, 1);
+        setiopolicy_np(materialize_dataless_files, whole_process, off);
+    }
+}
+
+/// Takes a shared lock on a range of bytes, as SQLite's readers do, and returns whether it was
+/// free. The lock ends when this process closes any descriptor of the file.
+#[allow(unsafe_code, reason = "rustix locks only whole files")]
+pub fn try_lock_range(file: &std::fs::File, start: u32, length: u32) -> bool {
+    // SAFETY: `flock` is plain data, for which zeroes are valid.
+    let mut lock: libc::flock = unsafe { std::mem::zeroed() };
+    (lock.l_type, lock.l_whence) = (libc::F_RDLCK as _, libc::SEEK_SET as _);
+    (lock.l_start, lock.l_len) = (start.into(), length.into());
+    // SAFETY: the descriptor is open, and this command takes a pointer to a `flock`.
+    unsafe { libc::fcntl(std::os::fd::AsRawFd::as_raw_fd(file), libc::F_SETLK, &lock) == 0 }
+}

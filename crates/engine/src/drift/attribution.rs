@@ -57,7 +57,9 @@ impl<'a> Attribution<'a> {
         observed.sort_by_key(|observed| std::cmp::Reverse(observed.role));
         let mut files = Vec::new();
         for observed in observed {
-            let is_it = |tree: &&mut Tree| tree.root == observed.root && tree.role == observed.role;
+            let is_it = |tree: &&mut Tree| {
+                tree.root == observed.root && tree.role == observed.role.max(Role::Settings)
+            };
             files.extend(
                 trees.iter_mut().find(is_it).into_iter().flat_map(|it| self.in_tree(observed, it)),
             );

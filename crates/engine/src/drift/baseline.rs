@@ -1,22 +1,21 @@
 //! What a session watches, and the snapshots that it compares with.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use unclobber_base::StoredPath;
 use unclobber_config::{Level, Rule};
-use unclobber_journal::{SECOND, SessionStore};
+use unclobber_journal::copies::InUse;
+use unclobber_journal::{SECOND, SessionStore, Store};
 use unclobber_observe::Standing;
-use unclobber_observe::snapshot::{
-    Difference, FileChange, Keeper, Refreshed, Scope, Snapshot, refresh,
-};
+use unclobber_observe::snapshot::{Difference, FileChange, Snapshot};
 use unclobber_rules::Finding;
 use unclobber_rules::genre::Genre;
 
 use super::blame::Blame;
 use crate::Situation;
-use crate::keeping::Archive;
+use crate::keeping::selection::Layout;
 
 /// The flag of a session that has had a baseline.
 pub const STARTED: &str = "started";
@@ -34,9 +33,13 @@ pub struct Baseline {
     pub checked_at: i64,
     /// It replaces one that vanished, which has not been reported yet.
     pub is_replacement: bool,
-    pub has_told_of_failed_copy: bool,
     /// The files that the user has had a line about.
     pub mentioned: BTreeSet<StoredPath>,
+    pub layout: Layout,
+    /// Changes when the folders that the session may write might have.
+    pub boundary_stamp: u64,
+    /// Gaps in the copies that the user has yet to hear of, each with its paths.
+    pub untold: Vec<(String, Vec<StoredPath>)>,
 }
 
 /// Why a folder is watched, which decides what is kept of it. It does not say where a session may
@@ -68,6 +71,8 @@ impl Role {
 pub struct Tree {
     pub root: StoredPath,
     pub role: Role,
+    /// The names of the only files that are watched, if not the whole folder is.
+    pub only: Vec<StoredPath>,
     /// It has no snapshot, and gets one before the next call.
     pub is_new: bool,
     pub watched_since: i64,
@@ -80,9 +85,40 @@ pub struct Tree {
     pub is_gone: bool,
     /// Ignored files and settings that someone else's programs were seen rewriting.
     pub rewritten_by_others: BTreeSet<StoredPath>,
+    /// Some of its copies are left to the copier.
+    pub has_backlog: bool,
+    pub entries: usize,
+    /// When a look at it was last given up.
+    pub slow_at: i64,
+}
+
+/// Names the snapshots of the folders where a session works.
+const WHOLE: &str = "whole";
+
+pub fn project_snapshot(situation: &Situation) -> Option<Snapshot> {
+    situation.session.snapshot(&situation.home, WHOLE).ok()?
 }
 
 impl Tree {
+    /// Tells apart the snapshots that take in different parts of one folder.
+    pub fn view(&self) -> &'static str {
+        match self.role {
+            Role::Settings | Role::Credentials => "settings",
+            _ if !self.only.is_empty() => "files",
+            Role::Neighbour => "uncommitted",
+            Role::Writable | Role::Project => WHOLE,
+        }
+    }
+
+    pub fn snapshot(&self, session: &SessionStore) -> Option<Snapshot> {
+        session.snapshot(&self.root, self.view()).ok()?
+    }
+
+    /// Where the session works, a missing snapshot is itself to be reported.
+    pub fn can_be_checked(&self) -> bool {
+        !self.is_new || self.role.is_workplace()
+    }
+
     /// A change that no session's call accounts for shows that a person works here.
     pub fn note(&mut self, blame: Blame, time: i64) {
         if blame == Blame::Nobody && time >= self.watched_since {
@@ -157,93 +193,23 @@ pub fn taken_by_hand(situation: &Situation) -> Option<Situation> {
     by_hand.session.baseline_path().exists().then_some(by_hand)
 }
 
-/// Looks at trees. It is shared between threads.
-pub struct Scanner<'a> {
-    pub session: &'a SessionStore,
-    pub archive: &'a Archive,
-    pub user_home: &'a Path,
-    pub skip: Vec<PathBuf>,
-    pub checks_copies: bool,
-    pub now: i64,
+/// What the snapshots of the live sessions rely on.
+pub fn in_use(store: &Store) -> InUse {
+    let (mut in_use, mut seeded) = (InUse::default(), HashSet::new());
+    for session in store.live_sessions().iter().map(|live| store.session(&live.id)) {
+        for tree in session.baseline::<Baseline>().ok().flatten().unwrap_or_default().trees {
+            // The copier's work shows only in the seed so far.
+            let is_ahead = (tree.is_new || tree.has_backlog) && seeded.insert(tree.root.clone());
+            let seed = is_ahead.then(|| store.seed(&tree.root, tree.view())).flatten();
+            for snapshot in tree.snapshot(&session).into_iter().chain(seed) {
+                add_in_use(&mut in_use, &snapshot);
+            }
+        }
+    }
+    in_use
 }
 
-#[derive(Default)]
-pub struct Look {
-    pub observed: Option<Observed>,
-    /// The new snapshot, where one is still to be saved.
-    pub snapshot: Option<Snapshot>,
-    pub repositories: Vec<PathBuf>,
-    pub uncovered: Vec<PathBuf>,
-    pub is_gone: bool,
-}
-
-impl Scanner<'_> {
-    /// `None` where there is no snapshot to compare with.
-    pub fn compare(&self, tree: &Tree) -> Option<Look> {
-        Some(self.look(tree, &self.load(tree).filter(|_| !tree.is_new)?))
-    }
-
-    pub fn compare_with_nothing(&self, tree: &Tree) -> Look {
-        let look = self.look(tree, &Snapshot::default());
-        Look { snapshot: look.snapshot.or_else(|| Some(Snapshot::default())), ..look }
-    }
-
-    /// Brings a tree's snapshot up to date, or takes its first.
-    pub fn refresh(&self, tree: &Tree) -> Look {
-        if let Some(look) = self.compare(tree) {
-            return look;
-        }
-        self.session.adopt_seed(&tree.root, tree.role.is_workplace());
-        let seed = self.load(tree);
-        let is_seeded = seed.is_some();
-        let seed = seed.unwrap_or_default();
-        let refreshed = refresh(&seed, self.scope(tree));
-        let is_saved = is_seeded && refreshed.is_none();
-        let snapshot = refreshed.map_or(seed, |refreshed| refreshed.snapshot);
-        let look = Self::describe(tree, &snapshot);
-        // A first snapshot hides nothing, and two hundred of them would fill the memory.
-        let is_saved = is_saved
-            || self.session.save_snapshot(&tree.root, tree.role.is_workplace(), &snapshot).is_ok();
-        Look { snapshot: (!is_saved).then_some(snapshot), ..look }
-    }
-
-    fn load(&self, tree: &Tree) -> Option<Snapshot> {
-        self.session.snapshot(&tree.root, tree.role.is_workplace()).ok()?
-    }
-
-    fn look(&self, tree: &Tree, old: &Snapshot) -> Look {
-        let Some(Refreshed { snapshot, difference }) = refresh(old, self.scope(tree)) else {
-            return Look { is_gone: old.is_empty(), ..Look::default() };
-        };
-        let commit = old.commit().map(|(id, git_dir)| (id.to_owned(), git_dir.into()));
-        let observed = Observed { root: tree.root.clone(), role: tree.role, commit, difference };
-        let look = Self::describe(tree, &snapshot);
-        Look { observed: Some(observed), snapshot: Some(snapshot), ..look }
-    }
-
-    fn describe(tree: &Tree, snapshot: &Snapshot) -> Look {
-        let absolute =
-            |paths: Vec<PathBuf>| paths.iter().map(|path| tree.root.join(path)).collect();
-        Look {
-            repositories: absolute(snapshot.repositories()),
-            uncovered: absolute(if tree.role.is_workplace() {
-                snapshot.uncovered()
-            } else {
-                Vec::new()
-            }),
-            is_gone: snapshot.is_empty(),
-            ..Look::default()
-        }
-    }
-
-    fn scope<'s>(&'s self, tree: &'s Tree) -> Scope<'s> {
-        Scope {
-            root: &tree.root,
-            keeper: tree.role.is_workplace().then_some(self.archive as &dyn Keeper),
-            checks_copies: self.checks_copies,
-            skip: &self.skip,
-            is_user_home: *tree.root == *self.user_home,
-            now: self.now,
-        }
-    }
+pub fn add_in_use(in_use: &mut InUse, snapshot: &Snapshot) {
+    in_use.contents.extend(snapshot.uncommitted());
+    in_use.git_dirs.extend(snapshot.kept_git_dir().map(Path::to_owned));
 }

@@ -7,14 +7,14 @@ use unclobber_journal::audit::Kind;
 use unclobber_model::{Action, Answer, Call, CallResult, Event, Outcome, Start};
 use unclobber_observe::Repo;
 use unclobber_predict::Prediction;
-use unclobber_rules::{Facts, Finding, Place, listed};
+use unclobber_rules::{Facts, Finding, Place};
 
 use super::expectation::{Expectation, ExpectedContent};
 use super::measurement::{Measurement, no_baseline};
 use super::scan::Checked;
 use super::tracker::Tracker;
 use super::verdict::{self, Evidence};
-use super::{DriftGuard, baseline};
+use super::{DriftGuard, baseline, blame};
 use crate::permits::{self, Approval};
 use crate::{Guard, GuardError, Situation, acceptance, report};
 
@@ -26,13 +26,10 @@ pub fn start_session(situation: &Situation, start: Start) -> Answered {
         situation.inherit_claims()?;
     }
     let mut tracker = Tracker::open_or_create(situation)?;
-    let is_first = tracker.baseline.trees.is_empty();
-    let uncovered = tracker.take_baseline();
-    let too_much = (is_first && !uncovered.is_empty())
-        .then(|| format!("no copies are kept of {}: too large or too many", listed(&uncovered, 5)));
-    let problem = tracker.failed_copy().or(too_much);
+    tracker.take_baseline();
+    let warning = tracker.warning();
     tracker.save()?;
-    Ok(warn(situation, problem, &uncovered))
+    Ok(warning)
 }
 
 pub fn before_call(situation: &Situation, call: &Call) -> Answered {
@@ -45,22 +42,22 @@ pub fn before_call(situation: &Situation, call: &Call) -> Answered {
     tracker.baseline.is_replacement |=
         tracker.baseline.trees.is_empty() && situation.host.has_made_calls(&situation.caller);
     if prediction.is_read_only() {
-        tracker.prepare(false);
+        tracker.prepare(false, "");
     } else {
         tracker.make_room();
         // One agent's writing calls never overlap, so one that is still open did not run.
         let agent = situation.caller.agent.as_deref().unwrap_or_default();
         tracker.abandon(|window| window.agent == agent);
-        tracker.prepare(call.action.written_file().is_none());
+        tracker.prepare(call.action.written_file().is_none(), &blame::text_of(call));
         tracker.save_snapshots()?;
         let expected = Expectation::before(call, &prediction, situation);
         situation.session.save_call(&call.id, &expected)?;
         tracker.open_window(call, &expected);
         super::brokers::prepare(situation, call, &prediction);
     }
-    let problem = tracker.failed_copy();
+    let warning = tracker.warning();
     tracker.save()?;
-    Ok(warn(situation, problem, &[]))
+    Ok(warning)
 }
 
 pub fn after_call(
@@ -155,9 +152,8 @@ pub fn at_stop(situation: &Situation, event: &Event) -> Answered {
     if matches!(event, Event::TurnEnd { is_idle: true, .. }) {
         tracker.end_background_tasks();
     }
-    let answer = conclude(&mut tracker, answer);
     tracker.make_room();
-    answer
+    conclude(&mut tracker, answer)
 }
 
 /// An agent that stashes someone's work to get it out of the way may never bring it back.
@@ -185,6 +181,7 @@ fn work_left_in_stashes(situation: &Situation) -> Result<Vec<Finding>, GuardErro
 
 /// Saves the snapshots last. Should that fail, the same changes are found again by the next check.
 fn conclude(tracker: &mut Tracker, answer: Answer) -> Answered {
+    let answer = answer.and(tracker.warning());
     match tracker.save() {
         Err(error) if answer.message.is_empty() => Err(error),
         _ => Ok(answer),
@@ -230,14 +227,4 @@ fn grant(
         answer = answer.and(question.record_yes(situation, call)?);
     }
     Ok(answer)
-}
-
-fn warn(situation: &Situation, problem: Option<String>, paths: &[PathBuf]) -> Answer {
-    let Some(problem) = problem else { return Answer::pass() };
-    let mut entry =
-        report::entry(Kind::Warn, DriftGuard::NAME, &situation.caller, None).with_paths(paths);
-    (entry.session, entry.rule, entry.reason) =
-        (situation.session_id.clone(), "copies".into(), problem.clone());
-    let _ = situation.store.log(&entry);
-    Answer::tell_user(format!("unclobber: {problem}."))
 }

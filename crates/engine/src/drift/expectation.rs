@@ -10,8 +10,9 @@ use unclobber_observe::Repo;
 use unclobber_predict::{Change, GitAction, Incoming, Prediction, Request};
 use unclobber_rules::{Facts, Finding, Intent, Place, Scope, judge};
 
-use super::targets::{MAX_TARGETS, Targets, may_copy};
+use super::targets::{MAX_TARGETS, Targets};
 use crate::checking::unaccepted;
+use crate::keeping::may_copy;
 use crate::orders::Question;
 use crate::{Check, Situation};
 

@@ -4,7 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use unclobber_base::{Digest, file};
+use unclobber_model::keeping::Gap;
 use unclobber_model::{Content, FileKind, Foreseen, Manner, Source, Survivor, Transition, Version};
+use unclobber_observe::disposable::has_output_name;
 use unclobber_observe::snapshot::FileState;
 use unclobber_observe::{Repo, Standing, same_text};
 use unclobber_rules::{Facts, are_changes_carried_over};
@@ -23,6 +25,7 @@ pub fn version(state: &FileState, present: Option<&Path>) -> Version<'static> {
         () => FileKind::Link,
     };
     let content = match present.filter(|_| !state.is_copied) {
+        Some(_) if matches!(state.gap, Some(Gap::InCloud | Gap::Withheld)) => Content::Unknown,
         Some(path) if state.size <= MAX_COMPARED_BYTES => Content::File(path.into(), Vec::new()),
         Some(_) => Content::Unknown,
         None => Content::Kept,
@@ -82,6 +85,7 @@ fn transition(
         () if expected.mends(path) => Manner::Mend,
         () if change.is_of_a_folder() || is_same_content => Manner::Touch,
         () if after.is_none() && before.is_some() => Manner::Delete,
+        () if situation.archive().is_append(change) => Manner::Append,
         () => Manner::Unknown,
     };
     let foreseen = match () {
@@ -177,8 +181,11 @@ fn follow_moves(transitions: &mut [Transition], evidence: &Evidence, situation: 
         let digest =
             old.digest.or_else(|| old.size.filter(|it| sizes.contains(it)).and_then(|_| read()));
         // Of several files with one content, each goes to a place of its own as long as there is one.
+        // A tool's backup of a file that it has rewritten is the next thing to be cleaned away.
+        let is_backup =
+            |place: usize| file.after.is_some() && has_output_name(&transitions[place].path, false);
         let arrival = digest.and_then(|digest| arrivals.get_mut(&digest)).and_then(|places| {
-            let found = places.iter().position(|place| *place != at)?;
+            let found = places.iter().position(|place| *place != at && !is_backup(*place))?;
             Some(if places.len() > 1 { places.remove(found) } else { places[found] })
         });
         // What is moved to temp is seen by no snapshot.

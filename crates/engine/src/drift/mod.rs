@@ -8,27 +8,33 @@ mod authorship;
 mod baseline;
 mod blame;
 mod brokers;
+pub mod copier;
 mod events;
 mod expectation;
+mod gaps;
 mod measured;
 mod measurement;
 mod peers;
 mod record;
 mod scan;
+mod scanner;
 mod strays;
 mod targets;
 mod tracker;
 mod uncommitted;
+mod upkeep;
 mod verdict;
 mod watch;
 mod watch_list;
 mod windows;
+mod workers;
 
 use std::time::Duration;
 
 use unclobber_model::{Answer, Event, Phase};
 
 pub use baseline::Role;
+pub(crate) use baseline::Tree;
 pub(crate) use blame::RUN;
 pub use measurement::Measurement;
 pub use watch::Watch;

@@ -49,14 +49,10 @@ pub fn write(
     operation.files.retain(|file| situation.place(&file.path) != Place::Temp);
     situation.leave_out_own_undos(&mut operation);
 
-    let can_return = |version: &Version| {
-        version.size == 0
-            || version.commit.as_ref().is_some_and(|at| at.git_dir.exists())
-            || version.digest.is_some_and(|it| situation.archive().copies.has(it, version.size))
-    };
+    let mut can_return = situation.archive().restorable();
     let lost = operation.files.iter().filter(|file| file.lost && flagged.contains(&*file.path));
     let (kept, unkept): (Vec<_>, Vec<_>) =
-        lost.partition(|it| it.before.as_ref().is_some_and(can_return));
+        lost.partition(|it| it.before.as_ref().is_some_and(&mut can_return));
     let unkept = unkept.iter().map(|file| file.path.to_path_buf()).collect();
     let is_about_refs = findings.iter().any(|(_, finding)| finding.paths.is_empty());
     operation.pinned = !kept.is_empty() || is_about_refs;

@@ -4,22 +4,28 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rayon::prelude::*;
 use unclobber_base::file;
-use unclobber_base::path::resolve;
-use unclobber_journal::SECOND;
+use unclobber_journal::{SECOND, SessionStore};
+use unclobber_model::keeping::Gap;
+use unclobber_observe::snapshot::Coverage;
 
-use super::baseline::{Look, Observed, Scanner, Tree};
+use super::baseline::{Observed, Role, Tree};
 use super::blame::{self, Blame, Timeline};
-use super::tracker::Tracker;
-use crate::Situation;
+use super::scanner::{Look, Scanner};
+use super::tracker::{Occasion, Tracker};
+use super::workers::{self, Progress, Task};
 
-const RELIST_AFTER: i64 = 30 * SECOND;
 /// After a call, this many outside repositories are always checked, and more while there is time.
 const ALWAYS_CHECKED: usize = 24;
 const TIME_FOR_MORE: Duration = Duration::from_millis(80);
-/// First snapshots that are not taken by then wait for the next call.
-const TIME_FOR_NEW: Duration = Duration::from_secs(45);
+/// Before a call, the smallest neighbours are looked at up to this many entries in all. So are, while
+/// there is time, those that were not looked at for a while, as between two prompts.
+const ENTRIES_BEFORE_A_CALL: usize = 1000;
+const NOT_LATELY: i64 = 30 * SECOND;
+/// First snapshots of neighbours that are not begun by then are left to the copier.
+const TIME_FOR_NEW: Duration = Duration::from_secs(3);
+/// A folder that was too slow is left alone for this long.
+const REST_AFTER_SLOW: i64 = 5 * 60 * SECOND;
 
 #[derive(Default)]
 pub struct Checked {
@@ -31,62 +37,81 @@ pub struct Checked {
 }
 
 impl Tracker<'_> {
-    /// Returns the files and folders of which no copy is kept.
-    pub fn take_baseline(&mut self) -> Vec<PathBuf> {
+    pub fn take_baseline(&mut self) {
+        self.occasion = Occasion::Start;
         self.make_room();
-        self.is_starting = true;
-        let uncovered = self.prepare(true);
+        self.update_watch_list();
+        self.refresh(self.trees_where(|_| true), usize::MAX);
         self.baseline.checked_at = self.clock.past(self.now);
-        uncovered
     }
 
-    /// Takes the snapshots that are missing and, with `refreshes`, copies what has changed in home
-    /// and the vaults since the last look. Returns what it found and could not copy.
-    pub fn prepare(&mut self, refreshes: bool) -> Vec<PathBuf> {
-        self.find_others();
-        self.baseline.watch_homes(self.situation, &self.others);
-        let listed_at = self.baseline.listed_at;
-        let has_new_neighbour = || {
-            self.situation.home.parent().is_some_and(|parent| has_changed_since(parent, listed_at))
-        };
-        if self.is_starting || self.now - listed_at > RELIST_AFTER || has_new_neighbour() {
-            self.baseline.watch_surroundings(self.situation);
-            self.baseline.listed_at = self.now;
+    /// Takes the snapshots that are missing and, with `refreshes`, copies what has changed since the
+    /// last look. `text` is that of the call, which may name a neighbour.
+    pub fn prepare(&mut self, refreshes: bool, text: &str) {
+        let is_first = self.baseline.trees.is_empty();
+        self.occasion = Occasion::BeforeCall;
+        self.update_watch_list();
+        if !refreshes {
+            let missing =
+                self.trees_where(|tree| tree.is_new && (is_first || tree.role.is_workplace()));
+            return self.refresh(missing, usize::MAX);
         }
-        let mut uncovered = Vec::new();
-        let mut wanted =
-            self.trees_where(|tree| tree.is_new || (refreshes && tree.role.is_workplace()));
-        while !wanted.is_empty() {
-            let (scanner, trees, started) = (self.scanner(), &self.baseline.trees, self.started);
-            let in_time = wanted
-                .par_iter()
-                .filter(|&&at| trees[at].role.is_workplace() || started.elapsed() < TIME_FOR_NEW);
-            let looks: Vec<_> = in_time.map(|&at| (at, scanner.refresh(&trees[at]))).collect();
+        let trees = &self.baseline.trees;
+        let named = blame::named_in(
+            text,
+            trees.iter().map(|tree| &tree.root),
+            &self.situation.env.user_home,
+        );
+        let is_certain = |tree: &Tree| {
+            tree.role != Role::Neighbour
+                || tree.is_new
+                || tree.has_backlog
+                || tree.is_busy(self.now)
+                || named.contains(&tree.root)
+        };
+        let (mut order, mut others): (Vec<_>, Vec<_>) =
+            self.trees_where(|_| true).into_iter().partition(|&at| is_certain(&trees[at]));
+        others.sort_by_key(|&at| trees[at].entries);
+        let mut entries = 0;
+        let small = others.iter().take(ALWAYS_CHECKED).take_while(|&&at| {
+            entries += trees[at].entries.max(50);
+            entries <= ENTRIES_BEFORE_A_CALL
+        });
+        let small = small.count();
+        order.extend(others.drain(..small));
+        let certain = order.len();
+        order.extend(others.into_iter().filter(|&at| self.now - trees[at].checked_at > NOT_LATELY));
+        self.refresh(order, certain);
+        self.wait_for_copies();
+    }
+
+    /// Brings these trees' snapshots up to date, and takes those of the repositories inside them.
+    pub(super) fn refresh(&mut self, mut order: Vec<usize>, mut certain: usize) {
+        while !order.is_empty() {
             let mut nested = Vec::new();
-            for (at, mut look) in looks {
-                uncovered.append(&mut look.uncovered);
+            for (at, mut look) in self.look_at(&order, certain, Scanner::refresh) {
                 nested.push((at, std::mem::take(&mut look.repositories)));
-                if let Some(observed) = self.absorb(at, look) {
+                for observed in self.absorb(at, look) {
                     self.keep_for_later(at, observed);
                 }
             }
-            wanted = self.watch_nested(nested);
+            (order, certain) = (self.watch_nested(nested), usize::MAX);
         }
-        uncovered
+        self.copy_what_was_refused();
     }
 
     /// Checks the likeliest folders, and the others while there is time. Those that are left keep
     /// their snapshots, so a later check still sees all that changed there.
     pub fn check_likeliest(&mut self) -> Checked {
-        let mut order = self.trees_where(|_| true);
+        let mut order = self.trees_where(Tree::can_be_checked);
         let trees = &self.baseline.trees;
         let mut certain =
-            trees.iter().filter(|tree| tree.role.is_workplace()).count() + ALWAYS_CHECKED;
+            trees.iter().filter(|tree| tree.role != Role::Neighbour).count() + ALWAYS_CHECKED;
         if order.len() > certain {
             let named = self.presence.windows.last().map_or(&[][..], |window| &window.names);
             let is_likely = |tree: &Tree| {
                 let is_touched = |path: &Path| has_changed_since(path, tree.checked_at);
-                tree.role.is_workplace()
+                tree.role != Role::Neighbour
                     || named.contains(&tree.root)
                     || is_touched(&tree.root)
                     || is_touched(&tree.root.join(".git"))
@@ -100,40 +125,40 @@ impl Tracker<'_> {
     }
 
     pub fn check_all(&mut self, is_wanted: impl Fn(&Tree) -> bool) -> Checked {
-        self.check(&self.trees_where(is_wanted), usize::MAX)
+        self.check(&self.trees_where(|tree| tree.can_be_checked() && is_wanted(tree)), usize::MAX)
     }
 
     fn check(&mut self, order: &[usize], certain: usize) -> Checked {
         let mut checked =
             Checked { earlier: std::mem::take(&mut self.baseline.pending), ..Checked::default() };
-        let (scanner, trees, started) = (self.scanner(), &self.baseline.trees, self.started);
-        let in_time = order
-            .iter()
-            .enumerate()
-            .take_while(|(done, _)| *done < certain || started.elapsed() < TIME_FOR_MORE);
-        let mut looks: Vec<_> =
-            in_time.par_bridge().map(|(_, &at)| (at, scanner.compare(&trees[at]))).collect();
-        looks.sort_by_key(|(at, _)| *at);
         let mut nested = Vec::new();
-        for (at, look) in looks {
+        for (at, look) in self.look_at(order, certain, Scanner::compare) {
             match look {
                 Some(mut look) => {
                     nested.push((at, std::mem::take(&mut look.repositories)));
                     checked.observed.extend(self.absorb(at, look));
                 }
                 None => {
-                    self.baseline.trees[at].is_new = true;
-                    checked.blind.push(self.baseline.trees[at].root.to_path_buf());
+                    let tree = &mut self.baseline.trees[at];
+                    tree.is_new = true;
+                    checked.blind.push(tree.root.to_path_buf());
                 }
             }
         }
+        let unchecked = order.iter().map(|&at| &self.baseline.trees[at]);
+        let unchecked =
+            unchecked.filter(|tree| tree.role.is_workplace() && tree.slow_at == self.now);
+        checked.blind.extend(unchecked.map(|tree| tree.root.to_path_buf()));
         // All the files of a repository that this call has made are new.
-        for at in self.watch_nested(nested) {
-            let tree = &self.baseline.trees[at];
-            let look = match self.situation.was_created_by_a_call(&tree.root.join(".git")) {
-                true => self.scanner().compare_with_nothing(tree),
-                false => self.scanner().refresh(tree),
-            };
+        let added = self.watch_nested(nested);
+        let is_made = |at: &usize| {
+            self.situation.was_created_by_a_call(&self.baseline.trees[*at].root.join(".git"))
+        };
+        let (made, found): (Vec<_>, Vec<_>) = added.into_iter().partition(is_made);
+        let mut looks =
+            self.look_at(&made, usize::MAX, |scanner, tree, _| scanner.compare_with_nothing(tree));
+        looks.extend(self.look_at(&found, usize::MAX, Scanner::refresh));
+        for (at, look) in looks {
             checked.observed.extend(self.absorb(at, look));
         }
         // Read last, so that every call that has changed something is among them.
@@ -142,29 +167,86 @@ impl Tracker<'_> {
         checked
     }
 
-    fn scanner(&self) -> Scanner<'_> {
-        let Situation { env, session, .. } = self.situation;
-        let mut skip =
-            vec![resolve(&env.state_dir), resolve(&self.situation.host.state_folder(env))];
-        skip.extend_from_slice(self.situation.temp_roots());
-        let (archive, user_home, checks_copies) = (&self.archive, &env.user_home, self.is_starting);
-        Scanner { session, archive, user_home, skip, checks_copies, now: self.now }
+    /// Looks at trees side by side: the first `certain` in any case, the others while there is time.
+    /// Returns the looks that came to an end, by the trees' order.
+    fn look_at<R: Send + 'static>(
+        &mut self,
+        order: &[usize],
+        certain: usize,
+        look: fn(&Scanner, &Tree, &SessionStore) -> R,
+    ) -> Vec<(usize, R)> {
+        if order.is_empty() {
+            return Vec::new();
+        }
+        let waits = self.waits();
+        let task = |(done, &at): (usize, &usize)| {
+            let tree = &self.baseline.trees[at];
+            let (time_to_begin, patience) = match tree.role.is_workplace() {
+                true => (None, waits.for_workplace),
+                false if done >= certain => (Some(TIME_FOR_MORE), waits.for_other),
+                false => (
+                    waits.for_copies.filter(|_| tree.is_new).map(|it| it.max(TIME_FOR_NEW)),
+                    waits.for_other,
+                ),
+            };
+            Task {
+                input: tree.clone(),
+                begin_by: time_to_begin.map(|time| self.started + time),
+                patience,
+            }
+        };
+        let tasks = order.iter().enumerate().map(task).collect();
+        let (scanner, session) = (self.scanner(), self.situation.session.clone());
+        let until = waits.in_all.map(|time| self.started + time);
+        let results = workers::run(tasks, until, move |tree| look(&scanner, tree, &session));
+        let mut looks = Vec::new();
+        for (&at, progress) in order.iter().zip(results) {
+            let tree = &mut self.baseline.trees[at];
+            match progress {
+                Progress::Done(look) => looks.push((at, look)),
+                Progress::NotBegun | Progress::Interrupted => self.needs_copier |= tree.is_new,
+                Progress::Abandoned => {
+                    tree.slow_at = self.now;
+                    let mut coverage = Coverage::default();
+                    coverage.add_gap(Gap::Slow, || tree.root.to_path_buf());
+                    self.coverage
+                        .insert((tree.root.clone(), tree.view()), (tree.clone(), coverage));
+                }
+            }
+        }
+        looks.sort_by_key(|(at, _)| *at);
+        looks
     }
 
-    fn find_others(&mut self) {
+    pub(super) fn find_others(&mut self) {
         self.others = blame::rivals(self.situation.store.live_sessions(), &self.presence);
     }
 
-    fn trees_where(&self, is_wanted: impl Fn(&Tree) -> bool) -> Vec<usize> {
-        (0..self.baseline.trees.len()).filter(|&at| is_wanted(&self.baseline.trees[at])).collect()
+    /// Where the session works comes first.
+    pub(super) fn trees_where(&self, is_wanted: impl Fn(&Tree) -> bool) -> Vec<usize> {
+        let trees = &self.baseline.trees;
+        let is_resting =
+            |tree: &Tree| !tree.role.is_workplace() && self.now - tree.slow_at < REST_AFTER_SLOW;
+        let mut wanted: Vec<_> = (0..trees.len())
+            .filter(|&at| is_wanted(&trees[at]) && !is_resting(&trees[at]))
+            .collect();
+        wanted
+            .sort_by_key(|&at| (!trees[at].role.is_workplace(), trees[at].role == Role::Neighbour));
+        wanted
     }
 
-    fn absorb(&mut self, at: usize, look: Look) -> Option<Observed> {
+    fn absorb(&mut self, at: usize, look: Look) -> Vec<Observed> {
         let tree = &mut self.baseline.trees[at];
         if tree.is_new {
             tree.watched_since = self.now;
         }
         (tree.is_new, tree.checked_at, tree.is_gone) = (false, self.now, look.is_gone);
+        if let Some(coverage) = look.coverage {
+            (tree.entries, tree.has_backlog) =
+                (coverage.entries, coverage.gaps.contains_key(&Gap::Pending));
+            self.coverage.insert((tree.root.clone(), tree.view()), (tree.clone(), coverage));
+        }
+        self.needs_copier |= tree.has_backlog;
         self.unsaved.extend(look.snapshot.map(|snapshot| (tree.clone(), snapshot)));
         look.observed
     }
@@ -183,23 +265,25 @@ impl Tracker<'_> {
     fn keep_for_later(&mut self, at: usize, mut observed: Observed) {
         let timeline = Timeline { ours: &self.presence, others: &self.others, text: "" };
         let tree = &mut self.baseline.trees[at];
+        let is_open = tree.role.is_workplace();
         for change in &observed.difference.files {
             tree.note_change(
-                timeline.blame(&observed.root, &change.path, change.time, true),
+                timeline.blame(&observed.root, &change.path, change.time, is_open),
                 change,
             );
         }
         let mut may_be_ours = |path: &Path, time| {
-            let blame = timeline.blame(&observed.root, path, time, true);
+            let blame = timeline.blame(&observed.root, path, time, is_open);
             tree.note(blame, time);
             blame > Blame::Nobody
         };
         let difference = &mut observed.difference;
         difference.files.retain(|change| may_be_ours(&change.path, change.time));
-        difference
-            .repository
-            .retain(|change| change.is_removal && may_be_ours(&observed.root, change.time));
+        difference.repository.retain(|change| {
+            (change.is_removal || !is_open) && may_be_ours(&observed.root, change.time)
+        });
         difference.refs.retain(|change| may_be_ours(&observed.root, change.time));
+        difference.repository_copy.take_if(|change| !may_be_ours(&observed.root, change.time));
         if !difference.files.is_empty()
             || !difference.repository.is_empty()
             || !difference.refs.is_empty()
@@ -209,6 +293,6 @@ impl Tracker<'_> {
     }
 }
 
-fn has_changed_since(path: &Path, time: i64) -> bool {
+pub(super) fn has_changed_since(path: &Path, time: i64) -> bool {
     path.symlink_metadata().map_or(true, |found| file::change_time(&found) >= time)
 }

@@ -134,10 +134,14 @@ impl<'a> Strays<'a> {
                 add(stray);
             }
         };
+        let outputs = &self.situation.outputs;
         for change in observed.difference.files.iter().filter(|change| !change.is_of_a_folder()) {
-            let is_ignored =
-                change.new.or(change.old).is_some_and(|it| it.standing == Standing::Ignored);
-            if !is_ignored
+            // An editor's swap file or a build's leftovers are kept, but are nobody's work.
+            let is_incidental = match change.new.or(change.old).map(|it| it.standing) {
+                Some(Standing::Untracked) => outputs.contains(&change.path, root, false),
+                standing => standing == Some(Standing::Ignored),
+            };
+            if !is_incidental
                 && !self.is_approved(&change.path)
                 && self.situation.place(&change.path) == Place::Outside
             {

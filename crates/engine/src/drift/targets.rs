@@ -10,12 +10,14 @@ use unclobber_base::{StoredPath, file, quote};
 use unclobber_config::{PROJECT_FILE, Rule};
 use unclobber_model::{GuardSettings, Manner, Transition};
 use unclobber_observe::Standing;
-use unclobber_observe::snapshot::{FileChange, FileState, Snapshot};
+use unclobber_observe::snapshot::{FileChange, FileState};
 use unclobber_rules::{Facts, Finding, Place};
 
+use super::baseline::project_snapshot;
 use super::expectation::Expectation;
 use super::measured::version;
 use crate::Situation;
+use crate::keeping::may_copy;
 
 /// Past this many, a call's files are left to the snapshots.
 pub const MAX_TARGETS: usize = 500;
@@ -28,20 +30,6 @@ pub struct Targets {
     missing_folders: Vec<StoredPath>,
     /// What the user's settings said about the guards. They may hold credentials, so they are not copied.
     settings: Vec<(StoredPath, GuardSettings)>,
-}
-
-/// The dot-folders of the user's home folder hold credentials, and temp nothing worth a copy.
-pub fn may_copy(path: &Path, situation: &Situation) -> bool {
-    let below_user_home = path.strip_prefix(&situation.env.user_home).unwrap_or(Path::new(""));
-    let is_private =
-        || below_user_home.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
-    match situation.place(path) {
-        Place::Home => situation.home != situation.env.user_home || !is_private(),
-        Place::Writable => situation.settings_files(path, false).is_empty(),
-        // The user is asked about it, or is warned.
-        Place::Outside => !situation.denies_outside() && !is_private(),
-        Place::Scratch | Place::Temp => false,
-    }
 }
 
 fn read_state(path: &Path, standing: Standing, situation: &Situation) -> Option<FileState> {
@@ -70,8 +58,7 @@ impl Targets {
         paths.retain(|path| situation.place(path) != Place::Scratch && !path.is_dir());
 
         let project = &situation.home;
-        let snapshot =
-            LazyCell::new(|| situation.session.snapshot::<Snapshot>(project, true).ok()?);
+        let snapshot = LazyCell::new(|| project_snapshot(situation));
         let known = |path: &Path| {
             path.starts_with(project).then(|| snapshot.as_ref()?.unchanged_file(project, path))?
         };

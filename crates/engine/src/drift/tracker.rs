@@ -1,19 +1,39 @@
 //! One session's drift state, held under its lock while an event is handled.
 
-use std::collections::HashSet;
+use std::collections::BTreeMap;
 use std::fs::File;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use unclobber_base::{env, quote};
+use unclobber_base::{StoredPath, env};
 use unclobber_journal::Clock;
 use unclobber_journal::audit::RUN_ID_VAR;
 use unclobber_journal::presence::Presence;
-use unclobber_observe::snapshot::Snapshot;
+use unclobber_observe::snapshot::{Coverage, Effort, Snapshot};
 
 use super::baseline::{Baseline, STARTED, Tree};
 use super::blame::RUN;
+use super::copier;
+use super::scanner::Scanner;
 use crate::keeping::Archive;
 use crate::{GuardError, Situation};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Occasion {
+    /// Nothing is taken on trust, and hardly anything is waited for.
+    Start,
+    BeforeCall,
+    AfterCall,
+}
+
+/// How long things may take, from when the event's work began.
+pub struct Waits {
+    /// `None` where there is no copier to leave them to.
+    pub for_copies: Option<Duration>,
+    pub in_all: Option<Duration>,
+    /// For a look at one tree.
+    pub for_workplace: Duration,
+    pub for_other: Duration,
+}
 
 pub struct Tracker<'a> {
     pub situation: &'a Situation,
@@ -26,8 +46,10 @@ pub struct Tracker<'a> {
     /// When this event's work began, by the file system's clock and by the system's.
     pub now: i64,
     pub started: Instant,
-    /// A baseline is being taken, so nothing is taken on trust.
-    pub is_starting: bool,
+    pub occasion: Occasion,
+    /// Of the trees in which this event's looks found news, by root and view.
+    pub coverage: BTreeMap<(StoredPath, &'static str), (Tree, Coverage)>,
+    pub needs_copier: bool,
     /// Saved only once their changes are on record, so that a kill in between hides nothing.
     pub unsaved: Vec<(Tree, Snapshot)>,
     _lock: File,
@@ -74,7 +96,9 @@ impl<'a> Tracker<'a> {
             archive: Archive::open(&situation.store, &situation.user_config),
             now: clock.now(),
             started: Instant::now(),
-            is_starting: false,
+            occasion: Occasion::AfterCall,
+            coverage: BTreeMap::new(),
+            needs_copier: false,
             others: Vec::new(),
             unsaved: Vec::new(),
             _lock: lock,
@@ -85,6 +109,50 @@ impl<'a> Tracker<'a> {
         }
     }
 
+    /// Takes up what other processes have added to the store, or removed from it.
+    pub fn reopen_archive(&mut self) {
+        self.archive.copies.flush();
+        self.archive = Archive::open(&self.situation.store, &self.situation.user_config);
+    }
+
+    pub fn waits(&self) -> Waits {
+        let usual = match self.occasion {
+            Occasion::Start => 400,
+            Occasion::BeforeCall => 3000,
+            Occasion::AfterCall => 2000,
+        };
+        let for_copies = copier::time_for_copies(Duration::from_millis(usual));
+        let for_workplace =
+            Duration::from_secs(if for_copies.is_some() { 80 } else { 24 * 60 * 60 });
+        let beyond_copies = |more| for_copies.map(|time| time + Duration::from_millis(more));
+        Waits {
+            for_copies,
+            in_all: beyond_copies(400).filter(|_| self.occasion == Occasion::Start),
+            for_workplace,
+            for_other: beyond_copies(2000).unwrap_or(Duration::from_secs(120)),
+        }
+    }
+
+    pub fn scanner(&self) -> Scanner {
+        let Situation { store, user_config, home, .. } = self.situation;
+        let deadline = self.waits().for_copies.map(|time| self.started + time);
+        let effort = match (deadline, self.occasion) {
+            (None, Occasion::Start) => Effort::Everything,
+            (_, Occasion::Start) => Effort::Recheck,
+            _ => Effort::Changes,
+        };
+        Scanner {
+            store: store.clone(),
+            archive: self.archive.clone(),
+            user_config: user_config.clone(),
+            layout: self.baseline.layout.clone(),
+            project: home.clone(),
+            effort,
+            deadline,
+            now: self.now,
+        }
+    }
+
     pub fn save_snapshots(&mut self) -> Result<(), GuardError> {
         let session = &self.situation.session;
         if !self.unsaved.is_empty() && !self.baseline.pending.is_empty() {
@@ -92,49 +160,20 @@ impl<'a> Tracker<'a> {
             session.save_baseline(&self.baseline)?;
         }
         for (tree, snapshot) in self.unsaved.drain(..) {
-            session.save_snapshot(&tree.root, tree.role.is_workplace(), &snapshot)?;
+            session.save_snapshot(&tree.root, tree.view(), &snapshot)?;
         }
         Ok(())
     }
 
     pub fn save(&mut self) -> Result<(), GuardError> {
+        self.archive.copies.flush();
+        self.note_gaps();
         self.save_snapshots()?;
         let session = &self.situation.session;
         session.save_presence(&self.presence)?;
         session.save_baseline(&self.baseline)?;
-        Ok(session.set_flag(STARTED)?)
-    }
-
-    /// Why a copy could not be made, the first time that this happens in the session.
-    pub fn failed_copy(&mut self) -> Option<String> {
-        let failure = self.archive.failure().filter(|_| !self.baseline.has_told_of_failed_copy)?;
-        self.baseline.has_told_of_failed_copy = true;
-        Some(format!(
-            "some files have no copy, so losing them could not be undone: {}",
-            quote::printable(&failure.to_string())
-        ))
-    }
-
-    /// Sweeps the store when that is due, sparing the copies that live sessions' snapshots rely on.
-    pub fn make_room(&mut self) {
-        let store = &self.situation.store;
-        if !store.is_crowded(&self.archive.copies) && !store.is_sweep_due() {
-            return;
-        }
-        let in_use = || {
-            let mut digests = HashSet::new();
-            for session in store.live_sessions().iter().map(|live| store.session(&live.id)) {
-                let trees = session.baseline::<Baseline>().ok().flatten().unwrap_or_default().trees;
-                for tree in trees.iter().filter(|tree| tree.role.is_workplace()) {
-                    let snapshot: Snapshot =
-                        session.snapshot(&tree.root, true).ok().flatten().unwrap_or_default();
-                    digests.extend(snapshot.uncommitted());
-                }
-            }
-            digests
-        };
-        // A sweep that fails is tried again, and must not cost the call its check.
-        let _ = store.sweep(&self.archive.copies, in_use);
-        self.archive = Archive::open(store, &self.situation.user_config);
+        session.set_flag(STARTED)?;
+        self.start_copier();
+        Ok(())
     }
 }

@@ -117,6 +117,7 @@ fn is_judged(file: &Attributed, transition: &Transition, attribution: &Attributi
     match file.role() {
         Role::Project | Role::Writable => true,
         Role::Neighbour => false,
+        _ if attribution.evidence.targets.iter().any(|it| it.path == file.change.path) => true,
         _ if transition.manner == Manner::Touch => false,
         Role::Settings => new.unwrap_or(0) * 2 < old || attribution.is_mentioned(file.change),
         Role::Credentials => new.unwrap_or(0) * 2 < old,

@@ -7,6 +7,7 @@ use unclobber_base::path::resolve;
 use unclobber_config::{Level, Rule};
 use unclobber_journal::presence::Window;
 
+use super::baseline::Role;
 use super::blame::{RUN, is_within};
 use super::expectation::Expectation;
 use super::measurement::{Measurement, no_baseline};
@@ -51,7 +52,11 @@ impl Watch {
         let mut tracker = Tracker::open_or_create(&self.situation)?;
         tracker.presence.windows.clear();
         tracker.take_baseline();
-        tracker.failed_copy().map_or(Ok(()), |problem| Err(GuardError::NoCopies(problem)))?;
+        if let Some(failure) = tracker.archive.failure() {
+            let problem =
+                format!("some files have no copy, so losing them could not be undone: {failure}");
+            return Err(GuardError::NoCopies(problem));
+        }
         if tracker.presence.id.starts_with(RUN) {
             // Other sessions and runs must not be blamed for what happens here from now on.
             let start = tracker.baseline.taken_at;
@@ -59,7 +64,13 @@ impl Watch {
             tracker.presence.host_process = Some(std::process::id());
         }
         tracker.save()?;
-        Ok(tracker.baseline.trees.iter().map(|tree| tree.root.to_path_buf()).collect())
+        Ok(tracker
+            .baseline
+            .trees
+            .iter()
+            .filter(|tree| tree.role > Role::Settings)
+            .map(|tree| tree.root.to_path_buf())
+            .collect())
     }
 
     /// Compares with the baseline, which stays as it is. Everything since is taken for one call.

@@ -173,6 +173,17 @@ impl Situation {
         })
     }
 
+    /// The vaults, and the folders and files that the user opened to this session.
+    pub(crate) fn writable_places(&self) -> Vec<PathBuf> {
+        let opened = self.host.opened_folders(&self.caller, &self.env).into_iter();
+        let lasting = opened.filter(|folder| folder.purpose == FolderUse::Lasting);
+        let mut places = self.user_config.writable_folders();
+        places.extend(lasting.map(|folder| folder.path));
+        places.extend(self.grants().iter().map(|grant| grant.covers.to_path_buf()));
+        places.extend(self.vaults().iter().filter(|vault| vault.is_dir()).cloned());
+        places
+    }
+
     pub(crate) fn vaults(&self) -> &[PathBuf] {
         self.surroundings.vaults.get_or_init(|| vaults::known(&self.context()))
     }

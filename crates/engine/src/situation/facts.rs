@@ -146,7 +146,8 @@ impl Facts for Situation {
     fn is_output(&self, file: &Transition) -> bool {
         let path = &*file.path;
         let is_tracked = |standing| !matches!(standing, Standing::Untracked | Standing::Ignored);
-        if file.old_standing().is_some_and(is_tracked) {
+        let standing = file.old_standing().or_else(|| file.after.as_ref()?.standing);
+        if standing.is_some_and(is_tracked) {
             return false;
         }
         let top = Repo::around(path).map(|repo| repo.root).or_else(|| self.project_of(path));
@@ -154,7 +155,7 @@ impl Facts for Situation {
         let is_program = disposable::is_program(path);
         let is_output = |is_ignored| is_program || self.outputs.contains(path, top, is_ignored);
         is_output(true)
-            && match file.old_standing().unwrap_or_else(|| self.standing(path)) {
+            && match standing.unwrap_or_else(|| self.standing(path)) {
                 Standing::Ignored => true,
                 Standing::Untracked => is_output(false),
                 _ => false,

@@ -170,7 +170,7 @@ impl Situation {
     }
 
     pub(crate) fn archive(&self) -> &Archive {
-        self.archive.get_or_init(|| Archive::open(&self.store, &self.user_config))
+        self.archive.get_or_init(|| Archive::open(&self.store, &self.user_config).for_one_call())
     }
 
     /// The prompt that is being worked on.

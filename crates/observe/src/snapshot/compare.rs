@@ -1,14 +1,16 @@
 //! What changed between two snapshots, and when.
 
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use unclobber_base::StoredPath;
+use unclobber_model::keeping::Gap;
 
 use super::compare_refs::{RefChange, ref_changes, repository_changes};
 use super::stamp::{Stamped, UNSURE};
-use super::{Entries, Entry, FileState, Kind, Snapshot};
-use crate::Standing;
+use super::{Entries, Entry, FileState, Keeper, Kind, Scope, Snapshot};
+use crate::{Standing, sqlite};
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 pub struct Difference {
@@ -17,6 +19,8 @@ pub struct Difference {
     pub refs: Vec<RefChange>,
     /// The commit that holds the new committed files, and the folder that holds it.
     pub commit: Option<(String, StoredPath)>,
+    /// The git folder as a whole, if it lost objects or its settings or hooks changed.
+    pub repository_copy: Option<FileChange>,
     /// HEAD is on another commit.
     pub has_moved: bool,
 }
@@ -53,10 +57,13 @@ pub(super) fn time_of(path: &Path) -> i64 {
     path.ancestors().find_map(Stamped::of).map_or(0, |stamped| stamped.changed_at)
 }
 
-pub fn compare(old: &Snapshot, new: &Snapshot, root: &Path) -> Difference {
+pub fn compare(old: &Snapshot, new: &Snapshot, Scope { root, keeper, .. }: Scope) -> Difference {
     let has_moved = old.commit().map(|commit| commit.0) != new.commit().map(|commit| commit.0);
-    let mut comparison = Comparison { old, new, root, has_moved, files: Vec::new() };
+    let mut comparison = Comparison { old, new, root, keeper, has_moved, files: Vec::new() };
     comparison.folder(Path::new(""), 0);
+    comparison.complete_databases();
+    let repository_copy =
+        old.repository.as_ref().and_then(|old| old.change_to(new.repository.as_ref()));
     let repository = match (&old.git, &new.git) {
         (Some(old), Some(new)) => repository_changes(old, new),
         (Some(old), None) if !old.git_dir.join("HEAD").exists() => {
@@ -72,13 +79,14 @@ pub fn compare(old: &Snapshot, new: &Snapshot, root: &Path) -> Difference {
     };
     let commit = new.commit().map(|(id, git_dir)| (id.to_owned(), git_dir.into()));
     let refs = ref_changes(old, new, root);
-    Difference { files: comparison.files, repository, refs, commit, has_moved }
+    Difference { files: comparison.files, repository, refs, commit, repository_copy, has_moved }
 }
 
 struct Comparison<'a> {
     old: &'a Snapshot,
     new: &'a Snapshot,
     root: &'a Path,
+    keeper: &'a dyn Keeper,
     has_moved: bool,
     files: Vec<FileChange>,
 }
@@ -121,7 +129,14 @@ impl Comparison<'_> {
             Kind::Folder { mode } => Some(FileState::new(mode, 0, Standing::Untracked)),
             _ => None,
         };
-        let (before, after) = (old.and_then(state), new.and_then(state));
+        let (mut before, after) = (old.and_then(state), new.and_then(state));
+        // The copy may have been made in the background, after the old snapshot was taken.
+        if let Some((before, old)) = before.as_mut().zip(old)
+            && before.gap.is_some_and(Gap::may_close)
+            && let Some(content) = self.keeper.find_by_stamp(old.stamp)
+        {
+            before.settle(Ok(content));
+        }
         let is_folder = |state: Option<FileState>| state.is_some_and(|state| state.is_folder());
         let was_unsure = old.is_some_and(|old| old.stamp == UNSURE);
         let mut time = arrived;
@@ -133,6 +148,26 @@ impl Comparison<'_> {
         }
         if is_folder(before) || is_folder(after) {
             self.folder(&path, if is_folder(before) { arrived } else { time });
+        }
+    }
+
+    /// A database and its journal only make sense together, so a change to one lists both.
+    fn complete_databases(&mut self) {
+        let journals = self.files.iter().filter_map(|change| {
+            Some((sqlite::database_of(&change.path)?.to_owned(), change.time))
+        });
+        let databases: BTreeMap<PathBuf, i64> = journals.collect();
+        if databases.is_empty() {
+            return;
+        }
+        let changed: HashSet<_> = self.files.iter().map(|change| change.path.clone()).collect();
+        for (path, time) in
+            databases.into_iter().filter(|(path, _)| !changed.contains(path.as_path()))
+        {
+            let state = self.old.entry(self.root, &path).and_then(|entry| entry.file());
+            if state.is_some_and(|state| state.size.is_multiple_of(sqlite::SMALLEST_PAGE)) {
+                self.files.push(FileChange { path: path.into(), old: state, new: state, time });
+            }
         }
     }
 

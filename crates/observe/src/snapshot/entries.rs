@@ -7,6 +7,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
 use serde::{Deserialize, Serialize};
+use unclobber_model::keeping::Gap;
 
 use super::FileState;
 use super::stamp::UNSURE;
@@ -31,13 +32,28 @@ pub enum Kind {
     Repository,
     /// Build output and the like, listed only so that it does not look new each time.
     Skipped,
-    /// A folder that there was no room for.
-    Uncovered,
+    /// A folder that is not entered, although something in it could be missed.
+    Uncovered(Gap),
 }
 
 impl<'a> Entry<'a> {
     pub fn name(&self) -> &'a OsStr {
         OsStr::from_bytes(self.name)
+    }
+
+    pub fn file(&self) -> Option<FileState> {
+        match self.kind {
+            Kind::File(file) => Some(file),
+            _ => None,
+        }
+    }
+
+    /// Whether a copy is due, and has not been tried yet or was left for later.
+    pub fn is_pending(&self) -> bool {
+        self.file().is_some_and(|file| match file.gap {
+            Some(gap) => gap == Gap::Pending,
+            None => !file.is_copied && file.standing != Standing::Committed,
+        })
     }
 
     fn is_committed_file(&self) -> bool {
@@ -53,6 +69,7 @@ pub struct Entries {
     count: usize,
     are_all_committed: bool,
     has_unsure: bool,
+    has_pending: bool,
 }
 
 impl Entries {
@@ -65,6 +82,7 @@ impl Entries {
             count: entries.len(),
             are_all_committed: entries.iter().all(Entry::is_committed_file),
             has_unsure: entries.iter().any(is_unsure),
+            has_pending: entries.iter().any(Entry::is_pending),
         }
     }
 
@@ -75,6 +93,10 @@ impl Entries {
     /// Whether a file may have changed although its entry has not.
     pub fn has_unsure(&self) -> bool {
         self.has_unsure
+    }
+
+    pub fn has_pending(&self) -> bool {
+        self.has_pending
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Entry<'_>> {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::panic::resume_unwind;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -87,7 +88,11 @@ impl GitState {
             .iter()
             .map(|path| (path.as_path().into(), stamp::settled_of_path(path, now)))
             .collect();
-        let (status, refs) = rayon::join(|| Status::of(repo, Vec::new()), || Refs::read(repo));
+        let (status, refs) = std::thread::scope(|scope| {
+            // A git that hangs must not hold one of the threads that other folders need.
+            let refs = scope.spawn(|| Refs::read(repo));
+            (Status::of(repo, Vec::new()), refs.join().unwrap_or_else(|panic| resume_unwind(panic)))
+        });
         let mut status = status?;
         let mut staged = std::mem::take(&mut status.staged);
         staged.sort_unstable();

@@ -33,6 +33,10 @@ impl Listing {
         entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         Some(Self { folder, entries })
     }
+
+    pub fn names(&self) -> impl Iterator<Item = &[u8]> + Clone {
+        self.entries.iter().map(|(name, _)| &**name)
+    }
 }
 
 pub fn file_type(stamped: &Stamped) -> FileType {
@@ -44,7 +48,7 @@ pub fn still_holds(known: &Entry, now: &Stamped) -> bool {
     let is_folder = file_type(now) == FileType::Directory;
     match known.kind {
         Kind::File(_) => known.stamp == now.stamp(),
-        Kind::Folder { .. } | Kind::Repository | Kind::Uncovered => is_folder,
+        Kind::Folder { .. } | Kind::Repository | Kind::Uncovered(_) => is_folder,
         Kind::Skipped => known.stamp == u64::from(is_folder),
     }
 }

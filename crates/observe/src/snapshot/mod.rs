@@ -9,56 +9,74 @@ mod compare;
 mod compare_refs;
 mod entries;
 mod git_state;
+mod keep;
+mod kept_repository;
 mod listing;
+mod refresh;
+mod scope;
 mod stamp;
 
+use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use unclobber_base::{Digest, StoredPath, file};
+use unclobber_base::{Digest, StoredPath, sys};
+use unclobber_model::keeping::{Gap, Stored};
 
-pub use build::{Refreshed, refresh};
 pub use compare::{Difference, FileChange, RepoChange};
 pub use compare_refs::RefChange;
 use entries::{Entries, Entry, Kind};
 use git_state::GitState;
 pub use git_state::Refs;
+use kept_repository::KeptRepository;
+pub use refresh::{Refreshed, refresh};
+pub use scope::{Candidate, Effort, GitUse, Keeper, Scope, Selection, Treatment};
+pub use stamp::of_path as stamp_of;
 
 use crate::Standing;
-
-/// Where copies go.
-pub trait Keeper: Sync {
-    /// Returns whether the content is now kept.
-    fn keep(&self, digest: Digest, bytes: &[u8]) -> bool;
-    fn has(&self, digest: Digest, size: u64) -> bool;
-    /// Changes whenever a copy may have gone.
-    fn generation(&self) -> u64;
-    fn max_file_bytes(&self) -> u64;
-}
-
-/// What to look at, and how closely.
-#[derive(Clone, Copy)]
-pub struct Scope<'a> {
-    pub root: &'a Path,
-    /// With a keeper, contents are copied and small ignored files count too.
-    pub keeper: Option<&'a dyn Keeper>,
-    /// Makes sure of each copy. A power cut can leave one empty.
-    pub checks_copies: bool,
-    /// Folders that are never entered.
-    pub skip: &'a [PathBuf],
-    /// The root is the user's home folder, whose dot-folders hold credentials and caches.
-    pub is_user_home: bool,
-    /// The file system's time before the look began.
-    pub now: i64,
-}
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 pub struct Snapshot {
     git: Option<GitState>,
+    /// Why git said nothing of a repository. Its files then count as untracked, and are copied.
+    git_failure: Option<String>,
+    repository: Option<KeptRepository>,
     /// Sorted by path.
     folders: Vec<Folder>,
     keeper_generation: u64,
+    selection: u64,
+}
+
+/// What a snapshot covers.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Coverage {
+    pub entries: usize,
+    pub committed: usize,
+    pub copied: usize,
+    pub copied_bytes: u64,
+    pub gaps: BTreeMap<Gap, Uncovered>,
+    pub git_failure: Option<String>,
+}
+
+/// The files and folders that have no copy for one reason.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Uncovered {
+    pub count: usize,
+    /// The first few.
+    pub paths: Vec<StoredPath>,
+}
+
+impl Coverage {
+    const MAX_NAMED: usize = 20;
+
+    pub fn add_gap(&mut self, gap: Gap, path: impl FnOnce() -> PathBuf) {
+        let uncovered = self.gaps.entry(gap).or_default();
+        uncovered.count += 1;
+        if uncovered.paths.len() < Self::MAX_NAMED {
+            uncovered.paths.push(path().into());
+        }
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -76,19 +94,22 @@ pub struct FileState {
     pub mode: u32,
     pub size: u64,
     pub standing: Standing,
-    /// Missing for a committed file that was never read, and for one that is too large.
+    /// Missing for a committed file that was never read, and for most that have no copy.
     pub digest: Option<Digest>,
     pub is_copied: bool,
-    /// A compiled program that git does not track, which is not worth a copy.
+    /// Why it has no copy, if it should have one.
+    pub gap: Option<Gap>,
+    /// A compiled program that git does not track. It is kept, but nobody misses it.
     pub is_program: bool,
 }
 
+/// A larger file is read only to be copied.
 const MAX_HASHED_BYTES: u64 = 64 << 20;
 const FILE_TYPE: u32 = 0o170_000;
 
 impl FileState {
     pub fn new(mode: u32, size: u64, standing: Standing) -> Self {
-        Self { mode, size, standing, digest: None, is_copied: false, is_program: false }
+        Self { mode, size, standing, digest: None, is_copied: false, gap: None, is_program: false }
     }
 
     /// One file as it is now, copied if there is a keeper. `None` where there is no file or link.
@@ -96,24 +117,30 @@ impl FileState {
         let metadata =
             path.symlink_metadata().ok().filter(|found| found.is_file() || found.is_symlink())?;
         let mut state = Self::new(metadata.mode(), metadata.len(), standing);
-        state.identify(path, keeper);
+        if sys::is_evicted(path, &metadata) {
+            return Some(Self { gap: Some(Gap::InCloud), ..state });
+        }
+        if let Some(keeper) = keeper {
+            let copy = keeper.keep_now(path, state.size, !state.is_regular());
+            copy.iter().for_each(|content| keeper.note_origin(path, *content, None));
+            state.settle(copy);
+        }
+        if state.digest.is_none() && state.size <= MAX_HASHED_BYTES {
+            state.digest = Digest::of_entry(path).ok();
+        }
         Some(state)
     }
 
-    /// Reads the content, unless it is too large, to learn its digest and to copy it.
-    fn identify(&mut self, path: &Path, keeper: Option<&dyn Keeper>) {
-        match keeper.filter(|keeper| self.size <= keeper.max_file_bytes() && !self.is_program) {
-            Some(keeper) => {
-                let Ok(bytes) = file::read_entry(path) else { return };
-                let digest = Digest::of(&bytes);
-                (self.digest, self.size) = (Some(digest), bytes.len() as u64);
-                self.is_copied = keeper.keep(digest, &bytes);
-            }
-            None if self.size <= MAX_HASHED_BYTES => {
-                self.digest = self.digest.or_else(|| Digest::of_entry(path).ok())
-            }
-            None => {}
+    fn settle(&mut self, copy: Result<Stored, Gap>) {
+        (self.is_copied, self.gap) = (copy.is_ok(), copy.err());
+        if let Ok(content) = copy {
+            (self.digest, self.size) = (Some(content.digest), content.size);
         }
+    }
+
+    /// Its copy, if one was made.
+    pub fn stored(&self) -> Option<Stored> {
+        self.digest.filter(|_| self.is_copied).map(|digest| Stored { digest, size: self.size })
     }
 
     pub fn is_regular(&self) -> bool {
@@ -134,18 +161,17 @@ impl Snapshot {
         self.position(path).map(|at| &self.folders[at])
     }
 
+    fn entry(&self, root: &Path, path: &Path) -> Option<Entry<'_>> {
+        let relative = path.strip_prefix(root).ok()?;
+        let mut entries = self.folder(relative.parent()?)?.entries.iter();
+        entries.find(|entry| Some(entry.name()) == relative.file_name())
+    }
+
     /// All but the committed files, each with its folder.
     fn notable(&self) -> impl Iterator<Item = (&Path, Entry<'_>)> {
         self.folders
             .iter()
             .flat_map(|folder| folder.entries.notable().map(|entry| (&*folder.path, entry)))
-    }
-
-    fn paths_where(&self, wanted: impl Fn(&Kind) -> bool) -> Vec<PathBuf> {
-        self.notable()
-            .filter(|(_, entry)| wanted(&entry.kind))
-            .map(|(folder, entry)| folder.join(entry.name()))
-            .collect()
     }
 
     /// The commit that committed files are in, and the folder that holds it.
@@ -156,35 +182,51 @@ impl Snapshot {
 
     /// Repositories inside this folder, from its root.
     pub fn repositories(&self) -> Vec<PathBuf> {
-        self.paths_where(|kind| *kind == Kind::Repository)
+        let repositories = self.notable().filter(|(_, entry)| entry.kind == Kind::Repository);
+        repositories.map(|(folder, entry)| folder.join(entry.name())).collect()
     }
 
-    /// The folders that were not entered and the files that only a copy could bring back but that
-    /// have none, from the root. Ignored files are left out.
-    pub fn uncovered(&self) -> Vec<PathBuf> {
-        self.paths_where(|kind| match kind {
-            Kind::File(file) => {
-                !file.is_copied && !file.is_program && file.standing != Standing::Ignored
+    pub fn coverage(&self, root: &Path) -> Coverage {
+        let mut coverage =
+            Coverage { git_failure: self.git_failure.clone(), ..Coverage::default() };
+        coverage.entries = self.folders.iter().map(|folder| folder.entries.count()).sum();
+        coverage.committed = coverage.entries;
+        for (folder, entry) in self.notable() {
+            coverage.committed -= 1;
+            match entry.kind {
+                Kind::File(FileState { gap: Some(gap), .. }) | Kind::Uncovered(gap) => {
+                    coverage.add_gap(gap, || root.join(folder).join(entry.name()));
+                }
+                Kind::File(file) => {
+                    coverage.copied += 1;
+                    coverage.copied_bytes += file.size;
+                }
+                _ => {}
             }
-            kind => *kind == Kind::Uncovered,
-        })
+        }
+        if let Some(KeptRepository { git_dir, state: FileState { gap: Some(gap), .. }, .. }) =
+            &self.repository
+        {
+            coverage.add_gap(*gap, || git_dir.to_path_buf());
+        }
+        coverage
     }
 
-    /// The contents that git does not have.
+    /// The contents that git does not have, and the state of the repository itself.
     pub fn uncommitted(&self) -> impl Iterator<Item = Digest> {
-        self.notable().filter_map(|(_, entry)| match entry.kind {
-            Kind::File(file) => file.digest,
-            _ => None,
-        })
+        let files = self.notable().filter_map(|(_, entry)| entry.file()?.digest);
+        files.chain(self.repository.as_ref().and_then(|kept| kept.state.digest))
     }
 
-    fn is_kept_by(&self, keeper: &dyn Keeper) -> bool {
-        self.notable().all(|(_, entry)| match entry.kind {
-            Kind::File(FileState { is_copied: true, digest: Some(digest), size, .. }) => {
-                keeper.has(digest, size)
-            }
-            _ => true,
-        })
+    /// The git folder of which a copy is kept.
+    pub fn kept_git_dir(&self) -> Option<&Path> {
+        self.repository.as_ref().map(|kept| &*kept.git_dir)
+    }
+
+    /// Whether copies were left for later.
+    fn has_backlog(&self) -> bool {
+        self.folders.iter().any(|folder| folder.entries.has_pending())
+            || self.repository.as_ref().is_some_and(|kept| kept.state.gap == Some(Gap::Pending))
     }
 
     /// Whether there was no folder to look at.
@@ -194,10 +236,8 @@ impl Snapshot {
 
     /// What is known about a file, if neither it nor the repository has changed since.
     pub fn unchanged_file(&self, root: &Path, file: &Path) -> Option<FileState> {
-        let relative = file.strip_prefix(root).ok()?;
-        let mut entries = self.folder(relative.parent()?)?.entries.iter();
-        let entry = entries.find(|entry| Some(entry.name()) == relative.file_name())?;
-        let Kind::File(state) = entry.kind else { return None };
+        let entry = self.entry(root, file)?;
+        let state = entry.file()?;
         (stamp::of_path(file) == entry.stamp && self.git.as_ref().is_none_or(GitState::is_current))
             .then_some(state)
     }

@@ -11,7 +11,7 @@ use super::{Folder, Kind};
 /// Matches no file. It marks one that changed in the very tick in which it was looked at, and so
 /// could change again without its times showing it.
 pub const UNSURE: u64 = 0;
-const ABSENT: u64 = 1;
+pub const ABSENT: u64 = 1;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Stamped {

@@ -151,7 +151,7 @@ fn describe(lost: &[Destroyed], case: &Case) -> Option<Finding> {
     let finding =
         Finding { paths: lost.iter().map(|it| it.file.path.clone()).collect(), ..finding };
 
-    let total_limit = u64::from(facts.user_config().copies().max_total_mb) << 20;
+    let total_limit = facts.user_config().copies().total_bytes();
     let is_too_much =
         bytes > total_limit / 2 || lost.iter().any(|it| it.file.stake == Stake::Uncounted);
     let uncopied = lost.iter().filter(|it| is_too_much || !can_copy(it.file.old_size(), facts));
@@ -162,7 +162,8 @@ fn describe(lost: &[Destroyed], case: &Case) -> Option<Finding> {
 }
 
 fn can_copy(size: u64, facts: &dyn Facts) -> bool {
-    size <= u64::from(facts.user_config().copies().max_file_mb) << 20
+    let limits = facts.user_config().copies();
+    size <= limits.file_bytes().min(limits.total_bytes() / 2)
 }
 
 fn common_folder<'a>(a: &'a Path, b: &'a Path) -> &'a Path {

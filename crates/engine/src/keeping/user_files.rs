@@ -1,0 +1,173 @@
+//! The user's settings, which are kept, and their credentials, which are only watched.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use unclobber_base::path::resolve;
+use unclobber_base::{Env, StoredPath, sys, text};
+use unclobber_model::keeping::Gap;
+use unclobber_observe::snapshot::{Candidate, Treatment};
+
+const MAX_BYTES: u64 = 256 << 10;
+/// How many folders deep settings are sought below `~/.config`, as in `nvim/lua/plugins`.
+const CONFIG_DEPTH: usize = 3;
+
+/// From the user's home folder.
+const CREDENTIALS: &str = ".ssh .gnupg .aws .azure .kube .docker .password-store .pki .netrc \
+    .git-credentials .pgpass .my.cnf .npmrc .pypirc .vault-token .s3cfg .boto .authinfo .terraformrc \
+    .cargo/credentials.toml .gem/credentials .local/share/keyrings";
+/// From `~/.config`.
+const CONFIGURED_CREDENTIALS: &str = "gh/hosts.yml glab-cli hub gcloud rclone op 1Password sops age \
+    github-copilot doctl stripe configstore containers/auth.json Bitwarden";
+/// A settings file with one of these in its name or its folder's is taken to hold a secret.
+const SECRET_WORDS: &str =
+    "credential secret token passw cookie auth. .pem .key .p12 .env id_rsa id_ed25519";
+/// Programs write these at every use, and they are no settings.
+const RECORD_WORDS: &str = "history hst .viminfo .zcompdump .claude.json .DS_Store .Xauthority \
+    .ICEauthority .xsession-errors .log .lock .tmp .swp";
+/// A browser, or an application that is built on one, keeps its whole profile under `~/.config`.
+const PROFILE_MARKS: [&str; 3] = ["Local State", "Cookies", "Network Persistent State"];
+/// In an agent's folder, what people write for it and what it has learnt.
+const AGENT_FOLDERS: &str =
+    "skills agents commands prompts rules hooks output-styles memory memories agent-memory";
+
+/// Where the user's own files are. All paths are resolved.
+#[derive(Debug, Default, Clone, Hash, Serialize, Deserialize)]
+pub struct UserFiles {
+    pub home: StoredPath,
+    config_home: StoredPath,
+    pub agent_folders: Vec<StoredPath>,
+    /// The files that dot-files at the top are links to.
+    linked: Vec<StoredPath>,
+}
+
+fn name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+fn has_word(text: &str, words: &str) -> bool {
+    words.split_whitespace().any(|word| text.contains(word))
+}
+
+fn is_text(path: &Path) -> bool {
+    use std::io::Read;
+    let is_here =
+        path.symlink_metadata().is_ok_and(|it| it.is_file() && !sys::is_evicted(path, &it));
+    let mut start = Vec::new();
+    let mut read = || unclobber_base::file::open_regular(path)?.0.take(512).read_to_end(&mut start);
+    !is_here || read().is_err() || !text::is_binary(&start)
+}
+
+impl UserFiles {
+    pub fn find(env: &Env) -> Self {
+        let mut agent_folders: Vec<_> =
+            unclobber_hosts::ALL.iter().map(|host| host.state_folder(env)).collect();
+        agent_folders.push(env.user_home.join(".agents"));
+        let mut files = Self {
+            home: env.user_home.as_path().into(),
+            config_home: resolve(&env.config_home).into(),
+            agent_folders: agent_folders.iter().map(|folder| resolve(folder).into()).collect(),
+            linked: Vec::new(),
+        };
+        let top = env.user_home.read_dir().into_iter().flatten().flatten();
+        let links = top.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
+        let links = links
+            .map(|link| link.path())
+            .filter(|link| name(link).starts_with('.') && link.is_file());
+        let harmless = links.filter(|link| files.of_file(link, 0) == Treatment::Keep);
+        let mut linked: Vec<_> = harmless.map(|link| resolve(&link).into()).collect();
+        linked.sort();
+        files.linked = linked;
+        files
+    }
+
+    /// The folders that between them hold all of it.
+    pub fn roots(&self) -> Vec<PathBuf> {
+        let others = std::iter::once(&self.config_home).chain(&self.agent_folders);
+        let outside = others.filter(|folder| !folder.starts_with(&self.home) && folder.is_dir());
+        outside.chain([&self.home]).map(|folder| folder.to_path_buf()).collect()
+    }
+
+    fn credential_store(&self, path: &Path) -> Option<usize> {
+        let depth_in = |top: &Path, stores: &str| {
+            let inside = path.strip_prefix(top).ok()?;
+            stores
+                .split_whitespace()
+                .find_map(|store| Some(inside.strip_prefix(store).ok()?.iter().count()))
+        };
+        depth_in(&self.home, CREDENTIALS)
+            .or_else(|| depth_in(&self.config_home, CONFIGURED_CREDENTIALS))
+    }
+
+    pub fn is_credential(&self, path: &Path) -> bool {
+        self.credential_store(path).is_some()
+    }
+
+    /// Whether a path lies in a dot-file, a dot-folder or the library of the user's home folder.
+    pub fn is_hidden(home: &Path, path: &Path) -> bool {
+        path.strip_prefix(home).is_ok_and(|inside| {
+            inside.starts_with("Library")
+                || inside.iter().any(|part| part.as_encoded_bytes().starts_with(b"."))
+        })
+    }
+
+    pub fn treatment(&self, Candidate { path, is_folder, size, .. }: Candidate) -> Treatment {
+        match is_folder {
+            true if self.enters(path) => Treatment::Keep,
+            true => Treatment::Skip,
+            false => self.of_file(path, size),
+        }
+    }
+
+    fn enters(&self, folder: &Path) -> bool {
+        if let Some(depth) = self.credential_store(folder) {
+            return depth == 0 || name(folder).starts_with("private-keys");
+        }
+        let mut known =
+            std::iter::once(&self.config_home).chain(&self.agent_folders).chain(&self.linked);
+        if known.any(|known| known.starts_with(folder)) {
+            return true;
+        }
+        if let Some(inside) = self.in_agent_folder(folder) {
+            return matches!(inside[..], ["projects"] | ["projects", _]) || is_agents_own(&inside);
+        }
+        let depth = folder.strip_prefix(&self.config_home).map(|inside| inside.iter().count());
+        depth.is_ok_and(|depth| depth <= CONFIG_DEPTH)
+            && !has_word(&name(folder).to_lowercase(), "cache logs")
+            && !PROFILE_MARKS.iter().any(|mark| folder.join(mark).exists())
+    }
+
+    fn in_agent_folder<'a>(&self, path: &'a Path) -> Option<Vec<&'a str>> {
+        let inside = self.agent_folders.iter().find_map(|folder| path.strip_prefix(folder).ok())?;
+        Some(inside.iter().map(|part| part.to_str().unwrap_or_default()).collect())
+    }
+
+    fn of_file(&self, path: &Path, size: u64) -> Treatment {
+        let name = name(path);
+        if self.is_credential(path) {
+            return Treatment::Without(Gap::Withheld);
+        }
+        // An agent's own settings may hold its key, and the rule `self` looks after them.
+        if let Some(inside) = self.in_agent_folder(path) {
+            let is_written = is_agents_own(&inside) || (inside.len() == 1 && name.ends_with(".md"));
+            return if is_written && size <= MAX_BYTES { Treatment::Keep } else { Treatment::Skip };
+        }
+        let is_at_top = path.parent() == Some(&self.home) && name.starts_with('.');
+        let configured = path.strip_prefix(&self.config_home).ok();
+        let is_configured =
+            configured.is_some_and(|inside| inside.iter().count() <= CONFIG_DEPTH + 1);
+        let is_setting = is_at_top || is_configured || self.linked.iter().any(|it| **it == *path);
+        let telling = configured.and_then(Path::to_str).unwrap_or(name).to_lowercase();
+        match () {
+            () if !is_setting || has_word(name, RECORD_WORDS) => Treatment::Skip,
+            () if has_word(&telling, SECRET_WORDS) => Treatment::Without(Gap::Withheld),
+            () if size > MAX_BYTES || (is_configured && !is_text(path)) => Treatment::Skip,
+            () => Treatment::Keep,
+        }
+    }
+}
+
+fn is_agents_own(inside: &[&str]) -> bool {
+    matches!(inside, ["projects", _, "memory", ..])
+        || inside.first().is_some_and(|first| AGENT_FOLDERS.split(' ').any(|known| known == *first))
+}
