@@ -88,3 +88,18 @@ fn a_rename_of_case_alone_loses_nothing() {
     session.bash("mv Plan.md PLAN.md; rm plan.md").assert_denied("discard");
     session.run(&hidden(&sandbox, ": > docs/A.md")).assert_notice("loss");
 }
+
+#[test]
+#[cfg_attr(not(target_os = "macos"), ignore = "needs a disk that ignores case")]
+fn a_rename_of_case_alone_is_undone_and_redone() {
+    let sandbox = Sandbox::new();
+    sandbox.write("plan.md", lines(30));
+    sandbox.write("docs/a.md", lines(20));
+    let script = "mv plan.md b; mv b Plan.md; mv docs b; mv b Docs";
+    sandbox.session("s").run(&hidden(&sandbox, script)).assert_silent();
+    for (command, names) in [("undo", "docs/a.md\nplan.md\n"), ("redo", "Docs/a.md\nPlan.md\n")] {
+        sandbox.unclobber(&[command]).assert_success();
+        assert_eq!(sandbox.sh("find * -type f ! -name README.md | sort"), names, "{command}");
+        assert_eq!([sandbox.read("plan.md"), sandbox.read("docs/a.md")], [lines(30), lines(20)]);
+    }
+}

@@ -132,7 +132,7 @@ fn an_interval_reaches_both_schedulers() {
     assert!(machine.trace(&format!("{UNITS}.timer")).contains("OnUnitActiveSec=900s\n"));
     job(&machine, "schedule", "launchd").assert_success();
     let agent = machine.trace("Library/LaunchAgents/unclobber.job.nightly.plist");
-    assert!(agent.contains("<key>StartInterval</key><integer>900</integer>"), "{agent}");
+    assert!(agent.contains("<key>StartInterval</key>\n\t<integer>900</integer>"), "{agent}");
 }
 
 #[test]

@@ -135,6 +135,22 @@ fn a_notices_restore_works() {
 }
 
 #[test]
+fn undo_and_redo_move_refs_although_the_sandbox_cannot() {
+    let sandbox = Sandbox::new();
+    let mut session = sandbox.session("s");
+    session.run("echo new > new.md && git add . && git commit -qm new").assert_silent();
+    session.is_sandboxed = true;
+    for reader in ["timeline", "diff", "undo --dry-run"] {
+        session.output_of(&format!("unclobber {reader}")).assert_success().assert_says("new.md");
+    }
+    let commits = "git rev-list --count HEAD; ls";
+    let undone = session.output_of(&format!("unclobber undo >/dev/null && {commits}"));
+    assert_eq!(undone.stdout, "1\nREADME.md\n", "{undone:#?}");
+    let redone = session.output_of(&format!("unclobber redo >/dev/null && {commits}"));
+    assert_eq!(redone.stdout, "2\nREADME.md\nnew.md\n", "{redone:#?}");
+}
+
+#[test]
 fn an_order_is_filed_as_the_agents() {
     let sandbox = Sandbox::new();
     sandbox.user_config("orders.projects = ['~/code/*']");

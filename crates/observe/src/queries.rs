@@ -159,7 +159,7 @@ impl Repo {
         let named = output
             .split(|&byte| byte == b'\n')
             .filter_map(|line| line.strip_prefix(b"Would remove "));
-        Ok(named.map(|name| normalize(&folder.join(as_path(&unquoted(name))))).collect())
+        Ok(named.map(|name| normalize(&folder.join(unquoted(name)))).collect())
     }
 
     /// Many files of one revision, as git stores them. An empty revision is the index.
@@ -306,33 +306,14 @@ pub fn same_text(stored: &[u8], on_disk: &[u8]) -> bool {
 }
 
 /// `git clean` has no `-z`, and quotes an awkward name as C would.
-fn unquoted(name: &[u8]) -> Vec<u8> {
-    let Some(mut rest) = name.strip_prefix(b"\"").and_then(|name| name.strip_suffix(b"\"")) else {
-        return name.to_vec();
-    };
-    let mut plain = Vec::new();
-    loop {
-        let (byte, used) = match *rest {
-            [] => return plain,
-            [b'\\', a @ b'0'..=b'3', b, c, ..] => ((a & 3) << 6 | (b & 7) << 3 | c & 7, 4),
-            [b'\\', letter, ..] => (
-                b"abtnvfr"
-                    .iter()
-                    .position(|&known| known == letter)
-                    .map_or(letter, |at| at as u8 + 7),
-                2,
-            ),
-            [byte, ..] => (byte, 1),
-        };
-        plain.push(byte);
-        rest = &rest[used..];
-    }
+fn unquoted(name: &[u8]) -> PathBuf {
+    gix_quote::ansi_c::undo(name.into()).map_or_else(|_| as_path(name), |(name, _)| as_path(&name))
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn a_quoted_name_is_read_back() {
-        assert_eq!(super::unquoted(br#""a\"b\n\033\\""#), b"a\"b\n\x1b\\");
+        assert_eq!(super::unquoted(br#""a\"b\n\033\\""#).as_os_str(), "a\"b\n\x1b\\");
     }
 }

@@ -67,3 +67,16 @@ fn list(folder: &Path) -> HashMap<String, Vec<OsString>> {
 fn folded(name: &str) -> String {
     nfc(name).to_lowercase()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_is_found_in_any_case_and_unicode_form() {
+        let dir = tempfile::tempdir().unwrap();
+        fs::write(dir.path().join("Cafe\u{301}.md"), "").unwrap();
+        assert_eq!(stored_name(dir.path(), "CAF\u{C9}.MD").unwrap(), "Cafe\u{301}.md");
+        assert_eq!(stored_name(dir.path(), "Cafe.md"), None);
+    }
+}

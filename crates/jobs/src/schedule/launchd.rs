@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use serde_json::{Value, json};
 use unclobber_base::Env;
 
 use super::{ScheduleError, Start, control};
@@ -17,42 +18,22 @@ pub(super) fn path(env: &Env, job: &str) -> PathBuf {
 
 /// A calendar interval, unlike `StartInterval`, also fires on waking from a sleep that spanned it.
 /// Without `MaterializeDatalessFiles`, an agent cannot read a note that iCloud has evicted.
-pub(super) fn plist(start: &Start) -> String {
-    let entry = |(name, value): &(_, String)| format!("    <key>{name}</key>{}\n", string(value));
-    let environment: String = start.variables.iter().map(entry).collect();
-    let arguments = [&start.program, "job", "run", start.job].map(string).concat();
-    let (label, log) = (string(&label(start.job)), string(&start.log));
-    let when = match start.interval {
-        Some(seconds) => format!("<key>StartInterval</key><integer>{seconds}</integer>"),
-        None => {
-            "<key>StartCalendarInterval</key><dict><key>Minute</key><integer>0</integer></dict>"
-                .to_owned()
-        }
-    };
-    format!(
-        r#"<?xml version="1.0" encoding="UTF-8"?>
-<!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
-<plist version="1.0">
-<dict>
-  <key>Label</key>{label}
-  <key>ProgramArguments</key>
-  <array>{arguments}</array>
-  <key>EnvironmentVariables</key>
-  <dict>
-{environment}  </dict>
-  <key>RunAtLoad</key><true/>
-  {when}
-  <key>MaterializeDatalessFiles</key><true/>
-  <key>StandardErrorPath</key>{log}
-</dict>
-</plist>
-"#
-    )
-}
-
-fn string(text: &str) -> String {
-    let escaped = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    format!("<string>{escaped}</string>")
+pub(super) fn plist(start: &Start) -> Result<String, plist::Error> {
+    let mut agent = json!({
+        "Label": label(start.job),
+        "ProgramArguments": [start.program, "job", "run", start.job],
+        "EnvironmentVariables": Value::from_iter(start.variables.iter().cloned()),
+        "RunAtLoad": true,
+        "MaterializeDatalessFiles": true,
+        "StandardErrorPath": start.log,
+    });
+    match start.interval {
+        Some(seconds) => agent["StartInterval"] = seconds.into(),
+        None => agent["StartCalendarInterval"] = json!({ "Minute": 0 }),
+    }
+    let mut xml = Vec::new();
+    plist::to_writer_xml(&mut xml, &agent)?;
+    Ok(String::from_utf8_lossy(&xml).into_owned() + "\n")
 }
 
 fn domain() -> String {
@@ -92,7 +73,7 @@ mod tests {
             log: odd.into(),
             interval: None,
         };
-        let parsed = plist::Value::from_reader_xml(plist(&start).as_bytes()).unwrap();
+        let parsed = plist::Value::from_reader_xml(plist(&start).unwrap().as_bytes()).unwrap();
         let agent = parsed.as_dictionary().unwrap();
         let arguments = [odd, "job", "run", "nightly"].map(plist::Value::from);
         assert_eq!(agent["ProgramArguments"].as_array().unwrap(), &arguments);

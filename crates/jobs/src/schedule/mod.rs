@@ -33,6 +33,8 @@ pub enum ScheduleError {
     File(#[from] FileError),
     #[error("{0:?} cannot go into a scheduler's file: it is not plain text on one line")]
     NotText(OsString),
+    #[error(transparent)]
+    Plist(#[from] plist::Error),
     #[error("`{command}` failed: {problem}")]
     Refused { command: String, problem: String },
 }
@@ -60,7 +62,7 @@ impl Scheduler {
     pub fn files(self, env: &Env, job: &Job) -> Result<Vec<(PathBuf, String)>, ScheduleError> {
         let start = Start::here(env, job)?;
         let texts = match self {
-            Self::Launchd => vec![launchd::plist(&start)],
+            Self::Launchd => vec![launchd::plist(&start)?],
             Self::Systemd => vec![systemd::service(&start), systemd::timer(&start)],
         };
         Ok(self.paths(env, &job.name).into_iter().zip(texts).collect())

@@ -92,7 +92,7 @@ struct Comparison<'a> {
 }
 
 impl Comparison<'_> {
-    /// `arrived` is when an enclosing folder appeared: files keep their times when it is renamed.
+    /// `arrived` is when an enclosing folder came or went: files keep their times when it is renamed.
     fn folder(&mut self, path: &Path, arrived: i64) {
         let [old, new] = [self.old, self.new].map(|snapshot| snapshot.folder(path));
         let [old, new] = [old, new].map(|folder| folder.map(|folder| &folder.entries));
@@ -147,7 +147,8 @@ impl Comparison<'_> {
             self.files.push(FileChange { path: absolute.into(), old: before, new: after, time });
         }
         if is_folder(before) || is_folder(after) {
-            self.folder(&path, if is_folder(before) { arrived } else { time });
+            let has_stayed = is_folder(before) && is_folder(after);
+            self.folder(&path, if has_stayed { arrived } else { time });
         }
     }
 
