@@ -1,8 +1,10 @@
 //! Shell commands piped to the checking guards. A command that destroys is never run.
 
 mod accidents;
+mod blind_spots;
 mod discard;
 mod git_rm;
+mod irreversible;
 mod silence;
 mod variables;
 

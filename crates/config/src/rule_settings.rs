@@ -14,6 +14,7 @@ pub enum Rule {
     Encoding,
     Discard,
     AppendOnly,
+    Irreversible,
     Outside,
     Zone,
     Locked,
@@ -42,13 +43,14 @@ pub enum Rule {
 
 impl Rule {
     /// Those whose level can be set.
-    pub const ALL: [Self; 17] = [
+    pub const ALL: [Self; 18] = [
         Self::Shrink,
         Self::Unseen,
         Self::Placeholder,
         Self::Encoding,
         Self::Discard,
         Self::AppendOnly,
+        Self::Irreversible,
         Self::Outside,
         Self::Zone,
         Self::Locked,
@@ -70,6 +72,7 @@ impl Rule {
             Self::Encoding => "encoding",
             Self::Discard => "discard",
             Self::AppendOnly => "append-only",
+            Self::Irreversible => "irreversible",
             Self::Outside => "outside",
             Self::Zone => "zone",
             Self::Locked => "locked",
@@ -90,7 +93,7 @@ impl Rule {
 
     pub fn default_level(self) -> Level {
         match self {
-            Self::SelfProtection | Self::Allow => Level::Ask,
+            Self::Irreversible | Self::SelfProtection | Self::Allow => Level::Ask,
             Self::Receipt => Level::Warn,
             _ => Level::Deny,
         }

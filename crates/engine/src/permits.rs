@@ -145,12 +145,31 @@ fn grant(
     let (always, only_opens) =
         (approval == Approval::Named { always: true }, approval == Approval::OfWrite);
     let until = (!always).then(|| Timestamp::now() + WORKING_DAY);
-    let grant = Grant { project: project.into(), named: named.into(), covers, only_opens, until };
+    let (project, named) = (project.into(), named.into());
+    add_grant(store, Grant { project, named, covers, only_opens, kind: None, until }, entry)
+}
+
+/// Lets a kind of irreversible command pass in a project. Only call this with proof that it was the user.
+pub fn allow_kind(
+    store: &Store,
+    project: &Path,
+    kind: &str,
+    always: bool,
+    entry: Entry,
+) -> Result<String, StoreError> {
+    let until = (!always).then(|| Timestamp::now() + WORKING_DAY);
+    let [project, named, covers] = [project; 3].map(Into::into);
+    let grant = Grant { project, named, covers, only_opens: true, kind: Some(kind.into()), until };
+    add_grant(store, grant, entry).map(|grant| describe(&grant))
+}
+
+fn add_grant(store: &Store, grant: Grant, entry: Entry) -> Result<Grant, StoreError> {
     store.update_grants(|grants| {
         let is_same = |old: &Grant| {
-            (&old.project, &old.named, old.only_opens) == (&grant.project, &grant.named, only_opens)
+            (&old.project, &old.named, old.only_opens, &old.kind)
+                == (&grant.project, &grant.named, grant.only_opens, &grant.kind)
         };
-        grants.retain(|old| !is_same(old) || (old.until.is_none() && !always));
+        grants.retain(|old| !is_same(old) || (old.until.is_none() && grant.until.is_some()));
         if !grants.iter().any(is_same) {
             grants.push(grant.clone());
         }
@@ -158,7 +177,7 @@ fn grant(
     let _ = store.log(&Entry {
         rule: "allow".into(),
         reason: describe(&grant),
-        ..entry.with_paths([named])
+        ..entry.with_paths([&grant.named])
     });
     Ok(grant)
 }
@@ -167,6 +186,12 @@ pub fn describe(grant: &Grant) -> String {
     let span = grant.until.map_or("for good".to_owned(), |until| {
         format!("until {}", until.strftime("%Y-%m-%d %H:%M UTC"))
     });
+    if let Some(kind) = &grant.kind {
+        let project = quote::shown(&grant.project);
+        return format!(
+            "sessions in {project} may run irreversible commands of the kind {kind} {span}"
+        );
+    }
     let what = if grant.covers.starts_with(&grant.project) { &grant.named } else { &grant.covers };
     format!("sessions in {} may change {} {span}", quote::shown(&grant.project), quote::shown(what))
 }

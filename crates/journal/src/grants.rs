@@ -20,6 +20,9 @@ pub struct Grant {
     /// It came from approving one write, and lifts no rule but `outside`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub only_opens: bool,
+    /// It lets a kind of irreversible command pass, and opens no path.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kind: Option<String>,
     /// `None` is for good.
     pub until: Option<Timestamp>,
 }

@@ -1,6 +1,6 @@
 //! Questions about a repository's history and index.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -126,6 +126,36 @@ impl Repo {
             if changed.is_empty() { Vec::new() } else { self.tracked(folder, pathspecs)? };
         selected.retain(|path| changed.contains(path));
         Ok(selected)
+    }
+
+    /// The files marked `assume-unchanged`, whose changes git does not see but does overwrite.
+    pub fn assumed_unchanged(
+        &self,
+        folder: &Path,
+        pathspecs: &[String],
+    ) -> Result<Vec<PathBuf>, GitError> {
+        let tagged = self.list(folder, &["ls-files", "-z", "--full-name", "-v"], pathspecs)?;
+        let untagged = |path: &PathBuf| {
+            let name = self.relative(path).as_os_str().as_encoded_bytes().strip_prefix(b"h ")?;
+            Some(self.root.join(as_path(name)))
+        };
+        Ok(tagged.iter().filter_map(untagged).collect())
+    }
+
+    /// For each of these paths that a pattern ignores, the file that has the pattern, and its text.
+    pub fn ignore_patterns(
+        &self,
+        paths: &[PathBuf],
+    ) -> Result<HashMap<PathBuf, (PathBuf, Vec<u8>)>, GitError> {
+        let names = paths.iter().map(|path| self.relative(path).as_os_str().as_encoded_bytes());
+        let input: Vec<u8> = names.flat_map(|name| [name, b"\0"]).flatten().copied().collect();
+        let output = run_with_input(self.query().args(["check-ignore", "-vz", "--stdin"]), &input)?;
+        let (fields, place) =
+            (Vec::from_iter(fields(&output)), |name| self.root.join(as_path(name)));
+        let records = fields.as_chunks().0.iter();
+        Ok(records
+            .map(|[file, _, pattern, path]| (place(path), (place(file), pattern.to_vec())))
+            .collect())
     }
 
     pub fn staged(&self, folder: &Path, pathspecs: &[String]) -> Result<Vec<PathBuf>, GitError> {

@@ -23,6 +23,8 @@ pub struct Prediction {
     pub requests: Vec<Request>,
     /// The `unclobber` commands in the call that cannot do their work inside a host's sandbox.
     pub brokered: Vec<Invocation>,
+    /// The commands in the call that destroy data of which no copy can be kept.
+    pub irreversible: Vec<Irreversible>,
     /// A heading that the call asks a server to create.
     pub heading: Option<NamedHeading>,
 }
@@ -158,6 +160,28 @@ impl Incoming {
     }
 }
 
+/// A command that destroys data outside the file system.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Irreversible {
+    /// What the user can allow at once, such as `volumes` or `prisma`.
+    pub kind: &'static str,
+    /// The program and its arguments, without whatever runs it.
+    pub command: String,
+    pub loss: Loss,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Loss {
+    Volumes,
+    Database,
+    /// A database's client runs this statement.
+    Statement(String),
+    /// Commits that only a remote has. `with_lease` is the same push, refused if there are any.
+    RemoteCommits {
+        with_lease: Option<String>,
+    },
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Request {
     /// `unclobber confirm TARGET --reason TEXT`. With `apply`, it also carries out a denied write.
@@ -167,6 +191,8 @@ pub enum Request {
     /// `unclobber order approve ID` or `release ID`. It has no `id` unless the call consists of
     /// nothing else, and names one order.
     Consent { consent: Consent, id: Option<String> },
+    /// `unclobber allow --kind KIND`, for a kind of [`Irreversible`] command.
+    AllowKind { kind: String, always: bool, alone: bool },
     /// `unclobber restore ID`, whose paths only the store knows.
     Restore { id: String, folder: PathBuf },
     /// `unclobber undo` or `redo`, of which the same holds.

@@ -128,6 +128,11 @@ pub trait Facts {
         None
     }
 
+    /// Whether the user has let this kind of irreversible command pass.
+    fn is_kind_allowed(&self, _kind: &str) -> bool {
+        false
+    }
+
     /// The guards' own files and folders, under each of their spellings, with what each is.
     fn own_files(&self) -> Vec<(PathBuf, &'static str)> {
         Vec::new()

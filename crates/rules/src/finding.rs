@@ -81,6 +81,7 @@ impl Finding {
         }
         let way_on = match self.paths.iter().find(|path| !facts.is_allowed(path)) {
             Some(path) => format!("If the task needs it, {}, then retry.", ask_to_allow(path)),
+            None if self.rule == Rule::Irreversible => self.advice.clone(),
             None if self.paths.is_empty() => "Tell the user what you wanted to do.".to_owned(),
             None => return None,
         };

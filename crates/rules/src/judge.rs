@@ -4,11 +4,11 @@ use unclobber_config::Rule;
 use unclobber_model::{Basis, Call, ChangeSet, Foreseen, Source};
 use unclobber_predict::Prediction;
 
-use crate::content::Losses;
+use crate::content::{Losses, unread};
 use crate::examined::{Case, Examined};
 use crate::place::Places;
 use crate::receipts::Receipts;
-use crate::{Facts, Finding, headings, mismatch, place};
+use crate::{Facts, Finding, headings, irreversible, mismatch, place};
 
 const UNDO_FIRST: &str = "If this was not intended, undo it first and then make the change another way. If it was, tell the user.";
 
@@ -76,9 +76,12 @@ pub fn judge(
     }
     if applies(Scope::Content) {
         findings.extend(losses.findings());
+        findings.extend(intent.and_then(|intent| unread::judge(intent.prediction, facts)));
     }
     if let Some(intent) = intent.filter(|_| applies(Scope::Places)) {
         findings.extend(place::judge_intent(intent, facts));
+        let commands = intent.prediction.irreversible.iter();
+        findings.extend(commands.filter_map(|command| irreversible::judge(command, facts)));
     }
     findings.extend(places.findings());
     if !is_measured {

@@ -7,6 +7,7 @@ mod facts;
 mod finding;
 pub mod genre;
 mod headings;
+mod irreversible;
 mod judge;
 pub mod lines;
 mod mismatch;

@@ -200,6 +200,13 @@ fn grant(
     outcome: &Outcome,
     expected: &Expectation,
 ) -> Answered {
+    if let Some((kind, always)) =
+        expected.asks_to_allow_kind.as_ref().filter(|_| !outcome.has_failed)
+    {
+        let entry = report::entry(Kind::Allow, DriftGuard::NAME, &situation.caller, Some(call));
+        let meaning = permits::allow_kind(&situation.store, &situation.home, kind, *always, entry)?;
+        return Ok(report::remark(&format!("the user approved, so {meaning}.")));
+    }
     let named = expected.asks_to_allow.iter().filter(|_| !outcome.has_failed);
     let named = named.map(|(path, always)| (path, Approval::Named { always: *always }));
     let written =

@@ -38,6 +38,8 @@ pub struct Expectation {
     pub asks_to_allow: Option<(StoredPath, bool)>,
     /// An order that the user is asked about.
     pub(crate) asks_about_order: Option<Question>,
+    /// A kind of irreversible command that the user is asked to allow, and whether for good.
+    pub asks_to_allow_kind: Option<(String, bool)>,
     /// The paths outside the project that the user is asked about.
     pub asks_to_open: Vec<StoredPath>,
     /// Projects' files whose edit the user is asked about, each with the content that they are told of.
@@ -121,6 +123,7 @@ impl Expectation {
             contents: written.collect(),
             named: Vec::new(),
             asks_to_allow: None,
+            asks_to_allow_kind: None,
             ..Self::of(prediction)
         }
     }
@@ -141,6 +144,9 @@ impl Expectation {
                 _ => {}
             }
             expected.named.push(path);
+        }
+        if let [Request::AllowKind { kind, always, alone: true }] = &prediction.requests[..] {
+            expected.asks_to_allow_kind = Some((kind.clone(), *always));
         }
         expected.asks_to_allow = prediction.requests.iter().find_map(|request| match request {
             Request::Allow { path, always, alone: true } => Some((path.as_path().into(), *always)),

@@ -185,6 +185,11 @@ impl Facts for Situation {
         self.other_writer(path)
     }
 
+    fn is_kind_allowed(&self, kind: &str) -> bool {
+        let grants = self.store.grants().unwrap_or_default();
+        grants.iter().any(|it| *it.project == *self.home && it.kind.as_deref() == Some(kind))
+    }
+
     fn own_files(&self) -> Vec<(PathBuf, &'static str)> {
         let folder = std::env::current_exe().ok().and_then(|exe| Some(exe.parent()?.to_owned()));
         let binaries =

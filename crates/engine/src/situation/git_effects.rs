@@ -15,6 +15,7 @@ use unclobber_rules::Scope;
 use unclobber_rules::lines::{self, LineDiff, Multiset};
 
 use super::Situation;
+use super::ignore_files::IgnoreFiles;
 
 const STASH_PREFIX: &str = "dropped-stash-";
 
@@ -37,6 +38,7 @@ pub struct GitEffects<'a> {
     removed: Vec<PathBuf>,
     /// The stashes that are dropped, and other sessions' files that are stashed.
     stashed: Vec<Transition<'static>>,
+    ignore_files: IgnoreFiles,
 }
 
 /// A path that git selects, and what it does to it.
@@ -69,12 +71,14 @@ struct Saved {
 
 impl<'a> GitEffects<'a> {
     pub fn new(situation: &'a Situation, scope: Scope) -> Self {
-        Self { situation, scope, earlier: Vec::new(), removed: Vec::new(), stashed: Vec::new() }
+        let (earlier, removed, stashed, ignore_files) = Default::default();
+        Self { situation, scope, earlier, removed, stashed, ignore_files }
     }
 
     /// What an effect comes down to, if it is a git command. The rules about places need only the
     /// files of `git rm`, and find the others after the call.
     pub fn expand(&mut self, effect: &'a Effect) -> Result<Vec<Effect>, GitError> {
+        self.ignore_files.note(effect);
         let Change::Git(action) = &effect.change else { return Ok(Vec::new()) };
         let is_wanted = match self.scope {
             Scope::Headings => false,
@@ -85,7 +89,9 @@ impl<'a> GitEffects<'a> {
         let respell = as_on_disk(&effect.path);
         let with_locks =
             |(path, change)| Effect { path: respell(path), change, locks: effect.locks.clone() };
-        Ok(selected.into_iter().map(with_locks).collect())
+        let effects: Vec<_> = selected.into_iter().map(with_locks).collect();
+        effects.iter().for_each(|effect| self.ignore_files.note(effect));
+        Ok(effects)
     }
 
     pub fn into_stashed(self) -> Vec<Transition<'static>> {
@@ -114,11 +120,17 @@ impl<'a> GitEffects<'a> {
                 let staged = self.replay()?.staged;
                 let cleaned = repo.would_clean(folder, arguments).unwrap_or_default().into_iter();
                 cleaned
+                    .chain(self.ignore_files.exposed(&repo, folder, arguments))
                     .filter(|path| !staged.iter().any(|file| file.starts_with(path)))
                     .map(deleted)
                     .collect()
             }
             GitAction::RemoveWorktree { path, force: true } => vec![deleted(path.clone())],
+            // git refuses a worktree with changes, but does not count ignored files as such.
+            GitAction::RemoveWorktree { path, force: false } => {
+                let ignored = repo.would_clean(path, &["-dX".into()]).unwrap_or_default();
+                ignored.into_iter().filter(|_| Repo::at(path).is_some()).map(deleted).collect()
+            }
             GitAction::DropStash { entry } => self.drop_stashes(&repo, entry.as_deref())?,
             _ => {
                 self.earlier.push((folder, action));
@@ -212,6 +224,7 @@ impl<'a> GitEffects<'a> {
         let mut candidates = repo
             .changed(folder, pathspecs)
             .or_else(|error| repo.changed(folder, &[]).map(|_| Vec::new()).map_err(|_| error))?;
+        candidates.extend(repo.assumed_unchanged(folder, pathspecs).unwrap_or_default());
         if let Some(revision) = source.filter(|revision| *revision != "HEAD") {
             // An untracked file is overwritten where the other revision has one of that name.
             let untracked = repo.untracked(folder, pathspecs).unwrap_or_default();

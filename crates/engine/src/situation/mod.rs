@@ -4,6 +4,7 @@ mod boundary;
 mod contents;
 mod facts;
 mod git_effects;
+mod ignore_files;
 mod ownership;
 mod predicted;
 mod shell_syntax;
@@ -19,6 +20,7 @@ use unclobber_config::{Config, ConfigError};
 use unclobber_hosts::Host;
 use unclobber_journal::grants::Grant;
 use unclobber_journal::history::Prompt;
+use unclobber_journal::mask;
 use unclobber_journal::{Claims, SessionStore, Store};
 use unclobber_model::{Call, Caller};
 use unclobber_observe::{Repo, Standing, Status, disposable};
@@ -134,6 +136,10 @@ impl Situation {
     /// What the call would do, with the paths of any `unclobber restore` looked up.
     pub fn predict(&self, call: &Call) -> Result<Prediction, GuardError> {
         let mut prediction = unclobber_predict::predict(call, &self.context())?;
+        // The question about such a command is logged, and a database's password may be in it.
+        for irreversible in &mut prediction.irreversible {
+            irreversible.command = mask::command(&irreversible.command);
+        }
         for request in &prediction.requests {
             prediction.effects.extend(self.effects_of(request)?);
         }
@@ -201,11 +207,13 @@ impl Situation {
         Self { configs: configs.into(), ..Self::new(self.env.clone(), self.host, &self.caller) }
     }
 
-    /// Grants that cannot be read grant nothing.
+    /// The grants of paths. Grants that cannot be read grant nothing.
     pub fn grants(&self) -> &[Grant] {
         self.grants.get_or_init(|| {
             let all = self.store.grants().unwrap_or_default();
-            all.into_iter().filter(|grant| *grant.project == *self.home).collect()
+            all.into_iter()
+                .filter(|grant| grant.kind.is_none() && *grant.project == *self.home)
+                .collect()
         })
     }
 

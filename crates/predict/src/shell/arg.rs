@@ -24,6 +24,11 @@ impl Arg {
         self.is_known.then_some(&self.text)
     }
 
+    /// The word with `_` for the part that is not known.
+    pub fn outline(&self) -> String {
+        if self.is_known { self.text.clone() } else { format!("{}_", self.text) }
+    }
+
     pub fn is(&self, text: &str) -> bool {
         self.is_known && self.text == text
     }

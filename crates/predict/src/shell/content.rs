@@ -53,6 +53,8 @@ pub enum Origin {
     Listing(Rc<str>),
     /// This file's lines, perhaps chosen or changed by what they say.
     File(Rc<Path>),
+    /// Text that the command spells out, with `_` for each part that is not known.
+    Template(Rc<str>),
 }
 
 #[derive(Clone)]
@@ -101,9 +103,15 @@ impl Content {
             Self::Recipe { make, depth, is_shuffled, .. } => {
                 Self::Recipe { make, depth, is_shuffled, origin: new }
             }
-            Self::Bytes(_) if new.is_some() => self.map(Some).with_origin(new),
-            other => other,
+            _ if new.is_none() => self,
+            Self::Bytes(_) => self.map(Some).with_origin(new),
+            Self::Unknown => Self::lazy(|_| None).with_origin(new),
         }
+    }
+
+    /// Unknown text, of which these parts are known.
+    pub fn template(text: String) -> Self {
+        Self::Unknown.with_origin(Some(Origin::Template(text.into())))
     }
 
     pub fn origin(&self) -> Option<&Origin> {

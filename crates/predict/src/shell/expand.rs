@@ -174,10 +174,13 @@ impl Shell<'_> {
         if body.trim_start().starts_with('<') && body.split_whitespace().count() <= 2 {
             body.insert_str(0, "cat ");
         }
+        let input = self.state.stdin.origin().cloned();
         let (output, status) = self.capture(|shell| {
             shell.state.scope.settings.errexit &= shell.is_zsh();
             shell.script(&body)
         });
+        // Whatever the substitution has left of the input still comes from the same place.
+        self.state.stdin = self.take_stdin().with_origin(input);
         self.substitution_status = status;
         let text = self.as_words(&output).filter(|text| !text.contains('\0'));
         text.map_or_else(|| output.any_line(), |text| Arg::new(text.trim_end_matches('\n')))

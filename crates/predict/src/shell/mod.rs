@@ -34,10 +34,11 @@ use shuck_ast::{Command, Span};
 use unclobber_model::Dialect;
 
 use self::content::Reader;
+pub use self::programs::irreversible_kinds;
 use self::script::Script;
 use self::state::{Jump, Outcome, State};
 use self::unset::Unset;
-use crate::{Context, Prediction, Request};
+use crate::{Context, Irreversible, Prediction, Request};
 
 /// Statements and programs followed in one call, each turn of a loop included.
 const MAX_STEPS: usize = 20_000;
@@ -62,7 +63,7 @@ pub fn translate(command: &str, dialect: Dialect, context: &Context) -> Predicti
     let is_alone = is_one_program && prediction.requests.len() == 1;
     for request in &mut prediction.requests {
         match request {
-            Request::Allow { alone, .. } => *alone = is_alone,
+            Request::Allow { alone, .. } | Request::AllowKind { alone, .. } => *alone = is_alone,
             Request::Consent { id, .. } if !is_alone => *id = None,
             _ => {}
         }
@@ -203,6 +204,25 @@ impl<'a> Shell<'a> {
         self.prediction.detaches |= trial.detaches;
         self.prediction.has_writer |= !trial.is_read_only();
         trial.is_read_only()
+    }
+
+    /// Follows a command that another program runs in an environment of its own, such as a
+    /// container. Its files may be others than ours, so only what is irreversible is noted.
+    fn elsewhere(&mut self, body: impl FnOnce(&mut Self)) {
+        let outer = (self.doubts, self.is_past_limits, self.unknown_programs);
+        let (prediction, state) = (take(&mut self.prediction), self.state.clone());
+        self.state.files.disturb();
+        body(self);
+        (self.doubts, self.is_past_limits, self.unknown_programs) = outer;
+        self.state = state;
+        let inner = std::mem::replace(&mut self.prediction, prediction);
+        inner.irreversible.into_iter().for_each(|it| self.note_irreversible(it));
+    }
+
+    fn note_irreversible(&mut self, command: Irreversible) {
+        if !self.prediction.irreversible.contains(&command) {
+            self.prediction.irreversible.push(command);
+        }
     }
 
     /// Looks for writers in code that is expected not to run, since that expectation may be wrong.

@@ -76,7 +76,11 @@ impl Shell<'_> {
                 _ => push_value(&mut pieces, &self.unknown_expansion(part.span), true),
             }
         }
-        concatenate(&pieces).known().map_or(Content::Unknown, Content::of)
+        let parts = pieces.iter().map(|piece| concatenate(std::slice::from_ref(piece)).outline());
+        match concatenate(&pieces).known() {
+            Some(text) => Content::of(text),
+            None => Content::template(parts.collect()),
+        }
     }
 }
 

@@ -143,7 +143,10 @@ impl Shell<'_> {
             }
         };
         if redirect.kind == RedirectKind::HereString {
-            let content = Content::line(self.expand_one(word).known());
+            let content = match self.expand_one(word) {
+                text if text.is_known => Content::line(text.known()),
+                text => Content::template(text.outline()),
+            };
             self.connect_input(redirect, content, frame);
             return Ok(());
         }

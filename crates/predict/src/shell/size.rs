@@ -3,7 +3,10 @@
 //! The parser limits most nesting itself, but overflows its stack on some kinds and takes
 //! quadratic time on others. This looks at lines and brackets only, and knows nothing of quotes.
 
+use std::collections::HashSet;
+
 use super::is_among;
+use super::programs::destroys_data;
 
 const MAX_COMMAND_BYTES: usize = 16 << 20;
 /// Outside here-documents.
@@ -41,9 +44,10 @@ pub fn names_a_writer(command: &str) -> bool {
     const WRITERS: &str = "rm unlink shred mv cp ln install rsync find fd git sed perl tee sponge \
                            truncate dd tar unzip curl wget apply_patch unclobber";
     let mut redirects = command.split('>').skip(1).map(str::trim_start);
-    let mut words = command.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-');
+    let words = command.split(|c: char| !c.is_ascii_alphanumeric() && !"_-.".contains(c));
+    let words: HashSet<_> = words.collect();
     redirects.any(|target| !target.starts_with('&') && !target.starts_with("/dev/null"))
-        || words.any(|word| is_among(word, WRITERS))
+        || words.iter().any(|word| is_among(word, WRITERS) || destroys_data(word))
 }
 
 struct Document<'a> {

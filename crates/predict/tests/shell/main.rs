@@ -8,6 +8,7 @@ mod differential;
 #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "part serves `differential`"))]
 mod generator;
 mod git;
+mod irreversible;
 mod language;
 mod own_commands;
 mod patches;

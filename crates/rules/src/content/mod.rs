@@ -3,11 +3,13 @@
 mod append_only;
 mod discard;
 mod encoding;
+mod git_folder;
 mod notebook;
 mod placeholder;
 mod revert;
 mod rewrite;
 mod shrink;
+pub mod unread;
 mod unseen;
 mod vital;
 

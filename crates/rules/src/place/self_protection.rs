@@ -38,6 +38,9 @@ pub fn judge_request(request: &Request, facts: &dyn Facts) -> Option<Finding> {
                 &format!("Run `unclobber allow {}` as a call of its own.", quote::path(path)),
             ))
         }
+        Request::AllowKind { kind, always, alone } => {
+            Some(crate::irreversible::judge_request(kind, *always, *alone))
+        }
         Request::Uninstall => Finding::new(
             Rule::SelfProtection,
             &facts.config(home),

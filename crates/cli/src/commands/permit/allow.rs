@@ -8,10 +8,12 @@ use unclobber_base::{Env, quote};
 use unclobber_engine::{acceptance, home_of, permits};
 use unclobber_journal::Store;
 use unclobber_journal::audit::{Entry, Kind};
+use unclobber_journal::grants::Grant;
+use unclobber_predict::shell::irreversible_kinds;
 
 use super::caller::Caller;
 
-/// Let a project's sessions change a path (for you, not the agent)
+/// Let a project's sessions change a path, or run a kind of irreversible command (for you, not the agent)
 ///
 /// Outside the project this opens the path's whole repository or folder. For the very path named it
 /// also lifts `append-only`, and `discard` where no copy can be kept. For a project's
@@ -24,18 +26,22 @@ use super::caller::Caller;
   unclobber allow ../lib
   unclobber allow ~/dotfiles --always
   unclobber allow .unclobber.toml
+  unclobber allow --kind volumes --always
   unclobber allow --list
   unclobber allow --revoke ../lib")]
 pub struct Args {
-    #[arg(required_unless_present = "list")]
+    #[arg(required_unless_present_any = ["list", "kind"])]
     path: Option<PathBuf>,
+    /// In place of a path, a kind of command that `irreversible` asks about
+    #[arg(long, conflicts_with_all = ["path", "list"], value_parser = irreversible_kinds())]
+    kind: Option<String>,
     /// For good, instead of for 12 hours
     #[arg(long, conflicts_with_all = ["list", "revoke"])]
     always: bool,
     /// Show the grants in force, of all projects
     #[arg(long, conflicts_with_all = ["path", "revoke"])]
     list: bool,
-    /// Take back the project's grants that cover the path
+    /// Take back the project's grants that cover the path or kind
     #[arg(long)]
     revoke: bool,
     /// With --list, print one JSON object a line
@@ -45,11 +51,16 @@ pub struct Args {
 
 pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
     let (store, mut out) = (Store::new(env), io::stdout());
-    let Some(path) = &args.path else { return list(&store, args.json) };
-    let path = acceptance::resolve_named(&absolute(env.expand_tilde(path))?);
+    if args.list {
+        return list(&store, args.json);
+    }
     let project = home_of(&resolve(&std::env::current_dir()?), env);
+    let path = match &args.path {
+        Some(path) => acceptance::resolve_named(&absolute(env.expand_tilde(path))?),
+        None => project.clone(),
+    };
     if args.revoke {
-        return revoke(&store, &project, &path);
+        return revoke(&store, &project, &path, args.kind.as_deref());
     }
     match Caller::of(&store) {
         Caller::Terminal => {}
@@ -67,14 +78,18 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
             "nothing was granted: only the user can, in a terminal or by approving `unclobber allow` in a session"
         ),
     }
-    let granted = permits::allow(
-        &store,
-        env,
-        &project,
-        &path,
-        permits::Approval::Named { always: args.always },
-        Entry::new(Kind::Allow, "unclobber", ""),
-    )?;
+    let (always, entry) = (args.always, Entry::new(Kind::Allow, "unclobber", ""));
+    let granted = match &args.kind {
+        Some(kind) => permits::allow_kind(&store, &project, kind, always, entry)?,
+        None => permits::allow(
+            &store,
+            env,
+            &project,
+            &path,
+            permits::Approval::Named { always },
+            entry,
+        )?,
+    };
     writeln!(out, "Granted: {granted}.")?;
     Ok(ExitCode::SUCCESS)
 }
@@ -94,12 +109,19 @@ fn list(store: &Store, as_json: bool) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn revoke(store: &Store, project: &Path, path: &Path) -> anyhow::Result<ExitCode> {
-    let revoked: Vec<_> = store.update_grants(|grants| {
-        grants
-            .extract_if(.., |grant| *grant.project == *project && path.starts_with(&grant.covers))
-            .collect()
-    })?;
+fn revoke(
+    store: &Store,
+    project: &Path,
+    path: &Path,
+    kind: Option<&str>,
+) -> anyhow::Result<ExitCode> {
+    let is_meant = |grant: &mut Grant| {
+        *grant.project == *project
+            && grant.kind.as_deref() == kind
+            && path.starts_with(&grant.covers)
+    };
+    let revoked: Vec<_> =
+        store.update_grants(|grants| grants.extract_if(.., is_meant).collect())?;
     if acceptance::revoke(path, store)? {
         let reason = format!("{} no longer loosens any rule", quote::shown(path));
         let entry = Entry::new(Kind::Revoke, "unclobber", reason.clone()).with_paths([path]);
@@ -109,7 +131,7 @@ fn revoke(store: &Store, project: &Path, path: &Path) -> anyhow::Result<ExitCode
         bail!(
             "{} has no grant for {}; `unclobber allow --list` shows them all",
             quote::shown(project),
-            quote::shown(path)
+            kind.map_or_else(|| quote::shown(path), str::to_owned)
         );
     }
     for grant in revoked {

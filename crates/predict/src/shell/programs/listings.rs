@@ -39,7 +39,7 @@ impl Shell<'_> {
     }
 
     pub(super) fn lists(&mut self, roots: &[Arg]) -> Exit {
-        let output = self.as_listing(Content::lazy(|_| None), roots);
+        let output = self.as_listing(Content::Unknown, roots);
         Exit { output, ..self.reader_program() }
     }
 }

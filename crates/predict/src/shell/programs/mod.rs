@@ -13,6 +13,7 @@ mod find;
 mod find_expression;
 mod git;
 mod installers;
+mod irreversible;
 mod listings;
 mod print;
 mod remove;
@@ -25,6 +26,7 @@ mod test_runs;
 mod unclobber;
 mod wrappers;
 
+pub use self::irreversible::{destroys_data, kinds as irreversible_kinds};
 use super::arg::Arg;
 use super::content::Content;
 use super::options::{Options, Syntax, may_include};
@@ -99,6 +101,9 @@ fn follow(shell: &mut Shell, args: &[Arg]) -> Exit {
     };
     let (folder, name) = path.rsplit_once('/').unwrap_or(("/bin", path));
     let program = look_up(table::PROGRAMS, name);
+    if matches!(program, None | Some(Program::ReaderFor(_))) {
+        irreversible::note(shell, name, args);
+    }
     match program {
         Some(program) if is_among(folder, "/bin /usr/bin") || name == "unclobber" => {
             program.run(shell, args)

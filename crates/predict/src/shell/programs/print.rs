@@ -13,7 +13,8 @@ const MAX_PRINTF_BYTES: usize = 32 << 20;
 
 pub fn echo(shell: &mut Shell, args: &[Arg]) -> Exit {
     let text = all_known(args).and_then(|words| echoed(&words, shell.is_zsh()));
-    Exit { status: Status::Success, output: text.map_or(Content::Unknown, Content::of) }
+    let outline = || Content::template(Vec::from_iter(args.iter().map(Arg::outline)).join(" "));
+    Exit { status: Status::Success, output: text.map_or_else(outline, Content::of) }
 }
 
 fn echoed(words: &[&str], is_zsh: bool) -> Option<Vec<u8>> {

@@ -12,7 +12,7 @@ use crate::shell::{Shell, is_among};
 use crate::{Change, Context, Request, mcp, vaults};
 
 const SYNTAX: Syntax = "help|h|version|V dry-run apply always list revoke reason= wait= restore= json \
-    session= to= interactive|i     valued|heading|under|text|variant=";
+    kind= session= to= interactive|i valued|heading|under|text|variant=";
 const READS: &str = "doctor, log, explain, replay, history, timeline, diff, transcripts, section scan, config, \
     baseline check, baseline path, job status, order list, order show, help";
 const HAVE_DRY_RUNS: &str = "undo redo restore recover history section append install uninstall";
@@ -35,6 +35,14 @@ pub fn unclobber(shell: &mut Shell, args: &[Arg]) -> Exit {
             return shell.unknown_program();
         }
         ("allow", _) if options.has("list revoke") => Ok(()),
+        ("allow", []) if options.has("kind") => {
+            let kind = options.value("kind").and_then(Arg::known);
+            let kind = kind.filter(|kind| super::irreversible_kinds().contains(kind));
+            kind.ok_or(Stop::Unknown).and_then(|kind| {
+                let (kind, always) = (kind.to_owned(), options.has("always"));
+                request(shell, Request::AllowKind { kind, always, alone: false })
+            })
+        }
         ("allow", [path]) => allowed(shell, path).map(|place| {
             let request =
                 Request::Allow { path: place.path, always: options.has("always"), alone: false };

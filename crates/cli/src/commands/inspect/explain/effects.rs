@@ -98,6 +98,7 @@ pub fn remarks(prediction: &Prediction) -> Vec<String> {
     let request = |request: &Request| match request {
         Request::Confirm { target, .. } => format!("It confirms a loss in {target}."),
         Request::Allow { path, .. } => format!("It asks the user to allow {}.", path.display()),
+        Request::AllowKind { kind, .. } => format!("It asks the user to allow the kind {kind}."),
         Request::Restore { id, .. } => format!("It restores {id}."),
         Request::Undo(_) => "It takes back earlier changes.".into(),
         Request::Consent { consent, .. } => {
@@ -109,7 +110,10 @@ pub fn remarks(prediction: &Prediction) -> Vec<String> {
     remarks.extend(prediction.heading.iter().map(|heading| {
         format!("It asks the server to add the heading {} to {}.", heading.text, heading.note_name)
     }));
+    let irreversible = prediction.irreversible.iter();
+    remarks.extend(irreversible.map(|it| format!("`{}` cannot be undone.", it.command)));
     let traits = [
+        (prediction.is_unread, "Part of it is too large to read."),
         (prediction.opaque, "It may write in ways that cannot be told beforehand."),
         (prediction.detaches, "Part of it goes on in the background."),
         (

@@ -286,7 +286,7 @@ impl Session {
                 self.allowed.push(path.clone());
             }
             Request::Restore { .. } | Request::Undo(_) => self.files.note_unpredictable(""),
-            Request::Uninstall | Request::Consent { .. } => {}
+            Request::Uninstall | Request::AllowKind { .. } | Request::Consent { .. } => {}
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod folder;
 mod listing;
+mod push;
 mod reftable;
 mod submodule;
 mod worktree;
@@ -113,7 +114,11 @@ pub fn git(shell: &mut Shell, args: &[Arg]) -> Exit {
     if !global.is_clear() {
         return shell.unknown_program();
     }
-    let Some((name, args)) = global.operands.split_first() else { return Exit::UNKNOWN };
+    let (start, args) = args.split_at((args.len() + 1 - global.operands.len()).min(args.len()));
+    let Some(name) = global.operands.first() else { return Exit::UNKNOWN };
+    if name.is("push") {
+        push::note_force(shell, start, args);
+    }
     let is_inert = |setting: &Arg| {
         let text = setting.text.to_ascii_lowercase();
         INERT_SETTINGS
