@@ -1,13 +1,16 @@
 //! Facts under which the rules have the most to say: nothing is seen, owned or committed.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use unclobber_base::{Digest, Env};
+use unclobber_base::Env;
 use unclobber_config::Config;
-use unclobber_predict::{Change, Context, Effect};
-use unclobber_rules::{Doomed, Facts, Owner, Place, Worth};
+use unclobber_model::Version;
+use unclobber_predict::{Context, Disk};
+use unclobber_rules::{Facts, Place};
 
 use crate::disk::MemoryDisk;
 
@@ -31,16 +34,25 @@ impl Machine {
         let home = Path::new(USER_HOME);
         Self { env: Env::under(home), config: config.into(), disk: MemoryDisk::under(home) }
     }
+
+    pub fn context(&self) -> Context<'_> {
+        let (env, config, disk) = (&self.env, &*self.config, &self.disk);
+        let (cwd, host) = (Path::new(PROJECT), unclobber_hosts::DEFAULT);
+        Context { cwd, launch_dir: cwd, host, env, config, disk }
+    }
 }
 
 impl Facts for Machine {
-    fn context(&self) -> Context<'_> {
-        let (env, config, disk) = (&self.env, &*self.config, &self.disk);
-        Context { cwd: self.home(), launch_dir: self.home(), host: unclobber_hosts::DEFAULT, env, config, disk }
+    fn env(&self) -> &Env {
+        &self.env
     }
 
     fn home(&self) -> &Path {
         Path::new(PROJECT)
+    }
+
+    fn user_config(&self) -> &Config {
+        &self.config
     }
 
     fn config(&self, _: &Path) -> Rc<Config> {
@@ -53,52 +65,15 @@ impl Facts for Machine {
         found.map_or(Place::Outside, |(_, place)| place)
     }
 
+    fn read<'v>(&self, _: &Path, version: &'v Version) -> io::Result<Option<Cow<'v, [u8]>>> {
+        version.content.read_with(|path| self.disk.read(path))
+    }
+
+    fn files_in(&self, folder: &Path) -> Vec<PathBuf> {
+        self.disk.files_under(folder)
+    }
+
     fn unseen(&self, lines: HashSet<u64>) -> Option<HashSet<u64>> {
         Some(lines)
-    }
-
-    fn owner(&self, _: &Path, _: u64, _: &dyn Fn() -> Option<Digest>) -> Owner {
-        Owner::Other
-    }
-
-    fn was_made_by_an_agent(&self, _: &Path, _: Digest) -> bool {
-        false
-    }
-
-    fn owns_repository(&self, _: &Path) -> bool {
-        false
-    }
-
-    fn committed(&self, _: &Path) -> Option<Vec<u8>> {
-        None
-    }
-
-    fn is_output(&self, _: &Path) -> bool {
-        false
-    }
-
-    fn is_regenerated(&self, _: &Path) -> bool {
-        false
-    }
-
-    fn is_confirmed(&self, _: &Path, _: Digest) -> bool {
-        false
-    }
-
-    fn is_allowed(&self, _: &Path) -> bool {
-        false
-    }
-
-    fn doomed(&self, effects: &[Effect]) -> Vec<Doomed> {
-        let deletes = effects.iter().filter(|effect| effect.change == Change::Delete);
-        deletes.map(|effect| Doomed::new(effect.path.clone(), 100, Worth::Unique)).collect()
-    }
-
-    fn tracked(&self, _: &Path, _: &[String]) -> Vec<PathBuf> {
-        vec![self.home().join("a")]
-    }
-
-    fn held_by_git(&self, _: &[&Doomed]) -> HashSet<PathBuf> {
-        HashSet::new()
     }
 }

@@ -9,7 +9,6 @@ use tempfile::TempDir;
 use unclobber_base::Env;
 use unclobber_config::Config;
 use unclobber_fuzz::{Machine, PROJECT, USER_HOME, judge};
-use unclobber_hosts::Payload;
 
 static FOLDER: LazyLock<TempDir> = LazyLock::new(|| TempDir::new().unwrap());
 
@@ -34,9 +33,6 @@ fn judge_under(config: &[u8]) {
         ("Bash", json!({ "command": "rm -r d o/a; echo '## Log' >> Daily.md" })),
         ("mcp__a__b", json!({ "path": "Daily.md", "content": "## Log" })),
     ] {
-        judge(
-            &Payload { tool_name: Some(tool.into()), tool_input, ..Payload::default() },
-            &machine,
-        );
+        judge(&unclobber_hosts::DEFAULT.call(tool, tool_input), &machine);
     }
 }

@@ -16,7 +16,7 @@ use unclobber_journal::copies::Limits;
 use unclobber_journal::grants::Grant;
 use unclobber_journal::history::{After, Operation, PathChange, Version};
 use unclobber_journal::presence::{Presence, Window};
-use unclobber_journal::{Ownership, Property, Store};
+use unclobber_journal::{Claims, Store};
 
 /// Each replaces so many bytes at a position with these.
 struct Damage(Vec<(u16, u8, Vec<u8>)>);
@@ -79,7 +79,7 @@ fn history(store: &Store, damage: &Damage) {
 fn grants(store: &Store, damage: &Damage) {
     let path = || PathBuf::from("/a").into();
     let until = "2999-01-01T00:00:00Z".parse().ok();
-    let grant = Grant { project: path(), named: path(), covers: path(), until };
+    let grant = Grant { project: path(), named: path(), covers: path(), only_opens: false, until };
     store.update_grants(|grants| grants.push(grant.clone())).unwrap();
     damage.apply(store.dir());
     if store.update_grants(|grants| grants.push(grant.clone())).is_ok() {
@@ -127,8 +127,9 @@ fn packed(store: &Store, damage: &Damage) {
         snapshot.uncommitted().for_each(drop);
         snapshot.unchanged_file(&root, &root.join("folder/file"));
     }
-    let files = [(Path::new("/a").into(), (Ownership::File, digest))].into();
-    repacked(&Property { files, ..Property::default() }, store, damage);
+    let mut claims = Claims::default();
+    claims.displaced.insert(digest);
+    repacked(&claims, store, damage);
     repacked(&Presence { windows: vec![Window::default()], ..Presence::default() }, store, damage);
 
     // Damage to the file itself is always noticed.
