@@ -32,6 +32,18 @@ fn a_confirmed_loss_passes_and_comes_back_within_one_command_line() {
 }
 
 #[test]
+fn confirm_applies_a_denied_write() {
+    let sandbox = Sandbox::new();
+    sandbox.write("plan.md", lines(30));
+    let session = sandboxed(&sandbox, "s");
+    session.read("plan.md");
+    let confirm = session.write("plan.md", &lines(2)).advice("unclobber confirm");
+    assert!(confirm.contains("--apply"), "{confirm}");
+    session.output_of(&confirm).assert_success();
+    assert_eq!(sandbox.read("plan.md"), lines(2));
+}
+
+#[test]
 fn a_failure_has_the_output_and_exit_code_that_it_has_outside() {
     let sandbox = Sandbox::new();
     let outside = sandbox.unclobber(&["restore", "0123456789"]);

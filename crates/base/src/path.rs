@@ -55,6 +55,11 @@ fn with_stored_spelling(path: PathBuf) -> PathBuf {
     blind.and_then(respell).unwrap_or(path)
 }
 
+/// Whether a path exists, passes through no link, and is spelled as the disk has it.
+pub fn is_real(path: &Path) -> bool {
+    fs::canonicalize(path).is_ok_and(|real| sys::stored_spelling(real) == path)
+}
+
 /// Like [`resolve`], but a link at the very end is kept: `rm` and `mv` act on the link itself.
 pub fn resolve_entry(path: &Path) -> PathBuf {
     match (path.parent(), path.file_name()) {

@@ -9,7 +9,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown, symlink};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use unclobber_base::path::nfc;
+use unclobber_base::path::{is_real, nfc};
 use unclobber_base::{Digest, file};
 use unclobber_journal::history::Version;
 
@@ -64,7 +64,6 @@ impl Survey {
     pub fn add<'p>(&mut self, paths: impl IntoIterator<Item = &'p Path>) -> Result<()> {
         let new: HashSet<&Path> =
             paths.into_iter().filter(|path| !self.0.contains_key(*path)).collect();
-        let is_real = |path: &Path| path.canonicalize().is_ok_and(|real| real == path);
         // What a link above leads to is not at this path.
         let mut folders: HashSet<&Path> = new.iter().filter_map(|path| path.parent()).collect();
         folders.retain(|folder| is_real(folder));

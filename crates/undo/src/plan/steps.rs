@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use unclobber_base::path::is_real;
 use unclobber_base::{Digest, file};
 use unclobber_engine::keeping::NoContent;
 use unclobber_journal::history::{Operation, Version};
@@ -138,7 +139,7 @@ fn can_rename(from: &Path, to: &Path, version: &Version) -> bool {
         && nearest.is_dir()
         && nearest.dev() == source.dev()
         && source.mode() == version.mode
-        && path.canonicalize().is_ok_and(|real| real == path)
+        && is_real(path)
 }
 
 fn obstacle(step: &Step, expected: Expected) -> Option<&'static str> {
