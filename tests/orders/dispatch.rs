@@ -93,6 +93,27 @@ fn drift_a_merge_and_a_lost_baseline_each_fail_the_order() {
 }
 
 #[test]
+fn an_agent_that_merges_inside_its_worktree_fails_the_order() {
+    let commit = "git commit -q --allow-empty -m x";
+    for (agent, code) in [
+        (format!("{commit}; git switch -q main; git merge -q -"), 90),
+        (format!("{commit}; git push -q . HEAD:main"), 90),
+        (format!("git switch -q main; {commit}"), 90),
+        (format!("git switch -qc its-own; {commit}"), 0),
+    ] {
+        let office = Office::with(&agent, "");
+        office.sh("git switch -qc feature");
+        office.approved(&["Try"]);
+        let told = office.dispatch();
+        assert_eq!(
+            (told.code, told.stderr.contains("its work on main")),
+            (code, code > 0),
+            "{told:#?}"
+        );
+    }
+}
+
+#[test]
 fn without_the_check_nothing_starts_and_no_approval_is_spent() {
     let office = Office::with(AGENT, "[levels]\ndrift = 'off'");
     let id = office.approved(&["Try"]);

@@ -118,6 +118,7 @@ fn a_mail_is_filed_once_and_a_maildir_is_left_as_it_is() {
     let office = Office::new();
     let message = mail("Subject: shop: a\nMessage-ID: <1@example.com>", "text");
     let new = office.drop_in("mail/new/17.host", &message, 0);
+    office.drop_in("mail/dovecot-uidlist", "3 V1 N2", OLD);
     office.drop_in("mail/tmp/18.host", mail("Subject: shop: half", ""), OLD);
     office.drop_in("mail/cur/19.host:2,ST", mail("Subject: shop: deleted", ""), OLD);
     assert_eq!(office.sort().len(), 1);
@@ -131,7 +132,9 @@ fn a_mail_is_filed_once_and_a_maildir_is_left_as_it_is() {
         0,
     );
     assert_eq!(office.sort().len(), 1);
-    assert_eq!(office.sh("find ~/inbox/mail -type f | wc -l").trim(), "4");
+    assert_eq!(office.sh("find ~/inbox/mail -type f | wc -l").trim(), "5");
+    office.drop_in("synced/new/1799000000.M1.host", mail("Subject: shop: b", ""), OLD);
+    assert_eq!(office.sort().len(), 1);
 }
 
 #[test]

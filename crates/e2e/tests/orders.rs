@@ -71,11 +71,8 @@ fn a_mail_in_the_drop_box_ends_as_an_unmerged_branch() {
 #[test]
 fn an_agent_files_an_order_and_only_the_user_lets_it_run() {
     let sandbox = machine();
-    let on_the_order = |verb: &'static str| {
-        let sandbox = &sandbox;
-        react(move |_| {
-            bash(&format!("unclobber order {verb} {}", only_order(sandbox)["id"].as_str().unwrap()))
-        })
+    let on_the_order = |verb: &str| {
+        bash(&format!("unclobber order {verb} {}", only_order(&sandbox)["id"].as_str().unwrap()))
     };
     let alone = Client::new(&sandbox).run([
         write(&sandbox.home.join("code/shop/fix.txt"), "x\n"),
@@ -83,7 +80,7 @@ fn an_agent_files_an_order_and_only_the_user_lets_it_run() {
             bash(&denied.advice("unclobber order add").replace("what and why", "Refund 17"))
         }),
         bash("unclobber order add --project shop 'Tidy up'"),
-        on_the_order("approve"),
+        react(|_| on_the_order("approve")),
     ]);
     alone.calls[1].assert_told("waits for the user");
     alone.calls[2].assert_told("put the remark in your summary");

@@ -11,8 +11,10 @@ use unclobber_base::file;
 use unclobber_jobs::watched::{StartError, Watched};
 use unclobber_jobs::worktree::{Worktree, WorktreeError};
 use unclobber_jobs::{Doing, Ending, FileError, Supervisor};
+use unclobber_observe::Repo;
 
 use super::claim::Claim;
+use super::merges::Branches;
 use super::{Outcome, Task};
 use crate::{Order, Queue, Status};
 
@@ -53,6 +55,9 @@ impl Agent<'_> {
         let (env, timeout) = (&self.queue.env, self.queue.settings.timeout());
         let worktree = Worktree::create(env, &task.folder)?;
         claim.note_worktree(&worktree)?;
+        let repo =
+            Repo::at(&worktree.root).ok_or(WorktreeError::NoRepository(worktree.root.clone()))?;
+        let branches = Branches::beside(&repo).map_err(WorktreeError::Git)?;
         let mut command =
             self.command(&task.order, &outcome.output).doing("create", &outcome.output)?;
         let watched = Watched {
@@ -77,6 +82,19 @@ impl Agent<'_> {
             (ending, _) => outcome.fail(Status::Failed, format!("the agent {ending}")),
         }
         outcome.add_report(&report);
+        match branches.holding_work_of(&repo) {
+            Ok(merged) if merged.is_empty() => {}
+            Ok(merged) => {
+                outcome.fail(
+                    Status::Failed,
+                    format!("the agent put its work on {}", merged.join(", ")),
+                );
+                outcome.damage = true;
+            }
+            Err(error) => {
+                outcome.warnings.push(format!("cannot tell if anything was merged: {error}"))
+            }
+        }
         Ok(())
     }
 

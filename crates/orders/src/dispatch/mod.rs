@@ -7,6 +7,7 @@
 
 mod agent;
 pub(crate) mod claim;
+mod merges;
 mod outcome;
 
 use std::path::PathBuf;

@@ -27,7 +27,7 @@ pub struct Outcome {
     pub status: Status,
     /// Why the order failed or was interrupted.
     pub failures: Vec<String>,
-    /// Whether drift, a loss or a missing baseline is among the failures.
+    /// Whether drift, a loss, a merge or a missing baseline is among the failures.
     pub damage: bool,
     pub warnings: Vec<String>,
     pub blocked: Vec<String>,

@@ -81,7 +81,15 @@ pub(super) fn list(inbox: &Path, orders: &Path) -> Result<Vec<Arrival>, FileErro
 fn arrival(inbox: &Path, path: PathBuf) -> Option<Arrival> {
     let (stamp, file_name) = (Stamp::of(&path)?, path.file_name()?.to_string_lossy().into_owned());
     let folder = path.parent()?;
-    if (folder.ends_with("new") || folder.ends_with("cur")) && is_maildir(folder.parent()?) {
+    // Sync programs leave out empty folders, so a message is also known by its name: a time first.
+    let is_timed = || {
+        file_name
+            .split_once('.')
+            .is_some_and(|(time, _)| time.len() >= 9 && time.parse::<u64>().is_ok())
+    };
+    if (folder.ends_with("new") || folder.ends_with("cur"))
+        && (is_maildir(folder.parent()?) || is_timed())
+    {
         let (name, flags) = file_name.split_once(":2,").unwrap_or((&file_name, ""));
         let is_trash_or_draft = flags.contains(['T', 'D']);
         let arrival = Arrival { name: name.into(), kind: Kind::Delivered, path, stamp };
@@ -91,6 +99,8 @@ fn arrival(inbox: &Path, path: PathBuf) -> Option<Arrival> {
     let kind = match ending.as_str() {
         _ if file_name.ends_with('~') || LITTER.contains(&file_name.as_str()) => return None,
         ending if UNFINISHED.contains(&ending) => return None,
+        // Such as `dovecot-uidlist`, which is a mail program's own.
+        "" | "index" | "log" | "cache" if is_maildir(folder) => return None,
         "" | "txt" | "text" | "md" | "markdown" => Kind::Note,
         "eml" => Kind::Mail,
         _ => Kind::Other,
@@ -99,7 +109,6 @@ fn arrival(inbox: &Path, path: PathBuf) -> Option<Arrival> {
     Some(Arrival { path, name, kind, stamp })
 }
 
-/// Sync programs leave out empty folders, so one that holds mail is enough beside `tmp`.
 fn is_maildir(folder: &Path) -> bool {
     ["new", "cur", "tmp"].iter().filter(|name| folder.join(name).is_dir()).count() >= 2
 }

@@ -157,6 +157,9 @@ impl Sorter<'_> {
         let order = match grown.map(|at| self.orders.swap_remove(at)) {
             Some(order) => edit(&order, |document| {
                 document.set_text(&draft.text);
+                // Its properties may not have been whole before.
+                draft.trigger.iter().for_each(|trigger| document.set("trigger", trigger.name()));
+                document.set("dialogue", &(order.dialogue || draft.dialogue).to_string());
                 if let (None, Some(project)) = (&order.project, &draft.project) {
                     document.set("project", project);
                 }
