@@ -82,7 +82,7 @@ fn check_icons(outline: &Outline, selector: &Selector, found: &[usize]) -> Resul
     let Some(first) = with_icon.next() else { return Ok(()) };
     let clash = with_icon.find(|other| {
         other.key.words == first.key.words
-            && other.key.icon != first.key.icon
+            && !other.key.matches(&first.key)
             && !(named.contains(&other.key) && named.contains(&first.key))
     });
     clash.map_or(Ok(()), |other| {

@@ -7,7 +7,7 @@ use unicode_properties::UnicodeEmoji;
 /// emphasis or a closing colon.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Key {
-    /// The emoji in front or else at the end, which one spelling may have and another lack.
+    /// The emoji in front and then those at the end, which one spelling may have and another lack.
     pub(crate) icon: String,
     pub(crate) words: String,
 }
@@ -19,10 +19,9 @@ impl Key {
         let plain = without_emphasis(folded);
         let (leading, rest) = split_icon(bare_heading(&plain));
         let (words, trailing) = split_closing_icon(without_colon(rest));
-        let (words, icon) =
-            (without_colon(words), if leading.is_empty() { trailing } else { leading });
-        let icon = icon.chars().filter(|&c| !is_skin_tone(c) && c != ' ').collect();
-        match bare_heading(words) {
+        let icon = leading.chars().chain(trailing.chars());
+        let icon = icon.filter(|&c| !is_skin_tone(c) && c != ' ').collect();
+        match bare_heading(without_colon(words)) {
             "" => Self { icon: String::new(), words: icon },
             words => Self { icon, words: words.to_owned() },
         }
@@ -32,7 +31,7 @@ impl Key {
     pub fn matches(&self, other: &Self) -> bool {
         !self.is_empty()
             && self.words == other.words
-            && (self.icon == other.icon || self.icon.is_empty() || other.icon.is_empty())
+            && (self.icon.starts_with(&other.icon) || other.icon.starts_with(&self.icon))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -171,6 +170,7 @@ mod tests {
             ("Key Decisions", "**Key Decisions**"),
             ("Key Decisions", "_Key_ ==Decisions=="),
             ("Key Decisions", "***🔑 Key Decisions:***"),
+            ("📋 This Week", "📋 This Week ✅"),
             ("Links", "Links:"),
             ("Links", "**Links**: 🔗"),
             ("Links", "Links 🔗 :"),
@@ -193,6 +193,7 @@ mod tests {
             ("", "##"),
             ("Tasks ✅", "Tasks ❌"),
             ("Step 1️⃣", "Step 2️⃣"),
+            ("📋 Tasks ✅", "📋 Tasks ❌"),
             ("Step 1", "Step"),
             ("`__init__`", "`init`"),
             ("_private", "private"),

@@ -114,6 +114,8 @@ fn cause(
             && (is_between(family, other) || is_between(other, family))
     };
     let is_top = outline.is_top(family[0]);
+    // An author may well open a section with a subsection of the same name.
+    let has_two_at_top = family.iter().filter(|&&index| outline.is_top(index)).count() > 1;
     let is_copy =
         |index: usize| twins.iter().any(|family| family[1..].binary_search(&index).is_ok());
     // An introduction and an appendix may well have the same sections.
@@ -138,7 +140,7 @@ fn cause(
         Cause::StrayLevel
     } else if (is_log || !is_top) && twins.iter().any(takes_turns) {
         Cause::Alternating
-    } else if is_top && members().any(|heading| heading.key.icon != first.key.icon) {
+    } else if has_two_at_top && members().any(|heading| heading.key.icon != first.key.icon) {
         Cause::Respelled
     } else if family.windows(2).any(|pair| {
         pair[0] + 1 == pair[1]
@@ -156,7 +158,9 @@ fn cause(
         Cause::Log
     } else if only_copies_follow() {
         Cause::Appended
-    } else {
+    } else if has_two_at_top {
         Cause::TopLevel
+    } else {
+        Cause::Unremarkable
     }
 }

@@ -101,6 +101,7 @@ fn a_scan_tells_damage_from_intent() {
         ("Done\n---\n\nDone\n---\n", Cause::Underlined),
         ("## User\na\n## Reply\nb\n## User\nc\n## Reply\nd\n", Cause::Alternating),
         ("## Sum\na\n# Appendix\n## Sum\nb\n", Cause::Unremarkable),
+        ("## 🔧 Setup\na\n### Setup\nb\n## C\n", Cause::Unremarkable),
         ("## API\n### Example\na\n### Example\nb\n", Cause::Unremarkable),
     ] {
         assert_eq!(scan(note, &policy(), &[]).repeats[0].cause, cause, "{note:?}");
