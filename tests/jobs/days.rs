@@ -15,7 +15,7 @@ fn days(machine: &Machine) -> Vec<String> {
 
 #[test]
 fn a_run_across_midnight_belongs_to_the_day_it_began_and_leaves_the_next_due() {
-    let wait = step("wait", "while [ $(date +%H) = 23 ]; do sleep 0.1; done");
+    let wait = step("wait", "while [ $(date +%H) = 23 ]; do sleep 0.1; done") + "timeout = '1m'\n";
     let start_before_midnight = |seconds| {
         let mut machine = Machine::with_job(&(wait.clone() + &step("record", RECORD_DAY)));
         machine.set("TZ", &zone_at(24 * HOUR - seconds));

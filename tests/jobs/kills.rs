@@ -4,22 +4,29 @@ use std::fs::{self, File};
 
 use unclobber_testkit::{Outcome, lines};
 
-use crate::machine::{Machine, step};
+use crate::machine::{Machine, eventually, step};
 
-const WAIT: &str = "echo > ~/started; until [ -e ~/go ]; do sleep 0.05; done";
+const WAIT: &str = "echo > ~/started; await go";
 
 /// Kills the run once it waits, and returns when its keeper has let go of the ticket.
 fn kill(machine: &Machine, args: &[&str], tickets: &str) {
     let mut runner = machine.start(args);
     machine.wait_for("started");
-    runner.kill().unwrap();
-    runner.wait().unwrap();
-    machine.sh("touch ~/go");
-    for ticket in fs::read_dir(machine.state_dir().join(tickets)).unwrap() {
-        File::open(ticket.unwrap().path()).unwrap().lock().unwrap();
+    runner.kill();
+    // On a terminal, the keeper lets the command of a plain run come to its own end.
+    if args[0] == "run" {
+        machine.sh("touch ~/go");
     }
-    // File times lag the clock by up to a tick.
-    machine.sh("sleep 0.1");
+    for ticket in fs::read_dir(machine.state_dir().join(tickets)).unwrap() {
+        let ticket = File::open(ticket.unwrap().path()).unwrap();
+        eventually(|| ticket.try_lock().is_ok());
+        // File times lag the clock, and what the test writes next must count as later.
+        let last_alive = ticket.metadata().unwrap().modified().unwrap();
+        let file_time =
+            || machine.write(machine.root.join("tick"), "x").metadata().unwrap().modified();
+        eventually(|| file_time().unwrap() > last_alive);
+    }
+    machine.sh("touch ~/go");
 }
 
 fn kill_job(machine: &Machine) {

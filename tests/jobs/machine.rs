@@ -3,8 +3,8 @@
 use std::fs::{self, Permissions};
 use std::ops::Deref;
 use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::SystemTime;
 
 use jiff::civil::Date;
@@ -13,7 +13,15 @@ use serde_json::Value;
 pub use unclobber_testkit::eventually;
 use unclobber_testkit::{Outcome, Sandbox, binary};
 
+use crate::running::Running;
+
 pub const HOUR: i64 = 3600;
+
+/// `await NAME...` lets a script wait for files in the user's home, for about a minute at most.
+const AWAIT: &str = "for name; do
+    tries=0
+    until [ -e ~/$name ]; do [ $((tries += 1)) -lt 1200 ] || exit 1; sleep 0.05; done
+done";
 
 pub struct Machine(Sandbox);
 
@@ -37,6 +45,7 @@ impl Machine {
         for keeper in ["systemd-inhibit", "caffeinate"] {
             machine.stand_in(keeper, "echo $$ >> ~/awake; exec cat");
         }
+        machine.stand_in("await", AWAIT);
         machine
     }
 
@@ -68,14 +77,21 @@ impl Machine {
         self.unclobber(&["job", "run", "nightly", "--force"])
     }
 
-    pub fn start(&self, args: &[&str]) -> Child {
-        let mut command = self.command(binary("unclobber"));
-        command.args(args).process_group(0).stdin(Stdio::null()).stdout(Stdio::null());
-        command.stderr(Stdio::piped()).spawn().unwrap()
+    pub fn start(&self, args: &[&str]) -> Running {
+        static COUNT: AtomicUsize = AtomicUsize::new(0);
+        let stderr = self.root.join(format!("stderr-{}", COUNT.fetch_add(1, Ordering::Relaxed)));
+        Running::start(self.command(binary("unclobber")).args(args), stderr)
     }
 
     pub fn status(&self) -> Value {
         self.unclobber(&["job", "status", "--json"]).json()[0].take()
+    }
+
+    /// Runs the command in backticks that starts with these words.
+    #[track_caller]
+    pub fn follow(&self, told: &Outcome, start: &str) {
+        let advice = told.stderr.split('`').find(|part| part.starts_with(start));
+        self.sh(advice.unwrap_or_else(|| panic!("no `{start}` in {told:#?}")));
     }
 
     /// Moves every time and day in the jobs' state into the past.
@@ -125,11 +141,6 @@ pub fn zone_at(seconds: i64) -> String {
     let west = now % (24 * HOUR) - seconds;
     let (sign, size) = (if west < 0 { '-' } else { '+' }, west.abs());
     format!("HERE{sign}{}:{:02}:{:02}", size / HOUR, size / 60 % 60, size % 60)
-}
-
-pub fn signal(child: &Child, name: &str) {
-    let script = format!("kill -s {name} {}", child.id());
-    assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
 }
 
 pub fn is_alive(pid: &str) -> bool {

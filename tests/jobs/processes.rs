@@ -1,19 +1,22 @@
 //! Timeouts, rivals and sudden death.
 
-use std::io::{BufRead, BufReader};
-
-use crate::machine::{Machine, eventually, is_alive, signal, step};
+use crate::machine::{Machine, eventually, is_alive, step};
 
 const JOB: &[&str] = &["job", "run", "nightly"];
-const UNTIL_TOLD: &str = "echo $$ >> ~/started; until [ -e ~/go ]; do sleep 0.05; done";
+const UNTIL_TOLD: &str = "echo $$ >> ~/started; await go";
 
 #[test]
 fn a_timeout_ends_the_whole_group_even_what_ignores_the_request() {
     let script =
         "(trap '' TERM; exec sleep 300) & echo $! > ~/stubborn; trap 'exit 0' TERM; sleep 300";
-    let machine = Machine::with_job(&(step("s", script) + "timeout = '1s'"));
-    assert_eq!(machine.run_job().assert_says("step s: timed out after 1s").code, 1);
-    let stubborn = machine.wait_for("stubborn");
+    let time_out = |timeout| {
+        let machine = Machine::with_job(&format!("{}timeout = '{timeout}'", step("s", script)));
+        let outcome = machine.run_job();
+        assert_eq!(outcome.assert_says(&format!("step s: timed out after {timeout}")).code, 1);
+        Some(machine.trace("stubborn")).filter(|pid| pid.ends_with('\n'))
+    };
+    // On a busy machine the time may be up before the step has begun.
+    let stubborn = ["1s", "10s", "40s"].into_iter().find_map(time_out).unwrap();
     eventually(|| !is_alive(&stubborn));
 }
 
@@ -34,16 +37,21 @@ fn descendants_in_other_groups_and_sessions_end_with_the_step() {
     // The first is an orphan from the start.
     let script =
         format!("({}); {} {UNTIL_TOLD}", apart("setpgrp", "group"), apart("setsid", "session"));
-    for timeout in ["5s", "1h"] {
+    let ends_strays = |timeout: &str| {
         let machine = Machine::with_job(&format!("{}timeout = '{timeout}'", step("s", &script)));
         let mut runner = machine.start(JOB);
-        let strays = [machine.wait_for("group"), machine.wait_for("session")];
+        let strays = || ["group", "session"].map(|trace| machine.trace(trace));
+        let have_started = || strays().iter().all(|pid| pid.ends_with('\n'));
         if timeout == "1h" {
-            runner.kill().unwrap();
+            eventually(have_started);
+            runner.kill();
         }
-        runner.wait().unwrap();
-        eventually(|| !strays.iter().any(|stray| is_alive(stray)));
-    }
+        runner.wait();
+        eventually(|| !strays().iter().any(|stray| is_alive(stray)));
+        have_started()
+    };
+    // On a busy machine the time may be up before they have started.
+    assert!(["2s", "10s", "40s"].into_iter().any(ends_strays) && ends_strays("1h"));
 }
 
 #[test]
@@ -57,7 +65,7 @@ fn of_several_starts_at_once_one_runs_and_keeps_the_machine_awake() {
     assert!(is_alive(&keeper));
 
     machine.sh("touch ~/go");
-    assert!(starts.into_iter().all(|mut start| start.wait().unwrap().success()));
+    assert!(starts.into_iter().all(|mut start| start.wait().success()));
     assert_eq!(machine.trace("started").lines().count(), 1);
     assert!(!is_alive(&keeper));
 }
@@ -73,10 +81,9 @@ fn jobs_take_turns_unless_one_runs_the_other() {
     let mut first = machine.start(JOB);
     machine.wait_for("started");
     let mut second = machine.start(&["job", "run", "second"]);
-    let said = BufReader::new(second.stderr.take().unwrap()).lines().next().unwrap().unwrap();
-    assert!(said.contains("waiting for job nightly"), "{said}");
+    eventually(|| second.stderr().contains("waiting for job nightly"));
     machine.sh("touch ~/go");
-    assert!(first.wait().unwrap().success() && second.wait().unwrap().success());
+    assert!(first.wait().success() && second.wait().success());
     assert_eq!(machine.trace("ran"), "inner\nfirst\nsecond\n");
 }
 
@@ -88,8 +95,7 @@ fn a_killed_run_takes_its_step_along_blocks_nothing_and_leaves_no_half_file() {
     machine.write("Brief.md", "good\n");
     let mut runner = machine.start(JOB);
     let (shell, keeper) = (machine.wait_for("started"), machine.wait_for("awake"));
-    runner.kill().unwrap();
-    runner.wait().unwrap();
+    runner.kill();
     eventually(|| !is_alive(&shell) && !is_alive(&keeper));
     let status = machine.unclobber(&["job", "status"]);
     assert_eq!(status.assert_says("nightly: interrupted").assert_says("stale: ").code, 1);
@@ -102,12 +108,13 @@ fn a_killed_run_takes_its_step_along_blocks_nothing_and_leaves_no_half_file() {
 
 #[test]
 fn a_step_that_is_told_to_stop_is_not_done_and_no_other_starts() {
-    let polite = step("a", &format!("trap 'exit 0' TERM; {UNTIL_TOLD}"));
+    let script = "trap 'exit 0' TERM; echo > ~/started; for _ in {1..1200}; do sleep 0.05; done";
+    let polite = step("a", script);
     let machine =
         Machine::with_job(&(polite + "continue_on_error = true\n" + &step("b", "echo b >> ~/ran")));
     let mut runner = machine.start(JOB);
     machine.wait_for("started");
-    signal(&runner, "TERM");
-    assert_eq!((runner.wait().unwrap().code(), &*machine.trace("ran")), (Some(1), ""));
+    runner.signal("TERM");
+    assert_eq!((runner.wait().code(), &*machine.trace("ran")), (Some(1), ""));
     assert!(machine.trace("notified").contains("step a: stopped by signal 15"));
 }

@@ -76,3 +76,23 @@ fn yesterdays_file_never_appears_under_todays_name() {
     let stale = &machine.status()["stale"][0];
     assert_eq!(format!("{}.md\n", stale["last_produced"]["day"].as_str().unwrap()), yesterdays);
 }
+
+#[test]
+fn replacing_text_of_the_users_is_said_with_the_undo() {
+    let machine = producing("Brief.md");
+    machine.write("Brief.md", "my own brief\n");
+    let first = run(&machine, "echo one > Brief.md");
+    first.assert_success().assert_says("replaced text of yours in");
+    machine.follow(&first, "unclobber undo");
+    assert_eq!(machine.read("Brief.md"), "my own brief\n");
+
+    let is_said = |script| run(&machine, script).assert_success().stderr.contains("of yours");
+    assert!(is_said("echo two > Brief.md") && !is_said("echo three > Brief.md"));
+    machine.sh("echo mine >> Brief.md");
+    assert!(!is_said("echo more >> Brief.md"));
+    machine.commit("Brief.md", "mine, and committed\n");
+    assert!(!is_said("echo four > Brief.md"));
+    machine.sh("echo mine >> Brief.md");
+    assert_eq!(run(&machine, "false").code, 1);
+    assert!(is_said("echo five > Brief.md"));
+}

@@ -5,7 +5,10 @@ use std::os::unix::process::ExitStatusExt;
 use serde_json::{Value, json};
 use unclobber_testkit::{Outcome, lines};
 
-use crate::machine::{Machine, signal};
+use crate::machine::Machine;
+
+/// Waits for about a minute, in short commands: a shell runs its traps only between two of them.
+const IDLE: &str = "n=0; while [ $((n += 1)) -lt 1200 ]; do sleep 0.05; done";
 
 fn run(machine: &Machine, flags: &[&str], script: &str) -> Outcome {
     machine.unclobber(&[&["run"], flags, &["--", "sh", "-c", script]].concat())
@@ -80,15 +83,15 @@ fn a_script_can_confirm_a_deliberate_loss() {
 
 #[test]
 fn runs_side_by_side_do_not_blame_each_other() {
-    let agent = "touch ~/$0.up; until [ -e ~/1.up -a -e ~/2.up ]; do sleep 0.05; done
+    let agent = "touch ~/$0.up; await 1.up 2.up
         echo $0 >> README.md; git commit -qam work; echo $0 >> README.md; touch ~/$0.done
-        until [ -e ~/1.done -a -e ~/2.done ]; do sleep 0.05; done";
+        await 1.done 2.done";
     for (second_home, flags) in [("../sibling", ""), (".", "--worktree")] {
         let machine = Machine::new();
         machine.repo("sibling");
         machine.sh(&format!(
             "set -e; unclobber run {flags} -- sh -c '{agent}' 1 &
-            until [ -e ~/1.up ]; do sleep 0.05; done
+            await 1.up
             cd {second_home}; unclobber run {flags} -- sh -c '{agent}' 2; wait $!"
         ));
     }
@@ -139,13 +142,12 @@ fn the_calls_that_were_blocked_in_this_run_are_listed() {
 fn a_signal_reaches_the_command_and_the_comparison_still_follows() {
     for name in ["TERM", "INT", "HUP"] {
         let machine = Machine::new();
-        let script = format!("trap 'exit 42' {name}; echo > ~/ready; while :; do sleep 0.05; done");
-        let runner = machine.start(&["run", "--", "sh", "-c", &script]);
+        let script = format!("trap 'exit 42' {name}; echo > ~/ready; {IDLE}");
+        let mut runner = machine.start(&["run", "--", "sh", "-c", &script]);
         machine.wait_for("ready");
-        signal(&runner, name);
-        let output = runner.wait_with_output().unwrap();
-        assert_eq!(output.status.code(), Some(42), "{name}");
-        assert!(String::from_utf8_lossy(&output.stderr).contains("no drift or loss"));
+        runner.signal(name);
+        assert_eq!(runner.wait().code(), Some(42), "{name}");
+        assert!(runner.stderr().contains("no drift or loss"));
     }
 }
 
@@ -154,14 +156,17 @@ fn an_interrupt_that_ends_the_command_ends_the_run_likewise() {
     let machine = Machine::new();
     let mut runner = machine.start(&["run", "--", "sh", "-c", "echo > ~/ready; exec sleep 300"]);
     machine.wait_for("ready");
-    signal(&runner, "INT");
-    assert_eq!(runner.wait().unwrap().signal(), Some(2));
+    runner.signal("INT");
+    assert_eq!(runner.wait().signal(), Some(2));
 }
 
 #[test]
 fn nohup_keeps_its_meaning() {
-    let script = "nohup unclobber run -- sh -c 'kill -HUP $PPID $$; sleep 0.2; echo lived' | cat";
-    assert_eq!(Machine::new().sh(script), "lived\n");
+    // That the run still passes a later signal on shows that it outlived the first.
+    let agent =
+        format!(r#"trap "exec echo lived" USR1; kill -HUP $PPID $$; kill -USR1 $PPID; {IDLE}"#);
+    let script = format!("nohup unclobber run -- sh -c '{agent}' | cat");
+    assert_eq!(Machine::new().sh(&script), "lived\n");
 }
 
 #[test]
@@ -202,4 +207,22 @@ fn the_log_says_which_command_each_entry_is_about() {
     log.assert_says("no-such-agent -p: started").assert_says("job nightly, step s: started");
     log.assert_says("job nightly failed: step s: exited with 3");
     machine.unclobber(&["log", "--summary"]).assert_says("\nrun ");
+}
+
+#[test]
+fn an_agent_without_the_guards_is_warned_of_before_it_starts() {
+    let machine = Machine::new();
+    machine.stand_in("claude", "echo working >&2");
+    let agent = |command: &[&str]| machine.unclobber(&[&["run", "--"], command].concat()).stderr;
+    for command in [&["claude", "-p", "codex"][..], &["sh", "-c", "cd . && A=b ~/bin/claude -p x"]]
+    {
+        let said = agent(command);
+        let (before, after) = said.split_once("working").unwrap();
+        assert!(
+            before.contains("not registered with Claude Code") && !after.contains("registered"),
+            "{said}"
+        );
+    }
+    machine.unclobber(&["install"]).assert_success();
+    assert!(agent(&["claude", "-p", "codex"]).starts_with("working"));
 }

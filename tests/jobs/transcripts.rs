@@ -68,3 +68,15 @@ fn a_message_stays_text_and_a_bad_line_is_counted() {
     assert!(first["speaker"] == "user" && first["text"] == "List the folder.", "{first}");
     assert_eq!(sandbox.unclobber(&["transcripts", "missing"]).assert_says("missing").code, 1);
 }
+
+#[test]
+fn what_the_log_masks_is_masked() {
+    let sandbox = Sandbox::new();
+    let pasted =
+        "use ghp_hunter2hunter2hunter2 with API_KEY=hunter2 at https://me:hunter2@example.com";
+    sandbox.write("t.jsonl", sample("claude").replace("What is next?", pasted));
+    for flags in [&[][..], &["--json"]] {
+        let outcome = sandbox.unclobber(&[&["transcripts", "t.jsonl"], flags].concat());
+        assert!(!outcome.assert_says("API_KEY=***").stdout.contains("hunter2"), "{outcome:#?}");
+    }
+}

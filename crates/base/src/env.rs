@@ -11,6 +11,9 @@ pub const STATE_DIR_VAR: &str = "UNCLOBBER_STATE_DIR";
 /// Names the file that a job's step is there to write anew, which the loss rules therefore leave alone.
 pub const PRODUCES_VAR: &str = "UNCLOBBER_PRODUCES";
 
+/// Lists, a line each, the only other places where the agents of a job's step may write.
+pub const WRITES_VAR: &str = "UNCLOBBER_WRITES";
+
 #[derive(Debug, thiserror::Error)]
 #[error("HOME is not set to an absolute path, so unclobber cannot find its configuration or state")]
 pub struct NoHome;

@@ -77,6 +77,9 @@ pub struct Step {
     /// result. The default is all earlier steps.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     needs: Option<Vec<String>>,
+    /// The only files and folders of `dir`, besides `produces`, that the step's agents may write.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub writes: Option<Vec<String>>,
     /// `false` takes no baseline, for a command that watches its own work.
     #[serde(default = "yes")]
     pub watch: bool,

@@ -13,6 +13,12 @@ pub struct FileError {
     pub(crate) cause: io::Error,
 }
 
+impl FileError {
+    pub fn new(action: &'static str, path: &Path, cause: io::Error) -> Self {
+        Self { action, path: path.to_owned(), cause }
+    }
+}
+
 pub trait Doing<T> {
     /// Says what was tried, as in "cannot `action` `path`".
     fn doing(self, action: &'static str, path: &Path) -> Result<T, FileError>;
@@ -20,6 +26,6 @@ pub trait Doing<T> {
 
 impl<T> Doing<T> for io::Result<T> {
     fn doing(self, action: &'static str, path: &Path) -> Result<T, FileError> {
-        self.map_err(|cause| FileError { action, path: path.to_owned(), cause })
+        self.map_err(|cause| FileError::new(action, path, cause))
     }
 }

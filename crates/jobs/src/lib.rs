@@ -13,6 +13,7 @@ mod process;
 pub mod registry;
 pub mod schedule;
 mod status;
+mod undoable;
 pub mod watched;
 pub mod worktree;
 
@@ -20,3 +21,4 @@ pub use clock::{Moment, today};
 pub use error::{Doing, FileError};
 pub use process::{Ending, Supervisor, keeper};
 pub use status::{Health, JobStatus, Stale, orphans, status, take_untold_warnings};
+pub use undoable::{KeepError, Undoable};

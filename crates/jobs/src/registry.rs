@@ -56,8 +56,9 @@ pub struct Marks<'a> {
 }
 
 impl<'a> Marks<'a> {
-    pub fn get(&self, item: &[u8]) -> Option<Mark<'a>> {
-        self.latest.get(&*key(item)).copied()
+    /// Each item, in composed form, with its latest mark.
+    pub fn iter(&self) -> impl Iterator<Item = (&[u8], Mark<'a>)> {
+        self.latest.iter().map(|(item, mark)| (&**item, *mark))
     }
 }
 

@@ -133,6 +133,11 @@ pub trait Facts {
         false
     }
 
+    /// The only places where this session may write, if it runs in a job's step that names them. Fast.
+    fn step_writes(&self) -> Option<&[PathBuf]> {
+        None
+    }
+
     /// The guards' own files and folders, under each of their spellings, with what each is.
     fn own_files(&self) -> Vec<(PathBuf, &'static str)> {
         Vec::new()

@@ -29,7 +29,7 @@ pub fn lines(count: usize) -> String {
 
 /// Waits for something that another process brings about, though not for ever.
 #[track_caller]
-pub fn eventually(holds: impl Fn() -> bool) {
+pub fn eventually(mut holds: impl FnMut() -> bool) {
     let started = Instant::now();
     while !holds() {
         assert!(started.elapsed() < Duration::from_secs(60), "it never happened");

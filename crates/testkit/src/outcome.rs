@@ -2,9 +2,15 @@
 
 use std::io::Write;
 use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
 
 use assert_cmd::assert::{Assert, OutputAssertExt};
 use serde_json::Value;
+
+/// A process that hangs fails its test, rather than stopping the suite.
+const LIMIT: Duration = Duration::from_secs(600);
 
 #[derive(Debug, Default, Clone)]
 pub struct Outcome {
@@ -16,7 +22,7 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn of(command: &mut Command, stdin: impl AsRef<[u8]>) -> Self {
-        let stdin = stdin.as_ref();
+        let stdin = stdin.as_ref().to_vec();
         let mut child = command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -24,9 +30,12 @@ impl Outcome {
             .spawn()
             .unwrap();
         let mut pipe = child.stdin.take().unwrap();
-        let output = std::thread::scope(|scope| {
-            scope.spawn(move || pipe.write_all(stdin));
-            child.wait_with_output().unwrap()
+        let (id, (sender, ended)) = (child.id(), mpsc::channel());
+        thread::spawn(move || pipe.write_all(&stdin));
+        thread::spawn(move || sender.send(child.wait_with_output().unwrap()));
+        let output = ended.recv_timeout(LIMIT).unwrap_or_else(|_| {
+            let _ = Command::new("sh").arg("-c").arg(format!("kill {id}")).status();
+            panic!("{command:?} did not end within {LIMIT:?}")
         });
         Self {
             code: output.status.code().unwrap_or(-1),

@@ -1,5 +1,6 @@
 //! The three guards that judge a call before it runs.
 
+mod jobs;
 mod seen;
 mod session_start;
 pub(crate) mod unaccepted;

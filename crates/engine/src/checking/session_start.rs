@@ -15,8 +15,12 @@ pub fn answer(situation: &Situation, start: Start) -> Result<Answer, GuardError>
         Start::Compacted => ledger.forget()?,
         _ => ledger.add(&[])?,
     }
-    let note = note(situation);
-    situation.checked(Answer { reason: note, ..Answer::pass() })
+    let news = if matches!(start, Start::Compacted) {
+        Answer::pass()
+    } else {
+        super::jobs::news(situation)
+    };
+    situation.checked(Answer::tell_model(note(situation)).and(news))
 }
 
 /// Advised commands must work as printed, and find the same state as the hooks.

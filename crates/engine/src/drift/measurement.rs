@@ -21,6 +21,8 @@ pub struct Measurement {
     pub doubtful: Vec<Finding>,
     /// The user and the log, though nothing is wrong.
     pub receipts: Vec<Finding>,
+    /// The user and the log, with no way back offered, since a person may have typed it.
+    pub typed: Vec<Finding>,
     /// The log alone.
     pub noted: Vec<Finding>,
     /// For the model and the user, and no objection.
@@ -53,6 +55,7 @@ impl Measurement {
         self.told.extend(later.told);
         self.doubtful.extend(later.doubtful);
         self.receipts.extend(later.receipts);
+        self.typed.extend(later.typed);
         self.noted.extend(later.noted);
         self.remarks.extend(later.remarks);
         self.restore_ids.extend(later.restore_ids);
@@ -86,7 +89,7 @@ impl Measurement {
     /// Logs each group under an entry made from `template`, and returns the first entry's id.
     pub fn log(&self, store: &Store, template: impl Fn(Kind) -> Entry) -> String {
         let first = self.restore_id().cloned().unwrap_or_else(new_id);
-        let for_user = [&self.doubtful[..], &self.receipts].concat();
+        let for_user = [&self.doubtful[..], &self.receipts, &self.typed].concat();
         let groups =
             [(Kind::Notice, &self.told), (Kind::Warn, &for_user), (Kind::Note, &self.noted)];
         for (at, (kind, findings)) in groups.iter().filter(|group| !group.1.is_empty()).enumerate()

@@ -17,7 +17,7 @@ use super::measurement::{Measurement, no_baseline};
 use super::scan::Checked;
 use super::strays::Strays;
 use super::tracker::Tracker;
-use super::{measured, peers, record};
+use super::{measured, peers, record, typing};
 use crate::Situation;
 
 pub struct Evidence<'a> {
@@ -70,9 +70,14 @@ fn of_scan(tracker: &mut Tracker, evidence: &Evidence) -> Measurement {
     let attribution = Attribution { evidence, timeline, situation, now };
     let (mut files, mut refs) = (attribution.files(&mut baseline.trees), attribution.refs());
     let transitions = measured::transitions(&files, evidence, situation);
+    let typed = typing::set_aside(&mut files, &transitions, situation);
     let mut findings = Vec::new();
     for blame in Blame::REPORTED {
-        let pairs = files.iter().zip(&transitions);
+        let pairs = files
+            .iter()
+            .zip(&transitions)
+            .zip(&typed)
+            .filter_map(|(pair, is_typed)| (!is_typed).then_some(pair));
         let judged =
             pairs.filter(|(file, it)| file.blame == blame && is_judged(file, it, &attribution));
         let changes = ChangeSet {
@@ -106,6 +111,8 @@ fn of_scan(tracker: &mut Tracker, evidence: &Evidence) -> Measurement {
     baseline.drop_repetitions(&mut findings);
 
     let mut measurement = record::write(&files, &transitions, &refs, findings, evidence, situation);
+    let typed = transitions.iter().zip(typed).filter_map(|(it, is_typed)| is_typed.then_some(it));
+    measurement.typed = typing::warnings(typed, situation);
     measurement.remarks.extend(peers::tell_of(&refs, situation));
     measurement
 }

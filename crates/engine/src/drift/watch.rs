@@ -11,6 +11,7 @@ use super::baseline::Role;
 use super::blame::{RUN, is_within};
 use super::expectation::Expectation;
 use super::measurement::{Measurement, no_baseline};
+use super::overlap;
 use super::tracker::Tracker;
 use super::verdict::{self, Evidence};
 use crate::{GuardError, Situation};
@@ -34,6 +35,12 @@ impl Watch {
     /// Lets this file be rewritten freely.
     pub fn producing(mut self, path: Option<&Path>) -> Self {
         self.situation.produced = path.map(resolve);
+        self
+    }
+
+    /// Makes this the watch around a job's step, which may have named the places that it writes.
+    pub fn of_step(mut self, writes: Option<Vec<PathBuf>>) -> Self {
+        (self.situation.watches_a_step, self.situation.step_writes) = (true, writes);
         self
     }
 
@@ -120,7 +127,15 @@ impl Watch {
                 })
             });
         }
-        Ok(verdict::reach(&mut tracker, &Evidence::without_call(checked, &Expectation::default())))
+        let nothing = Expectation::default();
+        let evidence = Evidence::without_call(checked, &nothing);
+        let mut measurement = verdict::reach(&mut tracker, &evidence);
+        let (observed, others) = (&evidence.checked.observed, &tracker.others);
+        for finding in measurement.told.iter_mut().chain(&mut measurement.doubtful) {
+            overlap::qualify(finding, observed, others);
+        }
+        measurement.doubtful.extend(overlap::in_neighbours(observed, others));
+        Ok(measurement)
     }
 
     /// Removes the baseline. Copies and history stay.

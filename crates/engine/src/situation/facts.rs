@@ -190,6 +190,10 @@ impl Facts for Situation {
         grants.iter().any(|it| *it.project == *self.home && it.kind.as_deref() == Some(kind))
     }
 
+    fn step_writes(&self) -> Option<&[PathBuf]> {
+        self.step_writes.as_deref()
+    }
+
     fn own_files(&self) -> Vec<(PathBuf, &'static str)> {
         let folder = std::env::current_exe().ok().and_then(|exe| Some(exe.parent()?.to_owned()));
         let binaries =

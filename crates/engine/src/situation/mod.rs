@@ -54,6 +54,10 @@ pub struct Situation {
     pub(crate) session: SessionStore,
     /// The file that a job's step is there to write anew.
     pub(crate) produced: Option<PathBuf>,
+    /// The only other places that the step says it writes.
+    pub(crate) step_writes: Option<Vec<PathBuf>>,
+    /// Whether this is the watch around a job's step, beside which a person may be typing.
+    pub(crate) watches_a_step: bool,
     configs: RefCell<HashMap<PathBuf, Rc<Config>>>,
     /// Rules cannot fail, so the first fact that could not be had waits here.
     problem: RefCell<Option<GuardError>>,
@@ -102,6 +106,10 @@ impl Situation {
             host,
             caller: Caller { launch_dir: Some(launch_dir.clone()), ..caller.clone() },
             produced: env::path_var(env::PRODUCES_VAR).map(|path| resolve(&path)),
+            step_writes: std::env::var(env::WRITES_VAR)
+                .ok()
+                .map(|list| list.lines().map(PathBuf::from).collect()),
+            watches_a_step: false,
             configs: RefCell::default(),
             problem: RefCell::new(problem),
             git_failure: OnceCell::new(),

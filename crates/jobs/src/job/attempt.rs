@@ -1,5 +1,6 @@
 //! One try at a job: the steps that are left, in order.
 
+use unclobber_base::{Digest, quote};
 use unclobber_config::job::Step;
 
 use super::awake::Awake;
@@ -10,7 +11,16 @@ use super::step::{Ran, Verdict};
 use super::{Context, Outcome, folder, notify, preflight, produced_path, step};
 use crate::status::keep_untold;
 use crate::watched::{Killed, Ticket};
-use crate::{FileError, Supervisor};
+use crate::{FileError, KeepError, Supervisor, Undoable};
+
+/// What keeps one step from being run or recorded.
+#[derive(Debug, thiserror::Error)]
+enum StepError {
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error(transparent)]
+    Keep(#[from] KeepError),
+}
 
 struct Attempt<'a> {
     context: &'a Context<'a>,
@@ -135,11 +145,12 @@ impl Attempt<'_> {
     }
 
     /// Says whether the step succeeded.
-    fn run_step(&mut self, step: &Step, supervisor: &mut Supervisor) -> Result<bool, FileError> {
+    fn run_step(&mut self, step: &Step, supervisor: &mut Supervisor) -> Result<bool, StepError> {
         let Context { env, job, dir, started, tell, .. } = *self.context;
         let name = &step.name;
         let path = produced_path(env, job, step, started.day);
         let product = path.clone().map(|path| Product { path, step: name, kept_in: dir });
+        let users_text = product.as_ref().map(|it| self.keep_users_text(it)).transpose()?.flatten();
         let was_done = self.state.is_done(job, name, started);
         let state = self.step_state(name);
         let before = product.as_ref().map(|product| product.prepare(state)).transpose()?;
@@ -150,12 +161,9 @@ impl Attempt<'_> {
         tell(&format!("step {name}: started"));
         let Ran { verdict: mut ran, remarks, output } =
             step::run(self.context, step, path.as_deref(), since, supervisor)?;
-        let mut has_new_result = !was_done;
+        let mut made = None;
         if let (Some(product), Some(before), true) = (&product, &before, ran.failures.is_empty()) {
-            match product.accept(before) {
-                Ok(is_changed) => has_new_result |= is_changed,
-                Err(problem) => ran.failures.push(problem),
-            }
+            made = product.accept(before).map_err(|problem| ran.failures.push(problem)).ok();
         }
         let succeeded = ran.failures.is_empty();
         self.this.is_held |= ran.did_damage;
@@ -163,14 +171,22 @@ impl Attempt<'_> {
         let found_errors = remarks.iter().any(|remark| matches!(remark, Remark::Error(_)));
         remarks.into_iter().for_each(|remark| self.add_remark(name, remark));
         if succeeded {
-            tell(&format!("step {name}: done"));
-            let state = self.step_state(name);
-            state.produced = path.map(|path| (path, started));
-            // What it found wrong is not mended by skipping it on the next try.
-            state.done = (!found_errors).then_some(started);
-            if has_new_result {
+            let rewrite = before.as_ref().zip(made.as_deref());
+            if let (Some(kept), Some(path)) = (users_text, &path)
+                && rewrite.is_some_and(|(before, new)| before.has_lines_missing_in(new))
+            {
+                let (id, path) = (kept.record_as_it_is_now("job run")?, quote::shown(path));
+                self.warn(format!("step {name}: replaced text of yours in {path}; `unclobber undo {id}` brings it back"));
+            }
+            if !was_done || rewrite.is_some_and(|(before, new)| before.differs_from(new)) {
                 self.outdate_readers_of(step);
             }
+            tell(&format!("step {name}: done"));
+            let state = self.step_state(name);
+            (state.produced, state.content) =
+                (path.map(|path| (path, started)), made.as_deref().map(Digest::of));
+            // What it found wrong is not mended by skipping it on the next try.
+            state.done = (!found_errors).then_some(started);
         } else {
             for failure in ran.failures.iter().chain(&output.summary()) {
                 self.fail(format!("step {name}: {failure}"));
@@ -180,7 +196,17 @@ impl Attempt<'_> {
             }
         }
         self.step_state(name).producing = None;
-        self.save().map(|()| succeeded)
+        self.save()?;
+        Ok(succeeded)
+    }
+
+    fn keep_users_text(&self, product: &Product) -> Result<Option<Undoable>, StepError> {
+        if !product.is_the_users(self.context.job, &self.state)? {
+            return Ok(None);
+        }
+        let mut change = Undoable::open(self.context.env)?;
+        change.keep(&product.path)?;
+        Ok(Some(change))
     }
 
     /// The later steps that read this one's result must run again, even if they are done.

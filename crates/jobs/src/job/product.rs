@@ -1,13 +1,16 @@
 //! The file that a step `produces`.
 
+use std::collections::HashSet;
 use std::fs::{self, OpenOptions};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use unclobber_base::{file, quote, text};
+use unclobber_base::{Digest, file, quote, text};
+use unclobber_config::job::{Job, Step};
+use unclobber_observe::{Repo, same_text};
 
-use super::state::{JobDir, StepState};
+use super::state::{JobDir, State, StepState};
 use crate::error::{Doing, FileError};
 
 /// File times can be this much coarser than the clock.
@@ -33,6 +36,19 @@ struct Version {
     modified: SystemTime,
 }
 
+impl Before {
+    pub fn differs_from(&self, new: &[u8]) -> bool {
+        self.content.as_deref() != Some(new)
+    }
+
+    pub fn has_lines_missing_in(&self, new: &[u8]) -> bool {
+        let (old, new) =
+            (text::decode(self.content.as_deref().unwrap_or_default()), text::decode(new));
+        let kept: HashSet<&str> = new.lines().chain([""]).collect();
+        !old.lines().all(|line| kept.contains(line))
+    }
+}
+
 impl Product<'_> {
     /// Keeps the file as it is now, since the user may have improved it since it was produced.
     pub fn prepare(&self, state: &StepState) -> Result<Before, FileError> {
@@ -49,9 +65,35 @@ impl Product<'_> {
         Ok(Before { started: SystemTime::now(), version: version(&self.path), content })
     }
 
-    /// Keeps the new file as the last good one, or says why it will not do. Returns whether its
-    /// content has changed.
-    pub fn accept(&self, before: &Before) -> Result<bool, String> {
+    /// Whether the file holds text of the user's that nothing else has. What this job's steps left
+    /// is not theirs, and their later edits to it are safe once committed.
+    pub fn is_the_users(&self, job: &Job, state: &State) -> Result<bool, FileError> {
+        let Some(found) = read(&self.path)?.filter(|bytes| !is_blank(bytes)) else {
+            return Ok(false);
+        };
+        let wrote_it = |step: &&Step| {
+            let produced = state.steps.get(&step.name).and_then(|step| step.produced.as_ref());
+            produced.is_some_and(|(path, _)| *path == self.path)
+        };
+        let mut is_known = false;
+        for step in job.steps.iter().filter(wrote_it) {
+            let made = state.steps[&step.name].content;
+            // State from before digests were kept has only the last good version to go by.
+            let good = || read(&self.kept_in.good_version(&step.name));
+            if made.map_or_else(
+                || Ok(good()?.as_ref() == Some(&found)),
+                |it| Ok(it == Digest::of(&found)),
+            )? {
+                return Ok(false);
+            }
+            is_known = true;
+        }
+        let committed = || Repo::around(&self.path)?.show("HEAD", &self.path).ok();
+        Ok(!is_known || committed().is_none_or(|bytes| !same_text(&bytes, &found)))
+    }
+
+    /// Keeps the new file as the last good one, or says why it will not do. Returns its content.
+    pub fn accept(&self, before: &Before) -> Result<Vec<u8>, String> {
         let shown = quote::shown(&self.path);
         let bytes = read(&self.path).map_err(|error| error.to_string())?;
         let is_new = version(&self.path).is_some_and(|now| {
@@ -61,7 +103,7 @@ impl Product<'_> {
             None => Err(format!("did not write {shown}")),
             Some(bytes) if is_blank(&bytes) => Err(format!("left {shown} empty")),
             Some(bytes) => copy(&bytes, &self.path, &self.kept_in.good_version(self.step))
-                .map(|()| before.content.as_ref() != Some(&bytes))
+                .map(|()| bytes)
                 .map_err(|error| error.to_string()),
         }
     }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
-use unclobber_base::{Env, file};
+use unclobber_base::{Digest, Env, file};
 use unclobber_config::job::Job;
 
 use crate::clock::Moment;
@@ -81,6 +81,8 @@ pub(crate) struct StepState {
     pub done: Option<Moment>,
     /// The file that the step last produced, and when.
     pub produced: Option<(PathBuf, Moment)>,
+    /// What it wrote there, which tells its own text from the user's.
+    pub content: Option<Digest>,
     /// The file that the step is rewriting now. Whatever stands there is not to be trusted.
     pub producing: Option<PathBuf>,
     /// The start of the time that the step has to cover.

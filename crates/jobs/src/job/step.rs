@@ -6,14 +6,15 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use jiff::{SignedDuration, Timestamp};
-use unclobber_base::env::PRODUCES_VAR;
+use unclobber_base::env::{PRODUCES_VAR, WRITES_VAR};
+use unclobber_base::{StoredPath, path};
 use unclobber_config::job::{Job, OnDrift, Step};
 use unclobber_journal::lock::HELD_VAR;
 
 use super::output::Output;
 use super::remarks::{self, REMARKS_VAR, Remark};
 use super::{Context, DATE_VAR, JOB_VAR, SINCE_VAR, folder};
-use crate::watched::{Report, Watched};
+use crate::watched::{Report, StepScope, Watched};
 use crate::{Ending, FileError, Supervisor};
 
 pub(super) struct Ran {
@@ -44,6 +45,13 @@ pub(super) fn run(
     command.env(REMARKS_VAR, &remarks).envs(since.map(|time| (SINCE_VAR, format!("{time:.0}"))));
     // A step may run another job, which must not wait for this one.
     command.env(HELD_VAR, context.turn.held_var());
+    let locate = |name: &String| StoredPath(path::resolve(&folder.join(env.expand_tilde(name))));
+    let writes: Option<Vec<_>> =
+        step.writes.as_ref().map(|names| names.iter().map(locate).collect());
+    if let Some(places) = &writes {
+        let lines: Vec<_> = places.iter().map(|place| place.to_string_lossy()).collect();
+        command.env(WRITES_VAR, lines.join("\n"));
+    }
     let output = Output::capture(&mut command, dir.output(&step.name, "log"))?;
     let label = format!("job {}, step {}", job.name, step.name);
     let (timeout, tickets) = (Some(step.timeout()), &dir.tickets());
@@ -55,7 +63,9 @@ pub(super) fn run(
             let ending = supervisor.run(&mut command, timeout);
             return ending.map_err(|error| format!("cannot run bash: {error}"));
         }
-        let report = watched.run(&mut command, supervisor).map_err(|error| error.to_string())?;
+        let report = watched
+            .run_as(Some(StepScope { writes }), &mut command, supervisor)
+            .map_err(|error| error.to_string())?;
         verdict.add_findings(&report, job);
         Ok(report.ending)
     });

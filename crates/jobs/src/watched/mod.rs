@@ -3,6 +3,7 @@
 mod killed;
 mod report;
 mod ticket;
+mod unguarded;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -17,7 +18,9 @@ use unclobber_journal::{Store, StoreError, mask, new_id};
 pub use self::killed::Killed;
 pub use self::report::{Blocked, Finding, Report};
 use self::ticket::Run;
+pub(crate) use self::ticket::StepScope;
 pub use self::ticket::Ticket;
+pub use self::unguarded::{UNGUARDED, unguarded};
 use crate::format::Format;
 use crate::{FileError, Supervisor};
 
@@ -65,6 +68,18 @@ impl Watched<'_> {
         command: &mut Command,
         supervisor: &mut Supervisor,
     ) -> Result<Report, StartError> {
+        let unguarded = unguarded(self.env, self.folder, command);
+        let mut report = self.run_as(None, command, supervisor)?;
+        report.warnings.extend(unguarded);
+        Ok(report)
+    }
+
+    pub(crate) fn run_as(
+        &self,
+        step: Option<StepScope>,
+        command: &mut Command,
+        supervisor: &mut Supervisor,
+    ) -> Result<Report, StartError> {
         // A run inside a run extends the id, so that the outer one finds its entries too.
         let id = env::var(RUN_ID_VAR).map_or_else(new_id, |outer| format!("{outer}/{}", new_id()));
         command.current_dir(self.folder).env(RUN_ID_VAR, &id);
@@ -72,7 +87,7 @@ impl Watched<'_> {
         command.env("PWD", self.folder).env(env::STATE_DIR_VAR, &self.env.state_dir);
         command.envs(self.produces.map(|path| (env::PRODUCES_VAR, path)));
         let (label, produces) = (mask::command(self.label), self.produces.map(Into::into));
-        let run = Run { format: Format, id, folder: self.folder.into(), label, produces };
+        let run = Run { format: Format, id, folder: self.folder.into(), label, produces, step };
         let watch = run.watch(self.env);
         let ticket = Ticket::issue(self.tickets, run).map_err(StartError::Ticket)?;
         let report = self.run_under(&watch, &ticket, command, supervisor);

@@ -25,11 +25,30 @@ pub(super) struct Run {
     /// Masked, as for the log.
     pub label: String,
     pub produces: Option<StoredPath>,
+    /// `None` for a run that is no job's step.
+    pub step: Option<StepScope>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct StepScope {
+    /// The only places that the step says it writes.
+    pub writes: Option<Vec<StoredPath>>,
+}
+
+impl StepScope {
+    fn places(&self) -> Option<Vec<PathBuf>> {
+        Some(self.writes.as_ref()?.iter().map(|place| place.to_path_buf()).collect())
+    }
 }
 
 impl Run {
     pub fn watch(&self, env: &Env) -> Watch {
-        Watch::of_run(env.clone(), &self.folder, &self.id).producing(self.produces.as_deref())
+        let watch =
+            Watch::of_run(env.clone(), &self.folder, &self.id).producing(self.produces.as_deref());
+        match &self.step {
+            Some(step) => watch.of_step(step.places()),
+            None => watch,
+        }
     }
 
     pub fn entry(&self, kind: Kind, reason: &str) -> Entry {

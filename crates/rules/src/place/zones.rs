@@ -20,6 +20,24 @@ pub fn judge(file: &Examined) -> Option<Finding> {
         matches!(transition.manner, Manner::Git | Manner::Undo)
             || matches!(facts.place(file.path), Place::Temp | Place::Scratch)
     };
+    // After a call, a change elsewhere may as well be the user's.
+    if let Some(places) = facts.step_writes().filter(|_| !file.case.is_measured())
+        && !places.iter().any(|place| file.path.starts_with(place))
+        && transition.manner != Manner::Touch
+        && !is_exempt()
+    {
+        let problem = format!(
+            "{} is not among the files that this job's step writes.",
+            quote::shown(file.path)
+        );
+        return Finding::new(
+            Rule::Zone,
+            &config,
+            file.path,
+            problem,
+            "Leave it as it is, and say so.",
+        );
+    }
     if !LISTS.iter().any(|list| config.has_any(*list)) || is_exempt() {
         return None;
     }

@@ -4,7 +4,7 @@ mod commit;
 mod consolidate;
 mod inject;
 mod note;
-mod scan;
+pub mod scan;
 
 use std::process::ExitCode;
 

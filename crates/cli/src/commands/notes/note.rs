@@ -25,7 +25,7 @@ const WAIT: Duration = Duration::from_secs(300);
 pub struct Target {
     /// The note: a path, or a path inside a known vault. `.md` may be left out
     note: String,
-    /// The section's heading. Case, `#` marks and a leading emoji do not matter
+    /// The section's heading. Case, `#` marks, emphasis and an emoji do not matter
     #[arg(long, allow_hyphen_values = true)]
     heading: String,
     /// Only the section directly under this heading; 'Monday::Work' for a nested one, '' for none

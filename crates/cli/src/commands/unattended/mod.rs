@@ -2,6 +2,7 @@
 
 mod job;
 mod keeper;
+mod recipe;
 mod run;
 mod transcripts;
 mod unseen;
@@ -17,6 +18,7 @@ pub use self::run::NOT_STARTED;
 pub enum Command {
     Run(run::Args),
     Job(job::Args),
+    Recipe(recipe::Args),
     Unseen(unseen::Args),
     Transcripts(transcripts::Args),
     #[command(name = unclobber_jobs::keeper::SUBCOMMAND, hide = true)]
@@ -28,6 +30,7 @@ impl Command {
         match self {
             Self::Run(args) => run::run(args, env),
             Self::Job(args) => job::run(args, env),
+            Self::Recipe(args) => recipe::run(args, env),
             Self::Unseen(args) => unseen::run(args, env),
             Self::Transcripts(args) => transcripts::run(args, env),
             Self::Keeper(args) => keeper::run(args),

@@ -7,7 +7,8 @@ use anyhow::Context;
 use unclobber_base::{Env, file, path, quote};
 use unclobber_jobs::Supervisor;
 use unclobber_jobs::watched::{
-    DAMAGE_EXIT_CODE, Killed, Report, StartError, Ticket, Watched, ticket_folder,
+    DAMAGE_EXIT_CODE, Killed, Report, StartError, Ticket, UNGUARDED, Watched, ticket_folder,
+    unguarded,
 };
 use unclobber_jobs::worktree::{Work, Worktree};
 
@@ -68,7 +69,11 @@ fn watch(args: &Args, env: &Env) -> anyhow::Result<u8> {
     let words: Vec<_> = args.command.iter().map(|word| quote::path(Path::new(word))).collect();
     let watched =
         Watched { env, folder, label: &words.join(" "), produces: None, timeout: None, tickets };
-    let report = watched.run(command.args(arguments), &mut supervisor);
+    // Said before the start, while there is still time to stop.
+    if let Some(warning) = unguarded(env, folder, command.args(arguments)) {
+        tell(&format!("warning: {}", warning.text));
+    }
+    let report = watched.run(&mut command, &mut supervisor);
     report.iter().for_each(describe);
     let branch = worktree.and_then(leave);
     let report = report?;
@@ -126,7 +131,8 @@ fn describe(report: &Report) {
 
 fn list(report: &Report, prefix: &str) {
     report.blocked.iter().for_each(|call| tell(&format!("{prefix}{call}")));
-    report.warnings.iter().for_each(|warning| tell(&format!("{prefix}warning: {warning}")));
+    let unsaid = report.warnings.iter().filter(|warning| warning.rule != UNGUARDED);
+    unsaid.for_each(|warning| tell(&format!("{prefix}warning: {warning}")));
     report.findings.iter().for_each(|finding| tell(&format!("{prefix}{finding}")));
 }
 

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
-use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use unclobber_base::{Env, path, quote, text};
+use jiff::{SignedDuration, Timestamp};
+use unclobber_base::{Env, env, path, quote, text};
+use unclobber_jobs::job::SINCE_VAR;
+use unclobber_journal::mask;
 use unclobber_transcript::{Event, Host, Reader, Record, Speaker, find};
 
 use super::tell;
@@ -18,13 +20,14 @@ Examples:
   unclobber transcripts --since 28h | claude -p 'List the decisions that were made'
   unclobber transcripts --since 2027-01-01 --host codex --project ~/code/app";
 
-/// Print recent Claude Code and Codex conversations, without tool calls
-#[derive(clap::Args)]
+/// Print recent Claude Code and Codex conversations, without tool calls or credentials
+#[derive(Default, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Transcripts, or folders of them [default: all of both hosts]
     paths: Vec<PathBuf>,
-    /// A length of time such as 28h or 7d, or a date [default: 24h, unless paths are given]
+    /// A length of time such as 28h or 7d, or a date [default: 24h, or in a job its step's window,
+    /// unless paths are given]
     #[arg(long, value_name = "WHEN", value_parser = when::parse)]
     since: Option<Timestamp>,
     /// Only this host's conversations
@@ -39,12 +42,42 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum HostName {
+pub enum HostName {
     Claude,
     Codex,
 }
 
+impl Args {
+    pub fn of_host(host: HostName) -> Self {
+        Self { host: Some(host), ..Self::default() }
+    }
+}
+
+/// How the reading went.
+#[derive(Default)]
+pub struct Read {
+    /// How many transcripts there are, of any age.
+    pub files: usize,
+    pub bad_lines: usize,
+    pub problems: Vec<String>,
+}
+
+/// The last success of the job's step that runs this, or else a day ago.
+pub fn window_start() -> Timestamp {
+    let given = env::var(SINCE_VAR).and_then(|time| time.parse().ok());
+    given.unwrap_or_else(|| Timestamp::now() - SignedDuration::from_hours(24))
+}
+
 pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
+    let read = print(args, env, BufWriter::with_capacity(64 << 10, io::stdout().lock()))?;
+    read.problems.iter().for_each(|problem| tell(problem));
+    if read.bad_lines > 0 {
+        tell(&format!("skipped {}", text::count(read.bad_lines, "bad line")));
+    }
+    Ok(u8::from(!read.problems.is_empty()).into())
+}
+
+pub fn print(args: Args, env: &Env, out: impl Write) -> anyhow::Result<Read> {
     let hosts = match args.host {
         Some(HostName::Claude) => vec![Host::Claude],
         Some(HostName::Codex) => vec![Host::Codex],
@@ -56,17 +89,18 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
     }
     if starts.is_empty() {
         starts.extend(hosts.iter().map(|host| host.folder(env)));
-        since = since.or_else(|| when::parse("24h").ok());
+        since = since.or_else(|| Some(window_start()));
     }
     let mut files = Vec::new();
     for start in &starts {
         files.extend(find(start)?);
     }
+    let mut read = Read { files: files.len(), ..Read::default() };
     files.retain(|file| !file.is_subagent() && Timestamp::try_from(file.modified).ok() >= since);
     files.sort_by_key(|file| file.modified);
 
     let mut printer = Printer {
-        out: BufWriter::with_capacity(64 << 10, io::stdout().lock()),
+        out,
         hosts,
         since,
         project: args.project.map(std::path::absolute).transpose()?.map(|dir| path::resolve(&dir)),
@@ -75,21 +109,16 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
         session: None,
         printed: HashSet::new(),
     };
-    let (mut bad_lines, mut code) = (0, ExitCode::SUCCESS);
     for file in &files {
         match File::open(&file.path) {
-            Ok(source) => bad_lines += printer.print_file(source)?,
+            Ok(source) => read.bad_lines += printer.print_file(source)?,
             Err(error) => {
-                tell(&format!("cannot read {}: {error}", file.path.display()));
-                code = ExitCode::FAILURE;
+                read.problems.push(format!("cannot read {}: {error}", file.path.display()))
             }
         }
     }
     printer.out.flush()?;
-    if bad_lines > 0 {
-        tell(&format!("skipped {}", text::count(bad_lines, "bad line")));
-    }
-    Ok(code)
+    Ok(read)
 }
 
 struct Printer<W> {
@@ -127,6 +156,7 @@ impl<W: Write> Printer<W> {
     }
 
     fn print(&mut self, record: &Record, speaker: &str, text: &str) -> io::Result<()> {
+        let text = &*mask::credentials(text);
         let Record { host, session, cwd, time, .. } = record;
         if self.json {
             let message = serde_json::json!({

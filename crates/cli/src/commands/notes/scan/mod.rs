@@ -43,12 +43,24 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     let start = args.dir.canonicalize().with_context(|| quote::shown(&args.dir))?;
-    let config = note::config_for(&start, context)?;
+    let report = scan_folder(&start, &args.require, context)?;
+    let mut out = BufWriter::new(anstream::stdout().lock());
+    if args.json {
+        writeln!(out, "{}", serde_json::to_string(&report)?)?;
+    } else {
+        report.write(&mut out, context.cwd)?;
+    }
+    out.flush()?;
+    Ok(if report.has_damage() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+pub fn scan_folder(start: &Path, require: &[String], context: &Context) -> anyhow::Result<Report> {
+    let config = note::config_for(start, context)?;
     let policy = Policy::new(&config.unique_headings(), config.repeatable_headings());
-    let required: Vec<Key> = args.require.iter().map(|heading| Key::new(heading)).collect();
+    let required: Vec<Key> = require.iter().map(|heading| Key::new(heading)).collect();
 
     let mut report = Report::default();
-    let notes = list_notes(&start, context, &mut report);
+    let notes = list_notes(start, context, &mut report);
     let progress = output::progress("Scanning", notes.len() as u64);
     let check = |path: &PathBuf| {
         let findings = note::read(path).map(|text| scan(&text, &policy, &required));
@@ -59,19 +71,11 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     progress.finish_and_clear();
     for (path, findings) in notes.iter().zip(results) {
         match findings {
-            Ok(findings) => report.add(path, findings, &args.require),
+            Ok(findings) => report.add(path, findings, require),
             Err(error) => report.add_problem(path, &error),
         }
     }
-
-    let mut out = BufWriter::new(anstream::stdout().lock());
-    if args.json {
-        writeln!(out, "{}", serde_json::to_string(&report)?)?;
-    } else {
-        report.write(&mut out, context.cwd)?;
-    }
-    out.flush()?;
-    Ok(if report.has_damage() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    Ok(report)
 }
 
 fn list_notes(start: &Path, context: &Context, report: &mut Report) -> Vec<PathBuf> {

@@ -45,6 +45,20 @@ struct Problem {
     reason: String,
 }
 
+/// The notes that each list is about, for a short message.
+pub struct Names {
+    pub notes: usize,
+    pub damaged: Vec<String>,
+    pub lacking: Vec<String>,
+    /// Each with the reason.
+    pub unchecked: Vec<String>,
+}
+
+fn shown(path: &str, cwd: &Path) -> String {
+    let path = Path::new(path);
+    unclobber_base::quote::shown(path.strip_prefix(cwd).unwrap_or(path))
+}
+
 impl Report {
     pub fn add(&mut self, path: &Path, findings: Findings, required: &[String]) {
         let name = || path.to_string_lossy().into_owned();
@@ -73,15 +87,30 @@ impl Report {
         });
     }
 
+    pub fn require_only(&mut self, is_required: impl Fn(&Path) -> bool) {
+        self.missing.retain(|note| is_required(Path::new(&note.path)));
+    }
+
+    pub fn names(&self, cwd: &Path) -> Names {
+        let distinct = |mut paths: Vec<&String>| {
+            paths.dedup();
+            paths.into_iter().map(|path| shown(path, cwd)).collect()
+        };
+        let explained = |note: &Problem| format!("{} ({})", shown(&note.path, cwd), note.reason);
+        Names {
+            notes: self.notes + self.unchecked.len(),
+            damaged: distinct(self.damage.iter().map(|found| &found.path).collect()),
+            lacking: distinct(self.missing.iter().map(|note| &note.path).collect()),
+            unchecked: self.unchecked.iter().map(explained).collect(),
+        }
+    }
+
     pub fn has_damage(&self) -> bool {
         !self.damage.is_empty()
     }
 
     pub fn write(&self, out: &mut impl Write, cwd: &Path) -> io::Result<()> {
-        let shown = |path: &str| {
-            let path = Path::new(path);
-            unclobber_base::quote::shown(path.strip_prefix(cwd).unwrap_or(path))
-        };
+        let shown = |path: &str| shown(path, cwd);
         let duplicate = |found: &Duplicate| {
             let lines: Vec<_> =
                 found.lines.iter().take(MAX_LINES_SHOWN).map(usize::to_string).collect();

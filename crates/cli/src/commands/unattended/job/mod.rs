@@ -1,5 +1,6 @@
 //! `unclobber job`.
 
+mod init;
 mod run;
 mod schedule;
 mod status;
@@ -22,11 +23,12 @@ const EXAMPLES: &str = r#"A job is set in ~/.config/unclobber/config.toml:
   produces = "Brief.md"
 
 Examples:
+  unclobber job init vault-check --dir ~/notes
   unclobber job run nightly
   unclobber job schedule nightly
   unclobber job status"#;
 
-/// Run, schedule and check unattended jobs
+/// Set up, run, schedule and check unattended jobs
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -36,6 +38,7 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
+    Init(init::Args),
     Run(run::Args),
     Status(status::Args),
     Schedule(schedule::Args),
@@ -44,6 +47,7 @@ enum Action {
 
 pub fn run(args: Args, env: &Env) -> Result<ExitCode> {
     match args.action {
+        Action::Init(args) => init::run(args, env),
         Action::Run(args) => run::run(args, env),
         Action::Status(args) => status::run(args, env),
         Action::Schedule(args) => schedule::run(args, env),
@@ -51,7 +55,7 @@ pub fn run(args: Args, env: &Env) -> Result<ExitCode> {
     }
 }
 
-fn jobs(config: &Config) -> impl Iterator<Item = &Job> {
+pub(super) fn jobs(config: &Config) -> impl Iterator<Item = &Job> {
     config.layers().iter().flat_map(|layer| &layer.file.job)
 }
 

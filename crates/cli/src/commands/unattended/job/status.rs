@@ -22,6 +22,9 @@ pub struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// Print only what a session's start tells the user, and exit with 0
+    #[arg(long, hide = true, conflicts_with = "json")]
+    news: bool,
 }
 
 pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
@@ -35,7 +38,10 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
     let known = jobs.iter().map(|job| unclobber_jobs::status(env, job));
     let statuses: Vec<_> = known.chain(orphans.into_iter().map(Ok)).collect::<Result<_, _>>()?;
     let mut out = anstream::stdout().lock();
-    if args.json {
+    if args.news {
+        statuses.iter().try_for_each(|status| tell_news(&mut out, status, env))?;
+        return Ok(ExitCode::SUCCESS);
+    } else if args.json {
         writeln!(out, "{}", serde_json::to_string_pretty(&statuses)?)?;
     } else if statuses.is_empty() {
         writeln!(out, "No [[job]] is set in {}.", quote::shown(&env.user_config_file()))?;
@@ -43,6 +49,24 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
         statuses.iter().try_for_each(|status| describe(&mut out, status))?;
     }
     Ok(u8::from(statuses.iter().any(|status| !status.problems().is_empty())).into())
+}
+
+/// A problem is told until it is mended, and a warning once.
+fn tell_news(out: &mut impl Write, status: &JobStatus, env: &Env) -> anyhow::Result<()> {
+    let name = &status.name;
+    if let Some(problem) = status.problems().first() {
+        let state = match status.health {
+            Health::Failed | Health::Held if status.is_overdue => "failed and is overdue",
+            Health::Failed | Health::Held => "failed",
+            _ => "needs you",
+        };
+        let problem = quote::printable(problem);
+        writeln!(out, "unclobber: job {name} {state}: {problem} (unclobber job status {name})")?;
+    }
+    for warning in unclobber_jobs::take_untold_warnings(env, name)? {
+        writeln!(out, "unclobber: job {name} warns: {}", quote::printable(&warning))?;
+    }
+    Ok(())
 }
 
 fn describe(out: &mut impl Write, status: &JobStatus) -> io::Result<()> {

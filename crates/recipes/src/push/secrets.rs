@@ -1,0 +1,83 @@
+//! Recognises credentials. The log's masking may hide too much at no cost, but a note that is
+//! taken for a secret loses its backup, so this asks for more evidence.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::bytes::{Captures, Regex};
+
+const NAME: &str = r"(?ix-u) ^\.env(\.|$) | \.(env|pem|key|p12|pfx|jks|kdbx|keystore)$
+    | ^id_(rsa|dsa|ecdsa|ed25519)$ | ^\.(netrc|npmrc|pypirc|pgpass|git-credentials)$
+    | (^|[\x20._-]) (secrets?|credentials?|passwords?|tokens?|keys?|apikeys?|recovery[\x20_-]?codes)
+      \.(txt|csv|tsv|json|ya?ml|toml)$";
+
+const CONTENT: &str = r#"(?x-u)
+      (?<token> \b (gh[pousr]_|github_pat_|sk-|[sr]k_live_|xox[a-z]-|glpat-|npm_|hf_|AIza|eyJ) [\w.-]{20,}
+              | \b (AKIA|ASIA) [A-Z0-9]{16} \b )
+    | (?<key> -----BEGIN[A-Z\x20]*PRIVATE\x20KEY[A-Z\x20]*----- \s* \S+ )
+    | ://[^\s/:@]*: (?<password> [^\s/@]+ ) @
+    | (?i: api[\x20_-]?key | access[_-]?key | private[_-]?key | secret(_key)? | token | passw(or)?d )
+      ["'*]* [\x20\t]* [:=] [*\x20\t]* ["'`]? (?<value> [\w+/=!@\#%^&~-][\w+/=!@\#$%^&*~.-]{5,} )"#;
+
+fn compile(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the patterns are valid constants")
+}
+
+pub(super) fn is_named_as_one(path: &Path) -> bool {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| compile(NAME));
+    path.file_name().is_some_and(|name| PATTERN.is_match(name.as_encoded_bytes()))
+}
+
+/// The credentials in a text. Prose talks about passwords and shows examples, so there a value
+/// counts only if it has both letters and digits.
+pub(super) fn find(text: &str, is_prose: bool) -> impl Iterator<Item = &str> {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| compile(CONTENT));
+    let secret = move |found: Captures| {
+        let group = |name| text.get(found.name(name)?.range());
+        let is_random = |value: &&str| {
+            value.len() >= 7
+                && value.contains(|c: char| c.is_ascii_digit())
+                && value.contains(|c: char| c.is_ascii_alphabetic())
+        };
+        // `sk-learn-pipelines-in-2027` is a page's address, and no key.
+        let is_unbroken = |token: &&str| token.split(['-', '.']).any(|part| part.len() >= 12);
+        let given =
+            group("password").or(group("value")).filter(|value| !is_prose || is_random(value));
+        group("token").filter(is_unbroken).or(group("key")).or(given)
+    };
+    PATTERN.captures_iter(text.as_bytes()).filter_map(secret)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn credentials_are_found_in_prose() {
+        let token = |prefix: &str| format!("paste {prefix}{} here", "a1B2".repeat(9));
+        for text in [
+            &token("ghp_"),
+            &token("sk-ant-api03-"),
+            "OPENAI_API_KEY=abc123def456",
+            "**Password:** hunter22x",
+            "\"apiKey\": \"0123abcd4567\"",
+            "postgres://me:hunter22@db/x",
+            "-----BEGIN OPENSSH PRIVATE KEY-----\nb3Blbn",
+        ] {
+            assert_eq!(find(text, true).count(), 1, "{text}");
+        }
+    }
+
+    #[test]
+    fn talk_about_credentials_is_none() {
+        for text in [
+            "author: me2027x\nkeywords: rust2024\nKey Decisions: 2027-01-01",
+            "The secret: patience. Password: in the manager",
+            "export API_KEY=$API_KEY; token: <your-token-1>; max_tokens: 4096; token: 1000000",
+            "postgres://user:password@localhost, https://example.com/sk-learn-pipelines-in-2027",
+            "GITHUB_TOKEN=***",
+        ] {
+            assert_eq!(find(text, true).next(), None, "{text}");
+        }
+    }
+}
