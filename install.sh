@@ -29,7 +29,9 @@ fail() {
 copy_programs() {
     mkdir -p "$prefix/bin"
     for program in $PROGRAMS; do
-        cp "$source/bin/$program" "$prefix/bin/.$program.new"
+        # On macOS, cp would carry over a download's quarantine mark, and the copy could not run.
+        cat "$source/bin/$program" >"$prefix/bin/.$program.new"
+        chmod 755 "$prefix/bin/.$program.new"
         mv -f "$prefix/bin/.$program.new" "$prefix/bin/$program"
     done
 }

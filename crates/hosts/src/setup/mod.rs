@@ -186,7 +186,7 @@ pub(crate) fn report_switches(name: &str, switches: &[(String, String)], report:
 
 macro_rules! recorded {
     ($name:literal) => {
-        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../payloads/", $name, ".json"))
+        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/payloads/", $name, ".json"))
     };
 }
 pub(crate) use recorded;

@@ -24,7 +24,7 @@ const PERMISSIONS: &str = "/permissions/allow";
 
 impl HookFile for Claude {
     fn shipped(&self) -> Value {
-        let file = serde_json::from_str::<Value>(include_str!("../../../../../hooks.json"));
+        let file = serde_json::from_str::<Value>(include_str!("../../../hooks.json"));
         file.expect("hooks.json is valid JSON")["hooks"].take()
     }
 
