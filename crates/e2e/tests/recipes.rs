@@ -4,9 +4,10 @@
 
 use std::fs;
 use std::ops::Deref;
+use std::path::Path;
 
 use unclobber_e2e::{Run, Step, bash, meanwhile, read, say, serve, write};
-use unclobber_testkit::{Outcome, Sandbox, binary, lines, repository_root};
+use unclobber_testkit::{Outcome, Sandbox, binary, eventually, lines, repository_root};
 
 /// A guarded machine whose project is the vault `~/notes`, a clone of `~/remote.git`.
 struct Vault(Sandbox);
@@ -197,6 +198,29 @@ fn ingest_keeps_to_the_wiki_with_the_guards_and_without() {
     retry.assert_success();
     assert_eq!(run.calls.iter().map(|call| call.is_error).collect::<Vec<_>>(), [true, true, false]);
     assert!(!vault.path("raw/new.txt").exists() && !vault.path("Index.md").exists());
+}
+
+#[test]
+fn the_orders_job_takes_a_dropped_note_to_a_branch() {
+    let vault = Vault::korean();
+    let project = vault.repo(DECOMPOSED);
+    vault.unclobber(&["job", "init", "orders", "--dir", "~/notes"]).assert_success();
+    vault.write(vault.home.join("Sync/inbox/생각.md"), "\u{FEFF}회의: 인사말을 추가\r\n");
+    let order = || vault.unclobber(&["order", "list", "--json"]).json()[0].take();
+    eventually(|| vault.run_job("orders", []).0.assert_success().code == 0 && !order().is_null());
+    vault.in_terminal(&["order", "approve", order()["id"].as_str().unwrap()]).assert_success();
+
+    vault.sh("printf '#!/bin/sh\nexit 1' > ~/bin/claude; chmod +x ~/bin/claude");
+    assert_eq!(vault.run_job("orders", []).0.code, 1);
+    vault.sh("rm ~/bin/claude");
+    vault.in_terminal(&["order", "approve", order()["id"].as_str().unwrap()]).assert_success();
+    let model = [write(Path::new("인사.txt"), "안녕\n"), vault.typing(), say("Done.")];
+    vault.run_job("orders", model).0.assert_success();
+    let branch = order()["branch"].take();
+    assert_eq!(
+        vault.sh_in(&project, &format!("git show {}:인사.txt", branch.as_str().unwrap())),
+        "안녕\n"
+    );
 }
 
 const CLAUDE: &[&str] =

@@ -22,7 +22,7 @@ pub use checking::{BoundaryGuard, Check, HeadingGuard, ShrinkGuard};
 pub use drift::copier::serve_if_asked as copy_in_background_if_asked;
 pub use drift::{DriftGuard, Measurement, Role, Watch};
 pub use hook::{Guard, main};
-pub use situation::{Location, Situation, editing, home_of};
+pub use situation::{JobTry, Location, Situation, editing, home_of};
 
 #[derive(Debug, thiserror::Error)]
 pub enum GuardError {

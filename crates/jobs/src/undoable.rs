@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use unclobber_base::Env;
+use unclobber_base::{Digest, Env};
 use unclobber_config::{Config, ConfigError};
 use unclobber_engine::keeping::{Archive, NotKept};
 use unclobber_journal::history::{After, Operation, PathChange, Version};
@@ -38,6 +38,19 @@ impl Undoable {
     pub fn keep(&mut self, path: &Path) -> Result<(), KeepError> {
         self.kept.extend(self.archive.save(path)?.map(|version| (path.to_owned(), version)));
         Ok(())
+    }
+
+    /// Whether this command has removed the file before, so that someone has brought it back.
+    pub fn was_removed_by(&self, command: &str, path: &Path) -> Result<bool, KeepError> {
+        let content = Digest::of_entry(path).ok();
+        let operations = self.store.history_of(path)?;
+        let mut changes = operations
+            .iter()
+            .filter(|it| it.own_command() == Some(command))
+            .flat_map(|it| &it.files);
+        Ok(changes.any(|it| {
+            it.after == After::Absent && it.before.as_ref().is_some_and(|old| old.digest == content)
+        }))
     }
 
     /// Records that the kept files are about to be removed, and returns the operation's id.

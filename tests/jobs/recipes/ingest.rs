@@ -72,18 +72,27 @@ fn a_registry_from_the_copied_scripts_still_counts() {
 
 #[test]
 fn a_page_goes_with_its_source_and_stays_once_that_is_undone() {
-    let vault = ingested(&[("a.txt", "A\n"), ("b.txt", "B\n")]);
-    vault.write("wiki/Both.md", "---\nsources: [raw/a.txt, raw/b.txt]\n---\n");
-    vault.sh("echo mine >> wiki/A.md; rm raw/a.txt");
-    let edited = vault.read("wiki/A.md");
-    let outcome = vault.run("ingest");
-    outcome.assert_success().assert_says("removed wiki/A.md");
-    assert_eq!(pages(&vault), "B.md\nBoth.md\n");
-    assert!(!vault.pushed_files().contains(&"wiki/A.md".into()));
+    for follows_the_advice in [true, false] {
+        let vault = ingested(&[("a.txt", "A\n"), ("b.txt", "B\n")]);
+        vault.write("wiki/Both.md", "---\nsources: [raw/a.txt, raw/b.txt]\n---\n");
+        vault.sh("echo mine >> wiki/A.md; rm raw/a.txt");
+        let edited = vault.read("wiki/A.md");
+        let outcome = vault.run("ingest");
+        outcome.assert_success().assert_says("removed wiki/A.md");
+        assert_eq!(pages(&vault), "B.md\nBoth.md\n");
+        assert!(!vault.pushed_files().contains(&"wiki/A.md".into()));
 
-    vault.follow(&outcome, "unclobber undo");
-    vault.run("ingest").assert_success().assert_says("kept, though a source is gone: wiki/A.md");
-    assert_eq!(vault.pushed("wiki/A.md"), edited);
+        if follows_the_advice {
+            vault.follow(&outcome, "unclobber undo");
+        } else {
+            vault.unclobber(&["undo"]).assert_success();
+        }
+        vault
+            .run("ingest")
+            .assert_success()
+            .assert_says("kept, though a source is gone: wiki/A.md");
+        assert_eq!(vault.pushed("wiki/A.md"), edited);
+    }
 }
 
 #[test]

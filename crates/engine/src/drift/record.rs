@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use unclobber_base::{Digest, StoredPath};
 use unclobber_config::{Level, Rule};
-use unclobber_journal::history::{After, Committed, Operation, PathChange, Project, Version};
+use unclobber_journal::history::{
+    After, Committed, Operation, PathChange, Project, Prompt, Version,
+};
 use unclobber_journal::mask;
 use unclobber_model::{Call, Foreseen, RefMove, Source, Standing, Transition};
 use unclobber_observe::snapshot::FileState;
@@ -16,8 +18,8 @@ use super::authorship;
 use super::blame::Blame;
 use super::measurement::Measurement;
 use super::verdict::Evidence;
-use crate::Situation;
 use crate::keeping::version;
+use crate::{JobTry, Situation};
 
 /// Returns the findings with the way back from them, as far as there is one.
 pub fn write(
@@ -124,6 +126,16 @@ fn path_change(
 /// An operation that says who made the call, and has no changes yet.
 fn of_call(call: Option<&Call>, situation: &Situation) -> Operation {
     let (session, caller) = (&situation.session_id, &situation.caller);
+    if let Some(JobTry { job, started }) = &situation.watched_try {
+        let session = format!("job {job}");
+        return Operation {
+            project: Some(Project::at(&situation.home)),
+            prompt: Some(Prompt::new(&session, &started.to_string(), &session)),
+            tool: "a step".into(),
+            session,
+            ..Operation::now()
+        };
+    }
     Operation {
         project: Some(Project::at(&situation.home)),
         host: caller.session.is_some().then(|| situation.host.name().to_owned()),

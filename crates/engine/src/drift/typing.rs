@@ -25,7 +25,7 @@ pub fn set_aside(
     situation: &Situation,
 ) -> Vec<bool> {
     let check = |(file, transition): (&mut Attributed, &Transition)| {
-        let is_typed = situation.watches_a_step
+        let is_typed = situation.watched_try.is_some()
             && file.role().is_workplace()
             && is_typed(transition, situation);
         if is_typed {

@@ -14,7 +14,7 @@ use super::measurement::{Measurement, no_baseline};
 use super::overlap;
 use super::tracker::Tracker;
 use super::verdict::{self, Evidence};
-use crate::{GuardError, Situation};
+use crate::{GuardError, JobTry, Situation};
 
 pub struct Watch {
     situation: Situation,
@@ -39,8 +39,8 @@ impl Watch {
     }
 
     /// Makes this the watch around a job's step, which may have named the places that it writes.
-    pub fn of_step(mut self, writes: Option<Vec<PathBuf>>) -> Self {
-        (self.situation.watches_a_step, self.situation.step_writes) = (true, writes);
+    pub fn of_step(mut self, job_try: JobTry, writes: Option<Vec<PathBuf>>) -> Self {
+        (self.situation.watched_try, self.situation.step_writes) = (Some(job_try), writes);
         self
     }
 

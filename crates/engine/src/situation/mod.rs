@@ -38,6 +38,13 @@ use crate::keeping::Archive;
 /// Starts the id of a session that no host runs: a hand-typed payload, or `unclobber baseline`.
 pub(crate) const BY_HAND: &str = "by hand in ";
 
+/// One try at a job. The journal takes it for a prompt, so that `undo` takes back all its steps.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+pub struct JobTry {
+    pub job: String,
+    pub started: jiff::Timestamp,
+}
+
 pub struct Situation {
     pub env: Env,
     pub host: &'static dyn Host,
@@ -56,8 +63,8 @@ pub struct Situation {
     pub(crate) produced: Option<PathBuf>,
     /// The only other places that the step says it writes.
     pub(crate) step_writes: Option<Vec<PathBuf>>,
-    /// Whether this is the watch around a job's step, beside which a person may be typing.
-    pub(crate) watches_a_step: bool,
+    /// The job's try, if this is the watch around one of its steps.
+    pub(crate) watched_try: Option<JobTry>,
     configs: RefCell<HashMap<PathBuf, Rc<Config>>>,
     /// Rules cannot fail, so the first fact that could not be had waits here.
     problem: RefCell<Option<GuardError>>,
@@ -109,7 +116,7 @@ impl Situation {
             step_writes: std::env::var(env::WRITES_VAR)
                 .ok()
                 .map(|list| list.lines().map(PathBuf::from).collect()),
-            watches_a_step: false,
+            watched_try: None,
             configs: RefCell::default(),
             problem: RefCell::new(problem),
             git_failure: OnceCell::new(),

@@ -9,6 +9,7 @@ use jiff::{SignedDuration, Timestamp};
 use unclobber_base::env::{PRODUCES_VAR, WRITES_VAR};
 use unclobber_base::{StoredPath, path};
 use unclobber_config::job::{Job, OnDrift, Step};
+use unclobber_engine::JobTry;
 use unclobber_journal::lock::HELD_VAR;
 
 use super::output::Output;
@@ -56,6 +57,7 @@ pub(super) fn run(
     let label = format!("job {}, step {}", job.name, step.name);
     let (timeout, tickets) = (Some(step.timeout()), &dir.tickets());
     let watched = Watched { env, folder: &folder, label: &label, produces, timeout, tickets };
+    let job_try = JobTry { job: job.name.clone(), started: started.time };
     let mut verdict = Verdict::default();
     let ending = output.shown_if(options.show_output, || {
         if !step.watch {
@@ -64,7 +66,7 @@ pub(super) fn run(
             return ending.map_err(|error| format!("cannot run bash: {error}"));
         }
         let report = watched
-            .run_as(Some(StepScope { writes }), &mut command, supervisor)
+            .run_as(Some(StepScope { job_try, writes }), &mut command, supervisor)
             .map_err(|error| error.to_string())?;
         verdict.add_findings(&report, job);
         Ok(report.ending)

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use unclobber_base::{Env, StoredPath, file};
-use unclobber_engine::Watch;
+use unclobber_engine::{JobTry, Watch};
 use unclobber_journal::audit::{Entry, Kind};
 use unclobber_journal::{SECOND, new_id};
 
@@ -31,6 +31,7 @@ pub(super) struct Run {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct StepScope {
+    pub job_try: JobTry,
     /// The only places that the step says it writes.
     pub writes: Option<Vec<StoredPath>>,
 }
@@ -46,7 +47,7 @@ impl Run {
         let watch =
             Watch::of_run(env.clone(), &self.folder, &self.id).producing(self.produces.as_deref());
         match &self.step {
-            Some(step) => watch.of_step(step.places()),
+            Some(step) => watch.of_step(step.job_try.clone(), step.places()),
             None => watch,
         }
     }

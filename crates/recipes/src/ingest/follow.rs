@@ -15,6 +15,9 @@ use super::record::{Ledger, Record};
 use super::sources::{Source, Sources, in_vault};
 use crate::{Error, Step, folded, listed};
 
+/// What the journal calls these changes.
+const COMMAND: &str = "recipe ingest";
+
 pub(super) fn follow(
     step: Step,
     sources: &Sources,
@@ -41,37 +44,40 @@ pub(super) fn follow(
     let renames: HashMap<&str, &Source> =
         names.filter_map(|name| Some((&**name, new_name(name, &unclaimed, ledger)?))).collect();
 
+    let mut removal = Undoable::open(step.env)?;
     let (mut orphans, mut gone, mut staying) = (Vec::new(), Vec::new(), Vec::new());
     for (page, missing) in &bereft {
         let renamed: Vec<_> =
             missing.iter().map(|name| renames.get(name.as_deref()?).copied()).collect();
-        let was_brought_back =
+        let is_known_gone =
             missing.iter().flatten().all(|name| ledger.get(name) == Some(Record::Gone));
         if renamed.iter().any(Option::is_some) {
             let new = redirect(step, page, &renamed)?;
             for (old, source) in
                 missing.iter().zip(renamed).filter_map(|(old, new)| old.as_ref().zip(new))
             {
-                let is_unedited = matches!(ledger.get(old), Some(Record::Done { pages: Some(then), .. }) if then == pages::digest(&[page]));
-                let content = if let Some(Record::Done { source, .. }) = ledger.get(old) {
-                    source
-                } else {
-                    None
-                };
+                let is_unedited = ledger.digests(old).1 == Some(pages::digest(&[page]));
+                let content = ledger.digests(old).0;
                 let pages = is_unedited.then(|| pages::digest(&[&new]));
                 ledger.set(&source.name, Record::Done { source: content, pages });
             }
-        } else if missing.iter().all(Option::is_some) && !was_brought_back {
-            orphans.push(*page);
-            gone.extend(missing.iter().flatten().map(String::as_str));
-        } else {
+        } else if is_known_gone || missing.iter().any(Option::is_none) {
             staying.push(&page.name);
+        } else {
+            gone.extend(missing.iter().flatten().map(String::as_str));
+            // An undo of the whole job takes the registry's record back too.
+            if removal.was_removed_by(COMMAND, &page.path)? {
+                staying.push(&page.name);
+            } else {
+                removal.keep(&page.path)?;
+                orphans.push(*page);
+            }
         }
     }
     if !staying.is_empty() {
         (step.say)(Remark::Note(format!("kept, though a source is gone: {}", listed(&staying))));
     }
-    remove(step, &orphans)?;
+    remove(step, &orphans, removal)?;
     // A new file under one of these names is a new source.
     gone.into_iter().chain(renames.into_keys()).for_each(|name| ledger.set(name, Record::Gone));
     Ok(ledger.save()?)
@@ -102,12 +108,13 @@ fn missing_source(
 /// The source without a page that has the old one's content, or else the only new one with its
 /// last name.
 fn new_name<'a>(old: &str, unclaimed: &[&'a Source], ledger: &Ledger) -> Option<&'a Source> {
-    let content =
-        if let Some(Record::Done { source, .. }) = ledger.get(old) { source } else { None };
-    let last_name = |name: &str| folded(name.rsplit('/').next().unwrap_or_default());
+    let content = ledger.digests(old).0;
+    let old = folded(old);
     let same_content =
         unclaimed.iter().find(|source| content.is_some() && source.content == content);
-    let mut namesakes = unclaimed.iter().filter(|source| last_name(&source.name) == last_name(old));
+    let mut namesakes = unclaimed
+        .iter()
+        .filter(|source| source.folded.rsplit('/').next() == old.rsplit('/').next());
     same_content.or_else(|| namesakes.next().filter(|_| namesakes.next().is_none())).copied()
 }
 
@@ -132,7 +139,7 @@ fn redirect(step: Step, page: &Page, renamed: &[Option<&Source>]) -> Result<Page
     let mut change = Undoable::open(step.env)?;
     change.keep(&page.path)?;
     rewrite().doing("write", &page.path)?;
-    change.record_as_it_is_now("recipe ingest")?;
+    change.record_as_it_is_now(COMMAND)?;
     Ok(Page {
         path: page.path.clone(),
         name: page.name.clone(),
@@ -141,13 +148,11 @@ fn redirect(step: Step, page: &Page, renamed: &[Option<&Source>]) -> Result<Page
     })
 }
 
-fn remove(step: Step, orphans: &[&Page]) -> Result<(), Error> {
+fn remove(step: Step, orphans: &[&Page], removal: Undoable) -> Result<(), Error> {
     if orphans.is_empty() {
         return Ok(());
     }
-    let mut removal = Undoable::open(step.env)?;
-    orphans.iter().try_for_each(|page| removal.keep(&page.path))?;
-    let id = removal.record_removal("recipe ingest")?;
+    let id = removal.record_removal(COMMAND)?;
     let names: Vec<_> = orphans.iter().map(|page| &page.name).collect();
     let names = listed(&names);
     (step.say)(Remark::Warning(format!(

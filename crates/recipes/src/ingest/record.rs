@@ -93,6 +93,14 @@ impl Ledger {
         self.records.get(&*nfc(source)).copied()
     }
 
+    /// Those of a source that is done: its own, and that of its pages.
+    pub fn digests(&self, source: &str) -> (Option<Digest>, Option<Digest>) {
+        match self.get(source) {
+            Some(Record::Done { source, pages }) => (source, pages),
+            _ => (None, None),
+        }
+    }
+
     pub fn set(&mut self, source: &str, record: Record) {
         if self.records.insert(nfc(source).into(), record) != Some(record) {
             self.changed.push(nfc(source).into());

@@ -16,6 +16,8 @@ use crate::{folded, is_hidden};
 pub(super) struct Source {
     /// From the vault's top, as the disk spells it.
     pub name: String,
+    /// The name as it is compared.
+    pub folded: String,
     /// `None` while iCloud has evicted the file.
     pub content: Option<Digest>,
 }
@@ -71,7 +73,7 @@ impl Sources {
         for key in bare.into_iter().flatten().chain([&*full, last]) {
             self.by_name.entry(key.to_owned()).or_default().push(self.all.len());
         }
-        self.all.push(Source { name: name.into(), content });
+        self.all.push(Source { name: name.into(), folded: full, content });
         Ok(())
     }
 
@@ -82,7 +84,7 @@ impl Sources {
             Some(found) => found.iter().map(|&index| &self.all[index]).collect(),
             // As in `raw/a.pdf, page 3`.
             None if name.contains(RAW) => {
-                self.all.iter().filter(|source| mentions(&name, &folded(&source.name))).collect()
+                self.all.iter().filter(|source| mentions(&name, &source.folded)).collect()
             }
             None => Vec::new(),
         }

@@ -12,7 +12,8 @@ const NAME: &str = r"(?ix-u) ^\.env(\.|$) | \.(env|pem|key|p12|pfx|jks|kdbx|keys
       \.(txt|csv|tsv|json|ya?ml|toml)$";
 
 const CONTENT: &str = r#"(?x-u)
-      (?<token> \b (gh[pousr]_|github_pat_|sk-|[sr]k_live_|xox[a-z]-|glpat-|npm_|hf_|AIza|eyJ) [\w.-]{20,}
+      (?<token> \b (gh[pousr]_|github_pat_|sk-|[sr]k_live_|xox[a-z]-|glpat-|AIza|eyJ) [\w.-]{20,}
+              | \b (npm|hf)_ [A-Za-z0-9]{30,}
               | \b (AKIA|ASIA) [A-Z0-9]{16} \b )
     | (?<key> -----BEGIN[A-Z\x20]*PRIVATE\x20KEY[A-Z\x20]*----- \s* \S+ )
     | ://[^\s/:@]*: (?<password> [^\s/@]+ ) @
@@ -43,7 +44,7 @@ pub(super) fn find(text: &str, is_prose: bool) -> impl Iterator<Item = &str> {
         let is_unbroken = |token: &&str| token.split(['-', '.']).any(|part| part.len() >= 12);
         let given =
             group("password").or(group("value")).filter(|value| !is_prose || is_random(value));
-        group("token").filter(is_unbroken).or(group("key")).or(given)
+        group("token").filter(is_unbroken).filter(is_random).or(group("key")).or(given)
     };
     PATTERN.captures_iter(text.as_bytes()).filter_map(secret)
 }
@@ -75,7 +76,7 @@ mod tests {
             "The secret: patience. Password: in the manager",
             "export API_KEY=$API_KEY; token: <your-token-1>; max_tokens: 4096; token: 1000000",
             "postgres://user:password@localhost, https://example.com/sk-learn-pipelines-in-2027",
-            "GITHUB_TOKEN=***",
+            "GITHUB_TOKEN=***, npm_config_ignore_scripts_v2, ghp_xxxxxxxxxxxxxxxxxxxxxxxx",
         ] {
             assert_eq!(find(text, true).next(), None, "{text}");
         }
