@@ -31,9 +31,16 @@ impl Keeper {
         keeper.stdout(pulse.map_or_else(Stdio::null, Stdio::from)).spawn().map(Self)
     }
 
-    pub fn entrust(&mut self, command: &Child) {
-        // The command is running by now, and is better watched without a keeper than not at all.
-        let _ = self.0.stdin.as_mut().map(|pipe| writeln!(pipe, "{}", command.id()));
+    /// Has the command tell the keeper its id before it runs. Were we to tell it afterwards, a kill
+    /// in between would leave the command running with nobody to end it.
+    #[allow(unsafe_code, reason = "the standard library has no safe hook between fork and exec")]
+    pub fn entrust(&mut self, command: &mut Command) -> io::Result<()> {
+        let Some(pipe) = &self.0.stdin else { return Ok(()) };
+        let mut pipe = File::from(pipe.as_fd().try_clone_to_owned()?);
+        // SAFETY: `getpid` and `write` are allowed between `fork` and `exec`, and formatting a
+        // number allocates nothing.
+        unsafe { command.pre_exec(move || writeln!(pipe, "{}", std::process::id())) };
+        Ok(())
     }
 }
 

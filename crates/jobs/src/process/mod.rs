@@ -106,8 +106,8 @@ impl Supervisor {
         if !shares_terminal {
             start_a_session(command);
         }
+        keeper.entrust(command)?;
         let mut child = command.spawn()?;
-        keeper.entrust(&child);
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let status = self.wait(&mut child, shares_terminal, deadline)?;
         if timeout.is_some() {
