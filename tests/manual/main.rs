@@ -1,5 +1,7 @@
 //! The manual's examples are run or parsed, so that it cannot drift from the product.
 
+mod opening;
+
 use std::fs;
 use std::path::PathBuf;
 

@@ -9,6 +9,7 @@ mod notes;
 mod orders;
 mod overwrite;
 mod records;
+mod undo;
 
 use crate::Options;
 use crate::table::{Table, Target};
@@ -22,6 +23,7 @@ pub const GROUPS: &[(&str, Group)] = &[
     ("late", late::run),
     ("overwrite", overwrite::run),
     ("notes", notes::run),
+    ("undo", undo::run),
     ("records", records::run),
     ("orders", orders::run),
     ("commands", commands::run),

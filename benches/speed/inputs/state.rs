@@ -3,7 +3,7 @@
 use unclobber_base::Env;
 use unclobber_journal::Store;
 use unclobber_journal::audit::{Entry, Kind};
-use unclobber_journal::copies::Limits;
+use unclobber_journal::copies::{Copies, Limits};
 use unclobber_journal::history::{After, Operation, PathChange, Version};
 use unclobber_testkit::{SHRINK, Sandbox};
 
@@ -13,6 +13,12 @@ const RULES: [&str; 5] = ["shrink", "unseen", "discard", "placeholder", "encodin
 
 fn store(sandbox: &Sandbox) -> Store {
     Store::new(&Env::under(&sandbox.home))
+}
+
+/// The copies, with no limit on their size.
+pub fn copies(store: &Store) -> Copies {
+    let (file_bytes, total_bytes) = (u64::MAX, u64::MAX);
+    store.copies(Limits { file_bytes, total_bytes, follows_free_space: false, days: 14 })
 }
 
 pub fn add_log_entries(sandbox: &Sandbox, count: usize) {
@@ -50,12 +56,7 @@ pub fn fill_log(sandbox: &Sandbox) {
 /// versions of `README.md`.
 pub fn add_copies(sandbox: &Sandbox, count: usize) {
     let store = store(sandbox);
-    let copies = store.copies(Limits {
-        file_bytes: u64::MAX,
-        total_bytes: u64::MAX,
-        follows_free_space: false,
-        days: 14,
-    });
+    let copies = copies(&store);
     for n in 0..count {
         let content = text::source(n, 3000);
         let digest = copies.put(content.as_bytes()).unwrap();

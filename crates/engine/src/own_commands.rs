@@ -1,14 +1,43 @@
 //! Looks up what an agent's `unclobber restore`, `undo` or `redo` would write, which only the
 //! journal knows. The guards then judge those paths like any others.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::path::Path;
 
-use unclobber_journal::history::{After, Asker, Operation, SelectError};
-use unclobber_model::RefMove;
+use unclobber_base::{Digest, StoredPath};
+use unclobber_journal::history::{Asker, Operation, SelectError};
+use unclobber_model::{Call, RefMove};
+use unclobber_observe::snapshot::FileChange;
 use unclobber_predict::{Change, Effect, GitAction, Request};
 
 use crate::{GuardError, Situation};
+
+/// What an agent's undos left. That is in the journal already, and were it the work of the call as
+/// well, the next undo would take it back.
+#[derive(Default)]
+pub(crate) struct OwnUndos {
+    files: HashSet<(StoredPath, Option<Digest>)>,
+    refs: Vec<RefMove>,
+}
+
+impl OwnUndos {
+    pub fn left(&self, change: &FileChange) -> bool {
+        let present = || {
+            change
+                .new
+                .filter(|new| !new.is_folder())
+                .and_then(|new| new.digest.or_else(|| Digest::of_entry(&change.path).ok()))
+        };
+        !self.files.is_empty() && self.files.contains(&(change.path.clone(), present()))
+    }
+
+    pub fn made(&self, moved: &RefMove) -> bool {
+        let is_it = |own: &RefMove| {
+            own.name == moved.name && (own.new == moved.new || own.name == RefMove::INDEX)
+        };
+        self.refs.iter().any(is_it)
+    }
+}
 
 impl Situation {
     pub(crate) fn effects_of(&self, request: &Request) -> Result<Vec<Effect>, GuardError> {
@@ -43,35 +72,19 @@ impl Situation {
         Ok(effects)
     }
 
-    /// An undo that the call ran is in the journal already. Were it the call's work as well, the
-    /// next undo would take it back.
-    pub(crate) fn leave_out_own_undos(&self, call: &mut Operation) {
-        if !call.command.as_ref().is_some_and(|command| command.contains("unclobber")) {
-            return;
-        }
-        let earlier =
-            self.store.session_operations(&self.home, &self.session_id).unwrap_or_default();
-        let since_last_call = earlier.iter().rev().take_while(|it| it.own_command().is_some());
-        let (mut files, mut refs) = (HashMap::new(), HashMap::new());
-        for undo in since_last_call.filter(|it| !it.reverts.is_empty()) {
-            for file in &undo.files {
-                files.entry(&file.path).or_insert(&file.after);
-            }
-            for moved in &undo.refs {
-                refs.entry(&moved.name).or_insert_with(Vec::new).push(&moved.new);
+    /// The undos and redos that a call which has just ended ran.
+    pub(crate) fn undos_run_by(&self, call: Option<&Call>) -> OwnUndos {
+        let mut undos = OwnUndos::default();
+        if call.and_then(Call::command).is_some_and(|command| command.contains("unclobber")) {
+            let all =
+                self.store.session_operations(&self.home, &self.session_id).unwrap_or_default();
+            let since_last_call = all.into_iter().rev().take_while(|it| it.own_command().is_some());
+            for undo in since_last_call.filter(|it| !it.reverts.is_empty()) {
+                undos.files.extend(undo.files.into_iter().map(|it| (it.path, it.after.digest())));
+                undos.refs.extend(undo.refs);
             }
         }
-        call.files.retain(|file| {
-            let is_as_left = |left: &&After| match (left.version(), file.after.version()) {
-                (Some(left), Some(now)) => now.digest.is_none() || now.digest == left.digest,
-                (left, now) => left == now,
-            };
-            !files.get(&file.path).is_some_and(is_as_left)
-        });
-        call.refs.retain(|moved| {
-            let left = refs.get(&moved.name);
-            !left.is_some_and(|left| moved.name == RefMove::INDEX || left.contains(&&moved.new))
-        });
+        undos
     }
 
     fn rewrite(&self, path: &Path, source: &Operation) -> Effect {

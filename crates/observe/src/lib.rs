@@ -18,7 +18,9 @@ pub mod survey;
 
 pub use blobs::Blobs;
 pub use git::{GitError, OLDEST_GIT, git_version, run, run_with_input};
-pub use queries::{Stash, StashedFile, committed_content, has_commit, same_text, write_blob};
+pub use queries::{
+    Stash, StashedFile, committed_content, has_commit, missing_objects, same_text, write_blob,
+};
 pub use repository::{RUN_BRANCHES, Repo};
 pub use status::Status;
 pub use unclobber_model::Standing;

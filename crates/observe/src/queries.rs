@@ -68,6 +68,20 @@ pub fn has_commit(git_dir: &Path, commit: &str) -> bool {
         .is_ok()
 }
 
+/// Those of these object ids that a git folder does not have.
+pub fn missing_objects<'i>(
+    git_dir: &Path,
+    ids: impl Iterator<Item = &'i str>,
+) -> Result<Vec<String>, GitError> {
+    let asked: String = ids.flat_map(|id| [id, "\n"]).collect();
+    if asked.is_empty() {
+        return Ok(Vec::new());
+    }
+    let arguments = ["--git-dir=.", "cat-file", "--batch-check"];
+    let answers = lines(&run_with_input(git::query(git_dir).args(arguments), asked.as_bytes())?);
+    Ok(answers.iter().filter_map(|line| line.strip_suffix(" missing")).map(Into::into).collect())
+}
+
 /// Streams a committed file if git stores it with exactly this size, and returns whether it does.
 pub fn write_blob(
     git_dir: &Path,

@@ -13,8 +13,8 @@ use crate::snapshot::stamp_of;
 
 /// The `-shm` file is not among them: SQLite makes it again from the write-ahead log.
 pub const JOURNAL_ENDINGS: [&str; 2] = ["-wal", "-journal"];
-const MAGIC: &[u8] = b"SQLite format 3\0";
-pub(crate) const SMALLEST_PAGE: u64 = 512;
+pub const MAGIC: &[u8] = b"SQLite format 3\0";
+pub const SMALLEST_PAGE: u64 = 512;
 /// The bytes that a reader locks: in the database, and in the `-shm` file to hold off checkpoints.
 const READER_RANGE: (u32, u32) = (0x4000_0002, 510);
 const FIRST_READ_MARK: (u32, u32) = (123, 1);

@@ -1,19 +1,21 @@
 //! The bytes of many versions, read with few git processes.
 
 use std::collections::{HashMap, HashSet};
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
-use unclobber_base::Digest;
+use unclobber_base::{Digest, Hasher};
 use unclobber_engine::keeping::{Archive, NoContent};
+use unclobber_journal::StoreError;
 use unclobber_journal::history::{Committed, Version};
 use unclobber_observe::Repo;
 
 /// How much of what has been read stays in memory for its next use.
 const HELD_BYTES: u64 = 128 << 20;
+const MAX_HELD_FILE_BYTES: u64 = 16 << 20;
 const BATCH_FILES: usize = 1024;
 const MAX_BATCHED_BYTES: u64 = 256 << 10;
 
@@ -59,6 +61,9 @@ impl<'a> Contents<'a> {
         let answers = batch.first().and_then(|(_, at)| ask(at)).unwrap_or_default();
         let mut stored: HashMap<_, _> = names.iter().copied().zip(answers).collect();
         let fetch = |(version, at): &(&Version, &Committed)| {
+            if version.size > MAX_HELD_FILE_BYTES {
+                return Some(((*at).clone(), self.measure(version).ok()?.0));
+            }
             let blob = stored.remove(&*at.path).flatten();
             let as_on_disk = blob.filter(|bytes| bytes.len() as u64 == version.size);
             let bytes = as_on_disk.or_else(|| self.archive.content(version).ok())?;
@@ -121,19 +126,53 @@ impl<'a> Contents<'a> {
 
     /// Makes sure that a version can be read, and returns it as it will come back.
     pub(crate) fn verify(&self, version: &Version) -> Result<Version, NoContent> {
-        let bytes = self.read(version)?;
-        let digest =
-            self.from_git(version).or(version.digest).unwrap_or_else(|| Digest::of(&bytes));
-        Ok(Version { digest: Some(digest), size: bytes.len() as u64, ..version.clone() })
+        let known = self.from_git(version).or(version.digest);
+        let (digest, size) = match version.size > MAX_HELD_FILE_BYTES {
+            true => self.measure(version)?,
+            false => {
+                let bytes = self.read(version)?;
+                (known.unwrap_or_else(|| Digest::of(&bytes)), bytes.len() as u64)
+            }
+        };
+        Ok(Version { digest: Some(digest), size, ..version.clone() })
     }
 
-    pub(crate) fn write(
-        &self,
-        version: &Version,
-        out: &mut dyn Write,
-        path: &Path,
-    ) -> crate::Result<()> {
-        use crate::At;
-        out.write_all(&self.read(version).at(path)?).at(path)
+    pub(crate) fn starts_with(&self, version: &Version, start: &[u8]) -> bool {
+        let mut found = vec![0; start.len()];
+        // The writing fails once the buffer is full, which is all that is needed.
+        let _ = self.write(version, &mut found.as_mut_slice());
+        found == start
+    }
+
+    /// The digest and size of a large version, which is never in memory as a whole.
+    fn measure(&self, version: &Version) -> Result<(Digest, u64), NoContent> {
+        let mut measure = Measure::default();
+        self.write(version, &mut measure)?;
+        Ok((measure.hasher.finish(), measure.size))
+    }
+
+    pub(crate) fn write(&self, version: &Version, out: &mut dyn Write) -> Result<(), NoContent> {
+        match self.held(version) {
+            Some(bytes) => Ok(out.write_all(&bytes).map_err(StoreError::Output)?),
+            None => self.archive.write_content(version, out),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Measure {
+    hasher: Hasher,
+    size: u64,
+}
+
+impl Write for Measure {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.hasher.update(bytes);
+        self.size += bytes.len() as u64;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }

@@ -15,10 +15,13 @@ use crate::{Contents, Plan, Result};
 impl<'a> Plan<'a> {
     /// Brings back what an operation lost.
     pub fn restore(source: &Operation, store: &Store, archive: &'a Archive) -> Result<Self> {
-        let goals = to_restore(source).into_iter().map(|file| {
+        let files = to_restore(source);
+        let goals = files.iter().filter(|file| !file.is_of_a_repository()).map(|file| {
             Ok(Goal::new(&*file.path, file.before.clone(), expected(file, source, store)?))
         });
-        Self::of_goals(goals.collect::<Result<_>>()?, source, archive)
+        let mut plan = Self::of_goals(goals.collect::<Result<_>>()?, source, archive)?;
+        plan.add_repositories(files.into_iter());
+        Ok(plan)
     }
 
     /// Puts back versions that an operation replaced, whatever their paths hold now.

@@ -59,8 +59,10 @@ impl<'a> Plan<'a> {
         archive: &'a Archive,
     ) -> Result<Self> {
         let (operations, is_named) = (&selected.operations, !selected.paths.is_empty());
-        let files = || operations.iter().flat_map(|operation| &operation.files);
+        let changes = || operations.iter().flat_map(|operation| &operation.files);
+        let files = || changes().filter(|file| !file.is_of_a_repository());
         let mut plan = Self::new(Contents::new(archive, files().flat_map(PathChange::versions)));
+        plan.add_repositories(changes().filter(|change| is_named || !change.doubtful));
         let moves: Vec<&RefMove> =
             operations.iter().flat_map(|operation| &operation.refs).collect();
         let mut goals = refs::reverse(&moves, on_conflict, &mut plan)?;
@@ -160,7 +162,8 @@ impl<'o> Reversal<'_, '_, 'o> {
     }
 
     fn take_out(&mut self, operation: &'o Operation, is_named: bool) {
-        let followed = operation.files.iter().filter(|file| !file.is_output);
+        let followed =
+            operation.files.iter().filter(|file| !file.is_output && !file.is_of_a_repository());
         let (doubtful, files): (Vec<_>, Vec<_>) =
             followed.partition(|file| file.doubtful && !is_named);
         for file in doubtful.iter().filter(|file| !file.versions().all(Version::is_folder)) {
@@ -236,11 +239,12 @@ impl<'o> Reversal<'_, '_, 'o> {
             (Some(a), Some(b)) => (a.is_folder() && b.is_folder()) || a.has_content_of(b),
             _ => a.is_none() && b.is_none(),
         };
-        let files = match (&now.version, &after, &old.version) {
+        let all = match (&now.version, &after, &old.version) {
             (Some(now), Some(after), Some(before)) => Some([now, after, before]),
             _ => None,
         };
-        let files = files.filter(|all| all.iter().all(|version| version.is_file()));
+        let [files, folders] = [Version::is_file, Version::is_folder]
+            .map(|is_of_kind| all.filter(|all| all.iter().copied().all(is_of_kind)));
         let mut reverted = match (files, &now.version, &after) {
             _ if is_same(&now.version, &old.version) || is_same(&after, &old.version) => {
                 now.clone()
@@ -252,7 +256,9 @@ impl<'o> Reversal<'_, '_, 'o> {
             _ if old.version.is_none() => return Err("was created, and has changed since".into()),
             _ => return Err("has been replaced since".into()),
         };
-        if let (Some([now, after, before]), Some(version)) = (files, &mut reverted.version) {
+        if let (Some([now, after, before]), Some(version)) =
+            (files.or(folders), &mut reverted.version)
+        {
             version.mode = if now.mode == after.mode { before.mode } else { now.mode };
         }
         Ok(reverted)

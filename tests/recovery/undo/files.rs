@@ -15,6 +15,7 @@ fn every_kind_of_change_goes_back_and_forth() {
         "rm -r src mine link",
         "mv src lib; mv mine 'with space é'",
         "chmod 755 mine src/deep/b; ln -sfn mine link",
+        "chmod -R go-rx src; chmod 500 src/deep",
         "rm -r src; echo file > src; rm mine; mkdir mine; echo x > mine/x",
         "mv mine t; mv src/a mine; mv t src/a",
         "printf '\\0\\377' > mine; : > src/deep/b; rm link; echo was a link > link",
@@ -193,4 +194,62 @@ fn one_undo_reaches_every_folder_that_the_prompt_touched() {
     work(&sandbox, &mut Session::start(&sandbox, "s", &sandbox.project), "Work", &[script]);
     ok(&sandbox, "undo").assert_says("in inner");
     assert_eq!(pictures(), before);
+}
+
+const INSTALL: &str = "echo '{\"n\":1}' > package.json; mkdir -p node_modules/$$/lib; seq 9 > node_modules/$$/lib/a.js";
+
+#[test]
+fn packages_that_the_agent_installed_go_and_ones_that_it_changed_are_named() {
+    let setup = "echo {} > package.json; echo node_modules > .gitignore";
+    assert_round_trip(setup, &[INSTALL, INSTALL]);
+
+    let sandbox = Sandbox::new();
+    sandbox.sh(&format!("{setup}; mkdir -p node_modules/old"));
+    let mut session = sandbox.session("s");
+    work(&sandbox, &mut session, "Install", &[INSTALL]);
+    work(&sandbox, &mut session, "Describe", &["echo '{\"n\":2}' > package.json"]);
+    assert!(!ok(&sandbox, "undo").stdout.contains("node_modules"));
+    ok(&sandbox, "undo").assert_says("node_modules: is installed or built");
+    assert_eq!(sandbox.sh("cat package.json; ls -d node_modules/old"), "{}\nnode_modules/old\n");
+}
+
+#[test]
+fn a_file_that_was_saved_beside_a_background_command_goes_back_only_by_name() {
+    let sandbox = Sandbox::new();
+    sandbox.write("mine.md", lines(20));
+    let mut session = sandbox.session("s");
+    session.prompt("Serve");
+    session.write("server.js", "serve()\n");
+    let input = serde_json::json!({ "command": "node server.js &" });
+    session.call("Bash", input, || Ok(String::new()));
+    sandbox.write("mine.md", lines(21));
+    session.stop();
+
+    ok(&sandbox, "timeline").assert_says("may be someone else's doing");
+    assert!(!ok(&sandbox, "diff").stdout.contains("+entry 21"));
+    ok(&sandbox, "undo").assert_says("mine.md: may have been changed by someone else");
+    assert_eq!(sandbox.read("mine.md"), lines(21));
+    ok(&sandbox, "undo mine.md");
+    assert_eq!(sandbox.read("mine.md"), lines(20));
+}
+
+#[test]
+fn a_database_returns_without_the_journal_of_its_later_self() {
+    let sandbox = Sandbox::new();
+    let sql = |statements: &str| {
+        format!(
+            "python3 -c \"import os, sqlite3; db = sqlite3.connect('dev.db', isolation_level=None); {statements}\""
+        )
+    };
+    sandbox.sh(&sql("db.executescript('pragma journal_mode=wal; create table t(n); insert into t values (1)'); db.close()"));
+    work(
+        &sandbox,
+        &mut sandbox.session("s"),
+        "Reset",
+        &[&sql("db.execute('delete from t'); db.close()")],
+    );
+    sandbox.sh(&sql("db.execute('insert into t values (7)'); os._exit(0)"));
+    refused(&sandbox, "undo").assert_says("dev.db: has changed since, in its -wal file");
+    ok(&sandbox, "undo --force");
+    assert_eq!(sandbox.sh(&sql("print(db.execute('select * from t').fetchall())")), "[(1,)]\n");
 }

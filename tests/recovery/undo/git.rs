@@ -166,3 +166,25 @@ fn a_lock_of_gits_stops_the_undo_before_it_writes() {
     sandbox.write(".git/index.lock", "");
     refused(&sandbox, "undo").assert_says("nothing was changed").assert_says("index.lock");
 }
+
+#[test]
+fn commits_that_git_has_pruned_return() {
+    let prune = "git reflog expire --expire=now --all; git gc -q --prune=now";
+    assert_round_trip(
+        HISTORY,
+        &["git reset -q --hard HEAD~; git branch -qD side; git stash clear", prune],
+    );
+
+    let sandbox = Sandbox::new();
+    work(
+        &sandbox,
+        &mut sandbox.session("s"),
+        "Commit",
+        &["seq 9 > a; git add a; git commit -qm a"],
+    );
+    let after = picture(&sandbox);
+    ok(&sandbox, "undo");
+    sandbox.sh(prune);
+    ok(&sandbox, "redo");
+    assert_eq!(picture(&sandbox), after);
+}

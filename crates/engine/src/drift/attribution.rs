@@ -169,6 +169,25 @@ impl<'a> Attribution<'a> {
             && files.iter().filter(|it| finding.is_about(it.path())).all(has_no_rival)
     }
 
+    /// The folders of build output that this call made, or changed along with their manifest.
+    pub fn outputs(&self, files: &[Attributed]) -> Vec<&'a FileChange> {
+        let started = self.timeline.ours.windows.last().map_or(i64::MAX, |window| window.start);
+        let has_changed_manifest = |output: &FileChange| {
+            let mut beside =
+                files.iter().filter(|file| file.path().parent() == output.path.parent());
+            beside.any(|file| Genre::of(file.path(), &self.situation.home) == Genre::Structured)
+        };
+        let of_tree = |observed: &'a Observed| {
+            observed.difference.outputs.iter().filter(move |output| {
+                self.timeline.blame(&observed.root, &output.path, output.time, true) == Blame::Ours
+                    && (output.old.is_none()
+                        || (output.time >= started && has_changed_manifest(output)))
+            })
+        };
+        let observed = self.evidence.checked.observed.iter();
+        observed.filter(|observed| observed.role.is_workplace()).flat_map(of_tree).collect()
+    }
+
     pub fn refs(&self) -> Vec<RefMove> {
         let of_tree = |observed: &'a Observed| {
             let (root, is_open) = (&observed.root, observed.role.is_workplace());

@@ -10,7 +10,7 @@ use unclobber_journal::history::{
 };
 use unclobber_journal::mask;
 use unclobber_model::{Call, Foreseen, RefMove, Source, Standing, Transition};
-use unclobber_observe::snapshot::FileState;
+use unclobber_observe::snapshot::{FileChange, FileState};
 use unclobber_rules::{Facts, Finding, Place};
 
 use super::attribution::Attributed;
@@ -25,6 +25,7 @@ use crate::{JobTry, Situation};
 pub fn write(
     files: &[Attributed],
     transitions: &[Transition],
+    outputs: &[&FileChange],
     refs: &[RefMove],
     findings: Vec<(Blame, Finding)>,
     evidence: &Evidence,
@@ -48,8 +49,11 @@ pub fn write(
     };
     // Without its claims a session is only held to stricter rules.
     let _ = authorship::update_claims(&operation, evidence, situation);
+    operation.files.extend(outputs.iter().map(|output| {
+        let [before, after] = [output.old, output.new].map(|it| Some(version(&it?, None)));
+        PathChange { is_output: true, ..PathChange::new(&output.path, before, after.into()) }
+    }));
     operation.files.retain(|file| situation.place(&file.path) != Place::Temp);
-    situation.leave_out_own_undos(&mut operation);
 
     let mut can_return = situation.archive().restorable();
     let lost = operation.files.iter().filter(|file| file.lost && flagged.contains(&*file.path));

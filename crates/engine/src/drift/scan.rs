@@ -282,6 +282,7 @@ impl Tracker<'_> {
         difference.repository.retain(|change| {
             (change.is_removal || !is_open) && may_be_ours(&observed.root, change.time)
         });
+        difference.outputs.clear();
         difference.refs.retain(|change| may_be_ours(&observed.root, change.time));
         difference.repository_copy.take_if(|change| !may_be_ours(&observed.root, change.time));
         if !difference.files.is_empty()

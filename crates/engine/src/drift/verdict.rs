@@ -69,6 +69,11 @@ fn of_scan(tracker: &mut Tracker, evidence: &Evidence) -> Measurement {
 
     let attribution = Attribution { evidence, timeline, situation, now };
     let (mut files, mut refs) = (attribution.files(&mut baseline.trees), attribution.refs());
+    let undos = situation.undos_run_by(evidence.call);
+    files.retain(|file| !undos.left(file.change));
+    refs.retain(|moved| !undos.made(moved));
+    let mut outputs = attribution.outputs(&files);
+    outputs.retain(|output| !undos.left(output));
     let transitions = measured::transitions(&files, evidence, situation);
     let typed = typing::set_aside(&mut files, &transitions, situation);
     let mut findings = Vec::new();
@@ -110,7 +115,8 @@ fn of_scan(tracker: &mut Tracker, evidence: &Evidence) -> Measurement {
     strays.settle(&mut files, &mut refs, observed, &findings);
     baseline.drop_repetitions(&mut findings);
 
-    let mut measurement = record::write(&files, &transitions, &refs, findings, evidence, situation);
+    let mut measurement =
+        record::write(&files, &transitions, &outputs, &refs, findings, evidence, situation);
     let typed = transitions.iter().zip(typed).filter_map(|(it, is_typed)| is_typed.then_some(it));
     measurement.typed = typing::warnings(typed, situation);
     measurement.remarks.extend(peers::tell_of(&refs, situation));

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use unclobber_base::{Digest, StoredPath};
 use unclobber_model::RefMove;
+use unclobber_model::keeping::REPOSITORY_MODE;
 
 use super::{Project, Prompt};
 use crate::{Authorship, new_id};
@@ -165,9 +166,9 @@ impl Operation {
     /// What `restore` brings back: the files that were lost, or else all that were replaced.
     pub fn restorable(&self) -> impl Iterator<Item = &PathChange> {
         let any_lost = self.files.iter().any(|file| file.lost);
-        self.files
-            .iter()
-            .filter(move |file| if any_lost { file.lost } else { file.before.is_some() })
+        self.files.iter().filter(move |file| {
+            if any_lost { file.lost } else { file.before.is_some() && !file.is_output }
+        })
     }
 
     /// Rewrites the paths inside the project for the place where its folder is now.
@@ -215,6 +216,11 @@ impl PathChange {
     /// A change that `restore` takes back.
     pub fn lost(path: &Path, before: Option<Version>, after: After) -> Self {
         Self { lost: true, ..Self::new(path, before, after) }
+    }
+
+    /// Whether it is of a git folder as a whole.
+    pub fn is_of_a_repository(&self) -> bool {
+        self.versions().any(|version| version.mode == REPOSITORY_MODE)
     }
 
     pub fn versions(&self) -> impl Iterator<Item = &Version> {

@@ -164,6 +164,7 @@ impl Builder<'_> {
         Ok(Folder {
             path: path.as_path().into(),
             stamp: listing.folder.settled(self.scope.now),
+            mode: listing.folder.mode,
             is_ignored: *is_ignored,
             entries: Entries::new(&entries.collect::<Vec<_>>()),
         })

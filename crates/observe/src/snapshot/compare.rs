@@ -10,13 +10,16 @@ use unclobber_model::keeping::Gap;
 use super::compare_refs::{RefChange, ref_changes, repository_changes};
 use super::stamp::{Stamped, UNSURE};
 use super::{Entries, Entry, FileState, Keeper, Kind, Scope, Snapshot};
-use crate::{Standing, sqlite};
+use crate::{Standing, regenerable, sqlite};
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 pub struct Difference {
     pub files: Vec<FileChange>,
     pub repository: Vec<RepoChange>,
     pub refs: Vec<RefChange>,
+    /// The folders of build output that are new, and those beside a change. What is in them is not
+    /// followed, so only the time tells whether one of the latter has changed.
+    pub outputs: Vec<FileChange>,
     /// The commit that holds the new committed files, and the folder that holds it.
     pub commit: Option<(String, StoredPath)>,
     /// The git folder as a whole, if it lost objects or its settings or hooks changed.
@@ -59,7 +62,8 @@ pub(super) fn time_of(path: &Path) -> i64 {
 
 pub fn compare(old: &Snapshot, new: &Snapshot, Scope { root, keeper, .. }: Scope) -> Difference {
     let has_moved = old.commit().map(|commit| commit.0) != new.commit().map(|commit| commit.0);
-    let mut comparison = Comparison { old, new, root, keeper, has_moved, files: Vec::new() };
+    let mut comparison =
+        Comparison { old, new, root, keeper, has_moved, files: Vec::new(), outputs: Vec::new() };
     comparison.folder(Path::new(""), 0);
     comparison.complete_databases();
     let repository_copy =
@@ -79,7 +83,12 @@ pub fn compare(old: &Snapshot, new: &Snapshot, Scope { root, keeper, .. }: Scope
     };
     let commit = new.commit().map(|(id, git_dir)| (id.to_owned(), git_dir.into()));
     let refs = ref_changes(old, new, root);
-    Difference { files: comparison.files, repository, refs, commit, repository_copy, has_moved }
+    let Comparison { files, outputs, .. } = comparison;
+    Difference { files, outputs, repository, refs, commit, repository_copy, has_moved }
+}
+
+fn folder_state(mode: u32) -> FileState {
+    FileState::new(mode, 0, Standing::Untracked)
 }
 
 struct Comparison<'a> {
@@ -89,12 +98,19 @@ struct Comparison<'a> {
     keeper: &'a dyn Keeper,
     has_moved: bool,
     files: Vec<FileChange>,
+    outputs: Vec<FileChange>,
 }
 
 impl Comparison<'_> {
     /// `arrived` is when an enclosing folder came or went: files keep their times when it is renamed.
     fn folder(&mut self, path: &Path, arrived: i64) {
         let [old, new] = [self.old, self.new].map(|snapshot| snapshot.folder(path));
+        if let Some((old, new)) = old.zip(new).filter(|(old, new)| old.mode != new.mode) {
+            let path = PathBuf::from_iter(self.root.iter().chain(path));
+            let (old, new, time) =
+                (Some(folder_state(old.mode)), Some(folder_state(new.mode)), time_of(&path));
+            self.files.push(FileChange { path: path.into(), old, new, time });
+        }
         let [old, new] = [old, new].map(|folder| folder.map(|folder| &folder.entries));
         if let Some(same) = old.filter(|old| Some(*old) == new && !old.has_unsure()) {
             let inner = same.notable().filter(|entry| matches!(entry.kind, Kind::Folder { .. }));
@@ -122,14 +138,17 @@ impl Comparison<'_> {
         };
         // Coming into view or going out of it, as when `.gitignore` changes, is no change.
         if is_unknown(old) || is_unknown(new) {
-            return;
+            return self.unentered_folder(&path, old.map(|old| old.kind), new.map(|new| new.kind));
         }
-        let state = |entry: Entry| match entry.kind {
+        let state = |entry: Option<Entry>, snapshot: &Snapshot| match entry?.kind {
             Kind::File(state) => Some(state),
-            Kind::Folder { mode } => Some(FileState::new(mode, 0, Standing::Untracked)),
+            // The folder around it is not listed again when only the mode changes.
+            Kind::Folder { mode } => {
+                Some(folder_state(snapshot.folder(&path).map_or(mode, |it| it.mode)))
+            }
             _ => None,
         };
-        let (mut before, after) = (old.and_then(state), new.and_then(state));
+        let (mut before, after) = (state(old, self.old), state(new, self.new));
         // The copy may have been made in the background, after the old snapshot was taken.
         if let Some((before, old)) = before.as_mut().zip(old)
             && before.gap.is_some_and(Gap::may_close)
@@ -149,6 +168,33 @@ impl Comparison<'_> {
         if is_folder(before) || is_folder(after) {
             let has_stayed = is_folder(before) && is_folder(after);
             self.folder(&path, if has_stayed { arrived } else { time });
+        }
+    }
+
+    /// An undo removes such a folder if the call made it.
+    fn unentered_folder(&mut self, path: &Path, old: Option<Kind>, new: Option<Kind>) {
+        let absolute = self.root.join(path);
+        let is_output = || {
+            let around = path.parent().and_then(|parent| self.new.folder(parent));
+            let siblings = around.into_iter().flat_map(|it| it.entries.iter()).map(|it| it.name);
+            let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+            regenerable::is_made_by(name, true, Vec::from_iter(siblings).into_iter())
+                || regenerable::has_marker(&absolute)
+        };
+        let changes = match (old, new) {
+            (None, Some(Kind::Repository)) => &mut self.files,
+            (None | Some(Kind::Skipped), Some(Kind::Skipped)) if is_output() => &mut self.outputs,
+            _ => return,
+        };
+        let found =
+            Stamped::of(&absolute).map(|found| (folder_state(found.mode), found.changed_at));
+        if let Some((new, time)) = found.filter(|(state, _)| state.is_folder()) {
+            changes.push(FileChange {
+                path: absolute.into(),
+                old: old.map(|_| new),
+                new: Some(new),
+                time,
+            });
         }
     }
 

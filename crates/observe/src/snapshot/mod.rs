@@ -84,6 +84,7 @@ struct Folder {
     /// From the root.
     path: StoredPath,
     stamp: u64,
+    mode: u32,
     is_ignored: bool,
     entries: Entries,
 }

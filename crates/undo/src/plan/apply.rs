@@ -29,7 +29,7 @@ impl Plan<'_> {
     pub fn prepare(&self, command: &str) -> Result<Operation> {
         let folders: HashSet<&Path> = self.steps.keys().filter_map(|path| path.parent()).collect();
         for folder in folders {
-            if self.steps.get(folder).is_none_or(Step::finds_folder) {
+            if self.steps.get(folder).is_none_or(Step::removes_folder) {
                 let denied = |cause: rustix::io::Errno| Error::ReadOnly {
                     folder: folder.into(),
                     cause: cause.into(),
@@ -54,7 +54,10 @@ impl Plan<'_> {
                 after.digest().and_then(|digest| Some(removed.get(&digest)?.as_path().into()));
             Ok(PathChange { from, ..PathChange::lost(path, before, after) })
         };
-        let files = self.steps.par_iter().map(change).collect::<Result<_>>()?;
+        let files: Vec<_> = self.steps.par_iter().map(change).collect::<Result<_>>()?;
+        if self.steps.len() <= MAX_CAREFUL_STEPS {
+            self.contents.archive.sync(files.iter().flat_map(|file| &file.before))?;
+        }
         Ok(Operation { refs: self.refs.clone(), ..Operation::of_command(command, files) })
     }
 
@@ -68,6 +71,10 @@ impl Plan<'_> {
         // These need no copy, so a store that is full does not hold up the commonest restore.
         if found.size == 0 || commit.is_some() {
             return Ok(Version { commit: commit.cloned(), ..version });
+        }
+        if archive.copies.verify(digest) {
+            archive.copies.renew(digest);
+            return Ok(version);
         }
         let saved = archive.save(path)?.filter(|saved| saved.digest == found.digest);
         saved.ok_or_else(|| Error::Busy(path.into()))
@@ -93,6 +100,12 @@ impl Plan<'_> {
     pub fn apply(&self, store: &Store, id: &str, on_step: impl Fn() + Sync) -> Result<()> {
         let mut writer = Writer::new(id);
         writer.syncs = self.steps.len() <= MAX_CAREFUL_STEPS;
+        // A folder whose mode is to change may be read-only now.
+        for (path, step) in self.steps.iter().filter(|(_, step)| step.finds_folder()) {
+            if let Wanted::Folder(Some(mode)) = step.wanted {
+                disk::set_mode(path, mode | 0o700)?;
+            }
+        }
         let mut renamed = HashSet::new();
         for (from, to) in self.renames() {
             fs::create_dir_all(to.parent().unwrap_or(to)).at(to)?;
@@ -105,7 +118,7 @@ impl Plan<'_> {
             _ if step.finds_folder() || renamed.contains(path.as_path()) => Ok(()),
             (found, _) => self.if_still(store, path, found, || fs::remove_file(path).at(path)),
         })?;
-        for (path, _) in self.steps.iter().rev().filter(|(_, step)| step.finds_folder()) {
+        for (path, _) in self.steps.iter().rev().filter(|(_, step)| step.removes_folder()) {
             fs::remove_dir(path).at(path)?;
         }
         let folders = self.steps.iter().filter_map(|(path, step)| match step.wanted {
@@ -127,7 +140,7 @@ impl Plan<'_> {
                 }
                 Wanted::Content(version, Source::InPlace) => disk::set_mode(path, version.mode),
                 Wanted::Content(version, _) => self.if_still(store, path, found, || {
-                    writer.put(path, version, |out| self.contents.write(version, out, path))
+                    writer.put(path, version, |out| self.contents.write(version, out).at(path))
                 }),
             }
         })?;
@@ -135,7 +148,9 @@ impl Plan<'_> {
         for (path, mode) in folders.rev().filter_map(|(path, mode)| Some((path, mode?))) {
             disk::set_mode(path, mode)?;
         }
-        refs::apply(&self.refs, &format!("unclobber: {id}"))
+        let archive = self.contents.archive;
+        self.repositories.iter().try_for_each(|it| archive.bring_back_repository(it))?;
+        refs::apply(&self.refs, &format!("unclobber: {id}"), archive)
     }
 
     /// Acts unless the path holds something other than what was saved.

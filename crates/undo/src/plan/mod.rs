@@ -2,6 +2,7 @@
 //! written.
 
 mod apply;
+mod databases;
 mod steps;
 
 use std::collections::BTreeMap;
@@ -9,6 +10,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 use unclobber_base::Digest;
+use unclobber_engine::keeping::RepositoryPlan;
 use unclobber_journal::history::{After, Operation, PathChange, Version};
 use unclobber_model::RefMove;
 
@@ -20,6 +22,8 @@ pub struct Plan<'a> {
     pub steps: BTreeMap<PathBuf, Step>,
     /// Each from where the ref is now to where it is to go.
     pub refs: Vec<RefMove>,
+    /// Git folders that get back what they lost. Nothing is taken from one, so this needs no undo.
+    pub repositories: Vec<RepositoryPlan>,
     /// What stops the whole plan, each with the reason.
     pub conflicts: BTreeMap<Subject, String>,
     /// What cannot be brought back.
@@ -108,7 +112,7 @@ impl Expected {
 
 impl Plan<'_> {
     pub fn is_empty(&self) -> bool {
-        self.steps.is_empty() && self.refs.is_empty()
+        self.steps.is_empty() && self.refs.is_empty() && self.repositories.is_empty()
     }
 }
 
@@ -126,13 +130,19 @@ impl Step {
     fn is_done(&self) -> bool {
         match (&self.wanted, &self.found) {
             (Wanted::Nothing, None) => true,
-            (Wanted::Folder(_), Some(found)) => found.is_folder(),
+            (Wanted::Folder(mode), Some(found)) => {
+                found.is_folder() && mode.is_none_or(|mode| mode == found.mode)
+            }
             // A link's permissions mean nothing, and cannot be set everywhere.
             (Wanted::Content(version, Source::InPlace), Some(found)) => {
                 version.is_link() || found.mode == version.mode
             }
             _ => false,
         }
+    }
+
+    fn removes_folder(&self) -> bool {
+        self.finds_folder() && !matches!(self.wanted, Wanted::Folder(_))
     }
 
     pub fn finds_folder(&self) -> bool {

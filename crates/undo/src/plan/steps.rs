@@ -2,24 +2,46 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use unclobber_base::path::is_real;
 use unclobber_base::{Digest, file};
 use unclobber_engine::keeping::NoContent;
-use unclobber_journal::history::{Operation, Version};
+use unclobber_journal::history::{Operation, PathChange, Version};
 
 use super::{Expected, Goal, Plan, Source, Step, Subject, Wanted};
 use crate::disk::{self, Survey};
 use crate::{At, Contents, Found, Result};
 
-type Wishes = BTreeMap<PathBuf, (Wanted, Expected)>;
+pub(super) type Wishes = BTreeMap<PathBuf, (Wanted, Expected)>;
 
 impl<'a> Plan<'a> {
     pub(crate) fn new(contents: Contents<'a>) -> Self {
-        let (steps, refs, conflicts, missing, left) = Default::default();
-        Self { contents, steps, refs, conflicts, missing, left }
+        let (steps, refs, repositories, conflicts, missing, left) = Default::default();
+        Self { contents, steps, refs, repositories, conflicts, missing, left }
+    }
+
+    /// Takes back the changes to git folders among these, which come oldest first.
+    pub(crate) fn add_repositories<'c>(&mut self, changes: impl Iterator<Item = &'c PathChange>) {
+        let mut by_path = BTreeMap::new();
+        for change in changes.filter(|change| change.is_of_a_repository()) {
+            // One that is gone returns as it was last, and one that is there loses every change.
+            let whole = by_path.entry(&change.path).or_insert_with(|| change.clone());
+            match change.path.exists() {
+                true => whole.after = change.after.clone(),
+                false => *whole = change.clone(),
+            }
+        }
+        for change in by_path.into_values().filter(|change| change.before.is_some()) {
+            match self.contents.archive.plan_repository(&change) {
+                Ok(plan) => self.repositories.extend((!plan.is_empty()).then_some(plan)),
+                Err(cause) => {
+                    drop(self.missing.insert(Subject::Path(change.path.0), cause.to_string()))
+                }
+            }
+        }
     }
 
     /// `sources` are the operations that the versions come from.
@@ -31,11 +53,16 @@ impl<'a> Plan<'a> {
     ) -> Result<()> {
         survey.add(goals.iter().map(|goal| &*goal.path))?;
         let mut wishes = self.find_contents(goals, survey)?;
+        self.add_database_journals(&mut wishes, sources, survey)?;
         add_folders(&mut wishes, sources);
         survey.add(wishes.keys().map(PathBuf::as_path))?;
         self.steps.clear();
         for (path, (wanted, expected)) in wishes {
-            let step = Step { found: survey.get(&path), wanted };
+            let mut step = Step { found: survey.get(&path), wanted };
+            // A folder that is there keeps its mode, unless that very change is taken back.
+            if let (true, Wanted::Folder(mode)) = (step.finds_folder(), &mut step.wanted) {
+                mode.take_if(|_| !matches!(expected, Expected::Anything));
+            }
             if let Some(why) = obstacle(&step, expected) {
                 self.conflicts.insert(Subject::Path(path.clone()), why.into());
             }
@@ -47,7 +74,7 @@ impl<'a> Plan<'a> {
     }
 
     /// Reads every version, so that a missing or damaged copy is known before the first write.
-    fn find_contents(&mut self, goals: &[Goal], survey: &Survey) -> Result<Wishes> {
+    pub(super) fn find_contents(&mut self, goals: &[Goal], survey: &Survey) -> Result<Wishes> {
         let digest_at = |path: &Path| survey.get(path)?.digest;
         let leaving = goals.iter().filter(|goal| {
             goal.version.as_ref().and_then(|version| version.digest) != digest_at(&goal.path)
@@ -107,7 +134,7 @@ impl<'a> Plan<'a> {
 
     /// A folder that is to go may hold more than the journal knows of.
     fn clear_folders(&mut self) -> Result<()> {
-        let going = self.steps.iter().rev().filter(|(_, step)| step.finds_folder());
+        let going = self.steps.iter().rev().filter(|(_, step)| step.removes_folder());
         for folder in going.map(|(path, _)| path.clone()).collect::<Vec<_>>() {
             let mut others = fs::read_dir(&folder).at(&folder)?;
             if others.all(|entry| entry.is_ok_and(|entry| self.steps.contains_key(&entry.path()))) {
@@ -130,7 +157,6 @@ impl<'a> Plan<'a> {
 
 /// Renames come before every other step, so their way must be clear as the disk is now.
 fn can_rename(from: &Path, to: &Path, version: &Version) -> bool {
-    use std::os::unix::fs::MetadataExt;
     let nearest = to.ancestors().find_map(|path| Some((path, path.symlink_metadata().ok()?)));
     let (Some((path, nearest)), Ok(source)) = (nearest, from.symlink_metadata()) else {
         return false;

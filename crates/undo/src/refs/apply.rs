@@ -1,13 +1,15 @@
 //! Moves refs and sets the index, with git's own commands.
 
+use std::collections::HashSet;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use unclobber_engine::keeping::Archive;
 use unclobber_model::{Index, RefMove, Target};
-use unclobber_observe::{GitError, Repo, run, run_with_input};
+use unclobber_observe::{GitError, Repo, missing_objects, run, run_with_input};
 
-use super::state::move_stash;
+use super::state::{is_blob, move_stash};
 use crate::{At, Result};
 
 /// A lock that a running or crashed git holds would stop the plan after its files were written.
@@ -25,9 +27,13 @@ pub fn check_unlocked(moves: &[RefMove]) -> Result<()> {
 }
 
 /// `reason` goes into git's reflog. Applying the same moves again does no harm to stashes or the index.
-pub fn apply(moves: &[RefMove], reason: &str) -> Result<()> {
+pub fn apply(moves: &[RefMove], reason: &str, archive: &Archive) -> Result<()> {
     for moves in moves.chunk_by(|a, b| a.repository == b.repository) {
         let repo = open(&moves[0].repository)?;
+        let (git_dir, needed) = (repo.common_dir(), moves.iter().flat_map(objects_needed));
+        if !missing_objects(&git_dir, needed).at(&git_dir)?.is_empty() {
+            archive.bring_back_objects(&git_dir)?;
+        }
         move_branches_and_tags(&repo, moves, reason).at(&repo.root)?;
         restack_stashes(&repo, moves).at(&repo.root)?;
         for moved in moves {
@@ -39,6 +45,15 @@ pub fn apply(moves: &[RefMove], reason: &str) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn objects_needed(moved: &RefMove) -> Vec<&str> {
+    match &moved.new {
+        Some(Target::Index(index)) => {
+            index.staged.iter().filter(|entry| is_blob(entry)).map(|entry| &*entry.id).collect()
+        }
+        other => other.iter().filter_map(Target::object).collect(),
+    }
 }
 
 fn open(root: &Path) -> Result<Repo> {
@@ -135,7 +150,7 @@ fn set_index(repo: &Repo, index: &Index) -> Result<(), GitError> {
             additions.extend([format!("{mode} {id} {stage}\t").as_bytes(), path, b"\0"].concat());
         }
     };
-    let staged: std::collections::HashSet<_> =
+    let staged: HashSet<_> =
         index.staged.iter().map(|entry| entry.path.as_os_str().as_bytes()).collect();
     for [line, path] in fields.as_chunks().0.iter().filter(|[_, path]| !staged.contains(path)) {
         if let [mode, _, id, ..] = String::from_utf8_lossy(line).split(' ').collect::<Vec<_>>()[..]

@@ -8,13 +8,13 @@ use std::path::{Path, PathBuf};
 
 use unclobber_base::quote;
 use unclobber_model::{RefMove, Target};
-use unclobber_observe::Repo;
+use unclobber_observe::{Repo, missing_objects};
 
 pub use apply::{apply, check_unlocked};
 use state::State;
 
 use crate::plan::{Expected, Goal};
-use crate::{OnConflict, Plan, Result, Subject, disk};
+use crate::{At, OnConflict, Plan, Result, Subject, disk};
 
 /// What git keeps in its folder during a merge, a rebase or the like.
 const UNFINISHED_FILES: [&str; 11] = [
@@ -39,6 +39,13 @@ pub fn reverse(moves: &[&RefMove], on_conflict: OnConflict, plan: &mut Plan) -> 
         match Repo::at(root) {
             Some(repo) => drop(worktrees.insert(root, (repo.common_dir(), repo))),
             None if moves.iter().any(|moved| is_creation(moved, root)) => {}
+            None if plan.repositories.iter().any(|it| it.git_dir == root.join(".git")) => {
+                if moves.iter().any(|moved| *moved.repository == *root && moved.new.is_some()) {
+                    let why =
+                        "returns as it was when it was deleted, with the commits made until then";
+                    plan.left.insert(Subject::Path(root.join(".git")), why.into());
+                }
+            }
             None => {
                 let why = "is no repository any more, so its branches cannot return";
                 plan.missing.insert(Subject::Path(root.into()), why.into());
@@ -238,13 +245,20 @@ impl<'r, 'a> Reversal<'r, 'a> {
         Ok(())
     }
 
-    /// git prunes objects that no ref leads to.
+    /// git prunes objects that no ref leads to, and the copies of them expire.
     fn leave_what_is_gone(&mut self) -> Result<()> {
         let names = self.changed_names();
         let targets = names.iter().filter_map(|name| self.wanted.object(name));
         let staged = self.wanted.staged.values().flatten().filter(|entry| state::is_blob(entry));
         let ids = targets.chain(self.wanted.stashes.iter().map(String::as_str));
-        let gone = state::missing_objects(self.repo, ids.chain(staged.map(|entry| &*entry.id)))?;
+        let ids = ids.chain(staged.map(|entry| &*entry.id));
+        let git_dir = self.repo.common_dir();
+        let mut gone = missing_objects(&git_dir, ids).at(&git_dir)?;
+        let kept = self.plan.contents.archive.copies.mirror_of(&git_dir);
+        if kept.exists() {
+            gone = missing_objects(&kept, gone.iter().map(String::as_str)).at(&kept)?;
+        }
+        let gone = BTreeSet::from_iter(gone);
         let mut lost: Vec<_> = names
             .into_iter()
             .filter(|name| self.wanted.object(name).is_some_and(|id| gone.contains(id)))

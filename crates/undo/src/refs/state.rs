@@ -1,12 +1,12 @@
 //! A worktree's refs and index as plain values, and questions about its commits.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use unclobber_base::StoredPath;
 use unclobber_model::{Index, IndexEntry, RefMove, Target};
 use unclobber_observe::snapshot::Refs;
-use unclobber_observe::{Repo, Status, run, run_with_input};
+use unclobber_observe::{Repo, Status, run};
 
 use crate::{At, Result};
 
@@ -110,22 +110,6 @@ pub fn move_stash(stashes: &mut Vec<String>, from: &Option<Target>, to: &Option<
 /// It is neither a removal nor a submodule, whose commit is in another repository.
 pub fn is_blob(entry: &IndexEntry) -> bool {
     !matches!(entry.mode, 0 | 0o160_000)
-}
-
-pub fn missing_objects<'i>(
-    repo: &Repo,
-    ids: impl Iterator<Item = &'i str>,
-) -> Result<HashSet<String>> {
-    let asked: String = ids.flat_map(|id| [id, "\n"]).collect();
-    if asked.is_empty() {
-        return Ok(HashSet::new());
-    }
-    let answers =
-        run_with_input(repo.query().args(["cat-file", "--batch-check"]), asked.as_bytes());
-    let answers = answers.at(&repo.root)?;
-    let lines =
-        answers.split(|byte| *byte == b'\n').filter_map(|line| line.strip_suffix(b" missing"));
-    Ok(lines.map(|id| String::from_utf8_lossy(id).into_owned()).collect())
 }
 
 /// Of the commits that would leave a branch on its way from `tip` to `goal`, the newest that was

@@ -101,7 +101,10 @@ fn versions_below(named: &Path, state: &State) -> Result<Vec<Saved>> {
     let mut versions = Vec::new();
     for path in paths {
         for mut call in state.store.history_below(&path)? {
-            for file in std::mem::take(&mut call.files).into_iter().filter(|file| !file.is_output) {
+            for file in std::mem::take(&mut call.files)
+                .into_iter()
+                .filter(|file| !file.is_output && !file.is_of_a_repository())
+            {
                 // A folder inside is implied by its files.
                 let version = file.before.filter(|old| !old.is_folder() || *file.path == path);
                 versions.extend(version.map(|version| Saved {

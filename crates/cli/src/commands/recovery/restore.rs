@@ -65,6 +65,7 @@ pub fn run(args: Args, state: &State) -> Result<ExitCode> {
         return carry_out(&plan, &source, &way_on, state);
     }
     let mut out = io::BufWriter::new(io::stdout().lock());
+    repository_lines(&plan).try_for_each(|line| writeln!(out, "{line}"))?;
     plan.steps.iter().try_for_each(|(path, step)| write_change(&mut out, &plan, path, step))?;
     out.flush()?;
     conclude(&plan, &way_on)
@@ -76,8 +77,10 @@ pub fn carry_out(plan: &Plan, source: &Operation, way_on: &str, state: &State) -
         let operation = plan.prepare("restore").context("nothing was changed")?;
         let operation = Operation { project: source.project.clone(), ..operation };
         state.store.record(&operation).context("nothing was changed")?;
-        let (undo, done) =
-            (&operation.id, format!("Restored {}", text::count(plan.steps.len(), "path")));
+        let (undo, done) = (
+            &operation.id,
+            format!("Restored {}", text::count(plan.steps.len() + plan.repositories.len(), "path")),
+        );
         report::apply(plan, &operation, &source.id, &done, state).with_context(|| {
             format!("stopped partway; the same command goes on from here, and `unclobber restore {undo}` goes back")
         })?;
@@ -88,12 +91,18 @@ pub fn carry_out(plan: &Plan, source: &Operation, way_on: &str, state: &State) -
         writeln!(out, "{done}:")?;
         report::write_list(
             &mut out,
-            &Vec::from_iter(plan.steps.iter().map(line)),
+            &Vec::from_iter(repository_lines(plan).chain(plan.steps.iter().map(line))),
             report::MAX_LISTED,
         )?;
-        writeln!(out, "`unclobber restore {undo}` undoes this.")?;
+        if !plan.steps.is_empty() {
+            writeln!(out, "`unclobber restore {undo}` undoes this.")?;
+        }
     }
     conclude(plan, way_on)
+}
+
+fn repository_lines<'p>(plan: &'p Plan) -> impl Iterator<Item = String> + use<'p> {
+    plan.repositories.iter().map(|it| format!("{}: {}", quote::shown(&it.git_dir), it.describe()))
 }
 
 fn conclude(plan: &Plan, way_on: &str) -> Result<ExitCode> {

@@ -125,7 +125,11 @@ impl Listing {
                 (_, None) => "D",
                 _ => "M",
             };
-            let slash = if file.versions().any(|version| version.is_folder()) { "/" } else { "" };
+            let slash = if file.versions().any(|version| !version.is_file() && !version.is_link()) {
+                "/"
+            } else {
+                ""
+            };
             format!("{letter} {}{slash}", shown_from(root, &file.path))
         }));
         let refs =

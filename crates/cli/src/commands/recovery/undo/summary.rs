@@ -91,7 +91,11 @@ fn entries<'p>(plan: &'p Plan) -> Vec<Entry<'p>> {
         let outcome = match &step.wanted {
             _ if is_in_git => continue,
             Wanted::Nothing if path.parent().is_some_and(goes) => continue,
-            Wanted::Folder(_) if has_inner_steps(path) && !path.ends_with(".git") => continue,
+            Wanted::Folder(_)
+                if step.found.is_none() && has_inner_steps(path) && !path.ends_with(".git") =>
+            {
+                continue;
+            }
             Wanted::Nothing => Outcome::Removed,
             _ if from.is_some() => Outcome::Moved,
             Wanted::Content(_, Source::Merged) => Outcome::Merged,
@@ -157,5 +161,9 @@ pub fn lines(plan: &Plan, root: &Path) -> Vec<String> {
         };
         format!("{:8}  {from}{}{note}", outcome.word(), shown_from(root, path))
     });
-    refs.chain(files).collect()
+    let repositories = plan
+        .repositories
+        .iter()
+        .map(|it| format!("{:8}  {}: {}", "git", shown_from(root, &it.git_dir), it.describe()));
+    repositories.chain(refs).chain(files).collect()
 }

@@ -1,0 +1,66 @@
+//! An SQLite database is whole only with the journal that it had, and any other corrupts it.
+
+use std::path::PathBuf;
+
+use unclobber_journal::history::{Operation, Version};
+use unclobber_observe::sqlite;
+
+use super::steps::Wishes;
+use super::{Expected, Goal, Plan, Source, Subject, Wanted};
+use crate::Result;
+use crate::disk::Survey;
+
+/// The index of the write-ahead log, which SQLite makes again.
+const INDEX_ENDING: &str = "-shm";
+
+impl Plan<'_> {
+    /// Gives each database that returns the journals of that time, and no others.
+    pub(super) fn add_database_journals(
+        &mut self,
+        wishes: &mut Wishes,
+        sources: &[Operation],
+        survey: &mut Survey,
+    ) -> Result<()> {
+        let returning = wishes.iter().filter(|(_, (wanted, _))| match wanted {
+            Wanted::Content(version, source) => {
+                *source != Source::InPlace && self.is_database(version)
+            }
+            _ => false,
+        });
+        let databases: Vec<PathBuf> = returning.map(|(path, _)| path.clone()).collect();
+        let mut goals = Vec::new();
+        for database in databases {
+            for ending in sqlite::JOURNAL_ENDINGS.into_iter().chain([INDEX_ENDING]) {
+                let path = sqlite::with_ending(&database, ending);
+                if wishes.contains_key(&path) {
+                    continue;
+                }
+                survey.add([&*path])?;
+                let changes =
+                    sources.iter().flat_map(|it| it.files.iter().map(move |file| (file, it)));
+                let changes: Vec<_> = changes.filter(|(file, _)| *file.path == path).collect();
+                let left = changes
+                    .last()
+                    .map_or(Expected::Nothing, |(file, it)| Expected::after(file, it));
+                let is_newer = survey.get(&path).is_some_and(|it| it.size > 0 && !left.admits(&it));
+                if is_newer && ending != INDEX_ENDING {
+                    let why = format!("has changed since, in its {ending} file");
+                    self.conflicts.insert(Subject::Path(database.clone()), why);
+                }
+                let old = changes.first().and_then(|(file, _)| file.before.clone());
+                goals.push(Goal::new(
+                    path,
+                    old.filter(|_| ending != INDEX_ENDING),
+                    Expected::Anything,
+                ));
+            }
+        }
+        wishes.extend(self.find_contents(&goals, survey)?);
+        Ok(())
+    }
+
+    fn is_database(&self, version: &Version) -> bool {
+        version.size.is_multiple_of(sqlite::SMALLEST_PAGE)
+            && self.contents.starts_with(version, sqlite::MAGIC)
+    }
+}
