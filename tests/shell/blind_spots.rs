@@ -109,6 +109,17 @@ fn the_inside_of_git_is_protected_but_can_be_mended() {
 }
 
 #[test]
+fn a_nested_repository_that_goes_as_a_whole_is_judged_by_its_commits() {
+    let sandbox = Sandbox::new();
+    sandbox.repo("lib");
+    sandbox.sh("git clone -q ../lib pushed; git clone -q ../lib ahead; git -C ahead commit -q --allow-empty -m x");
+    let session = sandbox.session("s");
+    assert_silent(&session, &["rm -rf pushed", "rm -rf pushed/.git"]);
+    session.bash("rm -rf ahead").assert_denied("discard").assert_says("unclobber confirm");
+    assert_denied(&session, "discard", &["rm -rf ahead/.git/objects"]);
+}
+
+#[test]
 fn a_clean_takes_what_is_no_longer_ignored_by_then() {
     let sandbox = Sandbox::new();
     sandbox.commit("code.txt", "code\n");

@@ -95,6 +95,8 @@ struct Shell<'a> {
     drafts: Vec<(usize, Rc<Path>)>,
     /// Some of the command was too large, deep or long to follow.
     is_past_limits: bool,
+    /// The variables that the present command has read, and whose values are not known.
+    unknown_variables: Vec<String>,
     /// How many undecided conditions the present statement depends on.
     doubts: usize,
     /// Inside a condition, where `set -e` does not apply.
@@ -131,6 +133,7 @@ impl<'a> Shell<'a> {
             locks: Vec::new(),
             drafts: Vec::new(),
             is_past_limits: false,
+            unknown_variables: Vec::new(),
             doubts: 0,
             is_tested: false,
             is_piped: false,

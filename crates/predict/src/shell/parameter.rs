@@ -24,6 +24,7 @@ impl Shell<'_> {
         };
         if self.state.scope.values(name).is_none() {
             self.unset.note_read(name);
+            self.unknown_variables.push(name.to_owned());
         }
         // A host's sandbox gives commands a temp folder of their own.
         self.has_guessed_path |= name == "TMPDIR";

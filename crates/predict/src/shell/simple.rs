@@ -22,6 +22,7 @@ const ZSH_BUILTINS: &str =
 impl Shell<'_> {
     pub fn simple(&mut self, command: &SimpleCommand, redirects: &[Redirect]) -> Outcome {
         self.substitution_status = Status::Success;
+        self.unknown_variables.clear();
         let args = match self.command_line(command) {
             Ok(args) => args,
             Err(NoMatch) => return self.without_match(command, redirects),

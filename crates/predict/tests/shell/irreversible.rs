@@ -170,6 +170,7 @@ fn statements_that_drop_or_empty_are_found_wherever_a_client_gets_them() {
             "psql <<E\n\\c shop\n-- it's time\nDROP DATABASE $NAME;\nE",
             "psql <<'E'\nBEGIN;\nDROP TABLE a;\nCOMMIT;\nE",
             "echo \"drop table $T\" | sudo -u postgres psql",
+            "echo $TEST_DB; export TEST_DB_URL=a_test; psql \"$DATABASE_URL\" -c 'TRUNCATE users'",
             "psql -f reset.sql",
             "make && docker compose exec -T db psql -U app < reset.sql",
             "cat reset.sql | docker exec -i $(docker ps -q) psql",
@@ -200,6 +201,9 @@ fn statements_that_drop_or_empty_are_found_wherever_a_client_gets_them() {
         "",
         &[
             "dropdb --if-exists -U app shop_test",
+            "pg_restore -Fc -d shop dump",
+            "source .env; psql \"$TEST_DATABASE_URL\" -c 'TRUNCATE users'",
+            "psql <<E\n\\c shop_test\nTRUNCATE users;\nE",
             "psql -d shop_test -c 'DROP TABLE users'",
             "psql -c 'DROP DATABASE IF EXISTS test_shop WITH (FORCE)' -c 'CREATE DATABASE test_shop'",
             "docker exec test-db psql -c 'TRUNCATE users'",

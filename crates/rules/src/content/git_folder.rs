@@ -24,6 +24,8 @@ const DERIVED: &[&str] = &[
 pub fn loss(file: &Transition, case: &Case) -> Option<&'static str> {
     let (facts, before) = (case.facts, file.before.as_ref()?);
     let git_folder = file.path.ancestors().skip(1).find(|folder| folder.ends_with(".git"))?;
+    // A repository that goes as a whole is judged by the commits that only it has.
+    (!is_deleted(git_folder, case)).then_some(())?;
     let (root, inside) = (git_folder.parent()?, file.path.strip_prefix(git_folder).ok()?);
     let mut names = inside.iter().map(|name| name.to_str().unwrap_or_default());
     let (top, is_top) = (names.next()?, names.next().is_none());
@@ -70,10 +72,14 @@ fn is_leftover(path: &Path, git_folder: &Path, facts: &dyn Facts) -> bool {
         || read(path, facts).is_some_and(|content| content.is_empty())
 }
 
-/// Whether something is at this path, and stays there through the call.
+fn is_deleted(path: &Path, case: &Case) -> bool {
+    let mut files = case.changes.files.iter();
+    files.any(|file| file.manner == Manner::Delete && path.starts_with(&file.path))
+}
+
+/// Whether a file is at this path, and stays there through the call.
 fn stays(path: &Path, case: &Case) -> bool {
-    let removes = |file: &Transition| file.manner == Manner::Delete && path.starts_with(&file.path);
-    read(path, case.facts).is_some() && !case.changes.files.iter().any(removes)
+    read(path, case.facts).is_some() && !is_deleted(path, case)
 }
 
 /// The file `gitdir` names a worktree's own `.git`.

@@ -60,7 +60,8 @@ pub fn cd(shell: &mut Shell, args: &[Arg]) -> Exit {
         Ok(status) => status,
         Err(Stop::Fails) if !shell.may_overlook_files() => Status::Failure,
         Err(_) => {
-            let start = shell.known_start(&target).filter(|_| !target.is_known);
+            let start = shell.known_start(&target);
+            let start = start.filter(|_| !target.is_known && !target.text.is_empty());
             shell.state.scope.forget(|name| name == "OLDPWD");
             shell.state.scope.enter(None);
             // After `cd ~/Documents/$name`, the shell is still somewhere under `~/Documents`.

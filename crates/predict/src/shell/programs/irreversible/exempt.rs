@@ -52,7 +52,7 @@ fn chooses_data(variable: &str) -> bool {
 /// What the command's variables, and options and operands like `--env test` and `RAILS_ENV=test`, choose.
 fn choices(shell: &Shell, options: &Options) -> Vec<String> {
     let exported = shell.state.scope.variables.iter().filter(|(_, it)| it.is_exported);
-    let exported = exported.filter(|(name, _)| chooses_data(name));
+    let exported = exported.filter(|(name, _)| chooses_data(name) && !names_tests(name));
     let exported =
         exported.filter_map(|(name, it)| Some(format!("{name}={}", it.values.first()?.text)));
     let is_assignment =
@@ -62,7 +62,9 @@ fn choices(shell: &Shell, options: &Options) -> Vec<String> {
 }
 
 pub fn is_for_tests(shell: &Shell, options: &Options) -> bool {
-    choices(shell, options).iter().any(|choice| names_tests(choice))
+    // Where a value is not known, its variable's name may tell: `psql "$TEST_DATABASE_URL"`.
+    let unknown = shell.unknown_variables.iter().filter(|name| chooses_data(name));
+    choices(shell, options).iter().chain(unknown).any(|choice| names_tests(choice))
 }
 
 /// Whether the command, or else the project's settings, name SQLite and no server.

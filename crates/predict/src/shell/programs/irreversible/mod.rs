@@ -64,13 +64,16 @@ fn shortened(text: &str) -> String {
     if start.len() < text.len() { line + "…" } else { line }
 }
 
-/// Whether an option is given. A short one counts in a cluster too.
+/// Whether an option is given. A short one also counts in a cluster such as `-fv`, but not as the
+/// value in `-Fc`.
 fn has(args: &[Arg], option: &str) -> bool {
-    let is_cluster =
-        |text: &str| text.len() <= 4 && text.starts_with('-') && !text.starts_with("--");
+    let is_in_cluster = |text: &str| {
+        let before = text.strip_prefix('-').and_then(|letters| letters.split_once(&option[1..]));
+        text.len() <= 4 && before.is_some_and(|(it, _)| it.bytes().all(|b| b.is_ascii_lowercase()))
+    };
     args.iter().any(|Arg { text, .. }| {
         text.strip_suffix("=true").unwrap_or(text) == option
-            || (option.len() == 2 && is_cluster(text) && text.contains(&option[1..]))
+            || (option.len() == 2 && is_in_cluster(text))
     })
 }
 

@@ -37,7 +37,6 @@ pub fn in_sql(script: &str) -> Option<String> {
                 (is_in_transaction, pending) = (false, None);
                 continue;
             }
-            // MySQL's way to choose the database.
             ["use", name] if names_tests(name) => return pending,
             _ => continue,
         };
@@ -68,6 +67,11 @@ fn without_text(script: &str) -> String {
         let (open, close) = match tag {
             // The body of a function, which is only defined here.
             Some(tag) => (&rest[..tag.len() + 2], &rest[..tag.len() + 2]),
+            // psql's way to choose the database is turned into MySQL's.
+            None if rest.starts_with("\\c ") => {
+                code += &format!(";use {};", rest.split_whitespace().nth(1).unwrap_or_default());
+                ("", "\n")
+            }
             None if rest.starts_with('\'') => ("'", "'"),
             None if rest.starts_with("/*") => ("/*", "*/"),
             None if rest.starts_with("--") || rest.starts_with("# ") || rest.starts_with('\\') => {
