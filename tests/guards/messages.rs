@@ -53,3 +53,25 @@ fn after_a_call() {
     session.prompt("start over");
     pin("receipt", &sandbox, &session.run("rm made.py"));
 }
+
+#[test]
+fn the_terminal_interface_says_each_thing_once() {
+    let mut sandbox = project();
+    sandbox.vars.push(("CLAUDE_CODE_ENTRYPOINT".into(), "cli".into()));
+    let mut session = sandbox.session("s");
+    session.permission_mode = Some("default");
+    let line = |outcome: &Outcome| outcome.json()["systemMessage"].as_str().map(str::to_owned);
+
+    let question = session.bash("unclobber allow ~/notes");
+    assert_eq!(
+        (question.reason().as_str(), line(&question)),
+        (
+            "unclobber: [allow] The agent asks to change ~/notes for 12 hours. \
+             That opens its whole repository or folder to this project.",
+            None
+        )
+    );
+    assert_eq!(line(session.write("docs/guide.md", "x\n").assert_says("[unseen]")), None);
+    assert!(line(&session.bash("rm draft.md")).unwrap().contains("draft.md"));
+    assert_eq!(line(session.run(&hidden(&sandbox, ": > draft.md")).assert_says("[loss]")), None);
+}

@@ -83,17 +83,24 @@ pub fn remark(text: &str) -> Answer {
     Answer { reason: said.clone(), ..Answer::tell_user(said) }
 }
 
-/// The answer with paths given from the project's folder. Commands, which stand in backticks, keep
-/// whole paths, so that they work from any folder.
-pub fn within(project: &Path, answer: Answer) -> Answer {
-    let start = format!(" {}/", quote::shown(project));
-    let shorten = |text: String| {
+/// The answer with paths given from the project's folder, and on a person's screen also from `~`.
+/// Commands, which stand in backticks, keep whole paths, so that they work from any folder.
+pub fn within(situation: &Situation, answer: Answer) -> Answer {
+    let shorten = |text: &str, folder: &Path, short: &str| {
+        let start = format!(" {}/", quote::shown(folder));
         let parts = text.split('`').enumerate();
         let short = parts
-            .map(|(at, part)| if at % 2 == 0 { part.replace(&start, " ") } else { part.into() });
+            .map(|(at, part)| if at % 2 == 0 { part.replace(&start, short) } else { part.into() });
         short.collect::<Vec<_>>().join("`")
     };
-    Answer { reason: shorten(answer.reason), message: shorten(answer.message), ..answer }
+    let for_agent = |text: &str| shorten(text, &situation.home, " ");
+    let for_user = |text: &str| match situation.caller.sees_reasons {
+        true => shorten(&for_agent(text), &situation.env.user_home, " ~/"),
+        false => for_agent(text),
+    };
+    let is_dialog = answer.decision == Decision::Ask;
+    let reason = if is_dialog { for_user(&answer.reason) } else { for_agent(&answer.reason) };
+    Answer { reason, message: for_user(&answer.message), ..answer }
 }
 
 /// The strictest findings first.
@@ -123,6 +130,10 @@ pub fn before_call(
     log(store, entry, &findings);
     let reason = match decision {
         Decision::Pass => String::new(),
+        // Only the user reads this, and most advice is for the agent.
+        Decision::Ask if caller.sees_reasons && !has_advice_for_user(first) => {
+            format!("unclobber: {}", problems(&findings).trim_end())
+        }
         Decision::Ask => format!("unclobber: {}{}", problems(&findings), first.advice),
         Decision::Block => format!(
             "unclobber blocked this call ({id}). Nothing was changed, and another tool would meet the same objection.\n{}{}{}",
@@ -131,8 +142,21 @@ pub fn before_call(
             offer_to_confirm(situation, &id, intent, &findings)
         ),
     };
-    let message = message(verb, first, &[&format!("(unclobber log {id})")]);
-    within(&situation.home, Answer { decision, reason, message })
+    let is_shown_whole = match decision {
+        Decision::Pass => false,
+        Decision::Ask => true,
+        // Of a command's denial, the interface shows only the first line.
+        Decision::Block => intent.call.action.written_file().is_some(),
+    };
+    let message = match caller.sees_reasons && is_shown_whole {
+        true => String::new(),
+        false => message(verb, first, &[&format!("(unclobber log {id})")]),
+    };
+    within(situation, Answer { decision, reason, message })
+}
+
+fn has_advice_for_user(question: &Finding) -> bool {
+    matches!(question.rule, Rule::Outside | Rule::Irreversible | Rule::Order)
 }
 
 /// Keeps what `unclobber confirm` needs of a denied call, and says how to use it where that helps.

@@ -24,6 +24,8 @@ pub struct Caller {
     /// The host's process id.
     pub process: Option<u32>,
     pub asking: Asking,
+    /// A person is at the host's own interface, which shows them the reason of a question or a block.
+    pub sees_reasons: bool,
 }
 
 /// Whether the host holds a call until the user has answered a guard's question.

@@ -117,7 +117,7 @@ fn missed_contents<'a>(call: &Call, outcome: &Outcome, expected: &'a Expectation
 pub fn messages(situation: &Situation) -> Answer {
     let messages = situation.session.take_messages();
     let all = messages.iter().fold(Answer::pass(), |all, message| all.and(report::remark(message)));
-    report::within(&situation.home, all)
+    report::within(situation, all)
 }
 
 /// A call that was announced and never finished was refused, and must not stay open.
@@ -205,7 +205,10 @@ fn grant(
     {
         let entry = report::entry(Kind::Allow, DriftGuard::NAME, &situation.caller, Some(call));
         let meaning = permits::allow_kind(&situation.store, &situation.home, kind, *always, entry)?;
-        return Ok(report::remark(&format!("the user approved, so {meaning}.")));
+        return Ok(report::within(
+            situation,
+            report::remark(&format!("the user approved, so {meaning}.")),
+        ));
     }
     let named = expected.asks_to_allow.iter().filter(|_| !outcome.has_failed);
     let named = named.map(|(path, always)| (path, Approval::Named { always: *always }));
@@ -219,8 +222,10 @@ fn grant(
         let entry = report::entry(Kind::Allow, DriftGuard::NAME, &situation.caller, Some(call));
         let Situation { store, env, home, .. } = situation;
         let meaning = permits::allow(store, env, home, path, approval, entry)?;
-        let said = format!("unclobber: the user approved, so {meaning}.");
-        answer = answer.and(Answer { reason: said.clone(), ..Answer::tell_user(said) });
+        answer = answer.and(report::within(
+            situation,
+            report::remark(&format!("the user approved, so {meaning}.")),
+        ));
         granted.push(permits::scope(path, approval, home, env));
     }
     for (path, content) in &expected.asks_to_accept {

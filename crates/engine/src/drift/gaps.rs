@@ -105,6 +105,6 @@ impl Tracker<'_> {
             (situation.session_id.clone(), "copies".into(), problem.clone());
         let _ = situation.store.log(&entry);
         let said = format!("unclobber: {problem}. `unclobber status` shows what is covered.");
-        report::within(&situation.home, Answer::tell_user(said))
+        report::within(situation, Answer::tell_user(said))
     }
 }

@@ -126,7 +126,10 @@ impl Measurement {
             (Some(first), _) => Answer {
                 decision: Decision::Block,
                 reason: self.reason(&id, event.phase()),
-                message: message("noticed", first),
+                message: match situation.caller.sees_reasons {
+                    true => String::new(),
+                    false => message("noticed", first),
+                },
             },
             (None, Some(first)) if first.level == Level::Warn => {
                 Answer::tell_user(message("warns", first))
@@ -144,7 +147,7 @@ impl Measurement {
         };
         let answer =
             self.remarks.iter().fold(answer, |answer, remark| answer.and(report::remark(remark)));
-        report::within(&situation.home, answer)
+        report::within(situation, answer)
     }
 
     fn reason(&self, id: &str, phase: Phase) -> String {

@@ -92,6 +92,7 @@ impl Payload {
             transcript: self.transcript_path.clone(),
             scratch_dir: self.scratchpad_dir.clone(),
             process: env::var("CLAUDE_PID").and_then(|id| id.parse().ok()),
+            sees_reasons: env::var("CLAUDE_CODE_ENTRYPOINT").is_some_and(|it| it == "cli"),
             asking: match self.permission_mode.as_deref() {
                 // It drops a question about a write to a path that it would otherwise have asked
                 // about itself, and does not publish which paths those are.

@@ -23,9 +23,13 @@ pub fn judge_request(request: &Request, facts: &dyn Facts) -> Option<Finding> {
         Request::Allow { path, always, alone: true } => {
             let span = if *always { "for good" } else { "for 12 hours" };
             let problem = format!(
-                "The agent asks to change {}. Outside {}, that opens its whole repository or folder to this project, {span}.",
+                "The agent asks to change {} {span}.{}",
                 quote::shown(path),
-                quote::shown(home)
+                if path.starts_with(home) {
+                    ""
+                } else {
+                    " That opens its whole repository or folder to this project."
+                }
             );
             Some(of_allow(Level::Ask, path, problem, ADVICE))
         }
