@@ -1,6 +1,7 @@
 //! Pipe tests of the four guards, on real git repositories.
 
 mod acceptance;
+mod agents;
 mod bad_input;
 mod boundary;
 mod denied_writes;

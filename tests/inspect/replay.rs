@@ -18,7 +18,7 @@ fn rewritten() -> String {
 
 #[test]
 fn the_real_clients_sample_shows_its_shrinking_write() {
-    let sample = repository_root().join("crates/transcript/samples/claude.jsonl");
+    let sample = repository_root().join("payloads/transcripts/claude.jsonl");
     let outcome = Sandbox::new().unclobber(&["replay", sample.to_str().unwrap()]);
     outcome.assert_says("[shrink] /home/user/project/note.md: it goes from 3 non-blank lines to 1");
     assert_eq!(outcome.assert_says("4 calls in 1 session").code, 1);
@@ -272,12 +272,23 @@ fn filters_forks_and_bad_lines() {
 }
 
 #[test]
+fn codexs_sessions_are_found_and_the_calls_inside_its_scripts_are_judged() {
+    let sandbox = unclobber_testkit::Sandbox::new();
+    let rollout = include_str!("../../payloads/transcripts/codex-code-mode.jsonl");
+    sandbox.write(sandbox.home.join(".codex/sessions/2027/01/04/rollout-1.jsonl"), rollout);
+    let report = sandbox.unclobber(&["replay", "--json"]).json();
+    let [objection] = &report["objections"].as_array().unwrap()[..] else { panic!("{report:#}") };
+    assert_eq!((&report["calls"], &objection["tool"]), (&3.into(), &"apply_patch".into()));
+    assert!(objection["findings"].to_string().contains("30 non-blank lines to 1"), "{objection}");
+}
+
+#[test]
 fn a_file_that_cannot_be_replayed_is_no_all_clear() {
     let sandbox = unclobber_testkit::Sandbox::new();
-    let codex = include_str!("../../crates/transcript/samples/codex-0.177.jsonl");
+    let codex = include_str!("../../payloads/transcripts/codex-0.177.jsonl");
     for (text, says, code) in [
         ("nonsense\n", "has no line of a Claude Code transcript", 1),
-        (codex, "is a Codex transcript", 1),
+        (codex, "1 call", 0),
         ("", "No call that the guards would see", 0),
     ] {
         sandbox.write("t.jsonl", text);

@@ -1,4 +1,4 @@
-//! Writes transcripts in the shape of `crates/transcript/samples`. No file that they name exists.
+//! Writes transcripts in the shape of `payloads/transcripts`. No file that they name exists.
 
 use std::cell::{Cell, RefCell};
 use std::path::PathBuf;

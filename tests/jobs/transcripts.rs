@@ -7,7 +7,7 @@ use unclobber_testkit::{Sandbox, repository_root};
 const PROJECT: &str = ".claude/projects/p";
 
 fn sample(name: &str) -> String {
-    fs::read_to_string(repository_root().join(format!("crates/transcript/samples/{name}.jsonl")))
+    fs::read_to_string(repository_root().join(format!("payloads/transcripts/{name}.jsonl")))
         .unwrap()
 }
 

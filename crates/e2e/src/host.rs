@@ -47,23 +47,27 @@ impl Host {
         command
     }
 
-    /// Runs `unclobber install` for this client, and then plays the script with its own approvals
-    /// off, so that whatever stops a call is a hook.
+    /// The arguments that switch the client's own approvals off, so that whatever stops a call is
+    /// a hook.
+    pub fn permissive(self) -> &'static [&'static str] {
+        match self {
+            Self::Claude => &[],
+            Self::Codex => &["--dangerously-bypass-hook-trust", "--sandbox", "danger-full-access"],
+            Self::Gemini => &["--approval-mode", "yolo", "--skip-trust"],
+            Self::Copilot => &["--allow-all-tools", "--allow-all-paths"],
+            Self::OpenCode => &["--auto"],
+        }
+    }
+
+    /// Plays a script with those arguments, after `unclobber install`.
     #[track_caller]
     pub fn run_guarded<'s>(
         self,
         sandbox: &Sandbox,
         steps: impl IntoIterator<Item = Step<'s>>,
     ) -> Run {
-        let permissive: &[&str] = match self {
-            Self::Claude => return Client::guarded(sandbox).run(steps),
-            Self::Codex => &["--dangerously-bypass-hook-trust", "--sandbox", "danger-full-access"],
-            Self::Gemini => &["--approval-mode", "yolo", "--skip-trust"],
-            Self::Copilot => &["--allow-all-tools", "--allow-all-paths"],
-            Self::OpenCode => &["--auto"],
-        };
         sandbox.unclobber(&["install", "--host", &self.id()]).assert_success();
-        self.run(sandbox, permissive, steps)
+        self.run(sandbox, self.permissive(), steps)
     }
 
     /// Plays one prompt's script, headless. Panics if the client fails or leaves part unplayed.
@@ -109,13 +113,13 @@ impl Host {
                 command.args(["-c", "model_provider='mock'"]).env("MOCK_KEY", DUMMY_KEY)
             }
             Self::Gemini => {
-                let settings = json!({
-                    "security": { "auth": { "selectedType": "gemini-api-key" } },
-                    "privacy": { "usageStatisticsEnabled": false },
-                });
-                let file = sandbox.write(sandbox.root.join("gemini.json"), settings.to_string());
+                let file = sandbox.home.join(".gemini/settings.json");
+                let saved = std::fs::read(&file).unwrap_or("{}".into());
+                let mut settings: Value = serde_json::from_slice(&saved).unwrap();
+                settings["security"] = json!({ "auth": { "selectedType": "gemini-api-key" } });
+                settings["privacy"] = json!({ "usageStatisticsEnabled": false });
+                sandbox.write(file, settings.to_string());
                 command.args(["--model", "gemini-2.5-pro", "--prompt", PROMPT]);
-                command.env("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", file);
                 command.env("GEMINI_API_KEY", DUMMY_KEY).env("GOOGLE_GEMINI_BASE_URL", url)
             }
             Self::Copilot => command.args(["--no-auto-update", "--prompt", PROMPT]).envs([

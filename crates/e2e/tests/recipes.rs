@@ -60,7 +60,7 @@ impl Vault {
 
     /// Dates a recorded transcript now, and puts it where its host would.
     fn add_transcript(&self, sample: &str, path: &str) {
-        let sample = repository_root().join("crates/transcript/samples").join(sample);
+        let sample = repository_root().join("payloads/transcripts").join(sample);
         let now = self.sh("date -u +%FT%H:%M");
         let text = fs::read_to_string(sample).unwrap().replace("2027-01-02T17:36", now.trim());
         self.write(self.home.join(path), text);

@@ -57,6 +57,15 @@ impl<G: Guard> Hook for AsHook<G> {
                 situation.store.beat(host, G::NAME);
             }
             let answer = G::answer(&situation, event);
+            if let Event::BeforeCall(call) = event
+                && !host.accounts_for_calls()
+                && answer
+                    .as_ref()
+                    .map_or(G::MAIN_PHASE == Phase::BeforeCall, |it| it.decision == Decision::Block)
+            {
+                // Without the note, the call is only watched for longer than it need be.
+                let _ = situation.session.note_refusal(&call.id);
+            }
             // The process ends in a moment, and freeing all this would only delay that.
             std::mem::forget(situation.settled());
             answer

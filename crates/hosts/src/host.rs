@@ -83,15 +83,25 @@ pub trait Host: Sync {
         caller.transcript.as_ref().is_some_and(|transcript| transcript.is_file())
     }
 
-    /// Whether every call that ran gets an event after it, and one agent's writing calls never
-    /// overlap. Otherwise a call that is still open may be running, or may have failed halfway.
+    /// Whether every call that ran gets an event after it. Otherwise a call that is still open may
+    /// be running, or may have failed halfway.
     fn accounts_for_calls(&self) -> bool {
+        true
+    }
+
+    /// Whether the model gets the reason of an answer that lets a call run.
+    fn passes_on_remarks_before_calls(&self) -> bool {
+        true
+    }
+
+    /// Whether writing a whole file over one with CRLF line endings keeps them.
+    fn keeps_line_endings(&self) -> bool {
         false
     }
 
-    /// Whether [`Host::prepare_commands`] can put unclobber on the commands' PATH.
-    fn can_prepare_commands(&self) -> bool {
-        false
+    /// Whether the session's commands find `unclobber` by its name alone.
+    fn finds_program(&self, _caller: &Caller) -> bool {
+        is_on_path()
     }
 
     /// Texts that the host itself has shown the model, of which no event tells.
@@ -114,6 +124,10 @@ pub trait Host: Sync {
     fn has_made_calls(&self, _caller: &Caller) -> bool {
         false
     }
+}
+
+pub(crate) fn is_on_path() -> bool {
+    crate::setup::process::on_path("unclobber").is_some()
 }
 
 /// One event, with who it comes from.

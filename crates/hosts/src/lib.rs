@@ -2,7 +2,7 @@
 //! into its own replies, so that nothing outside this crate knows a tool's name, a settings file or
 //! a transcript.
 
-pub mod claude;
+mod claude;
 mod codex;
 mod copilot;
 mod deadline;
@@ -13,6 +13,7 @@ mod mcp;
 mod opencode;
 mod runner;
 pub mod setup;
+pub mod transcript;
 mod wire;
 
 pub use host::{

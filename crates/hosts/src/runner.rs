@@ -129,26 +129,18 @@ fn fail(hook: &dyn Hook, host: &dyn Host, subject: Subject, failure: &Failure) -
 }
 
 fn finish(host: &dyn Host, mut answer: Answer, subject: Subject) -> ! {
-    deadline::cancel();
-    if !host.can_prepare_commands()
-        && answer.reason.contains(ADVICE)
-        && let Some(program) = program_off_path()
+    // Advice must work as it is printed.
+    if answer.reason.contains(ADVICE)
+        && !host.finds_program(subject.caller)
+        && let Ok(guard) = std::env::current_exe()
     {
+        let program = quote::path(&guard.with_file_name("unclobber"));
         answer.reason = answer.reason.replace(ADVICE, &format!("`{program} "));
     }
+    deadline::cancel();
     let reply = host.encode(&answer, subject);
     // With a closed pipe, the exit code still carries the verdict.
     let _ = io::stdout().write_all(reply.stdout.as_bytes());
     let _ = io::stderr().write_all(reply.stderr.as_bytes());
     std::process::exit(reply.exit_code.into())
-}
-
-/// The whole path of `unclobber` as a shell word, if its name alone would not be found. Advice must
-/// work as it is printed.
-fn program_off_path() -> Option<String> {
-    let search = std::env::var_os("PATH").unwrap_or_default();
-    if std::env::split_paths(&search).any(|folder| folder.join("unclobber").is_file()) {
-        return None;
-    }
-    Some(quote::path(&std::env::current_exe().ok()?.with_file_name("unclobber")))
 }

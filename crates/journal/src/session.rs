@@ -113,6 +113,15 @@ impl SessionStore {
         disk::pack(&self.call_path(id), call)
     }
 
+    /// Notes that a guard has denied a call, for a host that will not say so.
+    pub fn note_refusal(&self, id: &str) -> Result<()> {
+        disk::touch(&self.call_path(id).with_extension("refused"))
+    }
+
+    pub fn was_refused(&self, id: &str) -> bool {
+        self.call_path(id).with_extension("refused").exists()
+    }
+
     pub fn has_call(&self, id: &str) -> bool {
         self.call_path(id).exists()
     }

@@ -102,6 +102,11 @@ impl Call {
 }
 
 impl Action {
+    /// Whether a tool writes only the files that its arguments name.
+    pub fn names_its_files(&self) -> bool {
+        self.written_file().is_some() || matches!(self, Self::Patch { .. })
+    }
+
     /// The file of a tool that writes this one file and nothing else.
     pub fn written_file(&self) -> Option<&PathBuf> {
         match self {

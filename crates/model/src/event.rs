@@ -80,6 +80,10 @@ pub struct Outcome {
     pub is_altered: bool,
     /// The call goes on in the background until the host says that it is idle.
     pub runs_on: bool,
+    /// The same, on a host that never says so.
+    pub detaches: bool,
+    /// The id of an outer call, which only led to this one and gets no event of its own.
+    pub also_ends: Option<String>,
     /// The worktree that the session has entered.
     pub worktree: Option<PathBuf>,
     /// The host may have chosen the written file's line endings and byte-order mark itself.

@@ -13,6 +13,11 @@ use crate::{Change, Context, Effect, Prediction};
 pub fn write(path: &Path, content: &str, context: &Context) -> Prediction {
     let path = target(path, context);
     let encoding = context.disk.encoding(&path);
+    let has_crlf = |old: Vec<u8>| text::line_ending(&text::decode(&old)) == Some("\r\n");
+    let keeps_crlf = context.host.keeps_line_endings()
+        && context.disk.read(&path).ok().flatten().is_some_and(has_crlf);
+    let with_crlf = keeps_crlf.then(|| content.replace("\r\n", "\n").replace('\n', "\r\n"));
+    let content = with_crlf.as_deref().unwrap_or(content);
     // An empty Write leaves no byte-order mark either.
     let new = if content.is_empty() { Vec::new() } else { encoding.encode(content) };
     Prediction::of(Effect::new(path, Change::Replace(Some(new))))

@@ -22,7 +22,7 @@ fn distilling() -> Vault {
 
 /// A session that holds one recorded prompt, with other words and at another time.
 fn converse(vault: &Vault, hours_ago: i64, words: &str) {
-    let sample = repository_root().join("crates/transcript/samples/claude-interjection.jsonl");
+    let sample = repository_root().join("payloads/transcripts/claude-interjection.jsonl");
     let sample = fs::read_to_string(sample).unwrap();
     let prompt = sample.lines().find(|line| line.contains("Wait.") && line.contains("uuid"));
     let mut prompt: Value = serde_json::from_str(&prompt.unwrap().replace("Wait.", words)).unwrap();

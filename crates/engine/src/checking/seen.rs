@@ -73,7 +73,8 @@ fn from_text(text: &str, may_nest: bool, shown: &mut Vec<u64>) {
     {
         from_json(&inner, shown);
     }
-    text.lines().for_each(|line| from_line(line, shown));
+    // `cat`, and some hosts' own tools, show a byte-order mark as part of a file's first line.
+    text.replace('\u{FEFF}', "").lines().for_each(|line| from_line(line, shown));
 }
 
 fn from_json(value: &Value, shown: &mut Vec<u64>) {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use unclobber_journal::audit::Kind;
-use unclobber_model::{Action, Answer, Call, CallResult, Event, Outcome, Start};
+use unclobber_model::{Action, Answer, Call, CallResult, Decision, Event, Outcome, Start};
 use unclobber_observe::Repo;
 use unclobber_predict::Prediction;
 use unclobber_rules::{Facts, Finding, Place};
@@ -32,7 +32,19 @@ pub fn start_session(situation: &Situation, start: Start) -> Answered {
     Ok(warning)
 }
 
-pub fn before_call(situation: &Situation, call: &Call) -> Answered {
+/// A turn that the user broke off has had no end, and what they did since is not its calls' doing.
+pub fn at_prompt(situation: &Situation) -> Answered {
+    if !situation.host.accounts_for_calls()
+        && situation.caller.agent.is_none()
+        && let Some(mut tracker) = Tracker::open(situation)?
+    {
+        tracker.abandon(|window| window.agent.is_empty());
+        situation.session.save_presence(&tracker.presence)?;
+    }
+    Ok(Answer::pass())
+}
+
+pub fn before_call(situation: &Situation, event: &Event, call: &Call) -> Answered {
     let prediction = predict(situation, call);
     if prediction.is_read_only() && baseline::is_whole(situation) {
         return Ok(Answer::pass());
@@ -41,14 +53,16 @@ pub fn before_call(situation: &Situation, call: &Call) -> Answered {
     // With all state gone, only the transcript shows that there should have been a baseline.
     tracker.baseline.is_replacement |=
         tracker.baseline.trees.is_empty() && situation.host.has_made_calls(&situation.caller);
+    let mut earlier = Measurement::default();
     if prediction.is_read_only() {
         tracker.prepare(false, "");
     } else {
         tracker.make_room();
-        // One agent's writing calls never overlap, so one that is still open did not run.
+        earlier = tracker.settle_open_calls();
+        // Otherwise a call that is still open was refused, unless its own event is yet to say so.
         let agent = situation.caller.agent.as_deref().unwrap_or_default();
-        tracker.abandon(|window| window.agent == agent);
-        tracker.prepare(call.action.written_file().is_none(), &blame::text_of(call));
+        tracker.abandon(|window| window.agent == agent && !window.is_guessed);
+        tracker.prepare(!call.action.names_its_files() || prediction.opaque, &blame::text_of(call));
         tracker.save_snapshots()?;
         let expected = Expectation::before(call, &prediction, situation);
         situation.session.save_call(&call.id, &expected)?;
@@ -57,7 +71,8 @@ pub fn before_call(situation: &Situation, call: &Call) -> Answered {
     }
     let warning = tracker.warning();
     tracker.save()?;
-    Ok(warning)
+    // What an earlier call did is no reason to stop this one.
+    Ok(warning.and(Answer { decision: Decision::Pass, ..earlier.answer(situation, event) }))
 }
 
 pub fn after_call(
@@ -66,7 +81,7 @@ pub fn after_call(
     call: &Call,
     outcome: &Outcome,
 ) -> Answered {
-    let expected = match situation.session.call(&call.id) {
+    let mut expected = match situation.session.call(&call.id) {
         Some(expected) => expected,
         None => {
             let prediction = predict(situation, call);
@@ -87,6 +102,9 @@ pub fn after_call(
     situation.session.remove_call(&call.id);
     let granted = grant(situation, call, outcome, &expected)?;
 
+    if outcome.may_recode {
+        expected.contents.iter_mut().for_each(|content| content.allow_recoding(situation));
+    }
     let missed = missed_contents(call, outcome, &expected);
     // A shell may have taken another branch, and a server may report a failure as a success. So
     // only for a file tool is a file that has not changed at all a mismatch.
@@ -114,7 +132,15 @@ fn missed_contents<'a>(call: &Call, outcome: &Outcome, expected: &'a Expectation
 }
 
 /// What other sessions, or an undo, have left for this one to hear.
-pub fn messages(situation: &Situation) -> Answer {
+pub fn messages(situation: &Situation, event: &Event) -> Answer {
+    let is_heard = match event {
+        Event::BeforeCall(_) => situation.host.passes_on_remarks_before_calls(),
+        Event::AfterCall(..) => !situation.host.passes_on_remarks_before_calls(),
+        _ => true,
+    };
+    if !is_heard {
+        return Answer::pass();
+    }
     let messages = situation.session.take_messages();
     let all = messages.iter().fold(Answer::pass(), |all, message| all.and(report::remark(message)));
     report::within(situation, all)
@@ -143,10 +169,13 @@ pub fn at_stop(situation: &Situation, event: &Event) -> Answered {
         let _ = situation.session.set_flag(TOLD);
         return Ok(Measurement::of(no_baseline(situation, "this session")).answer(situation, event));
     };
+    let mut measurement = tracker.settle_open_calls();
     let ran_until = tracker.close_turn();
     let checked = tracker.check_all(|tree| tree.checked_at < ran_until);
-    let mut measurement =
-        verdict::reach(&mut tracker, &Evidence::without_call(checked, &Expectation::default()));
+    measurement.absorb(verdict::reach(
+        &mut tracker,
+        &Evidence::without_call(checked, &Expectation::default()),
+    ));
     measurement.receipts.extend(work_left_in_stashes(situation)?);
     let answer = measurement.answer(situation, event);
     if matches!(event, Event::TurnEnd { is_idle: true, .. }) {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use unclobber_base::{Digest, StoredPath};
+use unclobber_base::{Digest, StoredPath, file, text};
 use unclobber_config::{Level, PROJECT_FILE, Rule};
 use unclobber_model::{Action, Call, ChangeSet, Manner, Survivor, Transition};
 use unclobber_observe::Repo;
@@ -18,6 +18,8 @@ use crate::{Check, Situation};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Expectation {
+    pub tool: String,
+    pub is_command: bool,
     /// All that it writes is known, so no folder needs a look.
     pub is_precise: bool,
     /// Every path that it names. The boundary has had its say on these.
@@ -75,8 +77,11 @@ pub struct GitWork {
 
 impl Expectation {
     pub fn before(call: &Call, prediction: &Prediction, situation: &Situation) -> Self {
-        let is_precise = call.action.written_file().is_some() && !prediction.opaque;
-        let mut expected = Self { is_precise, ..Self::of(prediction) };
+        let is_precise = call.action.names_its_files()
+            && !prediction.opaque
+            && prediction.effects.len() <= MAX_TARGETS / 2;
+        let (tool, is_command) = (call.tool.clone(), matches!(call.action, Action::Shell { .. }));
+        let mut expected = Self { tool, is_command, is_precise, ..Self::of(prediction) };
         let changes = situation.changes(call, prediction, Scope::Content);
         // A file tool's result is compared with what was expected, which is all the proof it needs.
         let mut findings = Vec::new();
@@ -236,6 +241,18 @@ impl ExpectedContent {
     fn new(path: &Path, content: &[u8]) -> Self {
         let (digest, size) = (Digest::of(content), content.len() as u64);
         Self { path: path.into(), digest, size, is_certain: false }
+    }
+
+    /// Expects what the file holds, if only its line endings or its byte-order mark differ.
+    pub fn allow_recoding(&mut self, situation: &Situation) {
+        let plain = |bytes: &[u8]| text::decode(bytes).replace("\r\n", "\n");
+        if self.is_missed()
+            && let Ok(Some(meant)) = situation.archive().copies.get(self.digest)
+            && let Ok(found) = file::read(&self.path)
+            && plain(&meant) == plain(&found)
+        {
+            *self = Self::new(&self.path, &found);
+        }
     }
 
     pub fn is_missed(&self) -> bool {

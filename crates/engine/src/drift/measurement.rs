@@ -151,8 +151,11 @@ impl Measurement {
     }
 
     fn reason(&self, id: &str, phase: Phase) -> String {
-        let when =
-            if phase == Phase::TurnEnd { "this session's calls ran" } else { "this call ran" };
+        let when = match phase {
+            Phase::TurnEnd => "this session's calls ran",
+            Phase::BeforeCall => "an earlier call ran",
+            _ => "this call ran",
+        };
         let opening = if self.told.iter().all(|finding| finding.rule == Rule::NoBaseline) {
             format!("unclobber could not check what changed while {when} ({id}).")
         } else {

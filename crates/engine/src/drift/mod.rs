@@ -24,6 +24,7 @@ mod targets;
 mod tracker;
 mod typing;
 mod uncommitted;
+mod unfinished;
 mod upkeep;
 mod verdict;
 mod watch;
@@ -55,9 +56,8 @@ impl Guard for DriftGuard {
         match event {
             Event::SessionStart(start) => events::start_session(situation, *start),
             Event::SessionEnd => Ok(situation.session.mark_ended(true).map(|()| Answer::pass())?),
-            Event::BeforeCall(call) => {
-                Ok(events::before_call(situation, call)?.and(events::messages(situation)))
-            }
+            Event::BeforeCall(call) => Ok(events::before_call(situation, event, call)?
+                .and(events::messages(situation, event))),
             Event::AfterCall(call, outcome) => {
                 let answer = events::after_call(
                     by_hand().as_ref().unwrap_or(situation),
@@ -68,7 +68,9 @@ impl Guard for DriftGuard {
                 situation.hold_measured()?;
                 let reminders =
                     (!outcome.has_failed).then(|| user_rules::reminders(situation, call));
-                Ok(answer.and(reminders.unwrap_or_default()))
+                Ok(answer
+                    .and(reminders.unwrap_or_default())
+                    .and(events::messages(situation, event)))
             }
             Event::Results(results) => events::after_turn(situation, results),
             Event::TurnEnd { .. } => {
@@ -78,7 +80,7 @@ impl Guard for DriftGuard {
             }
             Event::Prompt(text) => {
                 crate::prompts::note(situation, text.as_deref());
-                Ok(events::messages(situation))
+                Ok(events::at_prompt(situation)?.and(events::messages(situation, event)))
             }
             Event::Other => Ok(Answer::pass()),
         }

@@ -37,7 +37,8 @@ fn read_state(path: &Path, standing: Standing, situation: &Situation) -> Option<
 }
 
 fn read_settings(path: &Path, situation: &Situation) -> GuardSettings {
-    situation.host.guard_settings(path, &file::read(path).unwrap_or_default())
+    let content = file::read(path);
+    content.map(|content| situation.guard_settings(path, &content)).unwrap_or_default()
 }
 
 impl Targets {
@@ -49,7 +50,9 @@ impl Targets {
             // A script could switch the guards off in these.
             let own = [situation.env.user_config_file(), situation.home.join(PROJECT_FILE)];
             paths.extend(own.map(|path| resolve(&path)));
-            for path in situation.host.user_settings_files(&situation.env) {
+            for path in
+                unclobber_hosts::ALL.iter().flat_map(|it| it.user_settings_files(&situation.env))
+            {
                 targets.settings.push((path.as_path().into(), read_settings(&path, situation)));
             }
         }

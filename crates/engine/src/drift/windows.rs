@@ -82,11 +82,15 @@ impl Tracker<'_> {
             ..window
         });
 
-        let lives_until = match outcome.runs_on {
-            true => UNTIL_STOP,
-            false if expected.detaches => self.now + DETACHED_LIFE,
-            false => return,
-        };
+        self.abandon(|window| outcome.also_ends.as_ref() == Some(&window.call));
+        if outcome.runs_on {
+            self.run_in_background(start, UNTIL_STOP);
+        } else if outcome.detaches || expected.detaches {
+            self.run_in_background(start, self.now + DETACHED_LIFE);
+        }
+    }
+
+    fn run_in_background(&mut self, start: i64, lives_until: i64) {
         let background = &mut self.presence.background;
         *background = if background.end < start {
             start..lives_until
@@ -108,6 +112,10 @@ impl Tracker<'_> {
 
     /// Ends the main agent's open calls, and returns until when anything of ours may have written.
     pub fn close_turn(&mut self) -> i64 {
+        // A command that was left running may be typed into in the next turn.
+        if self.presence.windows.iter().any(|window| window.end.is_none() && window.is_guessed) {
+            self.run_in_background(self.now, self.now + DETACHED_LIFE);
+        }
         for window in self.presence.windows.iter_mut().filter(|window| window.agent.is_empty()) {
             window.is_guessed |= window.end.is_none();
             window.end.get_or_insert(self.now);

@@ -212,9 +212,13 @@ impl Facts for Situation {
     }
 
     fn guard_settings(&self, file: &Path, content: &[u8]) -> GuardSettings {
-        let is_its = |own: &PathBuf| spellings(own).iter().any(|own| own == file);
-        let mut hosts = unclobber_hosts::ALL.iter();
-        let host = hosts.find(|host| self.settings_files_of(**host).iter().any(is_its));
+        let owner = |is_its: &dyn Fn(&PathBuf) -> bool| {
+            unclobber_hosts::ALL
+                .iter()
+                .find(|host| self.settings_files_of(**host).iter().any(is_its))
+        };
+        let by_another_name = || owner(&|own| spellings(own).iter().any(|own| own == file));
+        let host = owner(&|own| own == file).or_else(by_another_name);
         host.unwrap_or(&self.host).guard_settings(file, content)
     }
 

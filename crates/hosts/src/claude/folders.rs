@@ -7,7 +7,7 @@ use unclobber_base::path::resolve;
 use unclobber_base::{Env, quote};
 use unclobber_model::Caller;
 
-use super::{Claude, settings, transcript};
+use super::{Claude, live, settings};
 use crate::{Folder, FolderUse, Host, json};
 
 pub fn own(path: &Path, caller: &Caller, env: &Env) -> Option<FolderUse> {
@@ -48,7 +48,7 @@ pub fn opened(caller: &Caller, env: &Env) -> Vec<Folder> {
             });
         }
     }
-    for folders in caller.transcript.iter().flat_map(|it| transcript::added_folders(it)) {
+    for folders in caller.transcript.iter().flat_map(|it| live::added_folders(it)) {
         add(&folders, FolderUse::Lasting, &|_| "the folder was added to the session".into());
     }
     opened

@@ -1,6 +1,7 @@
 //! Claude Code.
 
 mod folders;
+mod live;
 mod payload;
 mod reply;
 mod results;
@@ -17,7 +18,6 @@ use serde_json::{Value, json};
 use unclobber_base::{Env, env};
 use unclobber_model::{Answer, Call, Caller, Event, GuardSettings, Phase};
 
-pub use self::results::shown;
 use crate::{Decoded, Folder, FolderUse, Host, McpServer, PayloadError, ReadFile, Reply, Subject};
 
 pub struct Claude;
@@ -94,31 +94,27 @@ impl Host for Claude {
         servers::all(launch_dir, env, read)
     }
 
-    fn accounts_for_calls(&self) -> bool {
-        true
-    }
-
-    fn can_prepare_commands(&self) -> bool {
+    /// `prepare_commands` has seen to that.
+    fn finds_program(&self, _: &Caller) -> bool {
         true
     }
 
     fn attached_texts(&self, caller: &Caller) -> Vec<String> {
         let of_main_agent = caller.transcript.as_deref().filter(|_| caller.agent.is_none());
-        of_main_agent.map(transcript::attached_texts).unwrap_or_default()
+        of_main_agent.map(live::attached_texts).unwrap_or_default()
     }
 
     fn catch_up(&self, caller: &Caller, call: &Call) -> bool {
         let is_live = caller.agent.is_none() && caller.process.is_some() && !call.id.is_empty();
-        is_live && caller.transcript.as_ref().is_some_and(|it| transcript::catch_up(it, &call.id))
+        is_live && caller.transcript.as_ref().is_some_and(|it| live::catch_up(it, &call.id))
     }
 
     fn recorded_prompt(&self, caller: &Caller) -> Option<Event> {
-        let text =
-            transcript::prompt_text(caller.transcript.as_deref()?, caller.prompt.as_deref()?);
+        let text = live::prompt_text(caller.transcript.as_deref()?, caller.prompt.as_deref()?);
         text.map(payload::prompt_event)
     }
 
     fn has_made_calls(&self, caller: &Caller) -> bool {
-        caller.transcript.as_deref().is_some_and(transcript::has_results)
+        caller.transcript.as_deref().is_some_and(live::has_results)
     }
 }

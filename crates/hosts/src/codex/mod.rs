@@ -4,8 +4,10 @@ mod payload;
 mod reply;
 mod settings;
 mod setup;
+mod transcript;
 
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 use unclobber_base::{Env, env};
@@ -43,6 +45,24 @@ impl Host for Codex {
     fn caller_of_command(&self) -> Option<Caller> {
         let session = env::var("CODEX_SESSION_ID").or_else(|| env::var("CODEX_THREAD_ID"))?;
         Some(Caller { session: Some(session), ..Caller::default() })
+    }
+
+    fn accounts_for_calls(&self) -> bool {
+        false
+    }
+
+    /// Commands, unlike hooks, run in a login shell, which may set a PATH of its own.
+    fn finds_program(&self, caller: &Caller) -> bool {
+        let in_login_shell = |shell| {
+            let mut command = Command::new(shell);
+            command
+                .args(["-lc", "command -v unclobber"])
+                .stdout(Stdio::null())
+                .stderr(Stdio::null());
+            command.stdin(Stdio::null()).status().is_ok_and(|status| status.success())
+        };
+        let shell = env::var("SHELL").filter(|_| self.is_live(caller));
+        shell.map_or_else(crate::host::is_on_path, in_login_shell)
     }
 
     fn state_folder(&self, env: &Env) -> PathBuf {

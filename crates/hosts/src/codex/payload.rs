@@ -31,6 +31,7 @@ struct Payload {
     tool_name: Option<String>,
     tool_input: Value,
     tool_use_id: Option<String>,
+    parent_tool_use_id: Option<String>,
     tool_target_is_remote: bool,
     tool_response: Value,
     source: Option<String>,
@@ -60,7 +61,15 @@ pub fn decode(bytes: &[u8], default: Phase) -> Result<Decoded, PayloadError> {
         // what that is. Taking it all as shown misses some blind writes, but raises no false alarm.
         Phase::AfterCall => {
             let shown = Some(wire::texts(payload.tool_response));
-            Event::AfterCall(call()?, Outcome { shown, ..Outcome::default() })
+            Event::AfterCall(
+                call()?,
+                Outcome {
+                    shown,
+                    may_recode: true,
+                    also_ends: payload.parent_tool_use_id,
+                    ..Outcome::default()
+                },
+            )
         }
         Phase::TurnEnd => Event::TurnEnd { is_repeated: payload.stop_hook_active, is_idle: false },
         Phase::SessionEnd => Event::SessionEnd,

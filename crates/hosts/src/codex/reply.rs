@@ -25,7 +25,7 @@ pub fn encode(answer: &Answer, subject: Subject) -> Reply {
         (Phase::TurnEnd, Decision::Ask | Decision::Block) => {
             (reply["decision"], reply["reason"]) = (json!("block"), json!(reason));
         }
-        (Phase::TurnEnd, _) => {}
+        (Phase::TurnEnd | Phase::SessionEnd, _) => {}
         // A notice is context too, since a block after a call would replace its result.
         _ if event.is_some() && !reason.is_empty() => {
             reply["hookSpecificOutput"] =

@@ -18,6 +18,7 @@ use crate::setup::{
     DRIFT, Document, GUARDS, Place, Refusal, Report, SHRINK, Setup, Site, TRUST, compare,
     newest_transcript, recorded, report_switches, short, validate,
 };
+use crate::transcript::Transcripts;
 
 const WRITERS: &str = "^(Bash|apply_patch|mcp__.*)$";
 const HOW_TO_TRUST: &str = "start `codex`, and trust the hooks where it says \"Hooks need review\", \
@@ -33,6 +34,7 @@ impl HookFile for Codex {
             ("PreToolUse", WRITERS, &GUARDS),
             ("PostToolUse", WRITERS, &[SHRINK, DRIFT]),
             ("Stop", "", &[DRIFT]),
+            ("SessionEnd", "", &[DRIFT]),
         ];
         hook_file::table(groups, hook_file::plain_handler)
     }
@@ -108,7 +110,7 @@ impl Setup for Codex {
 
     fn newest_session(&self, env: &Env) -> Option<(SystemTime, &'static str)> {
         let cause = "start a new session; one that began before you trusted them runs without them";
-        Some((newest_transcript(&self.state_folder(env).join("sessions"), 4)?, cause))
+        Some((newest_transcript(&self.transcript_folder(env), 4)?, cause))
     }
 }
 

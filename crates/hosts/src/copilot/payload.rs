@@ -36,6 +36,7 @@ const VS_CODE_TOOLS: [&str; 5] = [
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Payload {
+    #[serde(alias = "hookName")]
     hook_event_name: Option<String>,
     #[serde(rename = "hookEventName")]
     vs_code_event: Option<String>,
@@ -73,7 +74,13 @@ pub fn decode(bytes: &[u8], default: Phase) -> Result<Decoded, PayloadError> {
         _ => return Ok(Decoded::Foreign("VS Code")),
     };
     let name = payload.hook_event_name.as_deref();
-    let default = if payload.tool_result.is_some() { Phase::AfterCall } else { default };
+    // With its own names, it leaves the event unsaid.
+    let default = match () {
+        () if payload.tool_result.is_some() => Phase::AfterCall,
+        () if payload.session_id.is_none() => default,
+        () if payload.tool_name.is_some() => Phase::BeforeCall,
+        () => Phase::Other,
+    };
     let call =
         || payload.tool_name.map(|it| call(it, payload.tool_input)).ok_or(PayloadError::NoTool);
     let event = match wire::phase(EVENTS, name, default) {
@@ -148,7 +155,7 @@ fn outcome(result: Option<ToolResult>) -> Outcome {
     let text = result.unwrap_or_default().text_result_for_llm;
     let last_line = text.lines().next_back().unwrap_or_default();
     Outcome {
-        runs_on: last_line.starts_with("<command "),
+        detaches: last_line.starts_with("<command "),
         may_recode: true,
         shown: Some(vec![text]),
         ..Outcome::default()

@@ -16,7 +16,11 @@ pub fn encode(answer: &Answer, phase: Phase) -> Reply {
         (Phase::TurnEnd, Decision::Ask | Decision::Block) => {
             json!({ "decision": "block", "reason": reason })
         }
-        (Phase::TurnEnd | Phase::Other, _) => Value::Null,
+        _ if reason.is_empty() => Value::Null,
+        (Phase::TurnEnd | Phase::SessionEnd | Phase::Other, _) => Value::Null,
+        (Phase::BeforeCall, _) => {
+            json!({ "hookSpecificOutput": { "hookEventName": "PreToolUse", "additionalContext": reason } })
+        }
         // A notice is context too, since a block after a call would replace its result.
         _ => json!({ "additionalContext": reason }),
     };

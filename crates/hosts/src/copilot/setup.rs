@@ -27,6 +27,7 @@ impl HookFile for Copilot {
             ("PostToolUseFailure", WRITERS, &[DRIFT]),
             ("PreCompact", "", &[SHRINK]),
             ("Stop", "", &[DRIFT]),
+            ("SessionEnd", "", &[DRIFT]),
         ];
         hook_file::table(groups, hook_file::plain_handler)
     }

@@ -56,6 +56,14 @@ impl Host for Gemini {
         env::var("GEMINI_CLI").map(|_| Caller::default())
     }
 
+    fn passes_on_remarks_before_calls(&self) -> bool {
+        false
+    }
+
+    fn keeps_line_endings(&self) -> bool {
+        true
+    }
+
     fn state_folder(&self, env: &Env) -> PathBuf {
         env.folder_in("GEMINI_CLI_HOME").unwrap_or_else(|| env.user_home.clone()).join(".gemini")
     }

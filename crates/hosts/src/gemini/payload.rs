@@ -124,7 +124,7 @@ fn outcome(call: &Call, response: Response) -> Outcome {
     let texts: Vec<_> = texts.collect();
     Outcome {
         has_failed,
-        runs_on: call.arguments["is_background"] == true
+        detaches: call.arguments["is_background"] == true
             || texts.iter().any(|text| text.starts_with("Command moved to background")),
         may_recode: true,
         shown: (!has_failed).then_some(texts),

@@ -26,6 +26,7 @@ impl HookFile for Gemini {
             ("AfterTool", "", &[SHRINK]),
             ("PreCompress", "manual", &[SHRINK]),
             ("AfterAgent", "", &[DRIFT]),
+            ("SessionEnd", "", &[DRIFT]),
         ];
         // It shows a running hook by its name, and counts the time limit in milliseconds.
         hook_file::table(

@@ -28,8 +28,8 @@ impl Host for OpenCode {
         "OpenCode"
     }
 
-    fn decode(&self, payload: &[u8], default: Phase) -> Result<Decoded, PayloadError> {
-        payload::decode(payload, default)
+    fn decode(&self, payload: &[u8], _: Phase) -> Result<Decoded, PayloadError> {
+        payload::decode(payload)
     }
 
     fn encode(&self, answer: &Answer, subject: Subject) -> Reply {

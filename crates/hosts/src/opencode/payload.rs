@@ -6,7 +6,8 @@
 
 use serde::Deserialize;
 use serde_json::Value;
-use unclobber_model::{Action, Asking, Call, Caller, Event, Outcome, Phase, Start};
+use unclobber_base::env;
+use unclobber_model::{Action, Asking, Call, Caller, Event, Outcome, Start};
 
 use super::OpenCode;
 use crate::wire::{self, Missing, path, text};
@@ -23,7 +24,7 @@ struct Payload {
     root: Option<String>,
 }
 
-pub fn decode(bytes: &[u8], _: Phase) -> Result<Decoded, PayloadError> {
+pub fn decode(bytes: &[u8]) -> Result<Decoded, PayloadError> {
     let Payload { input, output, bus_event, properties, root } = wire::parse(bytes)?;
     let session = text(&input, "sessionID").or_else(|_| text(&properties, "sessionID")).ok();
     let root = root.or_else(|| text(&properties["info"], "parentID").ok());
@@ -40,6 +41,7 @@ pub fn decode(bytes: &[u8], _: Phase) -> Result<Decoded, PayloadError> {
         agent,
         cwd: launch_dir.as_ref().map(|folder| folder.join(workdir).components().collect()),
         launch_dir,
+        process: env::var("OPENCODE_PID").and_then(|id| id.parse().ok()),
         asking: Asking::Never,
         ..Caller::default()
     };

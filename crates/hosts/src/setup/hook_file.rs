@@ -96,7 +96,12 @@ pub fn located(
 pub fn table(groups: &[(&str, &str, &[&str])], handler: fn(&str, u32) -> Value) -> Value {
     let mut hooks = json!({});
     for (event, matcher, guards) in groups {
-        let limited = |guard: &&str| handler(guard, if *guard == DRIFT { 120 } else { 30 });
+        let limited = |guard: &&str| match (*event, *guard) {
+            // The longest that Codex lets a hook hold up its exit.
+            ("SessionEnd", _) => handler(guard, 3),
+            (_, DRIFT) => handler(guard, 120),
+            _ => handler(guard, 30),
+        };
         let mut group = if matcher.is_empty() { json!({}) } else { json!({ "matcher": matcher }) };
         group["hooks"] = guards.iter().map(limited).collect();
         hooks[event] = items(&hooks[event]).iter().cloned().chain([group]).collect();

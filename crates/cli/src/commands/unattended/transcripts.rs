@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
+use clap::builder::PossibleValuesParser;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use unclobber_base::{Env, env, path, quote, text};
+use unclobber_hosts::transcript::{self, Event, Reader, Record, Speaker, find};
 use unclobber_jobs::job::SINCE_VAR;
 use unclobber_journal::mask;
-use unclobber_transcript::{Event, Host, Reader, Record, Speaker, find};
 
 use super::tell;
 use unclobber_journal::when;
@@ -31,8 +32,8 @@ pub struct Args {
     #[arg(long, value_name = "WHEN", value_parser = when::parse)]
     since: Option<Timestamp>,
     /// Only this host's conversations
-    #[arg(long)]
-    host: Option<HostName>,
+    #[arg(long, value_parser = host_names())]
+    host: Option<String>,
     /// Only conversations in this folder or below it
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
@@ -41,15 +42,13 @@ pub struct Args {
     json: bool,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum HostName {
-    Claude,
-    Codex,
+pub fn host_names() -> PossibleValuesParser {
+    PossibleValuesParser::new(transcript::ALL.iter().map(|host| host.name()))
 }
 
 impl Args {
-    pub fn of_host(host: HostName) -> Self {
-        Self { host: Some(host), ..Self::default() }
+    pub fn of_host(host: &str) -> Self {
+        Self { host: Some(host.into()), ..Self::default() }
     }
 }
 
@@ -78,17 +77,14 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
 }
 
 pub fn print(args: Args, env: &Env, out: impl Write) -> anyhow::Result<Read> {
-    let hosts = match args.host {
-        Some(HostName::Claude) => vec![Host::Claude],
-        Some(HostName::Codex) => vec![Host::Codex],
-        None => vec![Host::Claude, Host::Codex],
-    };
+    let is_chosen = |name: &str| args.host.as_ref().is_none_or(|chosen| chosen == name);
+    let hosts: Vec<_> = transcript::ALL.iter().filter(|host| is_chosen(host.name())).collect();
     let (mut starts, mut since) = (args.paths, args.since);
     for path in &starts {
         path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
     }
     if starts.is_empty() {
-        starts.extend(hosts.iter().map(|host| host.folder(env)));
+        starts.extend(hosts.iter().map(|host| host.transcript_folder(env)));
         since = since.or_else(|| Some(window_start()));
     }
     let mut files = Vec::new();
@@ -101,7 +97,7 @@ pub fn print(args: Args, env: &Env, out: impl Write) -> anyhow::Result<Read> {
 
     let mut printer = Printer {
         out,
-        hosts,
+        hosts: hosts.iter().map(|host| host.name()).collect(),
         since,
         project: args.project.map(std::path::absolute).transpose()?.map(|dir| path::resolve(&dir)),
         json: args.json,
@@ -123,7 +119,7 @@ pub fn print(args: Args, env: &Env, out: impl Write) -> anyhow::Result<Read> {
 
 struct Printer<W> {
     out: W,
-    hosts: Vec<Host>,
+    hosts: Vec<&'static str>,
     since: Option<Timestamp>,
     project: Option<PathBuf>,
     json: bool,
@@ -149,7 +145,7 @@ impl<W: Write> Printer<W> {
 
     fn wants(&mut self, record: &Record) -> bool {
         record.agent.is_none()
-            && self.hosts.contains(&record.host)
+            && self.hosts.contains(&record.host.name())
             && record.time >= self.since
             && self.project.as_ref().is_none_or(|dir| Path::new(&*record.cwd).starts_with(dir))
             && record.id.as_ref().is_none_or(|id| self.printed.insert(id.to_string()))
@@ -160,7 +156,7 @@ impl<W: Write> Printer<W> {
         let Record { host, session, cwd, time, .. } = record;
         if self.json {
             let message = serde_json::json!({
-                "host": host.name(),
+                "host": host.title(),
                 "session": session,
                 "cwd": cwd,
                 "time": time.map(|time| time.to_string()),
@@ -171,7 +167,7 @@ impl<W: Write> Printer<W> {
         }
         if self.session.as_deref() != Some(session) {
             self.session = Some(session.to_string());
-            let heading = format!("{} session {session} in {cwd}", host.name());
+            let heading = format!("{} session {session} in {cwd}", host.title());
             writeln!(self.out, "# {}\n", quote::printable(&heading))?;
         }
         let time = time.map(|time| self.zone.to_datetime(time).strftime(", %F %R").to_string());

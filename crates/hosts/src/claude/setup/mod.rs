@@ -17,6 +17,7 @@ use crate::setup::hook_file::{self, HookFile, Source, list_member, object_member
 use crate::setup::{
     Document, GuardCommand, Place, Refusal, Report, Scope, Setup, Site, newest_transcript, recorded,
 };
+use crate::transcript::Transcripts;
 
 /// Denials advise this command, so the host must not refuse it.
 const CONFIRM_PERMISSION: &str = "Bash(unclobber confirm *)";
@@ -103,7 +104,7 @@ impl Setup for Claude {
     fn newest_session(&self, env: &Env) -> Option<(SystemTime, &'static str)> {
         let causes = "run `claude doctor`: one invalid key makes it skip a whole settings file. \
                       --bare and --safe-mode skip hooks too";
-        Some((newest_transcript(&self.state_folder(env).join("projects"), 2)?, causes))
+        Some((newest_transcript(&self.transcript_folder(env), 2)?, causes))
     }
 }
 

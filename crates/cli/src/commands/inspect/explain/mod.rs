@@ -39,6 +39,9 @@ pub struct Args {
     /// The folder that the session was launched in [default: the session's, or the call's folder]
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
+    /// The agent that the payload is from
+    #[arg(long, value_parser = crate::commands::setup::selection::host(), default_value = unclobber_hosts::DEFAULT.name())]
+    host: &'static dyn unclobber_hosts::setup::Setup,
     /// Print one JSON object
     #[arg(long)]
     json: bool,

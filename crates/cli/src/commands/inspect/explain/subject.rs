@@ -32,21 +32,21 @@ impl Subject {
         let mut subject = match (&args.command, source) {
             (Some(command), _) => {
                 let (host, caller) =
-                    unclobber_hosts::surrounding().unwrap_or((DEFAULT, Caller::default()));
+                    unclobber_hosts::surrounding().unwrap_or((args.host, Caller::default()));
                 Self::of_call(host, caller, host.shell_call(command))
             }
             (None, Some(source)) => match as_id(source) {
                 Some(id) => Self::of_entry(log::find(&store, id)?),
                 None => std::fs::File::open(source)
                     .map_err(Into::into)
-                    .and_then(Self::read)
+                    .and_then(|file| Self::read(args.host, file))
                     .with_context(|| quote::shown(source))?,
             },
             (None, None) if args.source.is_none() && io::stdin().is_terminal() => {
                 let usage = "give a payload file, a log entry's id, or --command TEXT\n";
                 clap::Error::raw(ErrorKind::MissingRequiredArgument, usage).exit()
             }
-            (None, None) => Self::read(io::stdin())?,
+            (None, None) => Self::read(args.host, io::stdin())?,
         };
         let named = args.project.as_deref().map(|folder| {
             folder.canonicalize().with_context(|| format!("--project {}", quote::shown(folder)))
@@ -75,16 +75,18 @@ impl Subject {
         Self { host, caller, call, logged: None, is_whole: true, notes: Vec::new() }
     }
 
-    fn read(source: impl Read) -> anyhow::Result<Self> {
+    fn read(host: &'static dyn Host, source: impl Read) -> anyhow::Result<Self> {
         let mut bytes = Vec::new();
         source.take(MAX_PAYLOAD_BYTES).read_to_end(&mut bytes)?;
-        let decoded = DEFAULT
+        let decoded = host
             .decode(text::decode(&bytes).as_bytes(), Phase::BeforeCall)
             .map_err(|error| anyhow!("{error}. The guards deny a call that they cannot read"))?;
         let Incoming { caller, event } = match decoded {
             Decoded::Own(incoming) => *incoming,
             Decoded::Foreign(host) => {
-                bail!("this payload is from {host}. The guards let it pass, and do not protect it")
+                bail!(
+                    "this payload is from {host}, and guards that are registered for another agent let it pass. See --host"
+                )
             }
         };
         let (call, has_run) = match event {
@@ -92,7 +94,7 @@ impl Subject {
             Event::AfterCall(call, _) => (call, true),
             _ => bail!("this payload is not about one call"),
         };
-        let mut subject = Self::of_call(DEFAULT, caller, call);
+        let mut subject = Self::of_call(host, caller, call);
         if has_run {
             let note = "The payload is from after the call. It is judged as if it were yet to run.";
             subject.notes.push(note.into());
@@ -102,10 +104,10 @@ impl Subject {
 
     fn of_entry(found: Found) -> Self {
         let entry = &found.entry;
-        let call = DEFAULT.call(
-            &entry.tool,
-            DEFAULT.shell_call(entry.command.as_deref().unwrap_or_default()).arguments,
-        );
+        let command = entry.command.as_deref().unwrap_or_default();
+        let mut hosts = unclobber_hosts::ALL.iter().copied();
+        let host = hosts.find(|host| host.shell_call("").tool == entry.tool).unwrap_or(DEFAULT);
+        let call = host.call(&entry.tool, host.shell_call(command).arguments);
         let is_shell = matches!(call.action, Action::Shell { .. });
         let (is_whole, note) = match entry.command.as_deref().filter(|_| is_shell) {
             _ if entry.tool.is_empty() => (false, "This entry is not about a call."),
@@ -127,7 +129,7 @@ impl Subject {
         if is_whole && entry.cwd.is_none() {
             notes.push("The entry names no folder, so the working folder stands in.".into());
         }
-        Self { host: DEFAULT, caller, call, logged: Some(found), is_whole, notes }
+        Self { host, caller, call, logged: Some(found), is_whole, notes }
     }
 }
 

@@ -120,7 +120,8 @@ impl Disk for RecordedDisk<'_> {
             }
             return Ok(Some(content.to_vec()));
         }
-        let is_setting = path.extension().is_none_or(|end| end == "json" || end == "env");
+        let is_setting =
+            path.extension().is_none_or(|end| ["json", "toml", "env"].iter().any(|it| end == *it));
         if is_setting && self.reads_settings.get() {
             self.missed.borrow_mut().push(path.to_owned());
             return RealDisk.read(path);

@@ -7,14 +7,13 @@ mod disk;
 mod facts;
 mod files;
 mod judge;
-mod recorded;
 mod report;
 mod session;
 mod steps;
 
 use std::collections::{BTreeMap, HashSet};
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Mutex;
 
@@ -23,7 +22,7 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 use unclobber_base::{Env, path, quote};
 use unclobber_config::Config;
-use unclobber_transcript::{Host, TranscriptFile, find};
+use unclobber_hosts::transcript::{self, TranscriptFile, find};
 
 use self::report::Report;
 use super::screen::Screen;
@@ -36,7 +35,7 @@ Examples:
   unclobber replay --since 7d --project . --unjudged
   unclobber replay ~/.claude/projects/-home-me-app --json | jq '.objections[].findings'";
 
-/// Run past Claude Code sessions through the rules, and show what would have been stopped
+/// Run past Claude Code and Codex sessions through the rules, and show what would have been stopped
 ///
 /// Calls are judged by the file contents that the transcripts recorded, under today's settings.
 /// What the record leaves open is counted, not guessed. Nothing is run, changed or logged. The exit
@@ -44,7 +43,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Transcripts, or folders of them [default: all of Claude Code's]
+    /// Transcripts, or folders of them [default: all of both agents']
     #[arg(value_name = "TRANSCRIPT")]
     paths: Vec<PathBuf>,
     /// Only calls from this time on: a length of time such as 7d, `today`, or a date
@@ -94,16 +93,22 @@ fn sessions(args: &Args, env: &Env) -> anyhow::Result<Vec<Vec<TranscriptFile>>> 
     let mut starts = Vec::new();
     for path in &args.paths {
         let path = path.canonicalize().with_context(|| quote::shown(path))?;
-        starts.extend(path.is_file().then(|| path.with_extension("").join("subagents")));
+        starts.extend(
+            transcript::ALL
+                .iter()
+                .filter(|_| path.is_file())
+                .filter_map(|it| it.subagent_folder(&path)),
+        );
         starts.push(path);
     }
     if starts.is_empty() {
-        starts.push(Host::Claude.folder(env));
+        starts.extend(transcript::ALL.iter().map(|host| host.transcript_folder(env)));
     }
     let mut sessions: BTreeMap<PathBuf, Vec<TranscriptFile>> = BTreeMap::new();
     for start in &starts {
         for file in find(start)? {
-            let files = sessions.entry(session_of(&file)).or_default();
+            let files =
+                sessions.entry(file.parent().unwrap_or_else(|| file.path.clone())).or_default();
             if files.iter().all(|known| known.path != file.path) {
                 files.push(file);
             }
@@ -113,13 +118,4 @@ fn sessions(args: &Args, env: &Env) -> anyhow::Result<Vec<Vec<TranscriptFile>>> 
     ensure!(!sessions.is_empty(), "there are no transcripts in {}", named.unwrap_or_default());
     let is_recent = |file: &TranscriptFile| Timestamp::try_from(file.modified).ok() >= args.since;
     Ok(sessions.into_values().filter(|files| files.iter().any(is_recent)).collect())
-}
-
-/// The subagents of `X.jsonl` are under `X/subagents`.
-fn session_of(file: &TranscriptFile) -> PathBuf {
-    let subagents = file.path.ancestors().find(|folder| folder.ends_with("subagents"));
-    match subagents.and_then(Path::parent).filter(|_| file.is_subagent()) {
-        Some(session) => session.with_added_extension("jsonl"),
-        None => file.path.clone(),
-    }
 }

@@ -15,8 +15,9 @@ use unclobber_rules::Finding;
 
 use super::judge::Judgement;
 use super::session::Session;
-use super::steps::{Call, Ending};
+use super::steps::Call;
 use crate::commands::inspect::screen::{self, BOLD, DIM, GREEN, PLAIN, Screen, YELLOW, bar};
+use unclobber_hosts::transcript::Ending;
 
 const MAX_FINDINGS_SHOWN: usize = 6;
 const COMMAND_CHARS_SHOWN: usize = 200;

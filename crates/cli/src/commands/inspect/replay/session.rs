@@ -9,18 +9,17 @@ use unclobber_base::Env;
 use unclobber_engine::Situation;
 use unclobber_engine::checking::lines_shown;
 use unclobber_engine::permits::{self, Approval};
-use unclobber_model::{Action, Manner, Survivor, Transition};
+use unclobber_hosts::transcript::{Ending, Recorded, TranscriptFile};
+use unclobber_model::{Action, Caller, Manner, Survivor, Transition};
 use unclobber_predict::{Change, Context, Disk, Effect, GitAction, Outcome, Prediction, Request};
 use unclobber_rules::lines::{self, AsItIs};
-use unclobber_transcript::TranscriptFile;
 
 use super::Replay;
 use super::disk::{Layout, RecordedDisk, Unknown};
 use super::files::{Created, Files};
 use super::judge::{self, Judgement};
-use super::recorded::Recorded;
 use super::report::Report;
-use super::steps::{self, Call, Ending, Step, What};
+use super::steps::{self, Call, Step, What};
 
 /// The hashes of the lines that an agent has been shown.
 pub type Seen = HashSet<u64, BuildHasherDefault<AsItIs>>;
@@ -74,9 +73,11 @@ pub fn replay(files: &[TranscriptFile], replay: &Replay) -> Report {
 
 impl Session {
     fn starting_with(step: &Step, env: &Env) -> Self {
+        let (session, cwd) = (Some(step.session.clone()), Some(step.cwd.clone()));
+        let caller = Caller { session, cwd, ..Caller::default() };
         Self {
             id: step.session.clone(),
-            today: Situation::in_folder(env.clone(), &step.cwd, Some(step.session.clone())),
+            today: Situation::new(env.clone(), step.host, &caller),
             is_home_gone: !step.cwd.is_dir(),
             layout: Layout::default(),
             files: Files::default(),
@@ -100,6 +101,9 @@ impl Session {
             What::Attached { path, content, is_whole } => {
                 agent.seen.extend(lines::hashes(&content));
                 self.files.observe(&self.layout.resolve(&path), is_whole.then_some(&content));
+            }
+            What::Found { path, content } => {
+                self.files.observe(&self.layout.resolve(&path), Some(&content))
             }
             What::Changed(path) => self.files.note_change(&self.layout.resolve(&path)),
             What::Finished(call) => {

@@ -8,14 +8,14 @@ use std::path::{Path, PathBuf};
 use indicatif::ProgressBar;
 use jiff::Timestamp;
 use unclobber_base::{file, quote};
-use unclobber_hosts::{DEFAULT, claude};
+use unclobber_hosts::Host;
+use unclobber_hosts::transcript::{Ending, Event, Finished, Reader, Recorded, TranscriptFile};
 use unclobber_model as model;
-use unclobber_transcript::{CallResult, Event, Host, Reader, TranscriptFile};
 
-use super::recorded::{self, Recorded};
 use super::report::Report;
 
 pub struct Step {
+    pub host: &'static dyn Host,
     pub time: Option<Timestamp>,
     pub session: String,
     /// Empty in the main conversation.
@@ -36,6 +36,11 @@ pub enum What {
         content: String,
         is_whole: bool,
     },
+    /// What a file held, whether or not the model saw it.
+    Found {
+        path: PathBuf,
+        content: String,
+    },
     /// The host noticed that a file had changed under the agent.
     Changed(PathBuf),
 }
@@ -48,25 +53,14 @@ pub struct Call {
     pub recorded: Recorded,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Ending {
-    Succeeded,
-    /// It ran, and may have done part of its work.
-    Failed,
-    /// A hook or the user refused it.
-    Refused,
-    /// The tool's own checks rejected it, before any hook.
-    Invalid,
-}
-
 /// One agent's transcript.
 struct Source<'a> {
     file: &'a TranscriptFile,
     reader: Reader<File>,
     issued: HashMap<String, Call>,
     ahead: VecDeque<Step>,
-    /// Whose it is, once a line has shown that.
-    host: Option<Host>,
+    /// A line has shown it to be some session's.
+    has_session: bool,
 }
 
 /// Visits the steps until `visit` returns false.
@@ -121,7 +115,13 @@ pub fn for_each(
 impl<'a> Source<'a> {
     fn open(file: &'a TranscriptFile) -> io::Result<Self> {
         let reader = Reader::new(file::open_regular(&file.path)?.0);
-        Ok(Self { file, reader, issued: HashMap::new(), ahead: VecDeque::new(), host: None })
+        Ok(Self {
+            file,
+            reader,
+            issued: HashMap::new(),
+            ahead: VecDeque::new(),
+            has_session: false,
+        })
     }
 
     fn next_time(&self) -> Option<Timestamp> {
@@ -130,12 +130,10 @@ impl<'a> Source<'a> {
 
     /// Why a file that has been read to its end gave nothing to judge.
     fn problem(&self) -> Option<String> {
-        let problem = match self.host {
-            Some(Host::Codex) => "is a Codex transcript, and only Claude Code's can be replayed",
-            None if self.reader.bad_lines() > 0 => "has no line of a Claude Code transcript",
-            _ => return None,
-        };
-        Some(format!("{} {problem}", quote::shown(&self.file.path)))
+        let is_alien = !self.has_session && self.reader.bad_lines() > 0;
+        let name = quote::shown(&self.file.path);
+        is_alien
+            .then(|| format!("{name} has no line of a Claude Code transcript, nor of one of Codex"))
     }
 
     /// Reads on until there is a step, or the file ends.
@@ -143,28 +141,34 @@ impl<'a> Source<'a> {
         while self.ahead.is_empty()
             && let Some(record) = self.reader.next_record()?
         {
-            if record.host == Host::Codex || !record.session.is_empty() {
-                self.host.get_or_insert(record.host);
-            }
-            if record.host == Host::Codex {
-                continue;
-            }
-            let (time, cwd) = (record.time, Path::new(&*record.cwd));
+            self.has_session |= !record.session.is_empty();
+            let (host, time, cwd) = (record.host, record.time, Path::new(&*record.cwd));
             for event in record.events {
                 let what = match event {
                     Event::Call(call) => {
-                        let named =
-                            DEFAULT.call(&call.tool, call.input.parse().unwrap_or_default());
+                        let named = host.call(&call.tool, call.arguments());
                         let named = model::Call { id: call.id.to_string(), ..named };
                         let told = model::CallResult { call: named, shown: None };
                         let (ending, recorded) = (Ending::Invalid, Recorded::Nothing);
-                        let issued = Call { told, time, cwd: cwd.into(), ending, recorded };
-                        self.issued.insert(call.id.into_owned(), issued);
+                        let cwd = call.cwd.unwrap_or_else(|| cwd.into());
+                        self.issued.insert(
+                            call.id.into_owned(),
+                            Call { told, time, cwd, ending, recorded },
+                        );
                         What::Issued
                     }
-                    Event::Result(result) => match self.issued.remove(&*result.id) {
-                        Some(call) => What::Finished(Box::new(call.ended_by(&result))),
-                        None => continue,
+                    Event::Result(result) => {
+                        let Some(mut call) = self.issued.remove(&*result.id) else { continue };
+                        Finished {
+                            ending: call.ending,
+                            shown: call.told.shown,
+                            recorded: call.recorded,
+                        } = host.finish(&call.told.call, &result);
+                        What::Finished(Box::new(call))
+                    }
+                    Event::Found(file) => What::Found {
+                        path: (&*file.path).into(),
+                        content: file.content.into_owned(),
                     },
                     Event::Compaction => What::Compaction,
                     Event::Workspace { added, .. } => What::Added(added),
@@ -178,7 +182,7 @@ impl<'a> Source<'a> {
                 };
                 let agent = record.agent.as_deref().unwrap_or_default().to_owned();
                 let (session, cwd) = (record.session.to_string(), cwd.to_owned());
-                self.ahead.push_back(Step { time, session, agent, cwd, what });
+                self.ahead.push_back(Step { host, time, session, agent, cwd, what });
             }
         }
         Ok(())
@@ -186,23 +190,6 @@ impl<'a> Source<'a> {
 }
 
 impl Call {
-    fn ended_by(mut self, result: &CallResult) -> Self {
-        const REFUSALS: [&str; 5] =
-            ["PreToolUse:", "Hook ", "The user doesn't want", "Permission ", "Claude requested"];
-        let text = result.text();
-        self.ending = match () {
-            () if !result.is_error => Ending::Succeeded,
-            () if text.starts_with("<tool_use_error>") => Ending::Invalid,
-            () if REFUSALS.iter().any(|start| text.starts_with(start)) => Ending::Refused,
-            () => Ending::Failed,
-        };
-        if self.ending == Ending::Succeeded {
-            self.recorded = recorded::of(&self.told.call, result, &text);
-        }
-        self.told.shown = claude::shown(&self.told.call, text.into());
-        self
-    }
-
     pub fn tool(&self) -> &str {
         &self.told.call.tool
     }

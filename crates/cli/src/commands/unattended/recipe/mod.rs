@@ -15,7 +15,7 @@ use unclobber_jobs::job::{self, DATE_VAR, JOB_VAR};
 use unclobber_recipes::{Model, Step, distil, ingest, push};
 
 pub use self::check::CheckOptions;
-use super::transcripts::{self, HostName};
+use super::transcripts;
 
 const EXAMPLES: &str = "\
 `unclobber job init` writes these into a job. They work on the current folder.
@@ -39,8 +39,8 @@ enum Action {
     Check(CheckOptions),
     /// Have the model sum up one host's conversations since the step last succeeded
     Conversations {
-        #[arg(long)]
-        host: HostName,
+        #[arg(long, value_parser = transcripts::host_names())]
+        host: String,
         #[command(flatten)]
         model: ModelOptions,
     },
@@ -87,7 +87,7 @@ pub fn run(args: Args, env: &Env) -> Result<ExitCode> {
     let step = Step { env, vault, today, say: &say };
     match args.action {
         Action::Check(options) => deliver(&check::report(step, &options)?)?,
-        Action::Conversations { host, model } => summarise(step, host, &model.into())?,
+        Action::Conversations { host, model } => summarise(step, &host, &model.into())?,
         Action::GroundTruth { folders } => {
             let folders: Vec<_> = folders.iter().map(|folder| env.expand_tilde(folder)).collect();
             deliver(&distil::ground_truth(step, &folders, transcripts::window_start())?)?;
@@ -114,7 +114,7 @@ fn deliver(text: &str) -> Result<()> {
     }
 }
 
-fn summarise(step: Step, host: HostName, model: &Model) -> Result<()> {
+fn summarise(step: Step, host: &str, model: &Model) -> Result<()> {
     let (note, mut talk) = (product()?, Vec::new());
     let read = transcripts::print(transcripts::Args::of_host(host), step.env, &mut talk)?;
     if let Some(problem) = read.problems.first() {

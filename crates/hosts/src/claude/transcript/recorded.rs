@@ -5,43 +5,70 @@ use std::borrow::Cow;
 use serde::Deserialize;
 use serde_json::Value;
 use unclobber_model::Call;
-use unclobber_transcript::CallResult;
+
+use crate::transcript::{CallResult, FileRead, Json, Recorded};
 
 /// A Read without a limit stops here.
 const READ_LINES: usize = 2000;
 
-pub enum Recorded {
-    Nothing,
-    Absent,
-    /// There was a file, and its content is not recorded in full.
-    Present,
-    Part(String),
-    Content(String),
-    /// An edit made these lines, in a file that is not recorded.
-    Edited(String),
-}
-
 pub fn of(call: &Call, result: &CallResult, text: &str) -> Recorded {
     let input = &call.arguments;
     let content = match &*call.tool {
-        "Read" => match result.file_read() {
+        "Read" => match file_read(result.details) {
             Some(file) if !file.is_whole => return Recorded::Part(file.content.into_owned()),
             Some(file) => Some(file.content.into_owned()),
             None => without_numbers(text, input),
         },
         "Write" if text.starts_with("File created") => return Recorded::Absent,
         "Edit" if input["old_string"] == "" => return Recorded::Absent,
-        "Write" => result.original_file().map(Cow::into_owned).or_else(|| {
+        "Write" => original_file(result).map(Cow::into_owned).or_else(|| {
             let patch = result.details.parse::<Patch>().ok()?;
             undo(&patch.hunks, input["content"].as_str()?)
         }),
-        "Edit" | "MultiEdit" => match result.original_file() {
+        "Edit" | "MultiEdit" => match original_file(result) {
             Some(original) => Some(original.into_owned()),
             None => return Recorded::Edited(added_lines(result, input)),
         },
         _ => return Recorded::Nothing,
     };
     content.map_or(Recorded::Present, Recorded::Content)
+}
+
+pub fn file_read(details: Json<'_>) -> Option<FileRead<'_>> {
+    #[derive(Deserialize)]
+    struct Details<'a> {
+        #[serde(borrow)]
+        file: File<'a>,
+    }
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct File<'a> {
+        #[serde(borrow)]
+        file_path: Json<'a>,
+        content: Json<'a>,
+        num_lines: u64,
+        start_line: u64,
+        total_lines: u64,
+        truncated_by_token_cap: Option<bool>,
+    }
+    let file = details.parse::<Details>().ok()?.file;
+    Some(FileRead {
+        path: file.file_path.text()?,
+        content: file.content.text()?,
+        is_whole: file.start_line <= 1
+            && file.num_lines >= file.total_lines
+            && file.truncated_by_token_cap != Some(true),
+    })
+}
+
+/// `None` for a new file, or if it is not recorded.
+fn original_file<'a>(result: &CallResult<'a>) -> Option<Cow<'a, str>> {
+    #[derive(Deserialize)]
+    struct Details<'a> {
+        #[serde(borrow, rename = "originalFile")]
+        original_file: Json<'a>,
+    }
+    result.details.parse::<Details>().ok()?.original_file.text()
 }
 
 /// A subagent's transcript has only the text that the model received.

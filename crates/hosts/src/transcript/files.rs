@@ -4,37 +4,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use unclobber_base::{Env, env, file, quote};
+use unclobber_base::{file, quote};
 use walkdir::{DirEntry, WalkDir};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Host {
-    Claude,
-    Codex,
-}
-
-impl Host {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Claude => "Claude Code",
-            Self::Codex => "Codex",
-        }
-    }
-
-    /// The folder that holds all of this host's transcripts.
-    pub fn folder(self, env: &Env) -> PathBuf {
-        match self {
-            Self::Claude => env
-                .folder_in("CLAUDE_CONFIG_DIR")
-                .unwrap_or_else(|| env.user_home.join(".claude"))
-                .join("projects"),
-            Self::Codex => {
-                let home = env::path_var("CODEX_HOME");
-                home.unwrap_or_else(|| env.user_home.join(".codex")).join("sessions")
-            }
-        }
-    }
-}
 
 #[derive(Debug, Clone)]
 pub struct TranscriptFile {
@@ -44,10 +15,13 @@ pub struct TranscriptFile {
 }
 
 impl TranscriptFile {
-    /// Claude Code keeps a subagent's transcript under `<session>/subagents/`.
+    /// The session's own transcript, if this is a subagent's.
+    pub fn parent(&self) -> Option<PathBuf> {
+        super::ALL.iter().find_map(|host| host.parent_of(&self.path))
+    }
+
     pub fn is_subagent(&self) -> bool {
-        let name = self.path.file_name().unwrap_or_default();
-        name.as_encoded_bytes().starts_with(b"agent-")
+        self.parent().is_some()
     }
 }
 

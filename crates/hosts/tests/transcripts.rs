@@ -1,26 +1,41 @@
 //! The reader on what the real hosts wrote.
 #![allow(clippy::unwrap_used, reason = "a test that cannot be set up should panic")]
 
+use std::collections::HashMap;
 use std::fs;
 use std::io::{self, Read};
 
-use unclobber_transcript::{Event, Reader, find};
+use unclobber_hosts::transcript::{Ending, Event, Reader, Recorded, find};
 
-const CLAUDE: &str = include_str!("../samples/claude.jsonl");
+const CLAUDE: &str = include_str!("../../../payloads/transcripts/claude.jsonl");
 
 /// Each event in a few words, and the number of bad lines.
 fn outline(source: impl Read) -> (Vec<String>, usize) {
     let (mut reader, mut events) = (Reader::new(source), Vec::new());
+    let mut calls = HashMap::new();
     while let Some(record) = reader.next_record().unwrap() {
         events.extend(record.events.iter().map(|event| match event {
             Event::Said(speaker, text) => format!("{speaker:?}: {text}"),
-            Event::Call(call) => format!("call {}", call.tool),
-            Event::Result(result) => match (result.file_read(), result.original_file()) {
-                (Some(read), _) => format!("read {:?} whole={}", read.content, read.is_whole),
-                (_, Some(original)) => format!("was {original:?}"),
-                _ if result.is_error => format!("failed {:.11}", result.text()),
-                _ => format!("got {:.9}", result.text()),
-            },
+            Event::Call(call) => {
+                calls.insert(call.id.to_string(), record.host.call(&call.tool, call.arguments()));
+                format!("call {}", call.tool)
+            }
+            Event::Result(result) => {
+                let call = &calls[&*result.id];
+                let finished = record.host.finish(call, result);
+                match finished.recorded {
+                    Recorded::Content(text) if call.tool == "Read" => {
+                        format!("read {text:?} whole=true")
+                    }
+                    Recorded::Part(text) => format!("read {text:?} whole=false"),
+                    Recorded::Content(original) => format!("was {original:?}"),
+                    _ if finished.ending != Ending::Succeeded => {
+                        format!("failed {:.11}", result.text())
+                    }
+                    _ => format!("got {:.9}", result.text()),
+                }
+            }
+            Event::Found(file) => format!("found {} bytes in {}", file.content.len(), file.path),
             Event::Attached(read) => format!("shown {} as {:?}", read.path, read.content),
             Event::ChangedOnDisk(path) => format!("changed {}", path.display()),
             Event::Compaction => "compaction".to_owned(),
@@ -61,24 +76,27 @@ fn a_claude_session_gives_its_talk_calls_and_results() {
 
 #[test]
 fn what_the_user_typed_during_a_call_is_part_of_the_talk() {
-    let (events, _) = outline(&include_bytes!("../samples/claude-interjection.jsonl")[..]);
+    let (events, _) =
+        outline(&include_bytes!("../../../payloads/transcripts/claude-interjection.jsonl")[..]);
     assert_eq!(events.iter().filter(|event| *event == "User: Also, use tabs.").count(), 1);
 }
 
 #[test]
 fn a_mentioned_file_and_another_writers_change_are_events() {
-    let (events, _) = outline(&include_bytes!("../samples/claude-attachments.jsonl")[..]);
+    let (events, _) =
+        outline(&include_bytes!("../../../payloads/transcripts/claude-attachments.jsonl")[..]);
     let shown = r#"shown /home/user/project/sub.md as "sub\n""#;
     assert_eq!(events, [shown, "changed /home/user/project/note.md"]);
 }
 
 #[test]
 fn a_subagents_call_says_whose_it_is_and_where_and_when() {
-    let mut reader = Reader::new(&include_bytes!("../samples/claude-subagent.jsonl")[..]);
+    let mut reader =
+        Reader::new(&include_bytes!("../../../payloads/transcripts/claude-subagent.jsonl")[..]);
     loop {
         let record = reader.next_record().unwrap().unwrap();
         if let [Event::Call(call)] = &record.events[..] {
-            let input: serde_json::Value = call.input.parse().unwrap();
+            let input = call.arguments();
             assert_eq!(input["file_path"], "/home/user/project/sub.md");
             assert_eq!(record.session, "cf124388-32f3-402e-bfb7-33d1b7a00423");
             assert_eq!(record.agent.as_deref(), Some("a6d3865a51e261032"));
@@ -89,17 +107,21 @@ fn a_subagents_call_says_whose_it_is_and_where_and_when() {
 }
 
 #[test]
-fn both_codex_formats_give_the_talk_alone() {
+fn both_codex_formats_give_the_talk_and_the_calls() {
     let expected = [
         "User: List the folder.",
+        "call Bash",
         "Model: The folder is empty.",
         "User: And now?",
         "Model: Second answer.",
     ];
-    for sample in
-        [include_str!("../samples/codex-0.118.jsonl"), include_str!("../samples/codex-0.177.jsonl")]
-    {
-        assert_eq!(outline(sample.as_bytes()), (expected.map(String::from).to_vec(), 0));
+    for sample in [
+        include_str!("../../../payloads/transcripts/codex-0.118.jsonl"),
+        include_str!("../../../payloads/transcripts/codex-0.177.jsonl"),
+    ] {
+        let (mut events, bad_lines) = outline(sample.as_bytes());
+        assert!(events.remove(2).starts_with("got "));
+        assert_eq!((events, bad_lines), (expected.map(String::from).to_vec(), 0));
     }
 }
 
