@@ -100,6 +100,13 @@ fn a_mail_is_read_in_any_common_encoding() {
             "shop\n\n日本",
         ),
         (mail(&typed("text/plain; charset=koi8-r", "8bit"), b"\xC4\xC1"), "shop\n\nда"),
+        (
+            mail(
+                &typed("text/html", "7bit"),
+                "<div>One</div><ul><li>two</li><li><a href='https://example.com/?a&amp;b'>three</a></li></ul>",
+            ),
+            "shop\n\nOne\ntwo\nthree (https://example.com/?a&b)",
+        ),
         (mail("Subject: shop", b"Gr\xF6\xDFe pr\xFCfen"), "shop\n\nGröße prüfen"),
         ([b"\xEF\xBB\xBF", &mail("Subject: shop", "resaved")[..]].concat(), "shop\n\nresaved"),
         (
@@ -110,7 +117,7 @@ fn a_mail_is_read_in_any_common_encoding() {
         office.drop_in("mail.eml", bytes, OLD);
         assert_eq!(office.sort(), [("shop".into(), text.into())]);
     }
-    assert_eq!(office.all("from"), ["me@example.com"; 9]);
+    assert_eq!(office.all("from"), ["me@example.com"; 10]);
 }
 
 #[test]

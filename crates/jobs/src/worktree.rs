@@ -12,7 +12,7 @@ use crate::today;
 pub enum WorktreeError {
     #[error("{} is not in a git repository, so it can have no worktree", quote::shown(.0))]
     NoRepository(PathBuf),
-    #[error("cannot make a worktree: {0}")]
+    #[error("cannot make a worktree from the last commit: {0}")]
     Git(#[from] GitError),
     #[error(transparent)]
     File(#[from] FileError),

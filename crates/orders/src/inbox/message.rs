@@ -4,10 +4,10 @@ use std::path::Path;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
-use mail_parser::{MessageParser, MimeHeaders};
 use unclobber_markdown::FrontMatter;
 
 use super::arrivals::{Arrival, Kind};
+use super::mail;
 use crate::document::{Document, with_line_feeds};
 use crate::order::title_of;
 use crate::projects::Projects;
@@ -21,7 +21,7 @@ pub(super) struct Message {
     /// What tells a mail from every other, however often it is fetched or saved.
     pub identity: Option<String>,
     /// The `shop` in `me+shop@example.com`.
-    tags: Vec<String>,
+    pub tags: Vec<String>,
 }
 
 impl Message {
@@ -29,7 +29,7 @@ impl Message {
     pub fn read(arrival: &Arrival, bytes: &[u8], projects: &Projects) -> Result<Self, String> {
         let mut message = match arrival.kind {
             Kind::Note => note(&decode(bytes))?,
-            Kind::Mail | Kind::Delivered => mail(bytes).ok_or("it is not a mail")?,
+            Kind::Mail | Kind::Delivered => mail::read(bytes).ok_or("it is not a mail")?,
             Kind::Other => return Err("it is not text, Markdown or mail".into()),
         };
         let draft = &mut message.draft;
@@ -69,7 +69,7 @@ impl Message {
 }
 
 /// A file says nothing of its encoding but by a byte-order mark, so the rest is told by its bytes.
-fn decode(bytes: &[u8]) -> String {
+pub(super) fn decode(bytes: &[u8]) -> String {
     let guess = || {
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Allow);
         detector.feed(bytes, true);
@@ -96,57 +96,6 @@ fn note(text: &str) -> Result<Message, String> {
         draft.text = format!("{}\n\n{others}", text[body..].trim());
     }
     Ok(Message { draft, identity: None, tags: Vec::new() })
-}
-
-fn mail(bytes: &[u8]) -> Option<Message> {
-    // An editor may have saved it with a byte-order mark, which no mail starts with.
-    let resaved = Encoding::for_bom(bytes).map(|_| decode(bytes));
-    let bytes = resaved.as_deref().map_or(bytes, str::as_bytes).trim_ascii_start();
-    let mail = MessageParser::default().parse(bytes)?;
-    if mail.from().is_none() && mail.subject().is_none() {
-        return None;
-    }
-    let recipients = mail.all_to().chain(mail.all_cc()).flat_map(|list| list.iter());
-    let tags =
-        recipients.filter_map(|to| Some(to.address()?.split_once('@')?.0.split_once('+')?.1));
-    let sender = mail.from().and_then(|from| from.first());
-    let from = sender.and_then(|sender| sender.address().or(sender.name())).map(String::from);
-    let text = with_line_feeds(text_of(&mail).trim());
-    let identity = format!(
-        "{:?} {:?} {from:?} {text}",
-        mail.message_id(),
-        mail.header_raw("Date").map(str::trim)
-    );
-    let draft = Draft { text, from, ..Draft::default() };
-    Some(Message { draft, identity: Some(identity), tags: tags.map(String::from).collect() })
-}
-
-/// The subject, the bodies, any forwarded mail, and the names of the other attachments.
-fn text_of(mail: &mail_parser::Message) -> String {
-    let mut parts = vec![mail.subject().unwrap_or_default().to_owned()];
-    parts.extend((0..mail.text_body_count()).filter_map(|at| body(mail, at)));
-    for attachment in mail.attachments() {
-        parts.push(match attachment.message() {
-            Some(forwarded) => format!("Forwarded: {}", text_of(forwarded)),
-            None => format!("Attachment: {}", attachment.attachment_name().unwrap_or("unnamed")),
-        });
-    }
-    let parts = parts.iter().map(|part| part.trim()).filter(|part| !part.is_empty());
-    parts.collect::<Vec<_>>().join("\n\n")
-}
-
-fn body(mail: &mail_parser::Message, at: usize) -> Option<String> {
-    let text = mail.body_text(at)?;
-    let part = mail.text_part(at.try_into().ok()?)?;
-    // The parser takes a body without a charset for UTF-8, which an old mailer's is not.
-    if text.contains('\u{FFFD}')
-        && part.encoding == mail_parser::Encoding::None
-        && !part.is_text_html()
-    {
-        let raw = mail.raw_message.get(part.offset_body as usize..part.offset_end as usize)?;
-        return Some(decode(raw));
-    }
-    Some(text.into_owned())
 }
 
 /// The value of a line such as `Project: shop`.

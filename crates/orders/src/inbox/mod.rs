@@ -6,6 +6,7 @@
 
 mod arrivals;
 mod ledger;
+mod mail;
 mod message;
 
 use std::fs;

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 use serde_json::json;
+use textwrap::core::display_width;
 use unclobber_base::text::count;
 use unclobber_orders::overview::{Flow, Quiet};
 use unclobber_orders::{Listed, OrderError, Status, Trigger};
@@ -57,7 +58,7 @@ pub(super) fn run(args: Args, console: &mut Console) -> anyhow::Result<()> {
 }
 
 fn sections(listed: &[Listed], rows: usize, screen: &mut Screen) -> io::Result<()> {
-    let width = listed.iter().map(|it| project_of(it).chars().count()).max().unwrap_or_default();
+    let width = listed.iter().map(|it| display_width(project_of(it))).max().unwrap_or_default();
     let now = Timestamp::now();
     for section in listed.chunk_by(|a, b| a.status.section() == b.status.section()) {
         screen.heading(&format!("{} ({})", section[0].status.section().1, section.len()))?;
@@ -76,10 +77,12 @@ fn sections(listed: &[Listed], rows: usize, screen: &mut Screen) -> io::Result<(
                 screen.paint(DIM, &remark),
             );
             let (trigger, age) = (order.trigger.map_or("", Trigger::name), age(order.created, now));
+            let padding = width - display_width(project_of(listed));
             let (id, author) = (&order.id, order.author.name());
             writeln!(
                 screen,
-                "  {id}  {status:11}  {project:width$}  {trigger:7}  {author:5}  {age:>4}  {title}{remark}"
+                "  {id}  {status:11}  {project}{:padding$}  {trigger:7}  {author:5}  {age:>4}  {title}{remark}",
+                ""
             )?;
         }
         more(section.len(), rows, screen)?;
