@@ -118,6 +118,13 @@ fn without_the_check_nothing_starts_and_no_approval_is_spent() {
     let office = Office::with(AGENT, "[levels]\ndrift = 'off'");
     let id = office.approved(&["Try"]);
     office.dispatch().assert_says("`drift` is off").assert().code(125);
+    office.configure(&format!("{AGENT}; exit; claude -p"), "");
+    office
+        .dispatch()
+        .assert_says("not registered")
+        .assert_says("unclobber install")
+        .assert()
+        .code(125);
     assert_eq!((&*office.status(&id), &*office.trace("ran")), ("approved", ""));
 }
 

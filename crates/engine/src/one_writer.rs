@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use unclobber_base::quote;
 use unclobber_journal::writers::Writer;
-use unclobber_model::{Call, Standing};
+use unclobber_model::{Answer, Call, Standing};
 use unclobber_observe::{Repo, Status};
 use unclobber_predict::Prediction;
 use unclobber_rules::{Facts, Holder, Place, Scope, counts_as_writing};
@@ -61,7 +61,15 @@ impl Situation {
     }
 
     /// Takes the checkouts in which the session's scripts turned out to write more than ignored files.
-    pub(crate) fn hold_measured(&self) -> Result<(), GuardError> {
+    /// A failure is only said, since it must not cost the call its notice.
+    pub(crate) fn hold_measured(&self) -> Answer {
+        let failure = self.take_measured().err().map(|error| {
+            Answer::tell_user(format!("unclobber: this session may not hold its checkout: {error}"))
+        });
+        failure.unwrap_or_default()
+    }
+
+    fn take_measured(&self) -> Result<(), GuardError> {
         let claims = self.takes_checkouts().then(|| self.session.stored_claims()).flatten();
         let Some(claims) = claims else { return Ok(()) };
         let written = || claims.files.keys().chain(claims.visits.keys()).map(|path| &**path);

@@ -35,7 +35,7 @@ pub enum OrderError {
     AmbiguousOrder(String),
     #[error("order {id} cannot be {action}: {reason}")]
     Refused { id: String, action: &'static str, reason: String },
-    #[error("nothing was dispatched, because the runs could not be checked: {0}")]
+    #[error("nothing was dispatched, because it would run unchecked: {0}")]
     Unchecked(String),
     #[error("`hold` under [orders] cannot be used: {0}")]
     HoldList(#[from] regex::Error),

@@ -65,7 +65,7 @@ impl Guard for DriftGuard {
                     call,
                     outcome,
                 )?;
-                situation.hold_measured()?;
+                let answer = answer.and(situation.hold_measured());
                 let reminders =
                     (!outcome.has_failed).then(|| user_rules::reminders(situation, call));
                 Ok(answer

@@ -106,11 +106,17 @@ impl Agent<'_> {
         input.write_all(prompt(order).as_bytes())?;
         input.rewind()?;
         let output = OpenOptions::new().append(true).create(true).mode(0o600).open(output)?;
-        let mut command = Command::new("bash");
-        command.args(["-eo", "pipefail", "-c", self.script]).env("UNCLOBBER_ORDER", &order.id);
+        let mut command = shell(self.script);
+        command.env("UNCLOBBER_ORDER", &order.id);
         command.stdin(input).stdout(output.try_clone()?).stderr(output);
         Ok(command)
     }
+}
+
+pub(super) fn shell(script: &str) -> Command {
+    let mut command = Command::new("bash");
+    command.args(["-eo", "pipefail", "-c", script]);
+    command
 }
 
 /// Our words come first, since a host takes a prompt that starts with `/` or `!` for a command.

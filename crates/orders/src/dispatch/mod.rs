@@ -10,11 +10,12 @@ pub(crate) mod claim;
 mod merges;
 mod outcome;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use unclobber_config::{Level, Rule};
 use unclobber_jobs::Supervisor;
-use unclobber_jobs::watched::{Killed, Ticket};
+use unclobber_jobs::watched::{Killed, Ticket, unguarded};
 use unclobber_journal::approvals::Approvals;
 use unclobber_observe::{Repo, run};
 
@@ -45,7 +46,7 @@ impl Queue {
     ) -> Result<Vec<Outcome>> {
         let script = self.settings.agent.as_deref().filter(|script| !script.trim().is_empty());
         let script = script.ok_or_else(|| self.missing("agent"))?;
-        self.require_the_check()?;
+        self.require_the_check(script)?;
         let (mut agent, mut outcomes) = (Agent { queue: self, script, supervisor }, Vec::new());
         let abandoned = self.lock().and_then(|_turn| Ok(Claim::abandoned(&self.env)?))?;
         for claim in abandoned {
@@ -63,7 +64,7 @@ impl Queue {
     }
 
     /// What would fail every order alike must not spend their approvals.
-    fn require_the_check(&self) -> Result<()> {
+    fn require_the_check(&self, script: &str) -> Result<()> {
         for rule in [Rule::Drift, Rule::NoBaseline] {
             if let (Level::Off, origin) = self.config.level(rule) {
                 return Err(OrderError::Unchecked(format!("`{}` is off in {origin}", rule.name())));
@@ -71,7 +72,12 @@ impl Queue {
         }
         let unchecked = |error: &dyn ToString| OrderError::Unchecked(error.to_string());
         run(std::process::Command::new("git").arg("--version")).map_err(|it| unchecked(&it))?;
-        self.lock().map(drop).map_err(|it| unchecked(&it))
+        self.lock().map_err(|it| unchecked(&it))?;
+        let approved = self.list()?.into_iter().filter(|listed| listed.status == Status::Approved);
+        let folders: BTreeSet<_> = approved.filter_map(|it| Some(&it.project?.path)).collect();
+        let command = agent::shell(script);
+        let unguarded = folders.iter().find_map(|folder| unguarded(&self.env, folder, &command));
+        unguarded.map_or(Ok(()), |finding| Err(OrderError::Unchecked(finding.text)))
     }
 
     /// The queue is read afresh for each order, since the user may change it during a long run.
