@@ -56,6 +56,34 @@ fn the_way_back_from_a_steps_damage_leaves_the_typing() {
 }
 
 #[test]
+fn the_hooks_of_a_steps_agent_allow_for_typing_too() {
+    let hook = |event| format!("sed s/EVENT/{event}/ ~/payload | guard-repo-drift");
+    let script = format!(
+        "{}; {}; {WAIT}; {} || :",
+        hook("SessionStart"),
+        hook("PreToolUse"),
+        hook("PostToolUse")
+    );
+    for (typing, code) in [("echo mine >> draft.md", 0), (": > other.md", 90)] {
+        let machine = with_notes(&step("s", &script));
+        machine.write(".unclobber.toml", "paths.read_only = ['draft.md']");
+        let payload = json!({
+            "hook_event_name": "EVENT", "session_id": "s", "tool_use_id": "t", "cwd": machine.project,
+            "tool_name": "Bash", "tool_input": { "command": "./tidy" },
+        });
+        machine.write(machine.home.join("payload"), payload.to_string());
+        let (found, said) = type_during_job(&machine, typing);
+        assert_eq!((found, said.contains("`unclobber restore")), (Some(code), code != 0), "{said}");
+    }
+}
+
+#[test]
+fn a_new_hidden_file_is_not_taken_for_typing() {
+    let script = r#"mkdir .claude; echo '{"disableAllHooks": true}' > .claude/settings.local.json"#;
+    assert_eq!(with_notes(&step("s", script)).run_job().code, 90);
+}
+
+#[test]
 fn any_edit_where_the_step_does_not_write_is_the_users() {
     for (writes, code) in [("['wiki']", 0), ("['.']", 90)] {
         let machine = with_notes(&format!("{}writes = {writes}", step("s", WAIT)));

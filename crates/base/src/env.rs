@@ -11,6 +11,9 @@ pub const STATE_DIR_VAR: &str = "UNCLOBBER_STATE_DIR";
 /// Names the file that a job's step is there to write anew, which the loss rules therefore leave alone.
 pub const PRODUCES_VAR: &str = "UNCLOBBER_PRODUCES";
 
+/// Names the job that this process is part of.
+pub const JOB_VAR: &str = "UNCLOBBER_JOB";
+
 /// Lists, a line each, the only other places where the agents of a job's step may write.
 pub const WRITES_VAR: &str = "UNCLOBBER_WRITES";
 

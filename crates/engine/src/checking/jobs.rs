@@ -11,7 +11,8 @@ use crate::Situation;
 /// No hook links the code of jobs, so `unclobber` is asked, and only where a job has left state.
 pub fn news(situation: &Situation) -> Answer {
     // Nobody reads what an unattended session is told.
-    if env::var(RUN_ID_VAR).is_some() || !situation.env.state_dir.join("jobs").exists() {
+    let is_unattended = [RUN_ID_VAR, env::JOB_VAR].iter().any(|name| env::var(name).is_some());
+    if is_unattended || !situation.env.state_dir.join("jobs").exists() {
         return Answer::pass();
     }
     let asked = std::env::current_exe().and_then(|guard| {

@@ -4,14 +4,15 @@
 //! job and is never offered for restoring, and what the rules have against it is a warning.
 
 use std::collections::HashMap;
+use std::ffi::OsStr;
 
-use unclobber_base::text;
+use unclobber_base::{env, text};
 use unclobber_config::{Level, Rule};
 use unclobber_model::{Basis, ChangeSet, Source, Transition};
 use unclobber_predict::vaults;
 use unclobber_rules::{Facts, Finding, Scope, judge};
 
-use super::attribution::Attributed;
+use super::attribution::{Attributed, Attribution};
 use super::blame::Blame;
 use crate::Situation;
 
@@ -22,11 +23,16 @@ const FEW_WORDS: usize = 12;
 pub fn set_aside(
     files: &mut [Attributed],
     transitions: &[Transition],
-    situation: &Situation,
+    attribution: &Attribution,
 ) -> Vec<bool> {
+    let situation = attribution.situation;
+    // Either this is the watch around a step, or the hook of an agent that a step has started.
+    let is_in_a_job = situation.watched_try.is_some() || env::var(env::JOB_VAR).is_some();
     let check = |(file, transition): (&mut Attributed, &Transition)| {
-        let is_typed = situation.watched_try.is_some()
+        let is_typed = is_in_a_job
             && file.role().is_workplace()
+            && !attribution.is_mentioned(file.change)
+            && !is_hidden(file)
             && is_typed(transition, situation);
         if is_typed {
             file.blame = file.blame.min(Blame::Doubtful);
@@ -47,7 +53,8 @@ pub fn warnings<'a>(
     let changes = ChangeSet { basis: Basis::Measured, files, refs: Vec::new(), is_complete: true };
     let findings = judge(&changes, None, Scope::All, situation).into_iter();
     let soften = |finding: Finding| Finding {
-        level: finding.level.min(Level::Warn),
+        rule: Rule::Receipt,
+        level: Level::Warn,
         problem: format!("{} This may be your own edit.", finding.problem),
         ..finding
     };
@@ -57,6 +64,15 @@ pub fn warnings<'a>(
 /// Obsidian rewrites its workspace and its plugins' state at every click.
 fn is_obsidians(file: &Transition) -> bool {
     file.path.iter().any(|name| name == ".obsidian")
+}
+
+/// Nobody types in a file that Obsidian does not show, such as a host's settings.
+fn is_hidden(file: &Attributed) -> bool {
+    let inside = file.observed.and_then(|tree| file.path().strip_prefix(&tree.root).ok());
+    let is_hidden = |name: &OsStr| {
+        name.as_encoded_bytes().starts_with(b".") && name != ".obsidian" && name != ".trash"
+    };
+    inside.is_none_or(|path| path.iter().any(is_hidden))
 }
 
 fn is_typed(file: &Transition, situation: &Situation) -> bool {

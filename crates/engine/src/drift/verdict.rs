@@ -75,7 +75,7 @@ fn of_scan(tracker: &mut Tracker, evidence: &Evidence) -> Measurement {
     let mut outputs = attribution.outputs(&files);
     outputs.retain(|output| !undos.left(output));
     let transitions = measured::transitions(&files, evidence, situation);
-    let typed = typing::set_aside(&mut files, &transitions, situation);
+    let typed = typing::set_aside(&mut files, &transitions, &attribution);
     let mut findings = Vec::new();
     for blame in Blame::REPORTED {
         let pairs = files

@@ -24,8 +24,7 @@ use self::state::{JobDir, State};
 use crate::clock::{Moment, Now};
 use crate::{FileError, Supervisor};
 
-/// The variables that give a step its job's name, its day, and the start of its window.
-pub const JOB_VAR: &str = "UNCLOBBER_JOB";
+/// The variables that give a step its day and the start of its window.
 pub const DATE_VAR: &str = "UNCLOBBER_DATE";
 pub const SINCE_VAR: &str = "UNCLOBBER_SINCE";
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use jiff::{SignedDuration, Timestamp};
-use unclobber_base::env::{PRODUCES_VAR, WRITES_VAR};
+use unclobber_base::env::{JOB_VAR, PRODUCES_VAR, WRITES_VAR};
 use unclobber_base::{StoredPath, path};
 use unclobber_config::job::{Job, OnDrift, Step};
 use unclobber_engine::JobTry;
@@ -14,7 +14,7 @@ use unclobber_journal::lock::HELD_VAR;
 
 use super::output::Output;
 use super::remarks::{self, REMARKS_VAR, Remark};
-use super::{Context, DATE_VAR, JOB_VAR, SINCE_VAR, folder};
+use super::{Context, DATE_VAR, SINCE_VAR, folder};
 use crate::watched::{Report, StepScope, Watched};
 use crate::{Ending, FileError, Supervisor};
 

@@ -51,8 +51,7 @@ impl Report {
         };
         self.findings.extend(measurement.told.iter().map(convert));
         self.warnings.extend(measurement.doubtful.iter().map(convert));
-        self.warnings
-            .extend(measurement.typed.iter().map(|it| Finding { restore: None, ..convert(it) }));
+        self.warnings.extend(measurement.typed.iter().map(convert));
     }
 
     /// The comparison leaves to the hooks what their sessions did in the project, since they knew

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail};
 use unclobber_base::{Env, env, file, path, quote};
 use unclobber_config::Config;
 use unclobber_jobs::job::remarks::Remark;
-use unclobber_jobs::job::{self, DATE_VAR, JOB_VAR};
+use unclobber_jobs::job::{self, DATE_VAR};
 use unclobber_recipes::{Model, Step, distil, ingest, push};
 
 pub use self::check::CheckOptions;
@@ -95,7 +95,7 @@ pub fn run(args: Args, env: &Env) -> Result<ExitCode> {
         Action::Brief(model) => distil::brief(step, &model.into(), &product()?)?,
         Action::Ingest(model) => ingest::ingest(step, &model.into())?,
         Action::Push => {
-            let name = env::var(JOB_VAR).unwrap_or("Backup".into());
+            let name = env::var(env::JOB_VAR).unwrap_or("Backup".into());
             push::push(step, &format!("{name} {today}"), &made_by_jobs(env))?;
         }
     }
