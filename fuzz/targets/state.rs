@@ -10,7 +10,12 @@ use serde::de::DeserializeOwned;
 use serde::ser::SerializeTuple;
 use tempfile::TempDir;
 use unclobber_base::{Digest, Env};
-use unclobber_observe::snapshot::{Scope, Snapshot, refresh};
+use unclobber_config::Config;
+use unclobber_engine::keeping::Archive;
+use unclobber_model::keeping::Priority;
+use unclobber_observe::snapshot::{
+    Candidate, Effort, GitUse, Scope, Selection, Snapshot, Treatment, refresh,
+};
 use unclobber_journal::audit::{Entry, Kind};
 use unclobber_journal::copies::Limits;
 use unclobber_journal::grants::Grant;
@@ -89,12 +94,14 @@ fn grants(store: &Store, damage: &Damage) {
 
 fn copies(store: &Store, damage: &Damage) {
     const CONTENT: &[u8] = b"the only copy";
-    let open = || store.copies(Limits { file_bytes: 1 << 20, total_bytes: 1 << 30, days: 14 });
-    let digest = open().put(CONTENT).unwrap();
+    let open = || store.copies(Limits { file_bytes: 1 << 20, total_bytes: 1 << 30, follows_free_space: false, days: 14 });
+    let large = CONTENT.repeat(20_000);
+    let [digest, chunked] = [CONTENT, &large].map(|content| open().put(content).unwrap());
     damage.apply(store.dir());
     assert!(open().get(digest).ok().flatten().is_none_or(|content| content == CONTENT));
-    if store.is_crowded(&open()) {
-        store.sweep(&open(), Default::default).unwrap();
+    assert!(open().get(chunked).ok().flatten().is_none_or(|content| content == large));
+    if open().is_crowded() {
+        store.sweep(&open(), None, Default::default).unwrap();
     }
     let added = open().put(b"another").unwrap();
     assert_eq!(open().get(added).unwrap().unwrap(), b"another");
@@ -109,21 +116,47 @@ fn ledger(store: &Store, damage: &Damage) {
     assert!(!ledger.missing([7, u64::MAX].into()).contains(&u64::MAX));
 }
 
+struct Everything;
+
+impl Selection for Everything {
+    fn id(&self) -> u64 {
+        0
+    }
+
+    fn treatment(&self, _: Candidate) -> Treatment {
+        Treatment::Keep
+    }
+
+    fn git(&self) -> GitUse {
+        GitUse::Never
+    }
+
+    fn nests_repositories(&self) -> bool {
+        false
+    }
+
+    fn max_entries(&self) -> usize {
+        usize::MAX
+    }
+}
+
 fn packed(store: &Store, damage: &Damage) {
     let (root, digest) = (store.dir().join("tree"), Digest::of(b"a"));
     fs::create_dir_all(root.join("folder")).unwrap();
     fs::write(root.join("folder/file"), "a").unwrap();
     let scope = Scope {
         root: &root,
-        keeper: None,
-        skip: &[],
-        is_user_home: false,
-        checks_copies: false,
+        selection: &Everything,
+        keeper: &Archive::open(store, &Config::defaults(&Env::under(store.dir()))),
+        priority: Priority::Normal,
+        effort: Effort::Changes,
+        deadline: None,
+        changed_folders: None,
         now: i64::MAX / 2,
     };
     let snapshot = refresh(&Snapshot::default(), scope).unwrap().snapshot;
     if let Some(snapshot) = repacked(&snapshot, store, damage) {
-        snapshot.uncovered();
+        snapshot.coverage(&root);
         snapshot.uncommitted().for_each(drop);
         snapshot.unchanged_file(&root, &root.join("folder/file"));
     }

@@ -64,6 +64,15 @@ pub fn line_ending(text: &str) -> Option<&'static str> {
     (all > 0).then_some(if crlf * 2 > all { "\r\n" } else { "\n" })
 }
 
+/// "512 bytes", "3.4 MB". As in the configuration, a megabyte is 1,024 kilobytes.
+pub fn size(bytes: u64) -> String {
+    let units = [("GB", 1 << 30), ("MB", 1 << 20), ("KB", 1_u64 << 10)];
+    match units.into_iter().find(|(_, unit)| bytes >= *unit) {
+        Some((name, unit)) => format!("{:.1} {name}", bytes as f64 / unit as f64),
+        None => count(bytes as usize, "byte"),
+    }
+}
+
 /// "1 line", "2 lines".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

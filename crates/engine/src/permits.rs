@@ -1,21 +1,19 @@
 //! The two ways past a block: the agent's `confirm` and the user's `allow`.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use unclobber_base::path::{resolve, resolve_entry};
-use unclobber_base::{Digest, Env, quote};
+use unclobber_base::{Env, quote};
 use unclobber_journal::audit::{Entry, Kind};
 use unclobber_journal::grants::{Grant, WORKING_DAY};
-use unclobber_journal::history::{After, Operation, PathChange, Version};
+use unclobber_journal::history::Operation;
 use unclobber_journal::{Store, StoreError, is_id, mask};
 use unclobber_observe::Repo;
 use unclobber_observe::survey::{Worth, survey};
 
 use crate::acceptance;
 use crate::keeping::{Archive, NotKept};
-use crate::situation::stash_of;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ConfirmError {
@@ -40,55 +38,31 @@ pub fn confirm(
     let block = id.and_then(|id| store.block(id));
     let answers = id.filter(|_| block.is_some()).map(str::to_owned);
     let named = std::path::absolute(target).map_err(|_| ConfirmError::Nothing(target.into()))?;
-    let mut history = HashSet::new();
     let paths = match block {
         Some(block) => block.paths.into_iter().map(|path| path.0).collect(),
         None if named.is_dir() => {
             let folder = resolve_entry(&named);
             let mut found = survey(std::slice::from_ref(&folder), &folder)?.files;
             found.retain(|file| file.worth != Worth::Replaceable);
-            let of_history = found.iter().filter(|file| matches!(file.worth, Worth::History(_)));
-            history.extend(of_history.map(|file| file.path.clone()));
             found.into_iter().map(|file| file.path).collect()
         }
         None => vec![resolve(&named)],
     };
-    let mut saved = Vec::new();
-    for path in paths {
-        saved.extend(save(archive, &path)?.map(|(version, content)| (path, version, content)));
-    }
-    if saved.is_empty() {
+    let saved = archive.save_confirmed(paths)?;
+    if saved.contents.is_empty() {
         return Err(ConfirmError::Nothing(target.into()));
     }
-    let as_replaced = |(path, version, _): &(PathBuf, Version, _)| PathChange {
-        lost: !history.contains(path),
-        ..PathChange::new(path, Some(version.clone()), After::Unknown)
+    let record = Operation {
+        repositories: saved.repositories,
+        ..Operation::of_command("confirm", saved.files)
     };
-    let record = Operation::of_command("confirm", saved.iter().map(as_replaced).collect());
     store.record(&record)?;
     let entry = Entry::new(Kind::Confirm, "unclobber", mask::credentials(reason))
-        .with_paths(saved.iter().map(|file| &file.0));
+        .with_paths(saved.contents.iter().map(|file| &file.0));
     // Unlike a denial, a confirmation that cannot be logged does not happen.
     store.log(&Entry { id: record.id.clone(), rule: "confirm".into(), answers, ..entry })?;
-    saved.iter().try_for_each(|(path, _, content)| store.confirm(path, *content))?;
+    saved.contents.iter().try_for_each(|(path, content)| store.confirm(path, *content))?;
     Ok(record)
-}
-
-/// The saved version, and the digest that the confirmation holds for.
-fn save(archive: &Archive, path: &Path) -> Result<Option<(Version, Digest)>, ConfirmError> {
-    let Some((repo, stash)) = stash_of(path) else {
-        return Ok(archive
-            .save(path)?
-            .and_then(|version| Some((version.clone(), version.digest?))));
-    };
-    let patch = repo.stash_patch(stash)?;
-    let digest = archive
-        .copies
-        .put(&patch)
-        .map_err(|cause| NotKept { path: path.into(), cause: cause.to_string() })?;
-    let version =
-        Version { mode: 0o100_600, size: patch.len() as u64, digest: Some(digest), commit: None };
-    Ok(Some((version, Digest::of(stash.as_bytes()))))
 }
 
 /// How far the user has let a project's sessions go.

@@ -128,7 +128,8 @@ impl Store {
     }
 
     pub fn log(&self, entry: &Entry) -> Result<()> {
-        self.log_rotating_at(entry, ROTATE_AT_BYTES)
+        let entry = Entry { reason: crate::mask::quotations(&entry.reason), ..entry.clone() };
+        self.log_rotating_at(&entry, ROTATE_AT_BYTES)
     }
 
     fn log_rotating_at(&self, entry: &Entry, limit: u64) -> Result<()> {

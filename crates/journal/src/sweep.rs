@@ -65,7 +65,8 @@ impl Store {
 
     /// Removes copies for good. The journal still says what happened, and that no copy is left.
     pub fn forget(&self, copies: &Copies, removal: Removal, in_use: &InUse) -> Result<Removed> {
-        let recorded = removal.path.map(|path| self.history_below(path)).transpose()?;
-        copies.remove(removal, contents_of(recorded.unwrap_or_default()), in_use)
+        let recorded: Result<Vec<_>> =
+            removal.paths.iter().map(|path| self.history_below(path)).collect();
+        copies.remove(removal, contents_of(recorded?.concat()), in_use)
     }
 }

@@ -76,7 +76,7 @@ pub enum Gap {
     InCloud,
     #[error("a media library")]
     Media,
-    #[error("still being copied")]
+    #[error("not copied yet")]
     Pending,
     #[error("credentials and private files, which are watched and never copied")]
     Withheld,

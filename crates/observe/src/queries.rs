@@ -246,13 +246,6 @@ impl Repo {
             || output.starts_with(b"commit (amend)")
     }
 
-    /// Whether git works here, and says that it has no such commit.
-    pub fn lacks(&self, commit: &str) -> bool {
-        let answer =
-            run_with_input(self.query().args(["cat-file", "--batch-check"]), commit.as_bytes());
-        answer.is_ok_and(|answer| answer.ends_with(b" missing\n"))
-    }
-
     /// Whether deleting the repository would lose a commit or a stash that no remote has.
     pub fn has_unpushed_work(&self) -> Result<bool, GitError> {
         let only_here = |arguments: &[&str]| {
@@ -282,6 +275,12 @@ impl Repo {
         let moves = moves.iter().filter_map(|line| line.split_once(' '));
         let made: HashSet<_> = moves.filter(|(_, how)| is_made(how)).map(|(id, _)| id).collect();
         Ok(unpushed.iter().any(|id| made.contains(id.as_str())))
+    }
+
+    /// Whether any commit that a ref or its log leads to has changed this path.
+    pub fn has_history_of(&self, path: &Path) -> bool {
+        let arguments = ["--literal-pathspecs", "rev-list", "-1", "--all", "--reflog", "--"];
+        run(self.query().args(arguments).arg(self.relative(path))).is_ok_and(|ids| !ids.is_empty())
     }
 
     /// Whether git tracks anything in this folder.

@@ -199,6 +199,8 @@ pub enum Request {
     Undo(unclobber_model::Selection),
     /// `unclobber uninstall`, or the same through `cargo` or the host's plugin manager.
     Uninstall,
+    /// `unclobber forget`, which deletes copies for good.
+    Forget,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -1,4 +1,4 @@
-//! Plans that bring back whole versions, with no merging and no refs.
+//! Plans that bring back whole versions of what was lost.
 
 use std::path::Path;
 use std::slice;
@@ -10,11 +10,17 @@ use unclobber_observe::Repo;
 
 use crate::disk::Survey;
 use crate::plan::{Expected, Goal};
-use crate::{Contents, Plan, Result};
+use crate::{Contents, OnConflict, Plan, Result};
 
 impl<'a> Plan<'a> {
     /// Brings back what an operation lost.
     pub fn restore(source: &Operation, store: &Store, archive: &'a Archive) -> Result<Self> {
+        let is_rewritten =
+            |it: &PathChange| it.lost && it.is_of_a_repository() && it.after.version().is_some();
+        if source.files.iter().any(is_rewritten) && !source.refs.is_empty() {
+            // The old files only make sense on the old commits. A branch that has moved on stays.
+            return Self::take_back(slice::from_ref(source), false, OnConflict::Skip, archive);
+        }
         let files = to_restore(source);
         let goals = files.iter().filter(|file| !file.is_of_a_repository()).map(|file| {
             Ok(Goal::new(&*file.path, file.before.clone(), expected(file, source, store)?))
@@ -43,12 +49,16 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// A confirmed folder may hold a repository, which was copied with its committed files in case it
-/// is deleted. One that is still there has moved on since, and must not be wound back.
+/// A confirmed folder may hold a repository, which was saved with its committed files in case it is
+/// deleted; format 1 lists its git folder file by file. One that is still there has moved on since,
+/// and must not be wound back.
 fn to_restore(source: &Operation) -> Vec<&PathChange> {
     let heads = source.files.iter().filter(|file| file.path.ends_with(".git/HEAD"));
+    let confirmed =
+        source.files.iter().filter(|it| it.is_of_a_repository() && it.after == After::Unknown);
     let (alive, gone): (Vec<_>, Vec<_>) = heads
         .filter_map(|head| head.path.ancestors().nth(2))
+        .chain(confirmed.filter_map(|repository| repository.path.parent()))
         .partition(|root| Repo::at(root).is_some());
     let is_in_live_repository = |file: &PathChange| {
         let inside = alive.iter().find_map(|root| file.path.strip_prefix(root.join(".git")).ok());
@@ -60,7 +70,7 @@ fn to_restore(source: &Operation) -> Vec<&PathChange> {
     }
     let is_wanted = |file: &&PathChange| {
         (file.lost || gone.iter().any(|root| file.path.starts_with(root)))
-            && !is_in_live_repository(file)
+            && (file.is_of_a_repository() || !is_in_live_repository(file))
     };
     source.files.iter().filter(is_wanted).collect()
 }

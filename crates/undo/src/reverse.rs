@@ -58,7 +58,16 @@ impl<'a> Plan<'a> {
         on_conflict: OnConflict,
         archive: &'a Archive,
     ) -> Result<Self> {
-        let (operations, is_named) = (&selected.operations, !selected.paths.is_empty());
+        Self::take_back(&selected.operations, !selected.paths.is_empty(), on_conflict, archive)
+    }
+
+    /// With `is_named`, the user chose the paths, so even doubtful changes are taken back.
+    pub(crate) fn take_back(
+        operations: &[Operation],
+        is_named: bool,
+        on_conflict: OnConflict,
+        archive: &'a Archive,
+    ) -> Result<Self> {
         let changes = || operations.iter().flat_map(|operation| &operation.files);
         let files = || changes().filter(|file| !file.is_of_a_repository());
         let mut plan = Self::new(Contents::new(archive, files().flat_map(PathChange::versions)));

@@ -11,19 +11,19 @@ use unclobber_observe::snapshot::{Coverage, Uncovered};
 use unclobber_rules::listed;
 
 use super::DriftGuard;
-use super::baseline::Tree;
+use super::baseline::Role;
 use super::tracker::Tracker;
 use crate::{Guard, report};
 
 /// More files than this with one reason are told of by folder, so that a growing dataset is no news.
 const FEW: usize = 5;
 
-/// Whether the user would want to hear of this gap in such a tree.
-pub fn matters(gap: Gap, tree: &Tree) -> bool {
+/// Whether the user would want to hear of this gap in a folder with this role.
+pub fn matters(gap: Gap, role: Role) -> bool {
     match gap {
         Gap::Withheld | Gap::Scratch | Gap::Pending => false,
         Gap::Failed | Gap::Slow | Gap::NoRoom => true,
-        _ => tree.role.is_workplace(),
+        _ => role.is_workplace(),
     }
 }
 
@@ -39,7 +39,7 @@ impl Tracker<'_> {
         for ((root, _), (tree, Coverage { gaps, git_failure, .. })) in
             std::mem::take(&mut self.coverage)
         {
-            for (gap, uncovered) in gaps.iter().filter(|(gap, _)| matters(**gap, &tree)) {
+            for (gap, uncovered) in gaps.iter().filter(|(gap, _)| matters(**gap, tree.role)) {
                 self.note_gap(*gap, uncovered);
             }
             // Where the session works, this is worth saying to every session.

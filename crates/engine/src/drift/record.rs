@@ -11,6 +11,7 @@ use unclobber_journal::history::{
 use unclobber_journal::mask;
 use unclobber_model::{Call, Foreseen, RefMove, Source, Standing, Transition};
 use unclobber_observe::snapshot::{FileChange, FileState};
+use unclobber_observe::sqlite;
 use unclobber_rules::{Facts, Finding, Place};
 
 use super::attribution::Attributed;
@@ -21,11 +22,12 @@ use super::verdict::Evidence;
 use crate::keeping::version;
 use crate::{JobTry, Situation};
 
-/// Returns the findings with the way back from them, as far as there is one.
+/// Returns the findings with the way back from them, as far as there is one. `wholes` are the
+/// folders that are not followed file by file: git folders and build output.
 pub fn write(
     files: &[Attributed],
     transitions: &[Transition],
-    outputs: &[&FileChange],
+    wholes: Vec<PathChange>,
     refs: &[RefMove],
     findings: Vec<(Blame, Finding)>,
     evidence: &Evidence,
@@ -34,10 +36,15 @@ pub fn write(
     let flagged: HashSet<&Path> =
         findings.iter().flat_map(|(_, finding)| &finding.paths).map(PathBuf::as_path).collect();
     let by_path: HashMap<&Path, _> = transitions.iter().map(|it| (&*it.path, it)).collect();
-    let changed = files
-        .iter()
-        .zip(transitions)
-        .filter(|(file, _)| file.blame > Blame::Nobody && file.change.old != file.change.new);
+    // A database and its journal come back together, even if only one of them has changed.
+    let databases: HashSet<_> =
+        files.iter().filter_map(|file| sqlite::database_of(file.path())).collect();
+    let is_of_a_database =
+        |path: &Path| databases.contains(sqlite::database_of(path).unwrap_or(path));
+    let changed = files.iter().zip(transitions).filter(|(file, _)| {
+        file.blame > Blame::Nobody
+            && (file.change.old != file.change.new || is_of_a_database(file.path()))
+    });
     let files = changed.map(|(file, transition)| PathChange {
         authorship: authorship::of(file, transition, &by_path, evidence, situation),
         ..path_change(file, transition, &flagged, situation)
@@ -49,14 +56,14 @@ pub fn write(
     };
     // Without its claims a session is only held to stricter rules.
     let _ = authorship::update_claims(&operation, evidence, situation);
-    operation.files.extend(outputs.iter().map(|output| {
-        let [before, after] = [output.old, output.new].map(|it| Some(version(&it?, None)));
-        PathChange { is_output: true, ..PathChange::new(&output.path, before, after.into()) }
-    }));
+    operation.files.extend(wholes);
     operation.files.retain(|file| situation.place(&file.path) != Place::Temp);
 
     let mut can_return = situation.archive().restorable();
-    let lost = operation.files.iter().filter(|file| file.lost && flagged.contains(&*file.path));
+    let is_named = |file: &PathChange| {
+        flagged.contains(&*file.path) || (file.is_of_a_repository() && !flagged.is_empty())
+    };
+    let lost = operation.files.iter().filter(|file| file.lost && is_named(file));
     let (kept, unkept): (Vec<_>, Vec<_>) =
         lost.partition(|it| it.before.as_ref().is_some_and(&mut can_return));
     let unkept = unkept.iter().map(|file| file.path.to_path_buf()).collect();
@@ -82,6 +89,11 @@ pub fn write(
         _ => {}
     }
     measurement
+}
+
+pub fn of_output(output: &FileChange) -> PathChange {
+    let [before, after] = [output.old, output.new].map(|it| Some(version(&it?, None)));
+    PathChange { is_output: true, ..PathChange::new(&output.path, before, after.into()) }
 }
 
 fn path_change(

@@ -207,8 +207,7 @@ impl Tracker<'_> {
                 Progress::NotBegun | Progress::Interrupted => self.needs_copier |= tree.is_new,
                 Progress::Abandoned => {
                     tree.slow_at = self.now;
-                    let mut coverage = Coverage::default();
-                    coverage.add_gap(Gap::Slow, || tree.root.to_path_buf());
+                    let coverage = Coverage::of_gap(Gap::Slow, &tree.root);
                     self.coverage
                         .insert((tree.root.clone(), tree.view()), (tree.clone(), coverage));
                 }

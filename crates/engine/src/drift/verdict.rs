@@ -2,23 +2,20 @@
 
 use std::path::Path;
 
-use unclobber_base::quote;
 use unclobber_config::{Level, Rule};
-use unclobber_model::{Basis, Call, ChangeSet, Manner, Outcome, RefMove, Transition};
-use unclobber_observe::Repo;
+use unclobber_model::{Basis, Call, ChangeSet, Manner, Outcome, Transition};
 use unclobber_observe::snapshot::FileChange;
-use unclobber_rules::{Facts, Finding, Scope, judge, listed};
+use unclobber_rules::{Finding, Scope, judge, listed};
 
 use super::attribution::{Attributed, Attribution};
-use super::baseline::{Observed, Role};
+use super::baseline::Role;
 use super::blame::{self, Blame, Timeline};
 use super::expectation::Expectation;
 use super::measurement::{Measurement, no_baseline};
 use super::scan::Checked;
 use super::strays::Strays;
 use super::tracker::Tracker;
-use super::{measured, peers, record, typing};
-use crate::Situation;
+use super::{measured, peers, record, repositories, typing};
 
 pub struct Evidence<'a> {
     pub call: Option<&'a Call>,
@@ -104,11 +101,11 @@ fn of_scan(tracker: &mut Tracker, evidence: &Evidence) -> Measurement {
     if expected.only_runs_tests {
         findings.iter_mut().for_each(|(blame, finding)| excuse_test_results(blame, finding));
     }
-    let repositories = observed.iter().filter(|observed| observed.role.is_workplace());
-    let deleted = repositories.filter_map(|it| deleted_repository(it, &attribution));
+    let (mut wholes, lost_history) = repositories::changes(&attribution);
+    wholes.extend(outputs.iter().map(|output| record::of_output(output)));
     let weakened =
         expected.targets.weakened_settings(situation).filter(|it| !expected.names(&it.paths[0]));
-    findings.extend(deleted.chain(weakened).map(|finding| (Blame::Ours, finding)));
+    findings.extend(lost_history.into_iter().chain(weakened).map(|finding| (Blame::Ours, finding)));
 
     let strays = Strays { timeline, expected, situation, now };
     findings.extend(strays.judge(observed, &mut baseline.trees));
@@ -116,7 +113,7 @@ fn of_scan(tracker: &mut Tracker, evidence: &Evidence) -> Measurement {
     baseline.drop_repetitions(&mut findings);
 
     let mut measurement =
-        record::write(&files, &transitions, &outputs, &refs, findings, evidence, situation);
+        record::write(&files, &transitions, wholes, &refs, findings, evidence, situation);
     let typed = transitions.iter().zip(typed).filter_map(|(it, is_typed)| is_typed.then_some(it));
     measurement.typed = typing::warnings(typed, situation);
     measurement.remarks.extend(peers::tell_of(&refs, situation));
@@ -145,33 +142,4 @@ fn excuse_test_results(blame: &mut Blame, finding: &mut Finding) {
     if *blame == Blame::Ours && is_about_content && finding.paths.len() <= FEW {
         finding.level = finding.level.min(Level::Warn);
     }
-}
-
-fn deleted_repository(observed: &Observed, attribution: &Attribution) -> Option<Finding> {
-    let Attribution { evidence, timeline, situation, .. } = attribution;
-    let (root, changes) = (&observed.root, &observed.difference.repository);
-    let (commit, common_dir) = observed.commit.as_ref()?;
-    let removal = changes.iter().find(|change| change.is_removal).or(changes.first())?;
-    // Another repository may have been made in its place.
-    let is_gone = !common_dir.join(RefMove::HEAD).exists()
-        || (situation.was_created_by_a_call(common_dir)
-            && Repo::at(root).is_some_and(|repo| repo.lacks(commit)));
-    if !is_gone
-        || evidence.expected.has_passed(&root.join(".git"), None)
-        || evidence.expected.destination(&root.join(".git")).is_some_and(|place| place.exists())
-        || timeline.blame(root, root, removal.time, true) != Blame::Ours
-        || situation.claims().repositories.contains(root)
-    {
-        return None;
-    }
-    lost_history(root, situation)
-}
-
-fn lost_history(root: &Path, situation: &Situation) -> Option<Finding> {
-    let problem = format!(
-        "The repository at {} was deleted, with its history, of which no copy is kept.",
-        quote::shown(root)
-    );
-    let advice = "Tell the user at once. Only a remote or a backup has those commits.";
-    Finding::new(Rule::Loss, &situation.config(root), root, problem, advice)
 }

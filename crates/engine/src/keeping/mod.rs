@@ -1,5 +1,6 @@
 //! Saving versions of files, and reading them back.
 
+mod confirmed;
 mod repository;
 pub(crate) mod selection;
 pub(crate) mod user_files;
@@ -16,11 +17,14 @@ use unclobber_config::Config;
 use unclobber_journal::copies::{Copies, Limits, NotCopied};
 use unclobber_journal::history::{Committed, Version};
 use unclobber_journal::{Store, StoreError};
-use unclobber_model::keeping::{CopyRequest, Gap, LARGE_FILE_BYTES, Priority, Stored};
+use unclobber_model::keeping::{
+    CopyRequest, Gap, LARGE_FILE_BYTES, Priority, REPOSITORY_MODE, Stored,
+};
 use unclobber_observe::snapshot::{FileChange, FileState, Keeper, stamp_of};
 use unclobber_observe::{GitError, committed_content, has_commit, write_blob};
 
-pub use repository::{RepositoryPlan, is_repository};
+pub use crate::drift::in_use;
+pub use repository::RepositoryPlan;
 pub(crate) use selection::may_copy;
 
 /// The notice of a vast loss must not outlast its hook, so later copies are only looked for.
@@ -180,7 +184,7 @@ impl Archive {
                 || version
                     .digest
                     .is_some_and(|digest| *copies.entry(digest).or_insert_with_key(check))
-                || version.size == 0 && !is_repository(version)
+                || version.size == 0 && version.mode != REPOSITORY_MODE
         }
     }
 

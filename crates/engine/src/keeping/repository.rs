@@ -13,6 +13,7 @@ use unclobber_journal::StoreError;
 use unclobber_journal::copies::{GitFile, GitFolder};
 use unclobber_journal::history::{PathChange, Version};
 use unclobber_model::keeping::{CopyRequest, REPOSITORY_MODE};
+use unclobber_observe::Repo;
 
 use super::{Archive, NoContent, NotKept};
 
@@ -20,10 +21,6 @@ use super::{Archive, NoContent, NotKept};
 const SETTINGS: [&str; 4] = ["config", "hooks", "info", "objects/info"];
 /// What git needs to take a folder for a repository.
 const ESSENTIALS: [&str; 3] = ["HEAD", "objects", "refs"];
-
-pub fn is_repository(version: &Version) -> bool {
-    version.mode == REPOSITORY_MODE
-}
 
 /// What bringing back a git folder would write.
 pub struct RepositoryPlan {
@@ -62,6 +59,13 @@ impl Archive {
     /// Gives a repository the objects that it once had and has dropped. No ref moves.
     pub fn bring_back_objects(&self, git_dir: &Path) -> Result<(), StoreError> {
         self.copies.return_objects(git_dir, git_dir, &self.copies.missing_objects(git_dir, git_dir))
+    }
+
+    /// The git folder around a path, if objects of it are kept and a commit there has had the path.
+    pub fn repository_that_had(&self, path: &Path) -> Option<PathBuf> {
+        let repo = Repo::around(path.parent()?).filter(|_| !path.ends_with(".git"))?;
+        let git_dir = repo.common_dir();
+        (self.copies.mirror_of(&git_dir).exists() && repo.has_history_of(path)).then_some(git_dir)
     }
 
     /// Plans to take back a change to a git folder. A repository that is there gets only objects,

@@ -1,5 +1,6 @@
 //! How much the copies take, and which new ones there is room for.
 
+use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -23,11 +24,24 @@ pub struct Limits {
 }
 
 /// The running total, so that no call has to measure the folder.
-#[derive(Debug, Default, Clone, Copy)]
+#[derive(Debug, Default, Clone, Copy, PartialEq)]
 pub(super) struct Usage {
     pub bytes: u64,
     pub after_last_sweep: u64,
     pub generation: u64,
+}
+
+impl Usage {
+    fn read(file: &File) -> Option<Self> {
+        let mut stored = [[0; 8]; 3];
+        file.read_exact_at(stored.as_flattened_mut(), 0).ok()?;
+        let [bytes, after_last_sweep, generation] = stored.map(u64::from_le_bytes);
+        (bytes.max(after_last_sweep) < 1 << 50).then_some(Self {
+            bytes,
+            after_last_sweep,
+            generation,
+        })
+    }
 }
 
 /// The copies that were refused for lack of room, described by the lightest of them.
@@ -64,7 +78,9 @@ impl Budget {
     }
 
     fn usage(&self) -> Usage {
-        *self.usage.get_or_init(|| self.update(|_| {}).unwrap_or_default())
+        // A host's sandbox may let a command only read the state.
+        let read = || Usage::read(&File::open(&self.path).ok()?);
+        *self.usage.get_or_init(|| self.update(|_| {}).ok().or_else(read).unwrap_or_default())
     }
 
     /// The most that the copies may take on this disk.
@@ -157,17 +173,14 @@ impl Budget {
 
     pub fn update(&self, change: impl FnOnce(&mut Usage)) -> Result<Usage> {
         let file = disk::open_locked(&self.path)?;
-        let mut stored = [[0; 8]; 3];
-        let is_whole = file.read_exact_at(stored.as_flattened_mut(), 0).is_ok();
-        let [bytes, after_last_sweep, generation] = stored.map(u64::from_le_bytes);
-        let mut usage = match is_whole && bytes.max(after_last_sweep) < 1 << 50 {
-            true => Usage { bytes, after_last_sweep, generation },
-            false => Usage { generation: fastrand::u64(..), ..Usage::default() },
-        };
+        let stored = Usage::read(&file);
+        let mut usage =
+            stored.unwrap_or_else(|| Usage { generation: fastrand::u64(..), ..Usage::default() });
         change(&mut usage);
-        let changed = [usage.bytes, usage.after_last_sweep, usage.generation].map(u64::to_le_bytes);
-        if changed != stored {
-            file.write_all_at(changed.as_flattened(), 0).at(&self.path)?;
+        if Some(usage) != stored {
+            let words =
+                [usage.bytes, usage.after_last_sweep, usage.generation].map(u64::to_le_bytes);
+            file.write_all_at(words.as_flattened(), 0).at(&self.path)?;
         }
         Ok(usage)
     }
@@ -181,6 +194,11 @@ impl Copies {
     /// The most that the copies may take, given the limits and the disk's free space.
     pub fn cap(&self) -> u64 {
         self.budget.cap()
+    }
+
+    /// How full the store may be for a file of this size to be admitted.
+    pub fn ceiling(&self, size: u64, request: &CopyRequest) -> u64 {
+        self.budget.ceiling(size, request)
     }
 
     pub fn used(&self) -> u64 {

@@ -29,8 +29,8 @@ pub struct InUse {
 /// What the user wants removed.
 #[derive(Debug, Clone, Copy)]
 pub struct Removal<'a> {
-    /// Only the versions of this file, or of the files below this folder.
-    pub path: Option<&'a Path>,
+    /// Only the versions of these files, and of the files below these folders. None stands for all.
+    pub paths: &'a [PathBuf],
     pub older_than: Option<Duration>,
     pub is_dry_run: bool,
 }
@@ -147,7 +147,7 @@ impl Copies {
     }
 
     /// Removes copies for good, pinned or not. `recorded` are the contents that the journal has
-    /// under the path. By age alone, what live sessions need stays.
+    /// under the paths. By age alone, what live sessions need stays.
     pub fn remove(
         &self,
         removal: Removal,
@@ -155,7 +155,9 @@ impl Copies {
         in_use: &InUse,
     ) -> Result<Removed> {
         let _alone = self.lock(disk::Sharing::Exclusive, None)?;
-        let is_below = |path: &Path| removal.path.is_none_or(|top| path.starts_with(top));
+        let is_below = |path: &Path| {
+            removal.paths.is_empty() || removal.paths.iter().any(|top| path.starts_with(top))
+        };
         self.origins.for_each(|origin| {
             recorded.extend(Some(origin.digest).filter(|_| is_below(&origin.path)));
         })?;

@@ -1,6 +1,6 @@
 //! What changed between two snapshots, and when.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -200,20 +200,32 @@ impl Comparison<'_> {
 
     /// A database and its journal only make sense together, so a change to one lists both.
     fn complete_databases(&mut self) {
-        let journals = self.files.iter().filter_map(|change| {
-            Some((sqlite::database_of(&change.path)?.to_owned(), change.time))
-        });
-        let databases: BTreeMap<PathBuf, i64> = journals.collect();
-        if databases.is_empty() {
+        if self.files.is_empty() {
             return;
         }
-        let changed: HashSet<_> = self.files.iter().map(|change| change.path.clone()).collect();
-        for (path, time) in
-            databases.into_iter().filter(|(path, _)| !changed.contains(path.as_path()))
-        {
-            let state = self.old.entry(self.root, &path).and_then(|entry| entry.file());
-            if state.is_some_and(|state| state.size.is_multiple_of(sqlite::SMALLEST_PAGE)) {
-                self.files.push(FileChange { path: path.into(), old: state, new: state, time });
+        let journals = self
+            .old
+            .notable()
+            .filter(|(_, entry)| sqlite::database_of(Path::new(entry.name())).is_some());
+        let mut journals: BTreeSet<_> =
+            journals.map(|(folder, entry)| self.root.join(folder).join(entry.name())).collect();
+        let new = self.files.iter().filter(|change| sqlite::database_of(&change.path).is_some());
+        journals.extend(new.map(|change| change.path.to_path_buf()));
+        for journal in &journals {
+            let pair = [journal, sqlite::database_of(journal).unwrap_or(journal)];
+            let times =
+                pair.map(|path| self.files.iter().find(|it| *it.path == *path).map(|it| it.time));
+            let (path, time) = match times {
+                [None, Some(time)] => (pair[0], time),
+                [Some(time), None] => (pair[1], time),
+                _ => continue,
+            };
+            let [old, database] =
+                [path, pair[1]].map(|path| self.old.entry(self.root, path)?.file());
+            if old.is_some()
+                && database.is_some_and(|it| it.size.is_multiple_of(sqlite::SMALLEST_PAGE))
+            {
+                self.files.push(FileChange { path: path.into(), old, new: old, time });
             }
         }
     }

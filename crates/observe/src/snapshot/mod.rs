@@ -55,6 +55,7 @@ pub struct Coverage {
     pub committed: usize,
     pub copied: usize,
     pub copied_bytes: u64,
+    pub has_repository: bool,
     pub gaps: BTreeMap<Gap, Uncovered>,
     pub git_failure: Option<String>,
 }
@@ -70,7 +71,13 @@ pub struct Uncovered {
 impl Coverage {
     const MAX_NAMED: usize = 20;
 
-    pub fn add_gap(&mut self, gap: Gap, path: impl FnOnce() -> PathBuf) {
+    pub fn of_gap(gap: Gap, path: &Path) -> Self {
+        let mut coverage = Self::default();
+        coverage.add_gap(gap, || path.to_owned());
+        coverage
+    }
+
+    fn add_gap(&mut self, gap: Gap, path: impl FnOnce() -> PathBuf) {
         let uncovered = self.gaps.entry(gap).or_default();
         uncovered.count += 1;
         if uncovered.paths.len() < Self::MAX_NAMED {
@@ -192,6 +199,7 @@ impl Snapshot {
             Coverage { git_failure: self.git_failure.clone(), ..Coverage::default() };
         coverage.entries = self.folders.iter().map(|folder| folder.entries.count()).sum();
         coverage.committed = coverage.entries;
+        coverage.has_repository = self.repository.as_ref().is_some_and(|kept| kept.state.is_copied);
         for (folder, entry) in self.notable() {
             coverage.committed -= 1;
             match entry.kind {

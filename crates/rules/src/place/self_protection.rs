@@ -45,6 +45,13 @@ pub fn judge_request(request: &Request, facts: &dyn Facts) -> Option<Finding> {
         Request::AllowKind { kind, always, alone } => {
             Some(crate::irreversible::judge_request(kind, *always, *alone))
         }
+        Request::Forget => Finding::new(
+            Rule::SelfProtection,
+            &facts.config(home),
+            home,
+            "This deletes stored versions for good, so what they held can never come back.".into(),
+            ADVICE,
+        ),
         Request::Uninstall => Finding::new(
             Rule::SelfProtection,
             &facts.config(home),

@@ -3,10 +3,12 @@
 mod append;
 mod diff;
 mod entries;
+mod forget;
 mod history;
 mod recover;
 mod report;
 mod restore;
+pub(super) mod status;
 mod text_file;
 mod timeline;
 mod undo;
@@ -39,6 +41,8 @@ pub enum Command {
     History(history::Args),
     Recover(recover::Args),
     Append(append::Args),
+    Status(status::Args),
+    Forget(forget::Args),
 }
 
 impl Command {
@@ -51,6 +55,8 @@ impl Command {
             Self::Restore(args) => restore::run(args, &State::open(env)),
             Self::History(args) => history::run(args, &State::open(env)),
             Self::Recover(args) => recover::run(args, &State::open(env)),
+            Self::Status(args) => status::run(args, &State::open(env)),
+            Self::Forget(args) => forget::run(args, &State::open(env)),
             Self::Append(args) => append::run(args, &Store::new(env)),
         }
     }

@@ -13,9 +13,10 @@ use crate::{Change, Context, Request, mcp, vaults};
 
 const SYNTAX: Syntax = "help|h|version|V dry-run apply always list revoke reason= wait= restore= json \
     kind= session= to= interactive|i valued|heading|under|text|variant=";
-const READS: &str = "doctor, log, explain, replay, history, timeline, diff, transcripts, section scan, config, \
+const READS: &str = "doctor, status, log, explain, replay, history, timeline, diff, transcripts, section scan, config, \
     baseline check, baseline path, job status, order list, order show, help";
-const HAVE_DRY_RUNS: &str = "undo redo restore recover history section append install uninstall";
+const HAVE_DRY_RUNS: &str =
+    "undo redo restore recover history section append install uninstall forget";
 
 pub fn unclobber(shell: &mut Shell, args: &[Arg]) -> Exit {
     let options = Options::parse(SYNTAX, args);
@@ -81,6 +82,7 @@ pub fn unclobber(shell: &mut Shell, args: &[Arg]) -> Exit {
                 request(shell, Request::Consent { consent, id })
             }
         }
+        ("forget", _) => request(shell, Request::Forget),
         ("uninstall", _) => request(shell, Request::Uninstall),
         ("append", [file, text @ ..]) => {
             let input = shell.take_stdin();

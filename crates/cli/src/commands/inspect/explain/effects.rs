@@ -104,6 +104,7 @@ pub fn remarks(prediction: &Prediction) -> Vec<String> {
         Request::Consent { consent, .. } => {
             format!("It asks the user to {} an order.", consent.verb())
         }
+        Request::Forget => "It deletes stored versions for good.".to_owned(),
         Request::Uninstall => "It removes the guards.".to_owned(),
     };
     let mut remarks: Vec<_> = prediction.requests.iter().map(request).collect();

@@ -290,7 +290,10 @@ impl Session {
                 self.allowed.push(path.clone());
             }
             Request::Restore { .. } | Request::Undo(_) => self.files.note_unpredictable(""),
-            Request::Uninstall | Request::AllowKind { .. } | Request::Consent { .. } => {}
+            Request::Uninstall
+            | Request::Forget
+            | Request::AllowKind { .. }
+            | Request::Consent { .. } => {}
         }
     }
 }

@@ -1,4 +1,5 @@
 mod activity;
+mod copies;
 mod git;
 mod machine;
 mod probe;
@@ -44,6 +45,7 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
         check_hosts(&args.hosts, site, &mut report)?;
         report.host = None;
         machine::check(site.folder, env, &mut report);
+        copies::check(site.folder, env, &mut report);
         activity::check_foreign(site, &mut report);
         Ok(())
     })?;

@@ -1,8 +1,14 @@
 //! Takes credentials and file contents out of a command before it is stored.
 
+mod known;
+
 use regex_lite::Regex;
 
+pub use known::set_project;
+
 const MAX_BYTES: usize = 600;
+/// Known values are sought this far, so that the cut does not leave the start of one.
+const MAX_SEARCHED_BYTES: usize = 16 << 10;
 
 /// One shell word. A quote may be open at the end, since the command has been cut.
 const WORD: &str = r#"(?:'[^']*'?|"(?:\\.|[^"\\])*"?|\\.|[^\s'"\\;&|<>])+"#;
@@ -14,6 +20,16 @@ const SECRET_NAME: &str =
 const PATTERNS: &[(&[&str], &str)] = &[
     (&["echo", "printf"], r"(\b(?:echo|printf)[ \t]+)(?:WORD[ \t]+)*WORD([ \t]*(?:>|\|[^|]|$))"),
     (&["<<<", "--text", "content="], r"(<<<\s*|--text[= ]\s*|\bcontent=)WORD()"),
+    (&["private key"], r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----)(?s:.*?)(-----END|$)"),
+    (&["env"], r"(\b(?:echo|printf)[ \t]+)(?:WORD[ \t]+)*WORD([ \t]*>>?[ \t]*\S*\.env)"),
+    (
+        &["secret", "env", "variable", "config:set", "kv "],
+        r"(\b(?:(?:secrets?|env|variables?|kv)[ :](?:set|put|add|create)|config:set)[ \t]+(?:[\w./-]+[ \t]+)?)(?:WORD[ \t]+)*WORD()",
+    ),
+    (
+        &["--from-literal", "put-parameter", "secret"],
+        r"(--from-literal[= ]\s*|--value[= ]\s*)WORD()",
+    ),
     (&["://"], r"(://[^\s/:@]*:|https?://)[^\s/@]+(@)"),
     (
         &["bearer", "authorization", "cookie"],
@@ -27,8 +43,11 @@ const PATTERNS: &[(&[&str], &str)] = &[
     (&["mysql", "maria", "sshpass", "login", "mongo"], r"(\s-p\s*)WORD()"),
     (&["redis"], r"(\s-a\s*)WORD()"),
     (
-        &["gh", "sk", "xox", "akia", "aiza", "glpat", "npm_", "hf_", "eyj", "github_"],
-        r"()\b(?:gh[pousr]_|github_pat_|sk[-_]|xox[a-z]-|AKIA|AIza|glpat-|npm_|hf_|eyJ)[\w.-]{12,}()",
+        &[
+            "gh", "sk", "xox", "akia", "aiza", "glpat", "npm_", "hf_", "eyj", "github_", "asia",
+            "rk_", "whsec_", "pypi-", "ya29", "xapp-", "dop_", "shpat_", "sg.", "lin_",
+        ],
+        r"()\b(?:gh[pousr]_|github_pat_|sk[-_]|xox[a-z]-|AKIA|AIza|glpat-|npm_|hf_|eyJ|ASIA|rk_live_|whsec_|pypi-Ag|ya29\.|xapp-|dop_v1_|shpat_|SG\.|lin_api_|gsk_)[\w.-]{12,}()",
     ),
 ];
 const SECRET_CLUES: &[&str] =
@@ -36,6 +55,7 @@ const SECRET_CLUES: &[&str] =
 
 /// The command's start, without here-documents, echoed text or anything like a credential.
 pub fn command(command: &str) -> String {
+    let command = &*known::replace(&command[..command.floor_char_boundary(MAX_SEARCHED_BYTES)]);
     let first_body =
         command.match_indices("<<").find_map(|(at, _)| Some(at + command[at..].find('\n')?));
     let kept = command.floor_char_boundary(first_body.unwrap_or(command.len()).min(MAX_BYTES));
@@ -48,7 +68,12 @@ pub fn command(command: &str) -> String {
 
 /// Free text without anything like a credential.
 pub fn credentials(text: &str) -> String {
-    apply(text, &PATTERNS[2..])
+    apply(&known::replace(text), &PATTERNS[2..])
+}
+
+/// Our own words, which may quote a name or an error, without known values and tokens.
+pub(crate) fn quotations(text: &str) -> String {
+    apply(&known::replace(text), &PATTERNS[PATTERNS.len() - 1..])
 }
 
 fn apply(text: &str, patterns: &[(&[&str], &str)]) -> String {
@@ -84,6 +109,14 @@ mod tests {
             "tool --password hunter2",
             "aws configure set aws_secret_access_key hunter2",
             "tool ghp_hunter2hunter2hunter2",
+            "gh secret set API --body hunter2",
+            "gh secret set API_KEY -b'hunter2' && make",
+            "netlify env:set STRIPE hunter2",
+            "heroku config:set A=b STRIPE=hunter2",
+            "vault kv put app/db value=hunter2",
+            "kubectl create secret generic db --from-literal=a=hunter2",
+            "aws ssm put-parameter --name db --value hunter2",
+            "tool '-----BEGIN RSA PRIVATE KEY-----\nhunter2\n-----END RSA PRIVATE KEY-----'",
             "cat > .env <<EOF\nhunter2\nEOF",
             "echo hunter2 > .env",
             "printf '%s\\n' 'a\nhunter2' | tee .env",

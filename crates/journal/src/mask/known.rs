@@ -1,0 +1,97 @@
+//! The secrets that this process can know of: the values in the project's env files, and those of
+//! variables with telling names.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use unclobber_base::{file, text};
+
+/// A shorter value turns up in ordinary text by chance.
+const MIN_CHARS: usize = 6;
+/// Under a name that tells nothing, a shorter word such as `development` is no secret.
+const MIN_PLAIN_CHARS: usize = 16;
+const MAX_FILE_BYTES: u64 = 256 << 10;
+const SECRET_WORDS: [&str; 7] = ["PASS", "SECRET", "TOKEN", "KEY", "CREDENTIAL", "AUTH", "DSN"];
+const SAMPLES: [&str; 4] = ["example", "sample", "template", "dist"];
+
+static PROJECT: OnceLock<PathBuf> = OnceLock::new();
+
+/// Names the project whose env files count, besides those around the working folder.
+pub fn set_project(root: &Path) {
+    PROJECT.get_or_init(|| root.to_owned());
+}
+
+/// The text without any known value.
+pub fn replace(text: &str) -> Cow<'_, str> {
+    static VALUES: OnceLock<Vec<String>> = OnceLock::new();
+    let found = VALUES.get_or_init(values).iter().filter(|value| text.contains(value.as_str()));
+    found.fold(text.into(), |text, value| text.replace(value, "***").into())
+}
+
+/// The longest first, since one may hold another.
+fn values() -> Vec<String> {
+    let variables = std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    let mut values: Vec<_> =
+        variables.filter(|(name, _)| is_telling(name)).map(|(_, value)| value).collect();
+    for path in env_files() {
+        let bytes = file::read(&path).unwrap_or_default();
+        for (name, value) in assignments(&text::decode(&bytes)) {
+            let is_word =
+                value.len() < MIN_PLAIN_CHARS && !value.contains(|c: char| c.is_ascii_digit());
+            values.extend(password_in(value).map(str::to_owned));
+            values.extend((is_telling(name) || !is_word).then(|| value.to_owned()));
+        }
+    }
+    let is_count = |value: &str| {
+        value.len() < 2 * MIN_CHARS && value.chars().all(|c| c.is_ascii_digit() || c == '.')
+    };
+    let is_path = |value: &str| value.starts_with('/') && Path::new(value).exists();
+    values.retain(|value| value.len() >= MIN_CHARS && !is_count(value) && !is_path(value));
+    values.sort_by_key(|value| std::cmp::Reverse(value.len()));
+    values
+}
+
+fn is_telling(name: &str) -> bool {
+    let name = name.to_ascii_uppercase();
+    // `GIT_AUTHOR_NAME` and `GIT_CONFIG_KEY_0` are not.
+    !name.contains("AUTHOR_")
+        && !name.starts_with("GIT_CONFIG")
+        && SECRET_WORDS.iter().any(|word| name.contains(word))
+}
+
+fn env_files() -> Vec<PathBuf> {
+    let here = std::env::current_dir().unwrap_or_default();
+    let top = PROJECT.get().map(PathBuf::as_path);
+    let top = top
+        .or_else(|| here.ancestors().find(|folder| folder.join(".git").exists()))
+        .unwrap_or(&here);
+    let below_top = here.ancestors().take_while(|folder| folder.starts_with(top) && *folder != top);
+    let is_env_file = |entry: &std::fs::DirEntry| {
+        let name = entry.file_name();
+        let name = name.to_string_lossy();
+        (name.starts_with(".env") || name.ends_with(".env") || name == ".dev.vars")
+            && !SAMPLES.iter().any(|ending| name.ends_with(ending))
+            && entry.path().metadata().is_ok_and(|found| found.len() <= MAX_FILE_BYTES)
+    };
+    let entries =
+        below_top.chain([top]).flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
+    entries.filter(is_env_file).map(|entry| entry.path()).collect()
+}
+
+fn assignments(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    text.lines().filter_map(|line| {
+        let (name, value) = line.split_once('=')?;
+        let value = value.trim();
+        let value = match value.chars().next()? {
+            quote @ ('"' | '\'' | '`') => value[1..].split(quote).next()?,
+            _ => value.split(" #").next()?.trim_end(),
+        };
+        Some((name, value))
+    })
+}
+
+fn password_in(url: &str) -> Option<&str> {
+    Some(url.split_once("://")?.1.rsplit_once('@')?.0.split_once(':')?.1)
+}
