@@ -4,6 +4,7 @@ pub mod bash;
 mod calls;
 mod commands;
 mod drift;
+mod keeping;
 mod late;
 mod notes;
 mod orders;
@@ -20,6 +21,7 @@ pub const GROUPS: &[(&str, Group)] = &[
     ("calls", calls::run),
     ("bash", bash::run),
     ("drift", drift::run),
+    ("keeping", keeping::run),
     ("late", late::run),
     ("overwrite", overwrite::run),
     ("notes", notes::run),

@@ -52,10 +52,7 @@ pub fn confirm(
     if saved.contents.is_empty() {
         return Err(ConfirmError::Nothing(target.into()));
     }
-    let record = Operation {
-        repositories: saved.repositories,
-        ..Operation::of_command("confirm", saved.files)
-    };
+    let record = Operation::of_command("confirm", saved.files);
     store.record(&record)?;
     let entry = Entry::new(Kind::Confirm, "unclobber", mask::credentials(reason))
         .with_paths(saved.contents.iter().map(|file| &file.0));
