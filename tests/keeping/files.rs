@@ -140,6 +140,9 @@ fn a_large_text_is_checked_and_restored_in_little_memory() {
         let call = json!({ "hook_event_name": event, "session_id": "s", "tool_use_id": "t", "tool_name": "Bash", "tool_input": input });
         limited("guard-repo-drift", call.to_string())
     };
+    let overwrite =
+        json!({ "tool_name": "Bash", "tool_input": { "command": "echo x > table.csv" } });
+    limited("guard-shrinking-write", overwrite.to_string()).assert_denied("shrink");
     send("SessionStart").assert_silent();
     send("PreToolUse").assert_silent();
     sandbox.sh("sed -i 100000q table.csv");

@@ -78,7 +78,7 @@ fn whatever_a_script_destroys_comes_back() {
         let (sandbox, rng) = (Sandbox::new(), &mut Rng::with_seed(seed));
         grow(&sandbox, rng);
         let session = sandbox.session("s");
-        scatter(&sandbox, rng);
+        sandbox.sh("echo typed | tee -a README.md > new.md");
         let state = || listing(&sandbox, &sandbox.project) + &history(&sandbox, &sandbox.project);
         let (before, script) = (
             state(),

@@ -14,8 +14,8 @@ use unclobber_observe::{Blobs, Repo};
 
 use super::Situation;
 
-/// After a call, only the size of a larger file is compared.
-pub const MAX_COMPARED_BYTES: u64 = 40 << 20;
+/// After a call, only the size of a larger file is compared. Lines take several times their bytes.
+pub const MAX_COMPARED_BYTES: u64 = 10 << 20;
 
 /// A worktree's root, the commit that it was on, and the folder that holds the commit.
 pub type Base = (PathBuf, Option<(String, StoredPath)>);

@@ -167,7 +167,11 @@ impl Operation {
     pub fn restorable(&self) -> impl Iterator<Item = &PathChange> {
         let any_lost = self.files.iter().any(|file| file.lost);
         self.files.iter().filter(move |file| {
-            if any_lost { file.lost } else { file.before.is_some() && !file.is_output }
+            if any_lost {
+                file.lost
+            } else {
+                file.before.is_some() && !file.is_output && self.is_asked_for(file, &[])
+            }
         })
     }
 

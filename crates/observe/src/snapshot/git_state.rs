@@ -38,7 +38,7 @@ pub struct Refs {
 impl Refs {
     pub fn read(repo: &Repo) -> Result<Self, GitError> {
         let format = "--format=%(refname) %(objectname) %(if)%(worktreepath)%(then)%(HEAD)+%(end)";
-        let kinds = ["refs/heads", "refs/tags", RefMove::STASH];
+        let kinds = ["refs/heads", "refs/tags", "refs/replace", RefMove::STASH];
         let listed = run(repo.query().args(["for-each-ref", format]).args(kinds))?;
         let mut refs = Self::default();
         for line in String::from_utf8_lossy(&listed).lines() {

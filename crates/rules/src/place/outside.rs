@@ -4,6 +4,7 @@ use std::path::Path;
 
 use unclobber_base::quote;
 use unclobber_config::{PathList, Rule};
+use unclobber_model::Manner;
 
 use crate::examined::Examined;
 use crate::finding::{ask_to_allow, listed};
@@ -13,7 +14,10 @@ pub fn is_stray(file: &Examined) -> bool {
     // The user's locked paths are shared on purpose, and `locked` has the say there.
     let is_shared =
         || file.facts.user_config().listed(PathList::Locked, file.path, false).is_some();
-    file.facts.place(file.path) == Place::Outside && !is_shared()
+    // Taking back what one of its own calls did there is the way on that `drift` offers.
+    file.transition.manner != Manner::Undo
+        && file.facts.place(file.path) == Place::Outside
+        && !is_shared()
 }
 
 pub fn judge(strays: &[&Path], facts: &dyn Facts) -> Option<Finding> {
