@@ -163,6 +163,17 @@ fn undo_and_redo_move_refs_although_the_sandbox_cannot() {
 }
 
 #[test]
+fn doctor_and_the_other_readers_find_nothing_wrong() {
+    let sandbox = Sandbox::new();
+    sandbox.unclobber(&["install"]).assert_success();
+    let session = sandboxed(&sandbox, "s");
+    for reader in ["doctor", "config", "explain -c ls", "allow --list", "job status"] {
+        let ran = session.output_of(&format!("unclobber {reader}"));
+        assert!(!ran.assert_success().stderr.contains("os error"), "{reader}: {ran:#?}");
+    }
+}
+
+#[test]
 fn an_order_is_filed_as_the_agents() {
     let sandbox = Sandbox::new();
     sandbox.user_config("orders.projects = ['~/code/*']");

@@ -3,9 +3,11 @@
 
 use std::io::{self, Write};
 use std::path::Path;
+use std::time::Duration;
 
 use unclobber_base::{Env, file, quote};
 use unclobber_config::{Config, Level, Origin, Rule};
+use unclobber_engine::Check;
 use unclobber_jobs::JobStatus;
 use unclobber_journal::Store;
 
@@ -31,12 +33,24 @@ fn check_state(env: &Env, report: &mut Report) {
     let name = short(&env.state_dir, env);
     match try_state(env) {
         Ok(()) => report.ok("state", format!("{name} is writable")),
+        Err(_) if is_sandboxed(env) => {
+            report.note("state", format!("{name} is read-only in this sandbox, as it should be"))
+        }
         Err(error) => {
             let fix =
                 format!("make {} a folder of yours, with free space", quote::path(&env.state_dir));
             report.fail("state", format!("cannot write in {name}: {error}"), &fix);
         }
     }
+}
+
+/// Whether it is only this command that cannot write the state, where a guard has just done so.
+fn is_sandboxed(env: &Env) -> bool {
+    let store = Store::new(env);
+    let beat = unclobber_hosts::surrounding()
+        .and_then(|(host, _)| store.last_beat(host, Check::Boundary.guard_name()));
+    let is_recent = |age: Duration| age < Duration::from_secs(600);
+    store.is_read_only() && beat.is_some_and(|time| time.elapsed().ok().is_none_or(is_recent))
 }
 
 fn try_state(env: &Env) -> io::Result<()> {
