@@ -127,6 +127,12 @@ impl Shell<'_> {
             WordPart::Literal(_) | WordPart::ZshQualifiedGlob(_) if self.is_plain(raw) => {
                 push_bare(raw, pieces)
             }
+            // A pattern that is not followed, such as `d/!(keep)`, still starts in a known folder.
+            WordPart::Literal(_) | WordPart::ZshQualifiedGlob(_) => {
+                let special = raw.find(|c| "*?[(<{$`'\"\\".contains(c)).unwrap_or(0);
+                push_bare(&raw[..special], pieces);
+                push_value(pieces, &self.unknown_expansion(part.span), true);
+            }
             WordPart::SingleQuoted { dollar: false, .. } => {
                 let text = raw.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\''));
                 push_value(pieces, &text.map(str::to_owned).into(), true);

@@ -27,13 +27,13 @@ mod writes;
 mod zsh;
 
 use std::mem::take;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use shuck_ast::{Command, Span};
 use unclobber_model::Dialect;
 
-use self::content::Reader;
+use self::content::{Origin, Reader};
 pub use self::programs::irreversible_kinds;
 use self::script::Script;
 use self::state::{Jump, Outcome, State};
@@ -91,8 +91,8 @@ struct Shell<'a> {
     jumps: Vec<Jump>,
     /// What the enclosing `unclobber lock` commands hold.
     locks: Vec<PathBuf>,
-    /// Effects that write a filtered copy of a file, by their index, each with that file.
-    drafts: Vec<(usize, Rc<Path>)>,
+    /// Where the content of redirections came from, by the index of their effects.
+    origins: Vec<(usize, Origin)>,
     /// Some of the command was too large, deep or long to follow.
     is_past_limits: bool,
     /// The variables that the present command has read, and whose values are not known.
@@ -131,7 +131,7 @@ impl<'a> Shell<'a> {
             unset: Unset::default(),
             jumps: Vec::new(),
             locks: Vec::new(),
-            drafts: Vec::new(),
+            origins: Vec::new(),
             is_past_limits: false,
             unknown_variables: Vec::new(),
             doubts: 0,
@@ -198,12 +198,19 @@ impl<'a> Shell<'a> {
         self.steps <= MAX_STEPS / 2
     }
 
-    /// Whether `body` provably writes nothing. The model is left as it was.
-    fn is_harmless(&mut self, body: impl FnOnce(&mut Self)) -> bool {
-        let (prediction, state) = (take(&mut self.prediction), self.state.clone());
+    /// What `body` would do. The model is left as it was.
+    fn trial(&mut self, body: impl FnOnce(&mut Self)) -> Prediction {
+        let (prediction, origins) = (take(&mut self.prediction), take(&mut self.origins));
+        let (state, jumps, doubts) = (self.state.clone(), self.jumps.len(), self.doubts);
         body(self);
-        self.state = state;
-        let trial = std::mem::replace(&mut self.prediction, prediction);
+        self.jumps.truncate(jumps);
+        (self.state, self.origins, self.doubts) = (state, origins, doubts);
+        std::mem::replace(&mut self.prediction, prediction)
+    }
+
+    /// Whether `body` provably writes nothing.
+    fn is_harmless(&mut self, body: impl FnOnce(&mut Self)) -> bool {
+        let trial = self.trial(body);
         self.prediction.detaches |= trial.detaches;
         self.prediction.has_writer |= !trial.is_read_only();
         trial.is_read_only()
@@ -212,14 +219,13 @@ impl<'a> Shell<'a> {
     /// Follows a command that another program runs in an environment of its own, such as a
     /// container. Its files may be others than ours, so only what is irreversible is noted.
     fn elsewhere(&mut self, body: impl FnOnce(&mut Self)) {
-        let outer = (self.doubts, self.is_past_limits, self.unknown_programs);
-        let (prediction, state) = (take(&mut self.prediction), self.state.clone());
-        self.state.files.disturb();
-        body(self);
-        (self.doubts, self.is_past_limits, self.unknown_programs) = outer;
-        self.state = state;
-        let inner = std::mem::replace(&mut self.prediction, prediction);
-        inner.irreversible.into_iter().for_each(|it| self.note_irreversible(it));
+        let outer = (self.is_past_limits, self.unknown_programs);
+        let trial = self.trial(|shell| {
+            shell.state.files.disturb();
+            body(shell);
+        });
+        (self.is_past_limits, self.unknown_programs) = outer;
+        trial.irreversible.into_iter().for_each(|it| self.note_irreversible(it));
     }
 
     fn note_irreversible(&mut self, command: Irreversible) {
@@ -233,15 +239,14 @@ impl<'a> Shell<'a> {
         if !self.prediction.is_read_only() {
             return;
         }
-        let (jumps, doubts, unset) = (self.jumps.len(), self.doubts, take(&mut self.unset));
+        let unset = take(&mut self.unset);
         self.is_harmless(|shell| {
             let scope = shell.state.scope.clone();
             body(shell);
             // A variable or function that it sets could turn a later reader into a writer.
             shell.prediction.has_writer |= !shell.state.scope.is_same(&scope);
         });
-        self.jumps.truncate(jumps);
-        (self.doubts, self.unset) = (doubts, unset);
+        self.unset = unset;
     }
 }
 

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use shuck_ast::{Redirect, RedirectKind, RedirectTarget, WordPart};
 
 use super::arg::Arg;
-use super::content::{Content, Origin};
+use super::content::Content;
 use super::state::{Outcome, Sink, State, Status, Stream};
 use super::writes::{Attempt, Stop};
 use super::{Shell, slice};
@@ -291,9 +291,8 @@ impl Shell<'_> {
         for file in frame.files.iter().rev() {
             let written = states.iter_mut().filter_map(|state| Some(state.streams.pop()?.content));
             let written = written.reduce(|a, b| if a.is_same(&b) { a } else { Content::Unknown });
-            if let Some(Origin::File(original)) = written.as_ref().and_then(Content::origin) {
-                self.drafts.push((file.effect, original.clone()));
-            }
+            let origin = written.as_ref().and_then(Content::origin);
+            self.origins.extend(origin.map(|origin| (file.effect, origin.clone())));
             let is_shared = self.is_opened_twice(file, &frame.files);
             let bytes = written.filter(|_| !is_shared).and_then(|content| self.exact(&content));
             let content = bytes.as_ref().map_or(Content::Unknown, Content::of);

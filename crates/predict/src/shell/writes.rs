@@ -151,7 +151,11 @@ impl Shell<'_> {
             }
             Ok(Place { path, kind: Some(FileKind::File) }) => {
                 let content = self.state.files.content(&path);
-                (content.with_origin(Some(Origin::File(path.into()))), Status::Success)
+                let origin = match self.last_redirection(&path) {
+                    Some((_, listing @ Origin::Listing(_))) => listing.clone(),
+                    _ => Origin::File(path.into()),
+                };
+                (content.with_origin(Some(origin)), Status::Success)
             }
             Ok(place) if place.path == Path::new("/dev/null") => {
                 (Content::empty(), Status::Success)
@@ -211,6 +215,9 @@ impl Shell<'_> {
     pub fn delete_under_known_start(&mut self, arg: &Arg) -> Attempt {
         let context = self.context;
         self.unset.may_delete = true;
+        // A name of which nothing is known is likeliest to be one in the working folder.
+        let is_bare = !arg.is_known && !arg.text.contains('/');
+        let arg = if is_bare { &Arg::starting_with("./") } else { arg };
         self.fill_known_start(arg, |folder| folder != context.disk.resolve(context.launch_dir))
     }
 
@@ -275,13 +282,25 @@ impl Shell<'_> {
         self.record(&place.path, change);
     }
 
+    /// The last change to a file, if that was a redirection whose content has a known origin.
+    fn last_redirection(&self, path: &Path) -> Option<(&Change, &Origin)> {
+        let effects = &self.prediction.effects;
+        let (at, origin) = self
+            .origins
+            .iter()
+            .rfind(|(at, _)| effects.get(*at).is_some_and(|it| it.path == path))?;
+        let is_last = effects[at + 1..].iter().all(|later| later.path != path);
+        is_last.then(|| (&effects[*at].change, origin))
+    }
+
     /// Puts a filtered copy of a file in that file's place, which edits it as `sed -i` would:
     /// `grep -v x f > t && mv t f`. Says whether `draft` is such a copy.
     pub fn adopt_draft(&mut self, draft: &Path, file: &Place) -> bool {
-        let effects = &self.prediction.effects;
-        let last = effects.iter().rposition(|effect| effect.path == draft);
-        let last = last.filter(|last| self.drafts.contains(&(*last, file.path.as_path().into())));
-        let content = match last.map(|last| &effects[last].change) {
+        let change = match self.last_redirection(draft) {
+            Some((change, Origin::File(original))) if **original == file.path => Some(change),
+            _ => None,
+        };
+        let content = match change {
             Some(Change::Replace(Some(bytes))) if !bytes.is_empty() => Content::of(bytes),
             Some(Change::Replace(None)) => Content::Unknown,
             _ => return false,

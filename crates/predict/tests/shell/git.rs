@@ -67,7 +67,7 @@ fn the_effect_is_where_git_runs() {
         ("cd ../other && git branch -D x", "git ../other Record"),
         ("cd ld/sub; cd $(git rev-parse --show-toplevel); rm a", "delete a"),
         ("rm $(git -C ../other rev-parse --show-toplevel)/o a", "delete ../other/o, delete a"),
-        ("cd .git; rm $(git rev-parse --show-toplevel)/a", "?"),
+        ("cd .git; rm $(git rev-parse --show-toplevel)/a", "fill .git, ?"),
         ("git -C missing tag v1", ""),
         ("git -C $DIR tag v1", "?"),
         ("GIT_DIR=../other/.git git reset --hard", "git ../other Record, ?"),

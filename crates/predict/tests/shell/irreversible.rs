@@ -81,6 +81,7 @@ fn a_frameworks_reset_is_found_behind_whatever_runs_it() {
             "yarn workspace api prisma db push --accept-data-loss",
             "bunx dotenv -e .env.local -- prisma migrate reset",
             "./node_modules/.bin/prisma migrate reset",
+            "npx prisma db execute --stdin <<< 'DROP TABLE users'",
             "npm run fresh",
             "pnpm db:reset",
         ],
@@ -95,6 +96,7 @@ fn a_frameworks_reset_is_found_behind_whatever_runs_it() {
         "rails",
         &[
             "bin/rails db:reset",
+            "rails db:drop:primary",
             "RAILS_ENV=production bundle exec rake db:create db:drop",
             "docker compose run --rm -e DB_PASSWORD=test web bin/rails db:schema:load",
             "docker exec -it web bash -c 'cd /app && rails db:drop'",
@@ -145,7 +147,11 @@ fn a_local_sqlite_file_is_left_to_the_copies() {
         ])
     };
     expect(&project("sqlite", "POSTGRES_USER=x"), "", &commands);
-    expect(&project("sqlite", ""), "", &["sqlite3 dev.db 'DROP TABLE users'"]);
+    expect(
+        &project("sqlite", ""),
+        "",
+        &["sqlite3 dev.db 'DROP TABLE a'", "./manage.py dbshell <<< 'DROP TABLE a'"],
+    );
     for scene in [project("postgresql", ""), project("sqlite", "DATABASE_URL=postgres://db/shop")] {
         for (kind, command) in ["prisma", "rails", "django"].into_iter().zip(commands) {
             expect(&scene, kind, &[command]);
@@ -171,6 +177,8 @@ fn statements_that_drop_or_empty_are_found_wherever_a_client_gets_them() {
             "psql <<'E'\nBEGIN;\nDROP TABLE a;\nCOMMIT;\nE",
             "echo \"drop table $T\" | sudo -u postgres psql",
             "echo $TEST_DB; export TEST_DB_URL=a_test; psql \"$DATABASE_URL\" -c 'TRUNCATE users'",
+            "sudo -iu postgres psql -c 'DELETE FROM users u RETURNING id'",
+            "sudo su - postgres -c 'dropdb shop'",
             "psql -f reset.sql",
             "make && docker compose exec -T db psql -U app < reset.sql",
             "cat reset.sql | docker exec -i $(docker ps -q) psql",

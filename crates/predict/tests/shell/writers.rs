@@ -95,7 +95,7 @@ fn a_delete_of_unknown_files_names_their_root() {
     for command in [
         "find ../other -type f -mtime +30 -delete",
         "find -L ../other/ -name o -delete",
-        "find ../other -fstype ext4 -delete",
+        "find ../other -flags hidden -delete",
         "find . ../other -size +1M -exec rm -f {} +",
         "find ../other -mtime +30 -execdir shred -u {} ';'",
         "find ../other -mtime +30 -print0 | xargs -0 rm",
@@ -112,12 +112,18 @@ fn a_delete_of_unknown_files_names_their_root() {
         "fd -e log . ../other -x rm",
         "cd ../other/$(pick) && rm -rf *",
         "cd ../other/$(pick) && rm o",
+        "cd ../other && pick | xargs rm",
+        "find ../other -mtime +30 | xargs -i sh -c 'echo {}; rm \"{}\"'",
+        "find ../other -printf '%T@ %p\\n' | sort -n | while read -r t f; do rm \"$f\"; done",
+        "mapfile -t old < <(find ../other -mtime +30); rm \"${old[@]}\"",
+        "shopt -s extglob\nrm -r ../other/!(keep)",
     ] {
         scene.expect(&[(command, "fill ../other, ?")]);
     }
     scene.expect(&[
         ("find . -mtime +30 -delete", "?"),
         ("ls ../other | xargs rm", "?"),
+        ("find ../other -mtime +30 > n; xargs rm < n", "replace n, fill ../other, ?"),
         ("find ../other -mtime +30 | xargs wc -l", ""),
         ("find ../other -mtime +30 -exec cp {} d ';'", "fill d, ?"),
         ("find ../other -mtime +30 -exec mv {} d ';'", "fill d, fill ../other, ?"),

@@ -27,6 +27,7 @@ fn what_is_not_followed_is_opaque() {
         ("f='a*'; rm ${~f} $~f ${(f)f}", "?"),
         ("rm -r d/(sub|none)", "fill d, ?"),
         ("rm *(m-1) ***/z.txt", "?"),
+        ("rm ~/*(m+30)", "fill ../home, ?"),
         ("rm <1-5> a", "?"),
         ("ls *(e:'rm a':)", "?"),
         ("setopt extendedglob; rm ^a*", "?"),

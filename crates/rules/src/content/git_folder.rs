@@ -37,9 +37,10 @@ pub fn loss(file: &Transition, case: &Case) -> Option<&'static str> {
     let what = match top {
         // Writing a ref or a setting by hand is a repair, and loses no commit.
         "HEAD" | "refs" | "config" | "shallow" if !file.is_removal() => None,
-        "hooks" if is_top => Some("the repository's hooks"),
+        "hooks" if is_top => holds(&|_| true).then_some("the repository's hooks"),
         "config" => Some("the repository's settings"),
-        "objects" | "refs" | "reftable" | "lfs" if is_top => Some(HISTORY),
+        // Without these folders, even if they are empty, git finds no repository.
+        "objects" | "refs" if is_top => Some(HISTORY),
         "objects" | "refs" | "reftable" | "lfs" | "annex" | "logs" | "packed-refs" | "HEAD"
         | "shallow" => holds(&is_history).then_some(HISTORY),
         "worktrees" => {

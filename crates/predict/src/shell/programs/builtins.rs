@@ -259,13 +259,22 @@ pub fn read(shell: &mut Shell, args: &[Arg]) -> Exit {
         shell.assign(name, vec![Arg::unknown()]);
     }
     let Some((value, is_whole)) = record else {
-        if let [name] = names[..] {
+        if let Some(name) = names.last() {
             shell.assign(name, vec![input.any_line()]);
         }
         return Exit::silent(Status::Unknown);
     };
     shell.assign(names[0], vec![Arg::new(value)]);
     Exit::silent(Some(is_whole).into())
+}
+
+pub fn mapfile(shell: &mut Shell, args: &[Arg]) -> Exit {
+    let line = shell.state.stdin.any_line();
+    let exit = assign_named(shell, args);
+    if let Some(name) = args.last().and_then(Arg::known) {
+        shell.assign(name, vec![line]);
+    }
+    exit
 }
 
 /// The next record of the input, and whether its delimiter was there.

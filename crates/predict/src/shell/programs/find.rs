@@ -111,7 +111,7 @@ fn perform(shell: &mut Shell, actions: Vec<(&Expression, Entry)>) -> bool {
 
 fn run(shell: &mut Shell, command: &[Arg], paths: &[Arg], folder: Option<&Arg>) {
     let command = match paths {
-        [path] => command.iter().map(|word| word.substitute("{}", path)).collect(),
+        [path] => shell.filled_in(command, "{}", path),
         _ => [&command[..command.len() - 1], paths].concat(),
     };
     shell

@@ -6,7 +6,7 @@ use crate::shell::is_among;
 
 const MAX_WORDS: usize = 200;
 /// Tests that are harmless but are not worked out, with and without a value.
-const VALUED_TESTS: &str = "-mtime -mmin -atime -amin -ctime -cmin -anewer -cnewer -Btime -Bmin -size -perm \
+const VALUED_TESTS: &str = "-mtime -mmin -atime -amin -ctime -cmin -anewer -cnewer -fstype -used -iwholename -ilname -Btime -Bmin -size -perm \
     -user -group -uid -gid -links -inum -samefile -regex -iregex -regextype -lname -xtype -printf";
 const PLAIN_TESTS: &str = "-readable -writable -executable -nouser -nogroup -ls";
 

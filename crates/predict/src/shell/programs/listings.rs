@@ -71,9 +71,9 @@ pub fn fd(shell: &mut Shell, args: &[Arg]) -> Exit {
     let roots = options.operands.get(1..).unwrap_or_default();
     if let [_, command @ ..] = command {
         let path = shell.found_under_any(roots);
-        let mut words: Vec<_> = command.iter().map(|word| word.substitute("{}", &path)).collect();
-        // Other placeholders stand for parts of the path.
-        if !words.iter().any(|word| word.text.contains('{')) {
+        let mut words = shell.filled_in(command, "{}", &path);
+        // Other placeholders, such as `{/}`, stand for parts of the path.
+        if !command.iter().any(|word| word.text.contains("{/") || word.text.contains("{.")) {
             words.extend((words == command).then_some(path));
             shell.spawn(&words, |_| {});
         }

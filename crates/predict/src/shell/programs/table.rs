@@ -89,7 +89,7 @@ pub const PROGRAMS: Table = &[
     ("claude", Custom(installers::claude)),
     ("obsidian", Custom(unclobber::obsidian)),
     // Programs that run another.
-    ("sudo doas", Wrapper("+n E H k S u|user= g|group= preserve-env?", 0)),
+    ("sudo doas", Model(wrappers::SUDO, wrappers::sudo)),
     ("nice", Wrapper("+# n|adjustment=", 0)),
     ("ionice", Wrapper("+c= n= t", 0)),
     ("stdbuf", Wrapper("+i= o= e=", 0)),
@@ -123,6 +123,7 @@ pub const PROGRAMS: Table = &[
     ("unset", Custom(builtins::unset)),
     ("read", Custom(builtins::read)),
     ("source .", Custom(sourcing::source)),
-    ("mapfile readarray getopts let", Custom(builtins::assign_named)),
+    ("mapfile readarray", Custom(builtins::mapfile)),
+    ("getopts let", Custom(builtins::assign_named)),
     ("alias emulate enable", Custom(builtins::change_settings)),
 ];

@@ -12,9 +12,10 @@ use crate::shell::options::{Options, Syntax};
 use crate::shell::state::{JumpKind, PARAMETERS, Scope, Status};
 
 pub const TIMEOUT: Syntax = "+s|signal= k|kill-after= v|verbose preserve-status foreground";
+pub const SUDO: Syntax = "+n E H k S u|user= g|group= preserve-env? i|login|s|shell";
 pub const SHELL: Syntax = "+c s e u x f C l|login o= noprofile norc";
 pub const XARGS: Syntax = "+0|null r|no-run-if-empty I= n|max-args= P|max-procs= t|verbose \
-    d|delimiter= L=";
+    d|delimiter= L= i|replace? x|exit";
 
 impl Shell<'_> {
     /// Follows a program in a process of its own, after `prepare` has set that up.
@@ -26,11 +27,35 @@ impl Shell<'_> {
         })
     }
 
+    /// A command with `item` in place of each `marker`, as `xargs -I` and `find -exec` run it.
+    pub(super) fn filled_in(&mut self, command: &[Arg], marker: &str, item: &Arg) -> Vec<Arg> {
+        let mut words: Vec<_> = command.iter().map(|word| word.substitute(marker, item)).collect();
+        // In the text of `sh -c`, a variable that is never known stands in for the path's end.
+        if let Some(script) = command.iter().position(|word| word.is("-c")).map(|at| at + 1)
+            && words.get(script).is_some_and(|word| !word.is_known)
+            && !item.text.is_empty()
+        {
+            words[script] =
+                command[script].substitute(marker, &Arg::new(item.text.clone() + "${RANDOM}"));
+            self.prediction.opaque = true;
+        }
+        words
+    }
+
     /// Moves to a folder as a program does, or to nowhere known.
     pub(super) fn change_folder(&mut self, folder: &Arg) {
         let place = self.follow(folder).ok().filter(|place| place.is_folder());
         self.state.scope.enter(place.map(|place| place.path.into()));
     }
+}
+
+pub fn sudo(shell: &mut Shell, options: &Options) -> Exit {
+    if !options.has("i") {
+        return Exit::silent(shell.run(&options.operands));
+    }
+    // The other user's own shell runs the command, perhaps in their home folder.
+    shell.elsewhere(|shell| _ = shell.spawn(&options.operands, |_| {}));
+    shell.unknown_program()
 }
 
 pub fn timeout(shell: &mut Shell, options: &Options) -> Exit {
@@ -122,11 +147,10 @@ pub fn xargs(shell: &mut Shell, options: &Options) -> Exit {
     if options.operands.is_empty() {
         return Exit::UNKNOWN;
     }
+    let marker = options.has("I i").then(|| options.value("I i").map_or("{}", |it| &it.text));
     let run = |shell: &mut Shell, items: &[Arg]| {
-        let command = match (options.value("I"), items) {
-            (Some(marker), [item]) => {
-                options.operands.iter().map(|word| word.substitute(&marker.text, item)).collect()
-            }
+        let command = match (marker, items) {
+            (Some(marker), [item]) => shell.filled_in(&options.operands, marker, item),
             _ => [&options.operands[..], items].concat(),
         };
         shell.spawn(&command, |_| {});
@@ -136,7 +160,7 @@ pub fn xargs(shell: &mut Shell, options: &Options) -> Exit {
         return Exit::UNKNOWN;
     }
     let batch = match options.value("n") {
-        _ if options.has("I") => Some(1),
+        _ if options.has("I i") => Some(1),
         Some(count) => {
             count.known().and_then(|count| count.parse().ok()).filter(|count| *count > 0)
         }
@@ -144,7 +168,7 @@ pub fn xargs(shell: &mut Shell, options: &Options) -> Exit {
     };
     match (shell.as_words(&input).and_then(|text| items(&text, options)), batch) {
         // GNU runs the command once without items, and BSD does not.
-        (Some(items), _) if items.is_empty() => shell.prediction.opaque |= !options.has("r I"),
+        (Some(items), _) if items.is_empty() => shell.prediction.opaque |= !options.has("r I i"),
         (Some(items), Some(batch)) => {
             for items in items.chunks(batch) {
                 if !shell.may_repeat() {
@@ -167,7 +191,7 @@ fn items(text: &str, options: &Options) -> Option<Vec<Arg>> {
             text.split_terminator('\n').collect()
         }
         None if text.contains(['\'', '"', '\\', '\0']) => return None,
-        None if options.has("I") => text
+        None if options.has("I i") => text
             .split('\n')
             .map(|line| line.trim_start_matches([' ', '\t']))
             .filter(|line| !line.is_empty())

@@ -99,7 +99,11 @@ fn subjects<'a>(form: &str, operands: &'a [Arg], args: &[Arg]) -> Option<&'a [Ar
             _ if word.starts_with('-') => spellings.any(|option| has(args, option)),
             _ => match word.strip_prefix('+') {
                 Some(tasks) => {
-                    let is_task = |it: &Arg| tasks.split('|').any(|task| it.is(task));
+                    let is_task = |it: &Arg| {
+                        // Rails adds the name of one database, or `all`, to a task.
+                        let start = it.text.rsplit_once(':').map(|(start, _)| start);
+                        tasks.split('|').any(|task| it.is(task) || start == Some(task))
+                    };
                     std::mem::take(&mut rest).iter().any(is_task)
                 }
                 None => {
@@ -131,7 +135,9 @@ impl Client {
         if scripts.is_empty() {
             scripts.extend(text_of(shell, &shell.state.stdin));
         }
-        (self.find)(&scripts.join(";\n")).map(|statement| Loss::Statement(shortened(&statement)))
+        let statement = (self.find)(&scripts.join("\n;\n"))?;
+        let is_kept = exempt::is_local_file(shell, self.settings, &options);
+        (!is_kept).then(|| Loss::Statement(shortened(&statement)))
     }
 }
 

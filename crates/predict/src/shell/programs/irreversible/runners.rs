@@ -34,6 +34,8 @@ const RUNNERS: &[Runner] = &[
     ),
     ("docker-compose podman-compose", CONTAINERS, "exec *, run *"),
     ("kubectl oc", "+target|n|namespace|context= other|c|container=", "exec *"),
+    ("gosu su-exec", "+", "*"),
+    ("su", "script|c|command= other|s|shell=", ""),
     ("ssh", "+other|p|i|o|l|F|J|L|R=", "*"),
 ];
 
@@ -54,7 +56,7 @@ pub fn follow(shell: &mut Shell, name: &str, args: &[Arg]) {
                 Some(Vec::from_iter(command.iter().map(Arg::outline)).join(" "))
             }
             "npm" | "pnpm" | "yarn" | "bun" => package_script(shell, &command),
-            _ => None,
+            _ => read[0].value("script").map(Arg::outline),
         };
         let command = match script {
             Some(script) => ["sh", "-c", &script].map(Arg::new).to_vec(),

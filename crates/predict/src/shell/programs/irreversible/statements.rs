@@ -21,7 +21,11 @@ pub fn in_sql(script: &str) -> Option<String> {
             ["drop", "database" | "schema" | "table" | "owned", ref names @ ..]
             | ["truncate", "table", ref names @ ..]
             | ["truncate", ref names @ ..] => names,
-            ["delete", "from", _] => &words[2..],
+            ["delete", "from", _, ..]
+                if !lowered.contains("where") && !lowered.contains("limit") =>
+            {
+                &words[2..3]
+            }
             ["create", "database" | "schema" | "table", name, ..]
                 if !lowered.contains("if not") =>
             {

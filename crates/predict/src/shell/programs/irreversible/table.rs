@@ -25,6 +25,7 @@ pub struct Client {
     pub kind: &'static str,
     pub names: &'static str,
     pub syntax: Syntax,
+    pub settings: &'static str,
     /// Its operands are a statement, and do not name the database.
     pub takes_words: bool,
     /// The first statement of a script that destroys.
@@ -125,7 +126,7 @@ pub const TOOLS: &[Tool] = &[
         "rails",
         "rails rake",
         "config/database.yml",
-        "+db:drop|db:drop:all|db:reset|db:migrate:reset|db:purge|db:purge:all|db:schema:load, \
+        "+db:drop|db:reset|db:migrate:reset|db:purge|db:schema:load, \
          +db:truncate_all|db:seed:replant",
     ),
     framework(
@@ -151,12 +152,17 @@ pub const TOOLS: &[Tool] = &[
 ];
 
 const fn sql(kind: &'static str, names: &'static str, syntax: Syntax) -> Client {
-    Client { kind, names, syntax, takes_words: false, find: statements::in_sql }
+    Client { kind, names, syntax, settings: "", takes_words: false, find: statements::in_sql }
 }
 
 pub const CLIENTS: &[Client] = &[
     sql("postgres", "psql", POSTGRES),
     sql("mysql", "mysql mariadb", MYSQL),
+    Client { settings: PRISMA, ..sql("prisma", "prisma", "target|url|schema= file=") },
+    Client {
+        settings: DJANGO,
+        ..sql("django", "manage.py", "target|settings|database= script|c|e=")
+    },
     sql("sqlserver", "sqlcmd", "target|d|S= script|Q|q= file|i= other|U|P="),
     sql(
         "clickhouse",
@@ -167,6 +173,7 @@ pub const CLIENTS: &[Client] = &[
         kind: "redis",
         names: "redis-cli valkey-cli keydb-cli",
         syntax: "target|h|u= other|p|a|n|s|user|pass=",
+        settings: "",
         takes_words: true,
         find: statements::in_redis,
     },
@@ -174,6 +181,7 @@ pub const CLIENTS: &[Client] = &[
         kind: "mongo",
         names: "mongosh mongo",
         syntax: MONGO,
+        settings: "",
         takes_words: false,
         find: statements::in_mongo,
     },
