@@ -18,15 +18,16 @@ mod parameter;
 mod programs;
 mod quoted;
 mod redirect;
+mod roots;
 mod script;
 mod simple;
 mod size;
 mod state;
+mod trials;
 mod unset;
 mod writes;
 mod zsh;
 
-use std::mem::take;
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -198,55 +199,10 @@ impl<'a> Shell<'a> {
         self.steps <= MAX_STEPS / 2
     }
 
-    /// What `body` would do. The model is left as it was.
-    fn trial(&mut self, body: impl FnOnce(&mut Self)) -> Prediction {
-        let (prediction, origins) = (take(&mut self.prediction), take(&mut self.origins));
-        let (state, jumps, doubts) = (self.state.clone(), self.jumps.len(), self.doubts);
-        body(self);
-        self.jumps.truncate(jumps);
-        (self.state, self.origins, self.doubts) = (state, origins, doubts);
-        std::mem::replace(&mut self.prediction, prediction)
-    }
-
-    /// Whether `body` provably writes nothing.
-    fn is_harmless(&mut self, body: impl FnOnce(&mut Self)) -> bool {
-        let trial = self.trial(body);
-        self.prediction.detaches |= trial.detaches;
-        self.prediction.has_writer |= !trial.is_read_only();
-        trial.is_read_only()
-    }
-
-    /// Follows a command that another program runs in an environment of its own, such as a
-    /// container. Its files may be others than ours, so only what is irreversible is noted.
-    fn elsewhere(&mut self, body: impl FnOnce(&mut Self)) {
-        let outer = (self.is_past_limits, self.unknown_programs);
-        let trial = self.trial(|shell| {
-            shell.state.files.disturb();
-            body(shell);
-        });
-        (self.is_past_limits, self.unknown_programs) = outer;
-        trial.irreversible.into_iter().for_each(|it| self.note_irreversible(it));
-    }
-
     fn note_irreversible(&mut self, command: Irreversible) {
         if !self.prediction.irreversible.contains(&command) {
             self.prediction.irreversible.push(command);
         }
-    }
-
-    /// Looks for writers in code that is expected not to run, since that expectation may be wrong.
-    fn skip<T>(&mut self, body: impl FnOnce(&mut Self) -> T) {
-        if !self.prediction.is_read_only() {
-            return;
-        }
-        let unset = take(&mut self.unset);
-        self.is_harmless(|shell| {
-            let scope = shell.state.scope.clone();
-            body(shell);
-            // A variable or function that it sets could turn a later reader into a writer.
-            shell.prediction.has_writer |= !shell.state.scope.is_same(&scope);
-        });
-        self.unset = unset;
     }
 }
 

@@ -254,14 +254,10 @@ impl Shell<'_> {
             if is_local {
                 self.hide(name);
             }
-            match operand {
-                DeclOperand::Assignment(assignment) => {
-                    if self.assignment(assignment).is_err() {
-                        return self.abort();
-                    }
-                }
-                _ if is_local => self.assign(name, Vec::new()),
-                _ => {}
+            if let DeclOperand::Assignment(assignment) = operand {
+                let Ok(()) = self.assignment(assignment) else { return self.abort() };
+            } else if is_local {
+                self.assign(name, Vec::new());
             }
             if alters_values {
                 self.assign(name, vec![Arg::unknown()]);

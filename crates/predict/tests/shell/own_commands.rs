@@ -85,6 +85,12 @@ fn reports_and_dry_runs_are_read_only() {
     let scene = Scene::new();
     for arguments in [
         "doctor",
+        "timeline --json",
+        "diff last",
+        "order list",
+        "order show 1",
+        "undo --dry-run",
+        "install --host codex --dry-run",
         "log --json",
         "explain 1",
         "history a",
@@ -101,5 +107,25 @@ fn reports_and_dry_runs_are_read_only() {
         "uninstall --dry-run",
     ] {
         assert!(scene.predict(&format!("unclobber {arguments}")).is_read_only(), "{arguments}");
+    }
+}
+
+#[test]
+fn what_follows_a_command_that_puts_content_back_reads_unknown_files() {
+    let scene = Scene::new();
+    for arguments in ["undo", "redo", "restore last", "confirm 12ab --apply --reason why"] {
+        let command = format!("unclobber {arguments}; cat a > n");
+        assert_eq!(scene.predict(&command).requests.len(), 1, "{command}");
+        scene.expect(&[(&command, "replace n")]);
+    }
+}
+
+#[test]
+fn commands_whose_files_are_not_listed_are_measured() {
+    let scene = Scene::new();
+    for arguments in
+        ["order add 'Fix it'", "order dispatch", "job init brief", "install --host codex"]
+    {
+        scene.expect(&[(&format!("unclobber {arguments}"), "?")]);
     }
 }

@@ -50,6 +50,9 @@ pub fn unclobber(shell: &mut Shell, args: &[Arg]) -> Exit {
             shell.prediction.requests.push(request);
         }),
         ("confirm", [target]) => {
+            if options.has("apply") {
+                shell.state.files.disturb();
+            }
             match (target.known(), options.value("reason").and_then(Arg::known)) {
                 (Some(target), Some(reason)) => request(
                     shell,
