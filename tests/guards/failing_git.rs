@@ -34,7 +34,7 @@ fn in_a_repository_that_git_distrusts_a_denial_and_doctor_name_the_cause() {
     sandbox.vars.push(("GIT_TEST_ASSUME_DIFFERENT_OWNER".into(), "1".into()));
     let session = sandbox.session("s");
     session.write("new.md", &lines(5));
-    session.bash("rm -rf node_modules new.md").assert_silent();
+    session.bash("rm -rf node_modules dist new.md").assert_silent();
     let denial = session.bash("rm old.md");
     denial.assert_denied("discard").assert_says("dubious ownership");
     session.output_of(&denial.advice("unclobber confirm")).assert_success();

@@ -11,7 +11,7 @@ use unclobber_base::path::nfc;
 use unclobber_base::sys;
 use unclobber_model::{IndexEntry, Target};
 
-use crate::git::{GitError, as_path, fields, run};
+use crate::git::{GitError, as_path, fields, query, run};
 use crate::{Repo, Standing};
 
 /// git's view of some paths of a worktree, or of all.
@@ -83,6 +83,16 @@ impl Status {
         let status = Self::by(git(), repo, paths)?;
         status.compared.get_or_init(|| status.list_compared(git()));
         Ok(status)
+    }
+
+    /// As it would be in a new repository, so it tells only what the ignore files cover. Nothing of
+    /// the worktree's own git folder is read, which git may distrust.
+    pub fn without_repository(repo: &Repo, paths: Vec<PathBuf>) -> Result<Self, GitError> {
+        let folder = tempfile::tempdir()?;
+        run(query(folder.path()).args(["init", "--quiet", "--bare", "--template="]))?;
+        let mut git = repo.query();
+        git.env("GIT_DIR", folder.path()).env("GIT_WORK_TREE", &repo.root);
+        Ok(Self { compared: HashSet::new().into(), ..Self::by(git, repo, paths)? })
     }
 
     fn by(mut git: Command, repo: &Repo, paths: Vec<PathBuf>) -> Result<Self, GitError> {

@@ -55,7 +55,12 @@ pub fn survey(paths: &[PathBuf], top: &Path) -> Result<Survey, GitError> {
         // Where git cannot say what it has, nothing counts as had, and the rest may still go.
         let status = Status::of(repo, few())
             .or_else(|error| Status::without_index(repo, few()).map_err(|_| error));
-        status.map_err(|error| survey.git_failure = Some(error)).ok()
+        status
+            .or_else(|error| {
+                survey.git_failure = Some(error);
+                Status::without_repository(repo, few())
+            })
+            .ok()
     });
     let scope =
         Scope { top: repo.as_ref().map_or(top, |repo| &repo.root), status, loses_history: false };
