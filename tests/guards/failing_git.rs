@@ -4,10 +4,10 @@ use unclobber_testkit::{Sandbox, lines};
 
 fn project() -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.commit(".gitignore", "dist/\nnode_modules/\n");
+    sandbox.commit(".gitignore", "build/\nnode_modules/\n");
     sandbox.commit("old.md", lines(10));
     sandbox.write("node_modules/x/index.js", lines(10));
-    sandbox.write("dist/app.js", lines(10));
+    sandbox.write("build/app.js", lines(10));
     sandbox.write("mine.md", lines(20));
     sandbox
 }
@@ -17,7 +17,7 @@ fn with_a_corrupt_index_harmless_deletes_and_the_advised_repair_pass() {
     let sandbox = project();
     let session = sandbox.session("s");
     sandbox.write(".git/index", "torn");
-    session.bash("rm -rf node_modules dist old.md").assert_silent();
+    session.bash("rm -rf node_modules build old.md").assert_silent();
     session.bash("rm mine.md").assert_denied("discard");
     assert_eq!(session.bash("git reset --hard").code, 2);
 
@@ -34,7 +34,7 @@ fn in_a_repository_that_git_distrusts_a_denial_and_doctor_name_the_cause() {
     sandbox.vars.push(("GIT_TEST_ASSUME_DIFFERENT_OWNER".into(), "1".into()));
     let session = sandbox.session("s");
     session.write("new.md", &lines(5));
-    session.bash("rm -rf node_modules dist new.md").assert_silent();
+    session.bash("rm -rf node_modules build new.md").assert_silent();
     let denial = session.bash("rm old.md");
     denial.assert_denied("discard").assert_says("dubious ownership");
     session.output_of(&denial.advice("unclobber confirm")).assert_success();

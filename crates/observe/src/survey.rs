@@ -50,18 +50,7 @@ pub fn survey(paths: &[PathBuf], top: &Path) -> Result<Survey, GitError> {
     let repo = paths.first().and_then(|path| Repo::around(path.parent()?));
     // A long list of pathspecs is slower than none, and may not fit a command line.
     let few = if paths.len() <= 200 { paths } else { &[] };
-    let status = repo.as_ref().and_then(|repo| {
-        let few = || few.iter().map(|path| repo.relative(path).into()).collect();
-        // Where git cannot say what it has, nothing counts as had, and the rest may still go.
-        let status = Status::of(repo, few())
-            .or_else(|error| Status::without_index(repo, few()).map_err(|_| error));
-        status
-            .or_else(|error| {
-                survey.git_failure = Some(error);
-                Status::without_repository(repo, few())
-            })
-            .ok()
-    });
+    let status = repo.as_ref().and_then(|repo| survey.ask_git(repo, few));
     let scope =
         Scope { top: repo.as_ref().map_or(top, |repo| &repo.root), status, loses_history: false };
     for path in paths {
@@ -77,6 +66,20 @@ pub fn survey(paths: &[PathBuf], top: &Path) -> Result<Survey, GitError> {
 }
 
 impl Survey {
+    /// Where git cannot say what it has, nothing counts as had, and build output may still go.
+    fn ask_git(&mut self, repo: &Repo, paths: &[PathBuf]) -> Option<Status> {
+        let paths = || paths.iter().map(|path| repo.relative(path).into()).collect();
+        let error = match Status::of(repo, paths()) {
+            Ok(status) => return Some(status),
+            Err(error) => error,
+        };
+        self.outputs = disposable::Outputs::by_name_alone();
+        Status::without_index(repo, paths()).ok().or_else(|| {
+            self.git_failure = Some(error);
+            Status::without_repository(repo, paths()).ok()
+        })
+    }
+
     fn visit(&mut self, path: &Path, scope: &Scope) -> Result<(), GitError> {
         let Ok(metadata) = fs::symlink_metadata(path) else { return Ok(()) };
         self.is_complete &= self.files.len() < MAX_FILES;
