@@ -1,15 +1,12 @@
 //! A prediction may deny a call, but never excuses a writer from being measured.
 
-use std::process::Stdio;
-
 use serde_json::json;
 use unclobber_testkit::{Outcome, Sandbox, Session, lines};
 
 /// A Bash call whose shell is started otherwise than the guards expect.
 fn run_as(sandbox: &Sandbox, session: &Session, start: &str, command: &str) -> Outcome {
     session.call("Bash", json!({ "command": command }), || {
-        let mut shell = sandbox.command("bash");
-        shell.args(["-c", &format!("{start}; {command}")]).stdin(Stdio::null()).output().unwrap();
+        Outcome::of(sandbox.command("bash").args(["-c", &format!("{start}; {command}")]), "");
         Ok(String::new())
     })
 }

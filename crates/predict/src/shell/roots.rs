@@ -47,6 +47,8 @@ impl Shell<'_> {
             }
             _ => &arg.text,
         };
+        // A pattern that ends in something unknown has not been matched.
+        let text = text.split('*').next()?;
         let folder = self.follow(&Arg::new(&text[..=text.rfind('/')?])).ok()?;
         (folder.is_folder() && !folder.path.starts_with("/dev")).then_some(folder.path)
     }

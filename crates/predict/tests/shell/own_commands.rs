@@ -85,6 +85,8 @@ fn reports_and_dry_runs_are_read_only() {
     let scene = Scene::new();
     for arguments in [
         "doctor",
+        "status",
+        "forget a --dry-run",
         "timeline --json",
         "diff last",
         "order list",

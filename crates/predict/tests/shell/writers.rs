@@ -113,6 +113,7 @@ fn a_delete_of_unknown_files_names_their_root() {
         "cd ../other/$(pick) && rm -rf *",
         "cd ../other/$(pick) && rm o",
         "cd ../other && pick | xargs rm",
+        "rm ../other/*/$(pick)",
         "find ../other -mtime +30 | xargs -i sh -c 'echo {}; rm \"{}\"'",
         "find ../other -printf '%T@ %p\\n' | sort -n | while read -r t f; do rm \"$f\"; done",
         "mapfile -t old < <(find ../other -mtime +30); rm \"${old[@]}\"",

@@ -28,6 +28,7 @@ fn what_is_not_followed_is_opaque() {
         ("rm -r d/(sub|none)", "fill d, ?"),
         ("rm *(m-1) ***/z.txt", "?"),
         ("rm ~/*(m+30)", "fill ../home, ?"),
+        ("rm ~/**/*.(md|txt)", "fill ../home, ?"),
         ("rm <1-5> a", "?"),
         ("ls *(e:'rm a':)", "?"),
         ("setopt extendedglob; rm ^a*", "?"),
