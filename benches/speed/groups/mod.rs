@@ -9,6 +9,7 @@ mod late;
 mod notes;
 mod orders;
 mod overwrite;
+mod recipes;
 mod records;
 mod undo;
 
@@ -25,6 +26,7 @@ pub const GROUPS: &[(&str, Group)] = &[
     ("late", late::run),
     ("overwrite", overwrite::run),
     ("notes", notes::run),
+    ("recipes", recipes::run),
     ("undo", undo::run),
     ("records", records::run),
     ("orders", orders::run),
