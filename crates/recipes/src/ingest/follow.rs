@@ -44,7 +44,7 @@ pub(super) fn follow(
     let renames: HashMap<&str, &Source> =
         names.filter_map(|name| Some((&**name, new_name(name, &unclaimed, ledger)?))).collect();
 
-    let mut removal = Undoable::open(step.env)?;
+    let (mut redirection, mut removal) = (Undoable::open(step.env)?, Undoable::open(step.env)?);
     let (mut orphans, mut gone, mut staying) = (Vec::new(), Vec::new(), Vec::new());
     for (page, missing) in &bereft {
         let renamed: Vec<_> =
@@ -52,12 +52,12 @@ pub(super) fn follow(
         let is_known_gone =
             missing.iter().flatten().all(|name| ledger.get(name) == Some(Record::Gone));
         if renamed.iter().any(Option::is_some) {
+            redirection.keep(&page.path)?;
             let new = redirect(step, page, &renamed)?;
-            for (old, source) in
-                missing.iter().zip(renamed).filter_map(|(old, new)| old.as_ref().zip(new))
-            {
-                let is_unedited = ledger.digests(old).1 == Some(pages::digest(&[page]));
-                let content = ledger.digests(old).0;
+            let pairs = missing.iter().zip(renamed).filter_map(|(old, new)| old.as_ref().zip(new));
+            for (old, source) in pairs {
+                let (content, as_made) = ledger.digests(old);
+                let is_unedited = as_made == Some(pages::digest(&[page]));
                 let pages = is_unedited.then(|| pages::digest(&[&new]));
                 ledger.set(&source.name, Record::Done { source: content, pages });
             }
@@ -73,6 +73,9 @@ pub(super) fn follow(
                 orphans.push(*page);
             }
         }
+    }
+    if !renames.is_empty() {
+        redirection.record_as_it_is_now(COMMAND)?;
     }
     if !staying.is_empty() {
         (step.say)(Remark::Note(format!("kept, though a source is gone: {}", listed(&staying))));
@@ -136,10 +139,7 @@ fn redirect(step: Step, page: &Page, renamed: &[Option<&Source>]) -> Result<Page
         found if found == page.bytes => file::rewrite(&page.path, &found, &bytes),
         _ => Err(std::io::Error::other("another program changed it just now")),
     };
-    let mut change = Undoable::open(step.env)?;
-    change.keep(&page.path)?;
     rewrite().doing("write", &page.path)?;
-    change.record_as_it_is_now(COMMAND)?;
     Ok(Page {
         path: page.path.clone(),
         name: page.name.clone(),
