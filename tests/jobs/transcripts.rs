@@ -80,3 +80,13 @@ fn what_the_log_masks_is_masked() {
         assert!(!outcome.assert_says("API_KEY=***").stdout.contains("hunter2"), "{outcome:#?}");
     }
 }
+
+#[test]
+fn a_value_from_the_env_file_of_the_conversations_project_is_masked() {
+    let sandbox = Sandbox::new();
+    let other = sandbox.repo("other");
+    sandbox.write(other.join(".env"), "STRIPE=hunter2hunter2\n");
+    let talk = sample("claude").replace("What is next?", "Try hunter2hunter2 there.");
+    sandbox.write("t.jsonl", talk.replace("/home/user/project", other.to_str().unwrap()));
+    sandbox.unclobber(&["transcripts", "t.jsonl"]).assert_says("Try *** there.");
+}

@@ -24,18 +24,35 @@ pub fn set_project(root: &Path) {
 
 /// The text without any known value.
 pub fn replace(text: &str) -> Cow<'_, str> {
-    static VALUES: OnceLock<Vec<String>> = OnceLock::new();
-    let found = VALUES.get_or_init(values).iter().filter(|value| text.contains(value.as_str()));
-    found.fold(text.into(), |text, value| text.replace(value, "***").into())
+    static OWN: OnceLock<KnownSecrets> = OnceLock::new();
+    let read = || {
+        let here = std::env::current_dir().unwrap_or_default();
+        KnownSecrets(values(&here, PROJECT.get().map(PathBuf::as_path)))
+    };
+    OWN.get_or_init(read).replace(text)
+}
+
+pub struct KnownSecrets(Vec<String>);
+
+impl KnownSecrets {
+    /// Those that the hooks of a session in this folder know of.
+    pub fn in_folder(folder: &Path) -> Self {
+        Self(values(folder, None))
+    }
+
+    pub fn replace<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let found = self.0.iter().filter(|value| text.contains(value.as_str()));
+        found.fold(text.into(), |text, value| text.replace(value, "***").into())
+    }
 }
 
 /// The longest first, since one may hold another.
-fn values() -> Vec<String> {
+fn values(here: &Path, project: Option<&Path>) -> Vec<String> {
     let variables = std::env::vars_os()
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
     let mut values: Vec<_> =
         variables.filter(|(name, _)| is_telling(name)).map(|(_, value)| value).collect();
-    for path in env_files() {
+    for path in env_files(here, project) {
         let bytes = file::read(&path).unwrap_or_default();
         for (name, value) in assignments(&text::decode(&bytes)) {
             let is_word =
@@ -61,12 +78,10 @@ fn is_telling(name: &str) -> bool {
         && SECRET_WORDS.iter().any(|word| name.contains(word))
 }
 
-fn env_files() -> Vec<PathBuf> {
-    let here = std::env::current_dir().unwrap_or_default();
-    let top = PROJECT.get().map(PathBuf::as_path);
-    let top = top
+fn env_files(here: &Path, project: Option<&Path>) -> Vec<PathBuf> {
+    let top = project
         .or_else(|| here.ancestors().find(|folder| folder.join(".git").exists()))
-        .unwrap_or(&here);
+        .unwrap_or(here);
     let below_top = here.ancestors().take_while(|folder| folder.starts_with(top) && *folder != top);
     let is_env_file = |entry: &std::fs::DirEntry| {
         let name = entry.file_name();

@@ -4,7 +4,7 @@ mod known;
 
 use regex_lite::Regex;
 
-pub use known::set_project;
+pub use known::{KnownSecrets, set_project};
 
 const MAX_BYTES: usize = 600;
 /// Known values are sought this far, so that the cut does not leave the start of one.

@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use jiff::{SignedDuration, Timestamp};
 use unclobber_base::{Env, env, path, quote, text};
 use unclobber_hosts::transcript::{self, Event, Reader, Record, Speaker, find};
 use unclobber_jobs::job::SINCE_VAR;
-use unclobber_journal::mask;
+use unclobber_journal::mask::{self, KnownSecrets};
 
 use super::tell;
 use unclobber_journal::when;
@@ -104,6 +104,7 @@ pub fn print(args: Args, env: &Env, out: impl Write) -> anyhow::Result<Read> {
         zone: TimeZone::system(),
         session: None,
         printed: HashSet::new(),
+        secrets: HashMap::new(),
     };
     for file in &files {
         match File::open(&file.path) {
@@ -128,6 +129,8 @@ struct Printer<W> {
     session: Option<String>,
     /// The ids of the lines printed, which a forked session repeats.
     printed: HashSet<String>,
+    /// The values in the env files around each conversation's folder.
+    secrets: HashMap<PathBuf, KnownSecrets>,
 }
 
 impl<W: Write> Printer<W> {
@@ -152,7 +155,10 @@ impl<W: Write> Printer<W> {
     }
 
     fn print(&mut self, record: &Record, speaker: &str, text: &str) -> io::Result<()> {
-        let text = &*mask::credentials(text);
+        let folder = PathBuf::from(&*record.cwd);
+        let secrets =
+            self.secrets.entry(folder).or_insert_with_key(|it| KnownSecrets::in_folder(it));
+        let text = &*mask::credentials(&secrets.replace(text));
         let Record { host, session, cwd, time, .. } = record;
         if self.json {
             let message = serde_json::json!({
