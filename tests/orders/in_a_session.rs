@@ -84,6 +84,7 @@ fn an_agent_cannot_pass_the_trigger_gate_by_writing_the_file() {
         .assert_denied("order")
         .assert_says("order add");
     session.write(vault.join("Idea.md"), "An idea").assert_silent();
+    session.edit(office.file(&id), "Mine", "Mine, reworded").assert_silent();
     session.run("unclobber order list").assert_silent();
     session.run(&format!("unclobber order done {id}")).assert_silent();
     assert_eq!(office.all("status"), ["done"]);

@@ -36,11 +36,11 @@ pub(super) fn run(consent: Consent, args: Args, console: &mut Console) -> anyhow
             let line = format!(
                 "This command does nothing inside a session. If it was the whole call and the user said yes to it, the order is {done} as the call ends."
             );
-            return Ok(if console.json {
-                console.screen.remark(&line).and_then(|()| console.report(&chosen[0].1))?
-            } else {
-                console.screen.paragraph(0, PLAIN, &line)?
-            });
+            if console.json {
+                console.screen.remark(&line)?;
+                return Ok(console.report(&chosen[0].1)?);
+            }
+            return Ok(console.screen.paragraph(0, PLAIN, &line)?);
         }
         Caller::StartedByAgent => bail!("nothing was {done}: this process was started by an agent"),
         Caller::Script => bail!(
