@@ -155,7 +155,7 @@ impl Store {
 
     /// Returns `None` once the file is there, and otherwise how locking the folder instead went.
     fn create_lock_file(&self, path: &Path) -> Result<Option<Result<Lock, String>>, StoreError> {
-        let instead = |file| Some(Ok(Lock { file: file, token: FOLDER_TOKEN.into() }));
+        let instead = |file| Some(Ok(Lock { file, token: FOLDER_TOKEN.into() }));
         let mut held = FOLDER.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(folder) = held.upgrade() {
             return Ok(instead(Some(folder)));
