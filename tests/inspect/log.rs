@@ -27,10 +27,9 @@ fn with_log(lines: &[String]) -> Sandbox {
     sandbox
 }
 
-/// The manual's example in this language.
-fn example(language: &str) -> &'static str {
+fn entry_in_the_manual() -> &'static str {
     let manual = include_str!("../../docs/inspecting.md");
-    manual.split("```").find_map(|block| block.strip_prefix(&format!("{language}\n"))).unwrap()
+    manual.split("```").find_map(|block| block.strip_prefix("json\n")).unwrap()
 }
 
 fn ids(sandbox: &Sandbox, filters: &str) -> String {
@@ -66,8 +65,8 @@ fn a_pipe_gets_one_line_an_entry_in_local_time() {
 
 #[test]
 fn the_manuals_entry_is_in_the_stored_format() {
-    let sandbox = with_log(&[example("json").into()]);
-    assert_eq!(sandbox.unclobber(&["log", "--json"]).stdout, example("json"));
+    let sandbox = with_log(&[entry_in_the_manual().into()]);
+    assert_eq!(sandbox.unclobber(&["log", "--json"]).stdout, entry_in_the_manual());
 }
 
 #[test]
@@ -160,7 +159,18 @@ fn the_summary_counts_the_blocks_that_were_lifted() {
         confirm(json!({ "time": "2026-03-04T10:00:00Z", "paths": ["/p/b.md"] })),
         entry("m", json!({ "time": "2026-03-04T11:00:00Z", "decision": "notice", "rule": "loss" })),
     ]);
-    let expected = example("text");
+    let expected = "\
+By rule          deny notice  then lifted
+outside             3      ·      1 (33%)  ████████████████████
+shrink              3      ·      2 (67%)  ████████████████████
+loss                ·      1            ·  ██████▊
+
+By day           deny notice  then lifted
+2026-03-02 Mon      6      ·      3 (50%)  ████████████████████
+2026-03-04 Wed      ·      1            ·  ███▍
+
+12 entries, 6 blocks. Then lifted: 2 confirmed, 1 allowed (50%).
+";
     assert_eq!(sandbox.unclobber(&["log", "--summary"]).stdout, expected);
     let filtered = sandbox.unclobber(&["log", "--summary", "--json", "--rule", "shrink"]).json();
     assert_eq!([&filtered["total"]["deny"], &filtered["total"]["confirmed"]], [3, 2]);

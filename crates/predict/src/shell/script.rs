@@ -27,8 +27,10 @@ impl Script {
             Dialect::Zsh => (zsh::for_parser(text), ShellDialect::Zsh),
         };
         let profile = ShellProfile::native(dialect);
-        let parsed =
-            Parser::with_limits_and_profile(&text, MAX_PARSED_DEPTH, MAX_STEPS, profile).parse();
+        let parse =
+            || Parser::with_limits_and_profile(&text, MAX_PARSED_DEPTH, MAX_STEPS, profile).parse();
+        // The parser panics on a few valid commands, which must not be denied for that.
+        let Ok(parsed) = std::panic::catch_unwind(parse) else { return Self::PastLimits };
         if parsed.is_ok() {
             return Self::Whole(parsed.file.body);
         }

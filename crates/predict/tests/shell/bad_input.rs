@@ -193,6 +193,13 @@ const FRAGMENTS: &[&str] = &[
     " -i",
 ];
 
+#[test]
+fn a_continued_line_with_non_ascii_text_and_a_backtick_is_opaque() {
+    for text in ["a\\\né`date`", "\\\n한글 `date`", "\\\n한`date`"] {
+        assert!(Scene::of(Dialect::Bash).predict(&format!("make \"{text}\"")).opaque);
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 40,
