@@ -8,10 +8,11 @@ use unclobber_testkit::Sandbox;
 const RENAME: &str = "module.exports = (file, { jscodeshift: j }) =>
   j(file.source).find(j.Identifier, { name: 'getUser' }).forEach((it) => { it.node.name = 'fetchUser'; }).toSource();\n";
 
-/// Every file, folder and link with its mode and checksum, and the refs and the index.
+/// Every file, folder and link with its mode and checksum, and the refs and the index. The
+/// tools' caches inside `node_modules` are not followed.
 fn fingerprint(sandbox: &Sandbox) -> String {
-    sandbox.sh("find . -name .git -prune -o -exec ls -ld {} + | awk '{ print $1, $9 }' | sort
-        find . -name .git -prune -o -type f -exec cksum {} + | sort
+    sandbox.sh("find . \\( -name .git -o -name .cache \\) -prune -o -exec ls -ld {} + | awk '{ print $1, $9 }' | sort
+        find . \\( -name .git -o -name .cache \\) -prune -o -type f -exec cksum {} + | sort
         git symbolic-ref HEAD; git for-each-ref; git stash list; git ls-files -s")
 }
 
@@ -45,21 +46,21 @@ fn prompt_texts(sandbox: &Sandbox) -> Vec<Value> {
 }
 
 #[test]
-fn a_formatter_a_codemod_an_install_and_a_rebase_are_undone_one_prompt_at_a_time() {
+fn an_install_a_formatter_a_codemod_and_a_rebase_are_undone_one_prompt_at_a_time() {
     let sandbox = web_project();
     let tool = |name| npm::modules(name).join(".bin").join(name).display().to_string();
     let temp = sandbox.root.join("tmp").display().to_string();
     let stages = std::sync::Mutex::new(vec![fingerprint(&sandbox)]);
     let note = || meanwhile(|| stages.lock().unwrap().push(fingerprint(&sandbox)));
-    let run = Client::guarded(&sandbox).prompt("Format the sources").run([
+    let run = Client::guarded(&sandbox).prompt("Add the dependency").run([
+        bash(&format!("npm install --offline --no-audit --no-fund {temp}/dep-1.0.0.tgz")),
+        note(),
+        prompt("Format the sources"),
         bash(&format!("{} --write src", tool("prettier"))),
         note(),
         prompt("Rename getUser"),
         bash(&format!("{} -t {temp}/rename.js src", tool("jscodeshift"))),
         bash("mv src/page0.js src/home.js && git add src && git commit -qm rename"),
-        note(),
-        prompt("Add the dependency"),
-        bash(&format!("npm install --offline --no-audit --no-fund {temp}/dep-1.0.0.tgz")),
         note(),
         prompt("Rebase on main"),
         bash("git rebase --autostash main"),
@@ -75,7 +76,7 @@ fn a_formatter_a_codemod_an_install_and_a_rebase_are_undone_one_prompt_at_a_time
     );
     assert_eq!(
         prompt_texts(&sandbox),
-        ["Rebase on main", "Add the dependency", "Rename getUser", "Format the sources"]
+        ["Rebase on main", "Rename getUser", "Format the sources", "Add the dependency"]
     );
 
     let stages = stages.into_inner().unwrap();
