@@ -38,6 +38,18 @@ fn a_record_of_format_1_restores_from_its_copies() {
 }
 
 #[test]
+fn a_record_of_format_1_is_the_last_loss_and_can_be_shown_and_undone() {
+    let (sandbox, _) = with_sample("v1");
+    sandbox.unclobber(&["restore", "last", "--dry-run"]).assert_success().assert_says("+An idea");
+    sandbox.unclobber(&["history", "drafts"]).assert_success().assert_says("idea.md");
+    sandbox.unclobber(&["diff", "5b24ac5038"]).assert_success().assert_says("--- a/drafts/idea.md");
+    sandbox.unclobber(&["undo", "5b24ac5038"]).assert_success();
+    assert_eq!(sandbox.read("drafts/idea.md"), "An idea\r\nworth keeping");
+    sandbox.unclobber(&["redo"]).assert_success();
+    assert!(!sandbox.path("drafts").exists());
+}
+
+#[test]
 fn a_record_of_format_1_names_a_commit_and_a_path_that_is_not_utf8() {
     let (_sandbox, store) = with_sample("v1");
     let files = store.find_operation("2b4ce919f4").unwrap().unwrap().files;

@@ -229,8 +229,12 @@ fn a_file_that_was_saved_beside_a_background_command_goes_back_only_by_name() {
     assert!(!ok(&sandbox, "diff").stdout.contains("+entry 21"));
     ok(&sandbox, "undo").assert_says("mine.md: may have been changed by someone else");
     assert_eq!(sandbox.read("mine.md"), lines(21));
-    ok(&sandbox, "undo mine.md");
-    assert_eq!(sandbox.read("mine.md"), lines(20));
+    let call = super::prompt(&sandbox, "Serve")["calls"][1].clone();
+    for name in ["mine.md", super::id(&call)] {
+        ok(&sandbox, &format!("undo {name}"));
+        assert_eq!(sandbox.read("mine.md"), lines(20));
+        ok(&sandbox, "redo");
+    }
 }
 
 #[test]

@@ -16,6 +16,7 @@ fn commits_branches_tags_and_head_return() {
     for script in [
         "echo x >> b; git commit -qam x",
         "git switch -qc new/er; git mv a c; git commit -qm x; git tag t",
+        "tr 1 x < a > t; cat t > a; rm t; git commit -qam 'same size'",
         "git commit -q --amend -m other",
         "git reset -q --hard HEAD~2",
         "git reset -q --soft HEAD~",
@@ -122,6 +123,13 @@ fn a_later_commit_on_top_of_the_agents_is_a_conflict() {
     assert_eq!(picture(&sandbox), present);
     ok(&sandbox, "undo --skip-conflicts");
     assert_eq!(sandbox.sh("git status --porcelain; git log -1 --format=%s"), " D x\nchange\n");
+}
+
+#[test]
+fn a_committed_file_returns_with_the_line_endings_that_it_had_on_disk() {
+    let setup =
+        "git config core.autocrlf true; printf 'a\\r\\nb\\r\\n' > w; git add w; git commit -qm w";
+    assert_round_trip(setup, &["printf 'a\\r\\nB\\r\\n' > w; git commit -qm edit w"]);
 }
 
 fn with_remote() -> Sandbox {

@@ -52,6 +52,7 @@ fn ids_sessions_times_and_paths_each_pick_their_part() {
         (id(&one["calls"][0]).to_owned(), "1b 2 3"),
         (format!("{} 1b", id(&one)), "1a 2 3"),
         ("1a".into(), "1b 2 3"),
+        ("second".into(), "1a 1b 3"),
         ("--session second".into(), "1a 1b 3"),
         ("--session last".into(), "2"),
         ("--to 20m".into(), ""),
@@ -65,6 +66,28 @@ fn ids_sessions_times_and_paths_each_pick_their_part() {
         ok(&sandbox, "redo");
         assert_eq!(files(&sandbox), "1a 1b 2 3", "{words}");
     }
+}
+
+#[test]
+fn redo_takes_the_id_of_what_was_taken_back_and_never_undoes_it() {
+    let sandbox = three_prompts();
+    let redo_three = format!("redo {}", id(&prompt(&sandbox, "Three")));
+    refused(&sandbox, &redo_three).assert_says("no undo to reverse");
+    (0..2).for_each(|_| drop(ok(&sandbox, "undo")));
+    ok(&sandbox, &redo_three);
+    assert_eq!(files(&sandbox), "1a 1b 3");
+}
+
+#[test]
+fn an_edit_is_taken_back_where_a_later_call_has_moved_the_file() {
+    let sandbox = Sandbox::new();
+    sandbox.commit("a", "old\n");
+    work(&sandbox, &mut sandbox.session("first"), "Edit", &["echo new >> a"]);
+    work(&sandbox, &mut sandbox.session("second"), "Move", &["mv a b", "mv b c"]);
+    ok(&sandbox, "undo --session first");
+    assert_eq!((files(&sandbox), sandbox.read("c")), ("c".into(), "old\n".into()));
+    ok(&sandbox, "undo");
+    assert_eq!((files(&sandbox), sandbox.read("a")), ("a".into(), "old\n".into()));
 }
 
 #[test]

@@ -36,14 +36,18 @@ pub fn write(
     let flagged: HashSet<&Path> =
         findings.iter().flat_map(|(_, finding)| &finding.paths).map(PathBuf::as_path).collect();
     let by_path: HashMap<&Path, _> = transitions.iter().map(|it| (&*it.path, it)).collect();
+    // Two committed versions of one size look alike, since a snapshot reads neither.
+    let differs = |FileChange { old, new, .. }: &FileChange| {
+        old != new
+            || old.is_some_and(|old| old.standing == Standing::Committed && old.digest.is_none())
+    };
     // A database and its journal come back together, even if only one of them has changed.
     let databases: HashSet<_> =
         files.iter().filter_map(|file| sqlite::database_of(file.path())).collect();
     let is_of_a_database =
         |path: &Path| databases.contains(sqlite::database_of(path).unwrap_or(path));
     let changed = files.iter().zip(transitions).filter(|(file, _)| {
-        file.blame > Blame::Nobody
-            && (file.change.old != file.change.new || is_of_a_database(file.path()))
+        file.blame > Blame::Nobody && (differs(file.change) || is_of_a_database(file.path()))
     });
     let files = changed.map(|(file, transition)| PathChange {
         authorship: authorship::of(file, transition, &by_path, evidence, situation),

@@ -144,6 +144,11 @@ impl Operation {
         self.files.is_empty() && self.refs.is_empty()
     }
 
+    /// Whether anything in it is surely its session's doing.
+    pub fn is_certain(&self) -> bool {
+        !self.refs.is_empty() || self.files.iter().any(|file| !file.doubtful)
+    }
+
     /// Whether a change is among those that these resolved paths ask for. With no paths that is
     /// every change, but for the doubtful ones outside the project: other programs write to the
     /// user's settings and repositories all day.

@@ -1,6 +1,6 @@
 //! Finds the operations that a command's arguments stand for.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -8,12 +8,14 @@ use unclobber_base::path::{resolve, resolve_entry};
 use unclobber_base::quote;
 use unclobber_model::Selection;
 
-use super::{Operation, Timeline};
+use super::{Operation, Timeline, Undone};
 use crate::{Store, StoreError, is_id, when};
 
 /// Stands for the latest thing of the kind that a command takes the id of.
 pub const LAST: &str = "last";
 const MIN_PREFIX: usize = 4;
+/// Most hosts name a session by a UUID.
+const UUID_CHARS: usize = 36;
 
 #[derive(Debug, thiserror::Error)]
 pub enum SelectError {
@@ -62,18 +64,21 @@ enum Scope {
 }
 
 impl Store {
-    /// What is meant, less what has been taken back already.
+    /// What is meant, less what has been taken back already, and with each file where it is now.
     pub fn select_to_undo(&self, typed: &Selection, asker: Asker) -> Result<Selected, SelectError> {
-        self.select(typed, asker, Timeline::remainder)
+        let request = self.resolve(typed, asker)?;
+        let mut selected = request.select(asker, Timeline::remainder);
+        request.timeline.follow_later_moves(&mut selected.operations);
+        Ok(selected)
     }
 
     /// What is meant, as it was recorded.
     pub fn select_to_show(&self, typed: &Selection, asker: Asker) -> Result<Selected, SelectError> {
-        let is_named = split_operands(typed).0.is_some_and(|id| id != LAST);
-        match self.select_to_undo(typed, asker)? {
-            standing if !is_named && !standing.operations.is_empty() => Ok(standing),
-            _ => self.select(typed, asker, |_, operation| operation.clone()),
-        }
+        let request = self.resolve(typed, asker)?;
+        Ok(match request.select(asker, Timeline::remainder) {
+            standing if standing.is_latest && !standing.operations.is_empty() => standing,
+            _ => request.select(asker, |_, operation| operation.clone()),
+        })
     }
 
     /// The operation that `restore` is given. `last` is the project's latest loss that someone was
@@ -87,7 +92,7 @@ impl Store {
         if id != LAST {
             return self.find_operation(&id.to_ascii_lowercase());
         }
-        let all = super::read_all(self.project_segments(&self.project_of(folder, user_home)), "")?;
+        let all = self.with_format_1(&self.project_of(folder, user_home), None)?;
         let is_loss = |operation: &Operation| {
             !matches!(operation.own_command(), Some("restore" | "undo" | "redo"))
                 && operation.restorable().next().is_some()
@@ -95,82 +100,131 @@ impl Store {
         Ok(all.into_iter().filter(is_loss).max_by_key(|loss| (loss.pinned, loss.time)))
     }
 
-    fn select(
-        &self,
-        typed: &Selection,
-        asker: Asker,
-        view: impl Fn(&Timeline, &Operation) -> Operation,
-    ) -> Result<Selected, SelectError> {
-        let (id, mut paths) = split_operands(typed);
-        let id = id.filter(|id| id != LAST);
-        let to_id = typed.to.as_ref().filter(|to| is_id(to) || *to == LAST);
+    fn resolve(&self, typed: &Selection, asker: Asker) -> Result<Request, SelectError> {
         let mut timeline = self.timeline(&self.project_of(&typed.folder, asker.user_home))?;
-        if let Some(id) = id.as_ref().or(to_id).or(typed.session.as_ref())
+        let (id, paths) = timeline.split_operands(typed);
+        let to_id = typed.to.as_ref().filter(|to| is_id(to));
+        if let Some(id) = id.as_ref().or(to_id).or(typed.session.as_ref()).filter(|id| *id != LAST)
             && let Err(SelectError::Unknown(_)) = timeline.complete(id)
-            && let Some(elsewhere) = self.timeline_with(id)?
+            && let Some(elsewhere) = self.timeline_with(id, &timeline.root)?
         {
             timeline = elsewhere;
         }
-        let (scope, session) = timeline.scope(id.as_deref(), typed)?;
-        let is_candidate = |operation: &&Operation| match &scope {
-            _ if session.as_ref().is_some_and(|session| *session != operation.session) => false,
+        let (scope, session) = timeline.scope(id.as_deref().filter(|id| *id != LAST), typed)?;
+        Ok(Request { timeline, scope, session, paths, is_redo: typed.is_redo })
+    }
+
+    /// The timeline of whichever project has this id. An operation that has no project is taken
+    /// for one of the project at `root`.
+    fn timeline_with(&self, id: &str, root: &Path) -> Result<Option<Timeline>, StoreError> {
+        for segment in self.segments() {
+            if let Some(found) = segment.read(id)?.iter().find(|found| ids_of(found).contains(&id))
+            {
+                return Ok(Some(match &found.project {
+                    Some(project) => self.timeline(&project.root)?,
+                    None => Timeline::new(root, self.with_format_1(root, Some(id))?),
+                }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// A project's operations, and of those that name no project the ones in its folder or with this id.
+    fn with_format_1(&self, root: &Path, id: Option<&str>) -> Result<Vec<Operation>, StoreError> {
+        let projectless = self.segments().into_iter().filter(|segment| !segment.has_project());
+        let mut all = super::read_all(projectless.chain(self.project_segments(root)), "")?;
+        all.retain(|operation| {
+            operation.project.is_some()
+                || id.is_some_and(|id| ids_of(operation).contains(&id))
+                || operation.files.iter().any(|file| file.path.starts_with(root))
+        });
+        Ok(all)
+    }
+}
+
+/// A selection whose ids and paths have been looked up.
+struct Request {
+    timeline: Timeline,
+    scope: Scope,
+    session: Option<String>,
+    paths: Vec<PathBuf>,
+    is_redo: bool,
+}
+
+impl Request {
+    fn candidates(&self) -> Vec<&Operation> {
+        let is_in_scope = |operation: &&Operation| match &self.scope {
+            _ if self.session.as_ref().is_some_and(|id| *id != operation.session) => false,
             Scope::Step(id) => operation.id == *id || operation.step_id() == id,
-            Scope::Since(time) if operation.time < *time => false,
-            _ => operation.own_command() == typed.is_redo.then_some("undo"),
+            Scope::Since(time) => operation.time >= *time && operation.own_command().is_none(),
+            Scope::Latest => operation.own_command() == self.is_redo.then_some("undo"),
         };
-        let mut candidates: Vec<_> = timeline.operations.iter().filter(is_candidate).collect();
+        let all = || self.timeline.operations.iter();
+        if !self.is_redo {
+            return all().filter(is_in_scope).collect();
+        }
+        // The id of a prompt stands for the undos that took it back.
+        let meant: HashSet<_> = all().filter(is_in_scope).map(|operation| &operation.id).collect();
+        let is_meant =
+            |undo: &&Operation| undo.reverts.iter().chain([&undo.id]).any(|id| meant.contains(id));
+        all().filter(|operation| operation.own_command() == Some("undo")).filter(is_meant).collect()
+    }
+
+    fn select(&self, asker: Asker, view: impl Fn(&Timeline, &Operation) -> Operation) -> Selected {
+        let (timeline, mut paths, mut candidates) =
+            (&self.timeline, self.paths.clone(), self.candidates());
+        let is_latest = matches!(self.scope, Scope::Latest);
+        let is_one_call =
+            matches!((&self.scope, &candidates[..]), (Scope::Step(id), [call]) if call.id == *id);
+        // To name a call whose every change is doubtful can only mean those changes.
+        if is_one_call && paths.is_empty() && !candidates[0].is_certain() {
+            paths.extend(candidates[0].files.iter().map(|file| file.path.to_path_buf()));
+        }
         add_move_partners(&mut paths, &candidates);
-        let view = |operation: &Operation| view(&timeline, operation).limited(&paths);
+        let view = |operation: &Operation| view(timeline, operation).limited(&paths);
         let has_undone = candidates.iter().any(|operation| {
-            timeline.undone(operation) != super::Undone::No
+            timeline.undone(operation) != Undone::No
                 && !(*operation).clone().limited(&paths).is_empty()
         });
-
-        if let Scope::Latest = scope {
-            // An agent did not clearly make a change that may be someone else's.
-            let counts = |operation: &&&Operation| {
-                let rest = view(operation);
-                !rest.refs.is_empty()
-                    || rest.files.iter().any(|file| !file.doubtful || !paths.is_empty())
-            };
+        if is_latest {
             let is_own = |operation: &Operation| Some(&*operation.session) == asker.session;
             let has_own = candidates.iter().any(|operation| is_own(operation));
             candidates.retain(|operation| !has_own || is_own(operation));
-            let latest = candidates.iter().rev().find(counts).map(|operation| operation.step_id());
+            let counts =
+                |rest: Operation| rest.is_certain() || !(paths.is_empty() || rest.is_empty());
+            let latest = candidates.iter().rfind(|it| counts(view(it))).map(|it| it.step_id());
             candidates.retain(|operation| Some(operation.step_id()) == latest);
         }
-        let is_latest = matches!(scope, Scope::Latest);
-        let is_one_call =
-            matches!((&scope, &candidates[..]), (Scope::Step(id), [call]) if call.id == *id);
         let operations = candidates.into_iter().map(view).filter(|rest| !rest.is_empty()).collect();
-        Ok(Selected {
+        Selected {
             root: timeline.root.clone(),
             operations,
             paths,
             has_undone,
             is_latest,
             is_one_call,
-        })
-    }
-
-    /// The timeline of whichever project has this id.
-    fn timeline_with(&self, id: &str) -> Result<Option<Timeline>, StoreError> {
-        for segment in self.segments() {
-            let operations = segment.read(id)?;
-            let Some(found) = operations.iter().find(|found| ids_of(found).contains(&id)) else {
-                continue;
-            };
-            let projectless = self.segments().into_iter().filter(|segment| !segment.has_project());
-            return Ok(Some(match &found.project {
-                Some(project) => self.timeline(&project.root)?,
-                None => Timeline::new(Path::new("/"), super::read_all(projectless, "")?),
-            }));
         }
-        Ok(None)
     }
 }
 
 impl Timeline {
+    /// The id, if the first operand is one, and the resolved paths.
+    fn split_operands(&self, typed: &Selection) -> (Option<String>, Vec<PathBuf>) {
+        let as_id = |word: &str| {
+            let is_hex = word.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+            let id = if is_hex { word.to_ascii_lowercase() } else { word.to_owned() };
+            let is_known = || match self.complete(&id) {
+                Err(SelectError::Unknown(_)) => is_hex && word.len() == UUID_CHARS,
+                whole => word.len() >= MIN_PREFIX || whole.is_ok_and(|whole| whole == id),
+            };
+            (word == LAST || is_id(word) || (!typed.folder.join(word).exists() && is_known()))
+                .then_some(id)
+        };
+        let id = typed.operands.first().and_then(|first| as_id(first.to_str()?));
+        let paths = resolve_named(&typed.folder, &typed.operands[usize::from(id.is_some())..]);
+        (id, paths)
+    }
+
     /// The one id of a call, prompt or session that starts like this.
     fn complete(&self, start: &str) -> Result<&str, SelectError> {
         let ids = self.operations.iter().flat_map(ids_of);
@@ -221,19 +275,6 @@ impl Timeline {
 
 fn ids_of(operation: &Operation) -> [&str; 3] {
     [&operation.id, operation.step_id(), &operation.session]
-}
-
-/// The id, if the first operand is one, and the resolved paths.
-fn split_operands(typed: &Selection) -> (Option<String>, Vec<PathBuf>) {
-    let looks_like_id = |word: &&str| {
-        let is_hex = word.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
-        *word == LAST
-            || is_id(word)
-            || (is_hex && word.len() >= MIN_PREFIX && !typed.folder.join(word).exists())
-    };
-    let id = typed.operands.first().and_then(|first| first.to_str()).filter(looks_like_id);
-    let paths = resolve_named(&typed.folder, &typed.operands[usize::from(id.is_some())..]);
-    (id.map(str::to_ascii_lowercase), paths)
 }
 
 /// Taking back one end of a move alone would lose the file, or double it.

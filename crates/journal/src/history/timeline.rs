@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use unclobber_base::StoredPath;
 
-use super::{Operation, Segment};
+use super::{After, Operation, PathChange, Segment};
 use crate::{Result, Store, key};
 
 pub struct Timeline {
@@ -121,15 +122,38 @@ impl Timeline {
         rest
     }
 
+    /// Points each change of some operations at where later calls, which stay, have moved its file.
+    pub(super) fn follow_later_moves(&self, selected: &mut [Operation]) {
+        let mut pending = selected.iter_mut().peekable();
+        let mut changes = HashMap::<StoredPath, Vec<&mut PathChange>>::new();
+        for operation in &self.operations {
+            if let Some(reached) = pending.next_if(|next| next.id == operation.id) {
+                for file in reached.files.iter_mut().filter(|file| file.after != After::Absent) {
+                    changes.entry(file.path.clone()).or_default().push(file);
+                }
+            } else if operation.reverts.is_empty() && !changes.is_empty() {
+                let removed = operation.files.iter().filter(|file| file.after == After::Absent);
+                let gone: HashSet<_> = removed.map(|file| &file.path).collect();
+                for file in &operation.files {
+                    let from = file.from.as_ref().filter(|from| changes.contains_key(*from));
+                    let stands = || self.undos(operation, Some(&file.path)).is_empty();
+                    if let Some(from) = from.filter(|from| gone.contains(from) && stands()) {
+                        let mut moved = changes.remove(from).unwrap_or_default();
+                        moved.iter_mut().for_each(|change| change.path = file.path.clone());
+                        changes.entry(file.path.clone()).or_default().extend(moved);
+                    }
+                }
+            }
+        }
+    }
+
     pub fn undone(&self, operation: &Operation) -> Undone {
         if !self.reverted_by.contains_key(&operation.id) {
             return Undone::No;
         }
         match self.remainder(operation) {
             rest if rest == *operation => Undone::No,
-            rest if rest.refs.is_empty() && rest.files.iter().all(|file| file.doubtful) => {
-                Undone::Wholly
-            }
+            rest if !rest.is_certain() => Undone::Wholly,
             _ => Undone::Partly,
         }
     }

@@ -58,7 +58,7 @@ pub struct UndoArgs {
 #[derive(clap::Args)]
 #[command(after_help = REDO_EXAMPLES)]
 pub struct RedoArgs {
-    /// The id of an undo, or `last`; then paths to limit it to
+    /// The id of an undo or of what it took back, or `last`; then paths to limit it to
     #[arg(value_name = "ID|PATH")]
     operands: Vec<PathBuf>,
     #[command(flatten)]
@@ -153,7 +153,7 @@ impl Run<'_> {
     /// that the next undo goes on to the prompt before.
     fn carry_out(&self, plan: &Plan, selected: &Selected, title: &str) -> Result<()> {
         let operation = Operation {
-            project: selected.operations[0].project.as_ref().map(|_| Project::at(&selected.root)),
+            project: Some(Project::at(&selected.root)),
             command: Some(title.to_owned()),
             reverts: selected.operations.iter().map(|operation| operation.id.clone()).collect(),
             limited_to: selected.paths.iter().map(|path| path.as_path().into()).collect(),
