@@ -178,3 +178,16 @@ fn baseline_by_hand_finds_drift_and_loss_and_fails_closed() {
     std::fs::remove_file(baseline("path").stdout.trim_end()).unwrap();
     baseline("check").assert_says("[no-baseline]").assert().code(1);
 }
+
+#[test]
+fn last_confirms_the_sessions_own_latest_denial() {
+    let sandbox = Sandbox::new();
+    let (session, other) = (sandbox.session("s"), sandbox.session("other"));
+    for (session, name) in [(&session, "a.md"), (&other, "b.md")] {
+        sandbox.write(name, lines(30));
+        session.bash(&format!("rm {name}")).assert_denied("discard");
+    }
+    session.run("unclobber confirm last --reason 'it is obsolete'").assert_success();
+    session.bash("rm a.md").assert_silent();
+    session.bash("rm b.md").assert_denied("discard");
+}

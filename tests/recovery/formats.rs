@@ -78,3 +78,19 @@ fn the_grants_of_format_1_still_hold() {
         (&*sandbox.project, Path::new("/home/user/shared"), None)
     );
 }
+
+#[test]
+fn operations_of_format_2_are_listed_and_undone() {
+    let (sandbox, store) = with_sample("v2");
+    sandbox.write("notes/plan.md", "one\ntwo\n");
+    sandbox
+        .unclobber(&["timeline"])
+        .assert_says("Tidy the plan")
+        .assert_says("R plan.md → notes/plan.md");
+    sandbox.unclobber(&["undo", "."]).assert_success();
+    assert_eq!(sandbox.read("plan.md"), "one\n");
+
+    let all = store.timeline(&sandbox.project).unwrap().operations;
+    let moved = all.iter().flat_map(|operation| &operation.refs).map(|moved| &*moved.name);
+    assert_eq!(Vec::from_iter(moved), ["HEAD", "refs/heads/tidy", "refs/stash", "index"]);
+}

@@ -69,7 +69,8 @@ impl Situation {
         let is_alone = prediction.effects.is_empty() && !prediction.opaque;
         for request in &prediction.requests {
             if let Request::Confirm { target, apply: true, .. } = request {
-                let writes = self.store.block(target).map(|block| block.writes).unwrap_or_default();
+                let id = self.store.block_id(target, self.caller.session.as_deref());
+                let writes = self.store.block(&id).map(|block| block.writes).unwrap_or_default();
                 let paths =
                     writes.iter().filter(|_| is_alone).map(|write| write.path.to_path_buf());
                 self.being_confirmed.borrow_mut().extend(paths);

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use unclobber_base::{Digest, StoredPath};
 
+use crate::history::LAST;
 use crate::{Result, Store, disk, key};
 
 /// Long enough to retry a call, too short to be forgotten about.
@@ -56,7 +57,20 @@ impl Store {
     }
 
     pub fn save_block(&self, id: &str, block: &Block) -> Result<()> {
-        disk::pack(&self.dir.join("blocks").join(key(id)), block)
+        disk::pack(&self.dir.join("blocks").join(key(id)), block)?;
+        let mut sessions = [block.session.as_deref(), None].into_iter();
+        sessions.try_for_each(|session| disk::pack(&self.latest_block(session), &id))
+    }
+
+    fn latest_block(&self, session: Option<&str>) -> PathBuf {
+        self.dir.join("blocks").join(key(format!("{LAST} {}", session.unwrap_or_default())))
+    }
+
+    /// The id that `last` stands for: of a session's latest denial, or else of anyone's. Any other
+    /// text stands for itself.
+    pub fn block_id(&self, typed: &str, session: Option<&str>) -> String {
+        let latest = || disk::unpack(&self.latest_block(session)).ok()?;
+        (typed == LAST).then(latest).flatten().unwrap_or_else(|| typed.to_owned())
     }
 
     /// `None` for an id that is unknown or has expired.

@@ -20,7 +20,7 @@ use unclobber_rules::listed;
   unclobber confirm 5b24ac5038 --apply --reason 'the shorter version is what was asked for'
   unclobber confirm 3fa9c01b7e --reason 'the user asked to drop these changes'")]
 pub struct Args {
-    /// A file, a folder, or the id of a denial
+    /// A file, a folder, or the id of a denial, or `last`
     target: PathBuf,
     /// Why, for the user and the log
     #[arg(long, allow_hyphen_values = true)]
@@ -30,8 +30,13 @@ pub struct Args {
     apply: bool,
 }
 
-pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
+pub fn run(mut args: Args, env: &Env) -> anyhow::Result<ExitCode> {
     ensure!(!args.reason.trim().is_empty(), "--reason is empty; say why the loss is intended");
+    let store = Store::new(env);
+    if let Some(word) = args.target.to_str().filter(|_| !args.target.exists()) {
+        args.target =
+            store.block_id(word, unclobber_hosts::surrounding_session().as_deref()).into();
+    }
     if args.apply {
         let applied = denied_write::apply(&args.target.to_string_lossy(), &args.reason, env)?;
         let undo =
@@ -44,7 +49,6 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
         )?;
         return Ok(ExitCode::SUCCESS);
     }
-    let store = Store::new(env);
     let archive = Archive::open(&store, &Config::load_user(env)?);
     let record = permits::confirm(&store, &archive, &args.target, &args.reason)?;
     let paths: Vec<_> = record.files.iter().map(|file| &file.path).collect();
