@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 use unclobber_testkit::{Sandbox, Session, lines};
 
-use crate::support::{history, listing, opaque, state_holds, status, take_offer};
+use crate::support::{history, listing, opaque, state_holds, take_offer};
 
 #[test]
 fn a_folder_that_the_session_may_write_is_kept_like_the_project() {
@@ -189,7 +189,7 @@ fusepy.FUSE(Cloud(), sys.argv[1])";
         return eprintln!("skipped: no FUSE file system can be mounted here");
     }
     let said = sandbox.session("s").run(&opaque(&sandbox, "true"));
-    let (folders, log) = (status(&sandbox)["folders"].to_string(), sandbox.log());
+    let (folders, log) = (crate::support::status(&sandbox)["folders"].to_string(), sandbox.log());
     sandbox.sh("fusermount -uz ~/vault");
     said.assert_silent();
     assert!(!sandbox.home.join("vault.downloaded").exists());
