@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs the end-to-end tests: the real Claude Code and real MCP servers, from npm, against a
+# Runs the end-to-end tests: the five real agents and real MCP servers, from npm, against a
 # scripted model. Arguments go to `cargo test`, as in `tests/e2e.sh --test guards confirm`.
 set -eu
 cd "$(dirname "$0")/.."

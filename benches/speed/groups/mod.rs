@@ -1,5 +1,6 @@
 //! The groups of rows. Each makes its own inputs, so any can run alone.
 
+mod agents;
 pub mod bash;
 mod calls;
 mod commands;
@@ -20,6 +21,7 @@ type Group = fn(&Options) -> Vec<Table>;
 
 pub const GROUPS: &[(&str, Group)] = &[
     ("calls", calls::run),
+    ("agents", agents::run),
     ("bash", bash::run),
     ("drift", drift::run),
     ("keeping", keeping::run),

@@ -194,6 +194,14 @@ impl Host {
             (Self::OpenCode, "Edit") => {
                 ("edit", json!({ "filePath": path, "oldString": old, "newString": new }))
             }
+            (Self::Copilot, "Agent") => (
+                "task",
+                json!({ "name": "helper", "description": "Help", "prompt": text("prompt"), "agent_type": "general-purpose" }),
+            ),
+            (Self::OpenCode, "Agent") => (
+                "task",
+                json!({ "description": "Help", "prompt": text("prompt"), "subagent_type": "general" }),
+            ),
             _ => (tool, input.clone()),
         };
         (tool.into(), translated)

@@ -10,7 +10,9 @@ pub struct ChatCompletions;
 impl Api for ChatCompletions {
     fn news(&self, request: &Value) -> Option<News> {
         items(&request["tools"]).first()?;
-        let mut news = News::default();
+        let prompt =
+            items(&request["messages"]).iter().find(|message| message["role"] == "user")?;
+        let mut news = News { opening: text_of(&prompt["content"]), ..News::default() };
         for message in after_last(&request["messages"], |message| message["role"] == "assistant") {
             match message.get("tool_call_id") {
                 Some(id) => news.results.push(CallResult::new(id, &message["content"])),
