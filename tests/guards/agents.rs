@@ -215,8 +215,13 @@ fn an_ask_that_the_host_cannot_hold_is_a_denial_with_a_way_on() {
         sandbox.user_config("paths.ask = ['plan.md']");
         let agent = Agent::start(&sandbox, host);
         let payload = agent.shell("pre", "echo x > plan.md");
-        assert!(agent.assert_denies(&payload, "zone").contains("unclobber allow"));
+        assert!(
+            agent.assert_denies(&payload, "zone").contains("ask the user to run `unclobber allow")
+        );
         sandbox.in_terminal(&["allow", "plan.md"]).assert_success();
+        // What the user has allowed for some hours, the agent cannot allow itself for good.
+        let own = agent.shell("pre", "unclobber allow plan.md --always");
+        assert!(agent.assert_denies(&own, "allow").contains("in a terminal of their own"));
         assert_eq!(agent.send(&payload), [json!(null); 0]);
     }
 }

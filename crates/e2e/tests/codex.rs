@@ -59,7 +59,7 @@ fn once_trusted_the_guards_and_their_advice_work_in_the_default_sandbox() {
         &sandbox,
         &["--sandbox", "workspace-write", "-c", TEMP_IS_READ_ONLY],
         [
-            bash("touch ~/.local/state/unclobber/probe"),
+            bash("test -w ~/.local/state/unclobber || echo the state is read-only"),
             read(&notes),
             write(&notes, &lines(3)),
             react(|denial| {
@@ -73,7 +73,7 @@ fn once_trusted_the_guards_and_their_advice_work_in_the_default_sandbox() {
             own("unclobber lock shared.md -- sh -c 'echo locked >> shared.md'"),
         ],
     );
-    run.calls[0].assert_told("Read-only file system");
+    run.calls[0].assert_told("the state is read-only");
     assert_eq!(sandbox.read(&notes), lines(30), "{:#?}", run.calls);
     assert_eq!(sandbox.read("memory/log.jsonl"), "{}\n{\"b\":2}\n");
     assert!(

@@ -28,7 +28,10 @@ fn with_server<'a>(
         Host::Codex => {
             let table =
                 format!("[mcp_servers.my-notes]\ncommand = {program:?}\nargs = [{vault:?}]\n");
-            (".codex/config.toml", table + "required = true\n")
+            (
+                ".codex/config.toml",
+                table + "required = true\ndefault_tools_approval_mode = 'approve'\n",
+            )
         }
         Host::OpenCode => {
             let server = json!({ "type": "local", "command": [program, vault] });

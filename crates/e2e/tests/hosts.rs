@@ -108,13 +108,14 @@ fn ordinary_work(host: Host) {
         bash("cat shown.md"),
         bash(&format!("cat > shown.md <<'EOF'\n{}EOF", reworded(31))),
         read(&windows),
-        edit(&windows, "entry 2 holds fact2 about topic2\n", "two\nand a half\n"),
+        edit(&windows, "entry 2 holds fact2 about topic2", "two and a half"),
         // The others would change its line endings, which is no ordinary work.
         match host {
             Host::Gemini => write(&windows, &reworded(10)),
-            _ => edit(&windows, "entry 3 holds fact3 about topic3\n", "item one\n"),
+            _ => edit(&windows, "entry 3 holds fact3 about topic3", "item one"),
         },
-        write(&new, &lines(40)),
+        bash("mkdir src"),
+write(&new, &lines(40)),
         write(&new, "print('short')\n"),
         edit(&new, "a line that is not there\n", "x\n"),
         together([bash("echo a > a.txt"), bash("python3 src/new.py > b.txt"), bash("echo c > c.txt")]),
@@ -124,7 +125,11 @@ fn ordinary_work(host: Host) {
 
     assert_eq!(sandbox.log(), [json!(null); 0]);
     assert_eq!([notes, shown].map(|file| sandbox.read(file)), [reworded(35), reworded(31)]);
-    assert!(sandbox.read(windows).contains("item one") && !sandbox.path("a.txt").exists());
+    assert!(
+        sandbox.read(windows).contains("item one") && !sandbox.path("a.txt").exists(),
+        "{:#?}",
+        run.calls
+    );
     assert_eq!(sandbox.read("src/main.py"), "print('short')\n");
     let requests = json!(run.requests).to_string();
     assert!(requests.contains("unclobber guards this session"), "the opening note is lost");

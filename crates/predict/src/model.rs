@@ -203,6 +203,13 @@ pub enum Request {
     Forget,
 }
 
+impl Request {
+    /// Whether only the user may decide on it.
+    pub fn is_the_users(&self) -> bool {
+        !matches!(self, Self::Confirm { .. } | Self::Restore { .. } | Self::Undo(_))
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct NamedHeading {
     /// The heading as the call spells it.

@@ -108,6 +108,11 @@ pub trait Facts {
         false
     }
 
+    /// Whether the host ever puts a question to the user.
+    fn can_ask(&self) -> bool {
+        true
+    }
+
     /// Whether the user named this very path in `unclobber allow`.
     fn is_allowed(&self, _path: &Path) -> bool {
         false

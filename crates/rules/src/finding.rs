@@ -80,7 +80,9 @@ impl Finding {
             return Some(self);
         }
         let way_on = match self.paths.iter().find(|path| !facts.is_allowed(path)) {
-            Some(path) => format!("If the task needs it, {}, then retry.", ask_to_allow(path)),
+            Some(path) => {
+                format!("If the task needs it, {}, then retry.", ask_to_allow(path, facts))
+            }
             None if self.rule == Rule::Irreversible => self.advice.clone(),
             None if self.paths.is_empty() => "Tell the user what you wanted to do.".to_owned(),
             None => return None,
@@ -88,6 +90,13 @@ impl Finding {
         let advice =
             format!("This needs the user's approval, which cannot be asked for here. {way_on}");
         Some(Self { level: Level::Deny, advice, is_confirmable: false, ..self })
+    }
+
+    /// For one of the commands that are the user's alone, on a host that can never ask them.
+    pub fn left_to_the_user(self) -> Self {
+        let advice = "Only the user can do this, and they cannot be asked from here. \
+            Ask them to run that command in a terminal of their own.";
+        Self { level: Level::Deny, is_confirmable: false, ..self }.advising(advice)
     }
 
     /// `outside` where the host really asks, so that the user's answer can open the place.
@@ -117,6 +126,10 @@ pub fn listed(paths: &[impl AsRef<Path>], most: usize) -> String {
 }
 
 /// The step that only the user can approve.
-pub(crate) fn ask_to_allow(path: &Path) -> String {
-    format!("run `unclobber allow {}` as a call of its own, which asks the user", quote::path(path))
+pub(crate) fn ask_to_allow(path: &Path, facts: &dyn Facts) -> String {
+    let command = format!("`unclobber allow {}`", quote::path(path));
+    match facts.can_ask() {
+        true => format!("run {command} as a call of its own, which asks the user"),
+        false => format!("ask the user to run {command} in a terminal of their own"),
+    }
 }

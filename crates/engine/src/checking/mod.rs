@@ -163,7 +163,12 @@ fn as_the_host_can(
         Asking::UnlessItWrites => !writes_a_file,
         Asking::Never => false,
     };
+    let is_left_to_the_user = situation.caller.asking == Asking::Never
+        && prediction.requests.iter().any(Request::is_the_users);
     let adapt = |finding: Finding| match finding.rule {
+        rule if is_left_to_the_user && (rule == Rule::Allow || finding.level == Level::Ask) => {
+            Some(finding.left_to_the_user())
+        }
         Rule::Outside if situation.asks_about_outside() => {
             Some(finding.as_question_about_outside())
         }

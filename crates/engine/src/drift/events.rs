@@ -229,6 +229,9 @@ fn grant(
     outcome: &Outcome,
     expected: &Expectation,
 ) -> Answered {
+    if !situation.can_ask() {
+        return Ok(Answer::pass());
+    }
     if let Some((kind, always)) =
         expected.asks_to_allow_kind.as_ref().filter(|_| !outcome.has_failed)
     {

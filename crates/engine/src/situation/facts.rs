@@ -169,6 +169,10 @@ impl Facts for Situation {
                 && content().is_some_and(|content| self.store.is_confirmed(&file.path, content))
     }
 
+    fn can_ask(&self) -> bool {
+        self.caller.asking != unclobber_model::Asking::Never
+    }
+
     fn is_allowed(&self, path: &Path) -> bool {
         self.grants().iter().any(|grant| !grant.only_opens && *grant.named == *path)
     }

@@ -25,7 +25,10 @@ fn each_hunk_becomes_its_effects() {
                 "move b to d/x.txt, edit d/x.txt [b\n]",
             ),
             ("*** Add File: n\n+1\n*** Update File: n\n-1\n+2", "replace n [1\n], edit n [2\n]"),
-            ("*** Delete File: missing\n*** Delete File: d\n*** Delete File: a", "delete a, ?"),
+            (
+                "*** Delete File: missing\n*** Delete File: d\n*** Delete File: a",
+                "touch missing, touch d, delete a",
+            ),
         ],
     );
 }

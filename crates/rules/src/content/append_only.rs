@@ -78,7 +78,7 @@ fn finding(path: &Path, what: &str, facts: &dyn Facts) -> Option<Finding> {
     let advice = format!(
         "Add to its end instead, a correction too: pipe the new lines to `unclobber append {}`. If an old line really must change, {}.",
         quote::path(path),
-        ask_to_allow(path)
+        ask_to_allow(path, facts)
     );
     Finding::new(Rule::AppendOnly, &config, path, problem, advice)
         .map(|finding| finding.set_by(origin))

@@ -156,7 +156,7 @@ fn describe(lost: &[Destroyed], case: &Case) -> Option<Finding> {
         bytes > total_limit / 2 || lost.iter().any(|it| it.file.stake == Stake::Uncounted);
     let uncopied = lost.iter().filter(|it| is_too_much || !can_copy(it.file.old_size(), facts));
     Some(match uncopied.map(|it| it.file.path.as_path()).reduce(common_folder) {
-        Some(path) => needs_the_user(finding, path),
+        Some(path) => needs_the_user(finding, path, facts),
         None => finding.confirmable(),
     })
 }
@@ -170,11 +170,11 @@ fn common_folder<'a>(a: &'a Path, b: &'a Path) -> &'a Path {
     a.ancestors().find(|folder| b.starts_with(folder)).unwrap_or(a)
 }
 
-fn needs_the_user(finding: Finding, path: &Path) -> Finding {
+fn needs_the_user(finding: Finding, path: &Path, facts: &dyn Facts) -> Finding {
     let advice = format!(
         "{} It is too large to keep a copy of, so if it must go, {}.",
         finding.advice,
-        ask_to_allow(path)
+        ask_to_allow(path, facts)
     );
     Finding { advice, is_confirmable: false, ..finding }
 }
@@ -185,7 +185,7 @@ pub fn within_limits(finding: Finding, size: u64, facts: &dyn Facts) -> Option<F
     match can_copy(size, facts) {
         true => Some(finding),
         false if facts.is_allowed(&path) => None,
-        false if finding.is_confirmable => Some(needs_the_user(finding, &path)),
+        false if finding.is_confirmable => Some(needs_the_user(finding, &path, facts)),
         false => Some(finding),
     }
 }

@@ -219,7 +219,7 @@ fn judge_without_contents(file: &Examined) -> Option<Finding> {
         // A write that cannot be judged is not passed as safe.
         let error = file.read_before().err()?;
         let problem = format!("{name} cannot be read to see what would be lost: {error}.");
-        (problem, format!("Write to a new file, or {}.", ask_to_allow(file.path)))
+        (problem, format!("Write to a new file, or {}.", ask_to_allow(file.path, facts)))
     };
     Finding::new(Rule::Shrink, &facts.config(file.path), file.path, problem, advice)
         .filter(|_| !is_excused())

@@ -37,8 +37,10 @@ pub fn judge(case: &Case) -> Option<Finding> {
     };
     let verb = if is_overwritten(file) { "Overwriting" } else { "Removing" };
     let problem = format!("{verb} {} takes {what} with it.", quote::shown(path));
-    let advice =
-        format!("{hint} Only the user can allow this; if they want it, {}.", ask_to_allow(path));
+    let advice = format!(
+        "{hint} Only the user can allow this; if they want it, {}.",
+        ask_to_allow(path, facts)
+    );
     Some(Finding::fixed(Rule::Discard, Level::Deny, vec![path.clone()], problem, advice))
 }
 

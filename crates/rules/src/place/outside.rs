@@ -30,7 +30,7 @@ pub fn judge(strays: &[&Path], facts: &dyn Facts) -> Option<Finding> {
     );
     let advice = format!(
         "Keep to the project or a temp folder. If the task needs this, {}.",
-        ask_to_allow(first)
+        ask_to_allow(first, facts)
     );
     let finding = Finding::new(Rule::Outside, &facts.config(facts.home()), first, problem, advice)?;
     Some(Finding { paths: strays.iter().map(|path| path.to_path_buf()).collect(), ..finding })

@@ -22,9 +22,13 @@ pub fn apply_patch(shell: &mut Shell, args: &[Arg]) -> Exit {
         return shell.unknown_program();
     };
     for hunk in hunks {
-        // Some hosts stop at a hunk that fails, and others then apply none.
-        if apply(shell, hunk).is_err() {
-            shell.opaque();
+        let file = place(shell, &hunk.path, true);
+        // Some hosts stop at a hunk that fails, and others then apply none. Either way a patch
+        // writes only the files that it names, so naming this one has it measured.
+        match apply(shell, hunk).map_err(|_| file) {
+            Ok(()) => {}
+            Err(Ok(file)) => shell.record(&file.path, Change::Touch),
+            Err(Err(_)) => shell.opaque(),
         }
     }
     Exit::UNKNOWN
