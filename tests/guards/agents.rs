@@ -1,4 +1,5 @@
 //! Codex, Gemini CLI, Copilot CLI and OpenCode, on the payloads that their real clients sent.
+#![allow(clippy::unwrap_used, reason = "a test that cannot be set up should panic")]
 
 use serde_json::{Value, json};
 use unclobber_testkit::{

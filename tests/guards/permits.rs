@@ -94,7 +94,7 @@ fn an_agent_cannot_grant_to_itself() {
         .run(&hidden(&sandbox, "unset CLAUDECODE CLAUDE_CODE_SESSION_ID; unclobber allow ../other"))
         .assert_silent();
     in_terminal(&sandbox, "allow ../other")
-        .assert_says("started by a Claude Code session")
+        .assert_says("started by an agent's session")
         .assert()
         .code(1);
     let unasked = json!({ "tool_name": "Bash", "tool_input": { "command": "unclobber allow ../other" }, "tool_use_id": "x" });

@@ -1,5 +1,6 @@
 //! What only Codex has: trust, its sandbox, code mode, and calls that get no event after them.
 #![cfg(feature = "node")]
+#![allow(clippy::unwrap_used, reason = "a test that cannot be set up should panic")]
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;

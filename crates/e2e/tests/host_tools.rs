@@ -1,5 +1,6 @@
 //! Tools that each of the other agents has in a form of its own: MCP, patches and subagents.
 #![cfg(feature = "node")]
+#![allow(clippy::unwrap_used, reason = "a test that cannot be set up should panic")]
 
 use serde_json::{Value, json};
 use unclobber_e2e::*;

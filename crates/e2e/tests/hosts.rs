@@ -1,6 +1,7 @@
 //! One list of accidents and one of ordinary tasks, played through each of the five real clients.
 //! The table in docs/agents.md comes from here.
 #![cfg(feature = "node")]
+#![allow(clippy::unwrap_used, reason = "a test that cannot be set up should panic")]
 
 use serde_json::json;
 use unclobber_e2e::*;

@@ -19,7 +19,7 @@ use super::caller::Caller;
 /// also lifts `append-only`, and `discard` where no copy can be kept. For a project's
 /// .unclobber.toml it accepts the present content, so that its settings may loosen the rules.
 ///
-/// In a terminal it grants at once. In a session it grants nothing itself: Claude Code asks you, and
+/// In a terminal it grants at once. In a session it grants nothing itself: your agent asks you, and
 /// your approval makes the grant.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -72,7 +72,7 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
             return Ok(ExitCode::SUCCESS);
         }
         Caller::StartedByAgent => {
-            bail!("nothing was granted: this process was started by a Claude Code session or a run")
+            bail!("nothing was granted: this process was started by an agent's session or a run")
         }
         Caller::Script => bail!(
             "nothing was granted: only the user can, in a terminal or by approving `unclobber allow` in a session"
