@@ -96,10 +96,13 @@ impl<'a> Contents<'a> {
 
     /// The version with its digest, which the journal lacks for a committed file.
     pub(crate) fn identified(&self, version: &Version) -> Version {
-        Version { digest: version.digest.or_else(|| self.from_git(version)), ..version.clone() }
+        Version {
+            digest: version.digest.or_else(|| self.digest_in_git(version)),
+            ..version.clone()
+        }
     }
 
-    fn from_git(&self, version: &Version) -> Option<Digest> {
+    fn digest_in_git(&self, version: &Version) -> Option<Digest> {
         self.digests.get(version.commit.as_ref()?).copied()
     }
 
@@ -109,7 +112,7 @@ impl<'a> Contents<'a> {
     }
 
     fn held(&self, version: &Version) -> Option<Bytes> {
-        let digest = self.from_git(version).or(version.digest)?;
+        let digest = self.digest_in_git(version).or(version.digest)?;
         self.with_held(|held| held.get(&digest).cloned())
     }
 
@@ -118,7 +121,7 @@ impl<'a> Contents<'a> {
             return Ok(bytes);
         }
         let bytes = self.archive.content(version)?;
-        Ok(match self.from_git(version).or(version.digest) {
+        Ok(match self.digest_in_git(version).or(version.digest) {
             Some(digest) => self.hold(digest, bytes),
             None => Arc::new(bytes),
         })
@@ -126,7 +129,7 @@ impl<'a> Contents<'a> {
 
     /// Makes sure that a version can be read, and returns it as it will come back.
     pub(crate) fn verify(&self, version: &Version) -> Result<Version, NoContent> {
-        let known = self.from_git(version).or(version.digest);
+        let known = self.digest_in_git(version).or(version.digest);
         let (digest, size) = match version.size > MAX_HELD_FILE_BYTES {
             true => self.measure(version)?,
             false => {

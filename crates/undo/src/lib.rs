@@ -13,7 +13,8 @@ mod patch;
 mod plan;
 mod refs;
 mod restore;
-mod reverse;
+mod reversal;
+mod undo;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -29,7 +30,7 @@ pub use contents::Contents;
 pub use disk::Found;
 pub use plan::{Plan, Source, Step, Subject, Wanted};
 pub use refs::describe as describe_ref_move;
-pub use reverse::OnConflict;
+pub use undo::OnConflict;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -1,164 +1,30 @@
-//! Plans an undo: starting from the disk as it is, each change is taken out, newest first.
+//! Works out what each path goes back to. It starts from the disk as it is, and takes each change
+//! out in turn, newest first.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::{Path, PathBuf};
-use std::slice;
+use std::path::Path;
 
 use unclobber_base::{file, quote, text};
-use unclobber_engine::keeping::Archive;
-use unclobber_journal::history::{After, Operation, PathChange, Selected, Version};
-use unclobber_model::RefMove;
+use unclobber_journal::history::{After, Operation, PathChange, Version};
 
 use crate::contents::Bytes;
-use crate::disk::{self, Survey, Writer};
-use crate::plan::{Expected, Goal};
-use crate::{Contents, Plan, Result, Subject, merge, refs};
-
-/// A folder of build output is removed only if keeping it costs no more than this.
-const MAX_OUTPUT_BYTES: u64 = 1 << 30;
-
-/// What becomes of a file or a ref whose later change cannot be told apart from the agent's.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum OnConflict {
-    /// The plan cannot be applied.
-    Stop,
-    /// It stays as it is, and the rest is taken back.
-    Skip,
-    /// It is taken back, and the later change with it.
-    Force,
-}
-
-impl<'a> Plan<'a> {
-    /// The steps that an undo had yet to take when it was stopped. A file that has changed since
-    /// then stays, because the undo's operation does not know of that content.
-    pub fn finish(unfinished: &Operation, archive: &'a Archive) -> Result<Self> {
-        let goal = |file: &PathChange| {
-            let old = file.before.as_ref().and_then(|old| old.digest);
-            let expected = old.map_or(Expected::Nothing, Expected::Content);
-            Goal::new(&*file.path, file.after.version().cloned(), expected)
-        };
-        let goals: Vec<_> = unfinished.files.iter().map(goal).collect();
-        let mut plan =
-            Self::new(Contents::new(archive, goals.iter().flat_map(|goal| &goal.version)));
-        plan.refs = refs::pending(&unfinished.refs)?;
-        plan.settle(goals, slice::from_ref(unfinished), &mut Survey::default(), OnConflict::Skip)?;
-        Ok(plan)
-    }
-
-    /// Removes the half-written files of an undo that was stopped.
-    pub fn clean_up_after(unfinished: &Operation) -> Result<()> {
-        let folders: HashSet<_> =
-            unfinished.files.iter().filter_map(|file| file.path.parent()).collect();
-        folders.into_iter().try_for_each(|folder| Writer::new(&unfinished.id).clean(folder))
-    }
-
-    /// Takes the selected changes back, and leaves those that anyone has made since.
-    pub fn undo(
-        selected: &Selected,
-        on_conflict: OnConflict,
-        archive: &'a Archive,
-    ) -> Result<Self> {
-        Self::take_back(&selected.operations, !selected.paths.is_empty(), on_conflict, archive)
-    }
-
-    /// With `is_named`, the user chose the paths, so even doubtful changes are taken back.
-    pub(crate) fn take_back(
-        operations: &[Operation],
-        is_named: bool,
-        on_conflict: OnConflict,
-        archive: &'a Archive,
-    ) -> Result<Self> {
-        let changes = || operations.iter().flat_map(|operation| &operation.files);
-        let files = || changes().filter(|file| !file.is_of_a_repository());
-        let mut plan = Self::new(Contents::new(archive, files().flat_map(PathChange::versions)));
-        plan.add_repositories(changes().filter(|change| is_named || !change.doubtful));
-        let moves: Vec<&RefMove> =
-            operations.iter().flat_map(|operation| &operation.refs).collect();
-        let mut goals = refs::reverse(&moves, on_conflict, &mut plan)?;
-
-        let mut survey = Survey::default();
-        survey.add(files().map(|file| &*file.path))?;
-        let mut reversal = Reversal { plan: &mut plan, survey: &survey, states: BTreeMap::new() };
-        for operation in operations.iter().rev() {
-            reversal.take_out(operation, is_named);
-        }
-        let states = reversal.states;
-        for output in files().filter(|file| file.is_output && (is_named || !file.doubtful)) {
-            goals.extend(plan.remove_output(output)?);
-        }
-        let removed: HashSet<PathBuf> = goals.iter().map(|goal| goal.path.clone()).collect();
-        let states = states.into_iter().filter(|(path, _)| !removed.contains(*path));
-        goals.extend(states.map(|(path, state)| Goal {
-            is_merged: state.is_merged,
-            ..Goal::new(path, state.version, Expected::Anything)
-        }));
-        plan.settle(goals, operations, &mut survey, on_conflict)?;
-        Ok(plan)
-    }
-
-    /// Works out the steps, and deals with the conflicts.
-    fn settle(
-        &mut self,
-        mut goals: Vec<Goal>,
-        sources: &[Operation],
-        survey: &mut Survey,
-        on_conflict: OnConflict,
-    ) -> Result<()> {
-        self.set_goals(&goals, sources, survey)?;
-        while on_conflict == OnConflict::Skip && !self.conflicts.is_empty() {
-            self.left.append(&mut self.conflicts);
-            let is_left = |path: &Path| {
-                path.ancestors().any(|path| self.left.contains_key(&Subject::Path(path.into())))
-            };
-            // A file must not leave its new place if it cannot return to its old one.
-            let files = sources.iter().flat_map(|operation| &operation.files);
-            let moved = files.filter(|file| file.from.as_deref().is_some_and(is_left));
-            let stranded: HashSet<&Path> = moved.map(|file| &*file.path).collect();
-            goals.retain(|goal| !is_left(&goal.path) && !stranded.contains(&*goal.path));
-            self.set_goals(&goals, sources, survey)?;
-        }
-        if on_conflict == OnConflict::Force {
-            self.conflicts.clear();
-        }
-        Ok(())
-    }
-
-    /// Build output is not followed file by file, so it can only go as a whole.
-    fn remove_output(&mut self, output: &PathChange) -> Result<Vec<Goal>> {
-        let subject = Subject::Path(output.path.to_path_buf());
-        if output.before.is_some() {
-            let why =
-                "is installed or built, and its changes are not followed; install or build again";
-            self.left.insert(subject, why.into());
-            return Ok(Vec::new());
-        }
-        let paths = disk::tree(&output.path)?;
-        let sizes = paths.iter().filter_map(|path| path.symlink_metadata().ok());
-        if sizes.map(|metadata| metadata.len()).sum::<u64>() > MAX_OUTPUT_BYTES {
-            self.left.insert(
-                subject,
-                "is build output, and too large to keep; delete it yourself".into(),
-            );
-            return Ok(Vec::new());
-        }
-        self.left.remove(&subject);
-        Ok(paths.into_iter().map(|path| Goal::new(path, None, Expected::Anything)).collect())
-    }
-}
+use crate::disk::Survey;
+use crate::plan::Expected;
+use crate::{Plan, Subject, merge};
 
 /// What a path would hold, with the changes taken out so far.
 #[derive(Clone)]
-struct State<'o> {
-    version: Option<Version>,
+pub struct State<'o> {
+    pub version: Option<Version>,
     /// Where the content lies now, while it is one that was found on the disk.
     on_disk: Option<&'o Path>,
-    is_merged: bool,
+    pub is_merged: bool,
 }
 
-struct Reversal<'r, 'a, 'o> {
-    plan: &'r mut Plan<'a>,
-    survey: &'r Survey,
-    states: BTreeMap<&'o Path, State<'o>>,
+pub struct Reversal<'r, 'a, 'o> {
+    pub plan: &'r mut Plan<'a>,
+    pub survey: &'r Survey,
+    pub states: BTreeMap<&'o Path, State<'o>>,
 }
 
 impl<'o> Reversal<'_, '_, 'o> {
@@ -170,7 +36,7 @@ impl<'o> Reversal<'_, '_, 'o> {
         })
     }
 
-    fn take_out(&mut self, operation: &'o Operation, is_named: bool) {
+    pub fn take_out(&mut self, operation: &'o Operation, is_named: bool) {
         let followed =
             operation.files.iter().filter(|file| !file.is_output && !file.is_of_a_repository());
         let (doubtful, files): (Vec<_>, Vec<_>) =
