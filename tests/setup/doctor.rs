@@ -78,7 +78,8 @@ fn a_session_that_never_called_the_guards_is_pointed_out() {
 #[test]
 fn an_altered_entry_is_found_and_its_fix_works() {
     type Change = fn(&mut Value);
-    let cases: [(Change, &str, &str); 9] = [
+    let cases: [(Change, &str, &str); 10] = [
+        (|json| json["hooks"]["UserPromptSubmit"] = json!([]), "warn", "on UserPromptSubmit"),
         (|json| json["hooks"]["Stop"] = json!([]), "fail", "guard-repo-drift on Stop"),
         (|json| json["hooks"]["PreToolUse"][0]["matcher"] = json!("Write"), "fail", "`matcher`"),
         (|json| shrink_handler(json)["async"] = json!(true), "fail", "can block nothing"),

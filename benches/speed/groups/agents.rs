@@ -29,20 +29,31 @@ pub fn run(options: &Options) -> Vec<Table> {
     vec![table]
 }
 
-/// All four guards before the call, and the two that every agent runs once it is over.
+/// All four guards before the call, and the two that run once it is over.
 fn time(host: &dyn Setup, work: &str, command: &str, options: &Options) -> Figure {
     let sandbox = &Fleet::new(1, 200).sandbox;
     let meter = Meter::rounds(options, ROUNDS, |meter, round| {
         for (sample, guards) in host.sample_call().into_iter().zip([&GUARDS[..], &[SHRINK, DRIFT]])
         {
             let sample = sample.replace("/home/user/project", sandbox.project.to_str().unwrap());
-            let mut payload = sample.parse().unwrap();
-            fill(&mut payload, command, round);
-            let payload = payload_file(sandbox, &payload);
-            for guard in guards {
+            let mut sent: Value = sample.parse().unwrap();
+            fill(&mut sent, command, round);
+            let payload = payload_file(sandbox, &sent);
+            // Claude Code sends the results in an event of its own, to both of those guards.
+            let is_batched = host.name() == unclobber_hosts::DEFAULT.name() && guards.len() == 2;
+            for guard in guards.iter().filter(|guard| !is_batched || **guard == DRIFT) {
                 let process = Process::new(sandbox, binary(guard)).args(["--host", host.name()]);
                 let name = format!("{guard} of {}", guards.len());
                 meter.sample(&name, process.stdin(&payload).expect(Expect::Silence));
+            }
+            for guard in guards.iter().filter(|_| is_batched) {
+                let mut batch = json!({ "tool_calls": [sent], "hook_event_name": "PostToolBatch" });
+                for key in ["session_id", "transcript_path", "cwd"] {
+                    batch[key] = sent[key].clone();
+                }
+                let process =
+                    Process::new(sandbox, binary(guard)).stdin(&payload_file(sandbox, &batch));
+                meter.sample(&format!("{guard} on the results"), process.expect(Expect::Silence));
             }
         }
     });

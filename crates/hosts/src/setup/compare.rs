@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
-use serde_json::Value;
+use serde_json::{Value, json};
+use unclobber_model::Phase;
 
 use super::empties::Pointers;
 use super::hook_file::{Entry, HookFile, Source, entries};
 use super::{Place, Report, Scope, Setup, Site, Status, read_text, short};
+use crate::Decoded;
 
 /// What is wrong with a handler in a host's own terms, given the one that is shipped.
 pub type Fault = fn(&Value, &Value) -> Option<(Status, &'static str)>;
@@ -40,12 +42,14 @@ pub fn check(host: &impl HookFile, places: &[Place], fault: Fault, report: &mut 
     let is_registered = |wanted: &&Entry| {
         found.iter().flat_map(|(_, entries)| entries).any(|entry| entry.has_same_place(wanted))
     };
-    let missing = shipped.iter().filter(|wanted| !is_registered(wanted));
-    let missing: Vec<_> =
-        missing.map(|it| format!("{} on {}", it.guard, it.handler.event)).collect();
+    let missing: Vec<_> = shipped.iter().filter(|wanted| !is_registered(wanted)).collect();
     if !missing.is_empty() {
-        let text = format!("not registered in {}: {}", first.name, missing.join(", "));
-        report.fail("hooks", text, &first.how_to_renew);
+        let names = missing.iter().map(|it| format!("{} on {}", it.guard, it.handler.event));
+        let text =
+            format!("not registered in {}: {}", first.name, Vec::from_iter(names).join(", "));
+        let is_protected = missing.iter().all(|entry| only_informs(host, entry.handler.event));
+        let status = if is_protected { Status::Warn } else { Status::Fail };
+        report.problem(status, "hooks", text, &first.how_to_renew);
     }
     for (place, entries) in &found {
         let mut is_sound = missing.is_empty();
@@ -62,6 +66,13 @@ pub fn check(host: &impl HookFile, places: &[Place], fault: Fault, report: &mut 
         }
     }
     check_doubles(&found, report);
+}
+
+/// Without hearing of prompts or of a session's end, the guards still judge and measure every call.
+fn only_informs(host: &dyn Setup, event: &str) -> bool {
+    let payload = json!({ "hook_event_name": event }).to_string();
+    matches!(host.decode(payload.as_bytes(), Phase::Other), Ok(Decoded::Own(incoming))
+        if matches!(incoming.event.phase(), Phase::Prompt | Phase::SessionEnd))
 }
 
 fn difference(entry: &Entry, wanted: &Entry, fault: Fault) -> Option<(Status, &'static str)> {
