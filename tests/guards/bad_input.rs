@@ -67,6 +67,8 @@ fn a_hand_typed_payload_is_judged_from_anywhere() {
 #[test]
 fn odd_targets_get_an_answer_without_a_hang() {
     let sandbox = Sandbox::new();
+    // Reading the huge file through, to copy it, would take most of the time.
+    sandbox.user_config("copies.max_file_mb = 64");
     sandbox.sh("mkfifo pipe; mkdir folder; ln -s loop loop");
     std::fs::File::create(sandbox.path("huge")).unwrap().set_len(5 << 30).unwrap();
     let session = sandbox.session("s");

@@ -5,12 +5,15 @@ use std::path::Path;
 use unclobber_base::quote;
 use unclobber_config::Rule;
 use unclobber_journal::history::{After, PathChange};
-use unclobber_observe::{Repo, has_commit};
+use unclobber_model::RefMove;
+use unclobber_observe::snapshot::FileChange;
+use unclobber_observe::{Repo, Standing, has_commit};
 use unclobber_rules::{Facts, Finding};
 
 use super::attribution::Attribution;
 use super::baseline::Observed;
 use super::blame::Blame;
+use crate::Situation;
 use crate::keeping::version;
 
 /// The changes for the journal, and a finding for each loss where the session works. A neighbour's
@@ -28,8 +31,7 @@ pub fn changes(attribution: &Attribution) -> (Vec<PathChange>, Vec<Finding>) {
             continue;
         }
         let is_deleted = change.new.is_none();
-        let lost = is_deleted
-            || observed.commit.as_ref().is_some_and(|(id, git_dir)| !has_commit(git_dir, id));
+        let lost = is_deleted || has_lost_history(observed, attribution.situation);
         // People fetch, and git tidies up, in the neighbours all day.
         if !lost && (blame < Blame::Ours || !is_open) {
             continue;
@@ -49,6 +51,19 @@ pub fn changes(attribution: &Attribution) -> (Vec<PathChange>, Vec<Finding>) {
         }
     }
     (changes, findings)
+}
+
+/// An amend with a tidy-up also drops the commit that a repository was on, and loses nothing.
+fn has_lost_history(observed: &Observed, situation: &Situation) -> bool {
+    let Some((id, git_dir)) = &observed.commit else { return false };
+    let was_committed =
+        |change: &FileChange| change.old.is_some_and(|old| old.standing == Standing::Committed);
+    let has_lost_files =
+        || observed.difference.files.iter().any(|it| it.new.is_none() && was_committed(it));
+    !has_commit(git_dir, id)
+        && (has_lost_files()
+            || situation.was_created_by_a_call(git_dir)
+            || !has_commit(git_dir, RefMove::HEAD))
 }
 
 fn lost_history(

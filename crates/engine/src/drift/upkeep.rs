@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use unclobber_journal::SECOND;
 use unclobber_model::keeping::Gap;
 
 use super::baseline::{self, Tree};
@@ -10,6 +11,8 @@ use super::tracker::Tracker;
 
 /// A store up to this size is swept in a moment. A larger one is left to the copier.
 const SMALL_STORE_BYTES: u64 = 32 << 20;
+/// For this long after a session starts, calls also wait for the copies of its neighbours.
+const WAIT_FOR_NEIGHBOURS: i64 = 10 * SECOND;
 
 impl Tracker<'_> {
     /// Sweeps the store when that is due, and returns whether any copy may have gone.
@@ -77,19 +80,24 @@ impl Tracker<'_> {
     /// Gives the copier a few seconds before a call that may write, and says what it has not reached.
     pub(super) fn wait_for_copies(&mut self) {
         let Some(until) = self.waits().for_copies.map(|time| self.started + time) else { return };
+        // Later on, a neighbour with much to copy must not hold up every call.
+        let is_early = self.now - self.baseline.taken_at < WAIT_FOR_NEIGHBOURS;
         // A copier that was at work already may have had other folders on its list.
         for _ in 0..2 {
-            let waiting = self.trees_where(|tree| self.awaits_copies(tree));
+            let waiting = self.trees_where(|tree| {
+                self.awaits_copies(tree) && (is_early || tree.role.is_workplace())
+            });
             if waiting.is_empty() || self.save_snapshots().is_err() {
                 return;
             }
             self.needs_copier = true;
             self.start_copier();
-            if !self.situation.store.wait_for_copier(&self.situation.home, until) {
-                break;
-            }
+            let has_finished = self.situation.store.wait_for_copier(&self.situation.home, until);
             self.reopen_archive();
             self.refresh(waiting, usize::MAX);
+            if !has_finished {
+                break;
+            }
         }
         let waiting = self.trees_where(|tree| tree.role.is_workplace() && tree.has_backlog);
         for at in waiting {

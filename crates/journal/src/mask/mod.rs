@@ -21,9 +21,9 @@ const PATTERNS: &[(&[&str], &str)] = &[
     (&["echo", "printf"], r"(\b(?:echo|printf)[ \t]+)(?:WORD[ \t]+)*WORD([ \t]*(?:>|\|[^|]|$))"),
     (&["<<<", "--text", "content="], r"(<<<\s*|--text[= ]\s*|\bcontent=)WORD()"),
     (&["private key"], r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----)(?s:.*?)(-----END|$)"),
-    (&["env"], r"(\b(?:echo|printf)[ \t]+)(?:WORD[ \t]+)*WORD([ \t]*>>?[ \t]*\S*\.env)"),
+    (&[".env"], r"(\b(?:echo|printf)[ \t]+)(?:WORD[ \t]+)*WORD([ \t]*>>?[ \t]*\S*\.env)"),
     (
-        &["secret", "env", "variable", "config:set", "kv "],
+        &["secret", "env:", "env set", "env add", "variable", "config:set", "kv put"],
         r"(\b(?:(?:secrets?|env|variables?|kv)[ :](?:set|put|add|create)|config:set)[ \t]+(?:[\w./-]+[ \t]+)?)(?:WORD[ \t]+)*WORD()",
     ),
     (

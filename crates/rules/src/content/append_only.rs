@@ -13,7 +13,7 @@ use crate::finding::ask_to_allow;
 use crate::lines::{hash, trim_common_lines};
 use crate::{Facts, Finding, Place};
 
-fn is_record(path: &Path, facts: &dyn Facts) -> bool {
+pub(super) fn is_record(path: &Path, facts: &dyn Facts) -> bool {
     facts.config(path).listed(PathList::AppendOnly, path, false).is_some()
 }
 

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::HashSet;
 
+use unclobber_base::file::MAX_FILE_BYTES;
 use unclobber_base::quote;
 use unclobber_base::text::{self, count};
 use unclobber_config::{Config, Rule};
@@ -15,6 +16,9 @@ use crate::finding::ask_to_allow;
 use crate::genre::Genre;
 use crate::lines::{Line, LineDiff};
 use crate::{Finding, Place};
+
+/// The lines of a larger text take so much memory that they are compared only if sizes leave doubt.
+const LARGE_TEXT_BYTES: u64 = 10 << 20;
 
 /// Two contents of one file as text, with what several rules ask of them worked out once.
 pub struct Rewrite<'a> {
@@ -80,6 +84,10 @@ pub fn judge(file: &Examined) -> Vec<Finding> {
     let (transition, facts) = (file.transition, file.facts);
     if file.case.is_measured() && transition.source == Source::Git {
         return Vec::new();
+    }
+    let is_large = (LARGE_TEXT_BYTES..=MAX_FILE_BYTES).contains(&transition.old_size());
+    if is_large && is_halved(file) && !append_only::is_record(file.path, facts) {
+        return judge_by_size(file).into_iter().collect();
     }
     let (Some(after), Ok(Some(before))) = (file.after(), file.read_before()) else {
         return judge_without_contents(file).into_iter().collect();
@@ -197,30 +205,43 @@ fn as_text<'a>(file: &Examined, before: &'a [u8], after: &'a [u8]) -> (Cow<'a, s
     (before, after)
 }
 
+fn is_halved(file: &Examined) -> bool {
+    let new = file.transition.new_file().and_then(|new| new.size);
+    new.is_some_and(|new| new < file.transition.old_size() / 2)
+        && file.transition.survivor.is_none()
+}
+
+fn is_excused(file: &Examined) -> bool {
+    let (transition, facts) = (file.transition, file.facts);
+    facts.is_allowed(file.path)
+        || facts.is_output(transition)
+        || facts.is_confirmed(transition)
+        || matches!(facts.owner(transition), Owner::ThisSession(work) if work.extent == Extent::File)
+}
+
+fn judge_by_size(file: &Examined) -> Option<Finding> {
+    let old = count(file.transition.old_size() as usize, "byte");
+    let new = file.transition.new_file()?.size.filter(|_| is_halved(file))?;
+    let (name, goes) = (quote::shown(file.path), file.case.tense("goes", "went"));
+    let (problem, config) =
+        (format!("{name}: it {goes} from {old} to {new}."), file.facts.config(file.path));
+    let finding = Finding::new(Rule::Shrink, &config, file.path, problem, "Write to a new file.")?;
+    (!is_excused(file)).then(|| finding.confirmable())
+}
+
 /// For a file of which one of the two contents cannot be had.
 fn judge_without_contents(file: &Examined) -> Option<Finding> {
-    let (transition, facts, name) = (file.transition, file.facts, quote::shown(file.path));
-    let is_excused = || {
-        facts.is_allowed(file.path)
-            || facts.is_output(transition)
-            || facts.is_confirmed(transition)
-            || matches!(facts.owner(transition), Owner::ThisSession(work) if work.extent == Extent::File)
-    };
-    let (problem, advice) = if file.case.is_measured() {
-        // Its size is all that there is to go by.
-        let (old, new) = (transition.old_size(), transition.new_file()?.size?);
-        let is_halved = new < old / 2 && transition.old_standing() != Some(Standing::Committed);
-        (is_halved && transition.survivor.is_none()).then_some(())?;
-        (format!("{name}: it went from {} to {new}.", count(old as usize, "byte")), String::new())
-    } else if file.after().is_none() {
-        let is_edit = matches!(transition.manner, Manner::Edit | Manner::Filter);
+    if file.case.is_measured() {
+        return judge_by_size(file);
+    }
+    if file.after().is_none() {
+        let is_edit = matches!(file.transition.manner, Manner::Edit | Manner::Filter);
         return (!is_edit).then(|| append_only::judge_overwrite(file))?;
-    } else {
-        // A write that cannot be judged is not passed as safe.
-        let error = file.read_before().err()?;
-        let problem = format!("{name} cannot be read to see what would be lost: {error}.");
-        (problem, format!("Write to a new file, or {}.", ask_to_allow(file.path, facts)))
-    };
-    Finding::new(Rule::Shrink, &facts.config(file.path), file.path, problem, advice)
-        .filter(|_| !is_excused())
+    }
+    // A write that cannot be judged is not passed as safe.
+    let (name, error) = (quote::shown(file.path), file.read_before().err()?);
+    let problem = format!("{name} cannot be read to see what would be lost: {error}.");
+    let advice = format!("Write to a new file, or {}.", ask_to_allow(file.path, file.facts));
+    Finding::new(Rule::Shrink, &file.facts.config(file.path), file.path, problem, advice)
+        .filter(|_| !is_excused(file))
 }
