@@ -16,25 +16,24 @@ fn impatient() -> Sandbox {
 #[test]
 fn a_session_starts_at_once_and_its_copies_follow() {
     let mut sandbox = impatient();
-    let whole = listing(&sandbox, &sandbox.project);
+    let whole = listing(&sandbox.project);
     sandbox.session("s");
     eventually(|| status(&sandbox)["folders"][0]["copied"] == 301);
     sandbox.vars.clear();
     take_offer(&sandbox, &sandbox.session("s").run(&opaque(&sandbox, "rm -r data model.bin")));
-    assert_eq!(listing(&sandbox, &sandbox.project), whole);
+    assert_eq!(listing(&sandbox.project), whole);
 }
 
 #[test]
 fn a_call_that_outruns_the_copier_is_warned_of_and_still_gets_the_copies_made_in_time() {
     let sandbox = impatient();
-    let whole = listing(&sandbox, &sandbox.project);
+    let whole = listing(&sandbox.project);
     sandbox.sh("mkdir ~/later; mv data model.bin ~/later");
     let session = sandbox.session("s");
     session.run(&opaque(&sandbox, "true"));
     sandbox.sh("mv ~/later/* .");
     let notice = session.call("Bash", serde_json::json!({ "command": "make clean" }), || {
-        // The copier that the first call started may have been too early for these files.
-        sandbox.session("other");
+        // A copier that was at work already did not know of these files, and a new start sends one.
         eventually(|| {
             status(&sandbox)["folders"][0]["copied"] == 301
                 || !sandbox.session("other").stop().is_silent()
@@ -42,7 +41,7 @@ fn a_call_that_outruns_the_copier_is_warned_of_and_still_gets_the_copies_made_in
         Ok(sandbox.sh("rm -r data model.bin"))
     });
     take_offer(&sandbox, notice.assert_notice("loss"));
-    assert_eq!(listing(&sandbox, &sandbox.project), whole);
+    assert_eq!(listing(&sandbox.project), whole);
     assert!(
         sandbox
             .log()

@@ -99,6 +99,17 @@ fn an_agent_may_look_but_must_ask_to_forget() {
 }
 
 #[test]
+fn forgetting_a_copy_withdraws_its_confirmation() {
+    let sandbox = Sandbox::new();
+    sandbox.write("mine.md", lines(30));
+    let session = sandbox.session("s");
+    sandbox.sh("unclobber confirm mine.md --reason obsolete; unclobber forget mine.md");
+    session.bash("rm mine.md").assert_denied("discard");
+    take_offer(&sandbox, session.run(&opaque(&sandbox, "rm mine.md")).assert_notice("loss"));
+    assert_eq!(sandbox.read("mine.md"), lines(30));
+}
+
+#[test]
 fn known_values_are_masked_wherever_they_stand() {
     let mut sandbox = Sandbox::new();
     sandbox.vars.push(("DEPLOY_TOKEN".into(), "from-the-variable".into()));

@@ -65,10 +65,10 @@ fn a_large_ignored_folder_crowds_nothing_out() {
     sandbox.commit(".gitignore", "data/\nprivate/\n");
     (0..2100).for_each(|n| drop(sandbox.write(format!("data/{n}"), n.to_string())));
     sandbox.write("private/keys/prod.pem", lines(5));
-    let whole = listing(&sandbox, &sandbox.project);
+    let whole = listing(&sandbox.project);
     let notice = sandbox.session("s").run(&opaque(&sandbox, "rm -r private data/20*"));
     take_offer(&sandbox, notice.assert_notice("loss"));
-    assert_eq!(listing(&sandbox, &sandbox.project), whole);
+    assert_eq!(listing(&sandbox.project), whole);
 }
 
 #[test]

@@ -24,7 +24,7 @@ fn with_loose_ends(sandbox: &Sandbox) {
 fn assert_comes_back(sandbox: &Sandbox, script: &str) {
     let state = || {
         (
-            listing(sandbox, &sandbox.project),
+            listing(&sandbox.project),
             history(sandbox, &sandbox.project),
             sandbox.sh("ls -l .git/hooks/pre-push | cut -c-10"),
         )
@@ -113,11 +113,11 @@ fn a_confirmed_repository_is_not_copied_file_by_file_and_comes_back() {
     let sandbox = Sandbox::new();
     sandbox.sh("git init -q lib; cd lib; seq 40 > a; git add .; git commit -qm a; seq 9 > b");
     let lib = sandbox.path("lib");
-    let before = (listing(&sandbox, &lib), history(&sandbox, &lib));
+    let before = (listing(&lib), history(&sandbox, &lib));
     let confirmed = sandbox.unclobber(&["confirm", "lib", "--reason", "obsolete"]);
     sandbox.session("s").run("rm -rf lib").assert_silent();
     assert!(!take_offer(&sandbox, &confirmed).stdout.contains("objects/"));
-    assert_eq!((listing(&sandbox, &lib), history(&sandbox, &lib)), before);
+    assert_eq!((listing(&lib), history(&sandbox, &lib)), before);
 }
 
 #[test]

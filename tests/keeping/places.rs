@@ -57,10 +57,10 @@ fn a_deleted_neighbour_comes_back_by_the_agents_own_restore() {
     );
     let session = sandbox.session("s");
     sandbox.sh_in(&other, "echo typed just now >> README.md");
-    let before = (listing(&sandbox, &other), history(&sandbox, &other));
+    let before = (listing(&other), history(&sandbox, &other));
     let notice = session.run("python3 -c \"import shutil; shutil.rmtree('../other')\"");
     session.run(&notice.assert_notice("drift").advice("unclobber restore")).assert_silent();
-    assert_eq!((listing(&sandbox, &other), history(&sandbox, &other)), before);
+    assert_eq!((listing(&other), history(&sandbox, &other)), before);
 }
 
 #[test]

@@ -79,7 +79,7 @@ fn whatever_a_script_destroys_comes_back() {
         grow(&sandbox, rng);
         let session = sandbox.session("s");
         sandbox.sh("echo typed | tee -a README.md > new.md");
-        let state = || listing(&sandbox, &sandbox.project) + &history(&sandbox, &sandbox.project);
+        let state = || listing(&sandbox.project) + &history(&sandbox, &sandbox.project);
         let (before, script) = (
             state(),
             (0..rng.usize(1..5)).map(|_| destruction(rng)).collect::<Vec<_>>().join("\n"),

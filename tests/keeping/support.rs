@@ -1,10 +1,12 @@
 //! What the topics share.
 
 use std::fs;
-use std::path::Path;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
+use unclobber_base::Digest;
 use unclobber_testkit::{Outcome, Sandbox};
 
 /// A command that runs this script, and from whose text nothing can be predicted.
@@ -31,12 +33,18 @@ pub fn take_offer(sandbox: &Sandbox, outcome: &Outcome) -> Outcome {
     taken
 }
 
-/// Every name below a folder but for `.git`, with its type, its mode and a checksum of its content.
-pub fn listing(sandbox: &Sandbox, folder: &Path) -> String {
-    let find = "find . -name .git -prune -o";
-    let script =
-        format!("{find} -printf '%p %y %m %l\\n' | sort; {find} -type f -exec cksum {{}} + | sort");
-    sandbox.sh_in(folder, &script)
+/// Every name below a folder but for `.git`, with its mode and the digest of its content.
+pub fn listing(folder: &Path) -> String {
+    let mut paths: Vec<_> =
+        fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| !path.ends_with(".git"));
+    paths.sort();
+    let describe = |path: &PathBuf| {
+        let found = path.symlink_metadata().unwrap();
+        let line = format!("{path:?} {:o} {:?}\n", found.mode(), Digest::of_entry(path).ok());
+        if found.is_dir() { line + &listing(path) } else { line }
+    };
+    paths.iter().map(describe).collect()
 }
 
 /// All that a person could miss of a repository, after git has checked it.
@@ -50,7 +58,7 @@ pub fn status(sandbox: &Sandbox) -> Value {
     sandbox.unclobber(&["status", "--json"]).assert_success().json()
 }
 
-fn files_below(folder: &Path) -> Vec<std::path::PathBuf> {
+fn files_below(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
     entries.flat_map(|path| if path.is_dir() { files_below(&path) } else { vec![path] }).collect()
 }

@@ -67,6 +67,10 @@ impl Store {
     pub fn forget(&self, copies: &Copies, removal: Removal, in_use: &InUse) -> Result<Removed> {
         let recorded: Result<Vec<_>> =
             removal.paths.iter().map(|path| self.history_below(path)).collect();
+        if !removal.is_dry_run {
+            // A confirmation lets a content go only because its copy is there.
+            disk::remove_folder(&self.dir.join("confirmed"))?;
+        }
         copies.remove(removal, contents_of(recorded?.concat()), in_use)
     }
 }

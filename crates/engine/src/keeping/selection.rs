@@ -187,14 +187,18 @@ pub fn may_copy(path: &Path, situation: &Situation) -> bool {
         return false;
     }
     let is_in_project = place == Place::Home && !user_home.starts_with(&situation.home);
-    if is_in_project && !UserFiles::is_hidden(user_home, &situation.home) {
+    let is_ordinary = |path: &Path| {
+        !UserFiles::is_hidden(user_home, path) && !path.starts_with(&situation.env.config_home)
+    };
+    let is_opened = || place == Place::Writable && situation.settings_files(path, false).is_empty();
+    if (is_in_project && is_ordinary(&situation.home)) || (is_ordinary(path) && is_opened()) {
         return true;
     }
     let user = UserFiles::find(&situation.env);
     let size = path.symlink_metadata().map_or(0, |found| found.len());
     let is_open = match place {
         Place::Home if is_in_project => true,
-        Place::Writable => situation.settings_files(path, false).is_empty(),
+        Place::Writable => is_opened(),
         Place::Outside if situation.denies_outside() => false,
         _ => !UserFiles::is_hidden(user_home, path),
     };
