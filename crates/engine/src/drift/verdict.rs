@@ -125,6 +125,8 @@ fn of_scan(tracker: &mut Tracker, evidence: &Evidence) -> Measurement {
 fn is_judged(file: &Attributed, transition: &Transition, attribution: &Attribution) -> bool {
     let (old, new) = (transition.old_size(), transition.new_file().and_then(|new| new.size));
     match file.role() {
+        // A worktree's or a submodule's pointer to its repository is nobody's work.
+        _ if file.path().ends_with(".git") => false,
         Role::Project | Role::Writable => true,
         Role::Neighbour => false,
         _ if attribution.evidence.targets.iter().any(|it| it.path == file.change.path) => true,
