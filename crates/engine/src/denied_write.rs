@@ -42,6 +42,10 @@ pub fn of(call: &Call, prediction: &Prediction) -> Vec<DeniedWrite> {
         let (Change::Replace(Some(content)) | Change::Edit(Some(content))) = &effect.change else {
             return None;
         };
+        // No confirmation lifts the denial for such a file, and reading it could outlast the hook.
+        if effect.path.metadata().is_ok_and(|found| found.len() > file::MAX_FILE_BYTES) {
+            return None;
+        }
         Some(DeniedWrite {
             path: effect.path.as_path().into(),
             replaces: Digest::of_entry(&effect.path).ok(),

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::HashSet;
 
-use unclobber_base::file::MAX_FILE_BYTES;
 use unclobber_base::quote;
 use unclobber_base::text::{self, count};
 use unclobber_config::{Config, Rule};
@@ -85,13 +84,13 @@ pub fn judge(file: &Examined) -> Vec<Finding> {
     if file.case.is_measured() && transition.source == Source::Git {
         return Vec::new();
     }
-    let is_large = (LARGE_TEXT_BYTES..=MAX_FILE_BYTES).contains(&transition.old_size());
-    if is_large && is_halved(file) && !append_only::is_record(file.path, facts) {
-        return judge_by_size(file).into_iter().collect();
-    }
     let (Some(after), Ok(Some(before))) = (file.after(), file.read_before()) else {
         return judge_without_contents(file).into_iter().collect();
     };
+    let (old, new) = (before.len() as u64, after.len() as u64);
+    if old > LARGE_TEXT_BYTES && new < old / 2 && !append_only::is_record(file.path, facts) {
+        return judge_by_size(file, old, new).into_iter().collect();
+    }
     let mut findings = objections(file, before, after);
     if findings.is_empty() || facts.is_output(transition) {
         return Vec::new();
@@ -205,12 +204,6 @@ fn as_text<'a>(file: &Examined, before: &'a [u8], after: &'a [u8]) -> (Cow<'a, s
     (before, after)
 }
 
-fn is_halved(file: &Examined) -> bool {
-    let new = file.transition.new_file().and_then(|new| new.size);
-    new.is_some_and(|new| new < file.transition.old_size() / 2)
-        && file.transition.survivor.is_none()
-}
-
 fn is_excused(file: &Examined) -> bool {
     let (transition, facts) = (file.transition, file.facts);
     facts.is_allowed(file.path)
@@ -219,9 +212,9 @@ fn is_excused(file: &Examined) -> bool {
         || matches!(facts.owner(transition), Owner::ThisSession(work) if work.extent == Extent::File)
 }
 
-fn judge_by_size(file: &Examined) -> Option<Finding> {
-    let old = count(file.transition.old_size() as usize, "byte");
-    let new = file.transition.new_file()?.size.filter(|_| is_halved(file))?;
+fn judge_by_size(file: &Examined, old: u64, new: u64) -> Option<Finding> {
+    (new < old / 2 && file.transition.survivor.is_none()).then_some(())?;
+    let old = count(old as usize, "byte");
     let (name, goes) = (quote::shown(file.path), file.case.tense("goes", "went"));
     let (problem, config) =
         (format!("{name}: it {goes} from {old} to {new}."), file.facts.config(file.path));
@@ -232,7 +225,7 @@ fn judge_by_size(file: &Examined) -> Option<Finding> {
 /// For a file of which one of the two contents cannot be had.
 fn judge_without_contents(file: &Examined) -> Option<Finding> {
     if file.case.is_measured() {
-        return judge_by_size(file);
+        return judge_by_size(file, file.transition.old_size(), file.transition.new_file()?.size?);
     }
     if file.after().is_none() {
         let is_edit = matches!(file.transition.manner, Manner::Edit | Manner::Filter);
