@@ -71,12 +71,15 @@ pub fn survey(env: &Env, folder: &Path, is_wanted: impl Fn(Role) -> bool) -> Vec
     covered
 }
 
-/// For each tree that exists, its coverage and the repositories inside it.
+/// A tree's coverage, and the repositories inside it.
+type Found = (Coverage, Vec<PathBuf>);
+
+/// `None` for a tree that does not exist.
 fn look(
     trees: &[Tree],
     baseline: &Baseline,
     situation: &Situation,
-) -> Vec<Progress<Option<(Coverage, Vec<PathBuf>)>>> {
+) -> Vec<Progress<Option<Found>>> {
     let scanner = Scanner {
         store: situation.store.clone(),
         archive: Archive::open(&situation.store, &situation.user_config),
