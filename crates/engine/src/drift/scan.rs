@@ -20,7 +20,7 @@ const ALWAYS_CHECKED: usize = 24;
 const TIME_FOR_MORE: Duration = Duration::from_millis(80);
 /// Before a call, the smallest neighbours are looked at up to this many entries in all. So are, while
 /// there is time, those that were not looked at for a while, as between two prompts.
-const ENTRIES_BEFORE_A_CALL: usize = 1000;
+const ENTRIES_BEFORE_A_CALL: usize = 300;
 const NOT_LATELY: i64 = 30 * SECOND;
 /// First snapshots of neighbours that are not begun by then are left to the copier.
 const TIME_FOR_NEW: Duration = Duration::from_secs(3);
@@ -74,7 +74,7 @@ impl Tracker<'_> {
         others.sort_by_key(|&at| trees[at].entries);
         let mut entries = 0;
         let small = others.iter().take(ALWAYS_CHECKED).take_while(|&&at| {
-            entries += trees[at].entries.max(50);
+            entries += trees[at].entries.max(30);
             entries <= ENTRIES_BEFORE_A_CALL
         });
         let small = small.count();
