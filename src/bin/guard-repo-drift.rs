@@ -1,4 +1,5 @@
 fn main() {
     unclobber_engine::copy_in_background_if_asked();
+    unclobber_engine::watch_if_asked();
     unclobber_engine::main(&unclobber_engine::DriftGuard)
 }

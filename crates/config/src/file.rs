@@ -19,6 +19,8 @@ pub struct ConfigFile {
     pub thresholds: Thresholds,
     /// Only in the user's file.
     pub copies: Copies,
+    /// Only in the user's file.
+    pub watcher: Watcher,
     /// Your own rules on a tool's arguments.
     pub rule: Vec<UserRule>,
     /// Contracts of more MCP tools. Only in the user's file.
@@ -68,6 +70,22 @@ pub struct Boundary {
     pub vaults: Vec<String>,
     /// Only the first live session that writes in a checkout may write there.
     pub one_writer: bool,
+}
+
+/// The background process that spares the hooks their scans of large trees.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Watcher {
+    /// `false` also ends one that runs.
+    pub enabled: bool,
+    /// It starts for a session that has at least so many files to check.
+    pub min_files: u32,
+}
+
+impl Default for Watcher {
+    fn default() -> Self {
+        Self { enabled: true, min_files: 5000 }
+    }
 }
 
 /// Limits on the copies that make a loss restorable.

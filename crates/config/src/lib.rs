@@ -11,7 +11,7 @@ mod rule_settings;
 mod settings;
 
 pub use expression::Expression;
-pub use file::{Boundary, ConfigFile, Copies, Headings, Paths, UserRule, When};
+pub use file::{Boundary, ConfigFile, Copies, Headings, Paths, UserRule, Watcher, When};
 pub use loosening::{Loosening, Unaccepted};
 pub use orders::Orders;
 pub use patterns::Patterns;

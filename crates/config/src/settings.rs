@@ -7,7 +7,7 @@ use unclobber_base::{Digest, Env, file, quote, text};
 
 use crate::loosening::{self, Unaccepted};
 use crate::patterns::expand_folder;
-use crate::{ConfigFile, Copies, Headings, Level, Paths, Patterns, Rule, Thresholds};
+use crate::{ConfigFile, Copies, Headings, Level, Paths, Patterns, Rule, Thresholds, Watcher};
 
 pub const PROJECT_FILE: &str = ".unclobber.toml";
 
@@ -218,6 +218,12 @@ impl Config {
             .unwrap_or_default()
     }
 
+    pub fn watcher(&self) -> Watcher {
+        self.strongest(|file| Some(file.watcher).filter(|set| *set != Watcher::default()))
+            .map(|set| set.0)
+            .unwrap_or_default()
+    }
+
     pub fn protected_headings(&self) -> &[String] {
         self.strongest(|file| file.headings.protected.as_deref()).map_or(&[], |found| found.0)
     }
@@ -299,6 +305,8 @@ fn check_project(file: &ConfigFile) -> Result<(), String> {
         "[boundary]".to_owned()
     } else if file.copies != Copies::default() {
         "[copies]".to_owned()
+    } else if file.watcher != Watcher::default() {
+        "[watcher]".to_owned()
     } else if !file.job.is_empty() {
         "[[job]]".to_owned()
     } else if file.rule.iter().any(|rule| rule.check.is_some()) {

@@ -9,7 +9,7 @@
 //! approvals.json   the orders that the user approved
 //! confirmed/       contents that may be lost
 //! blocks/          the paths of recent denials, for `confirm ID`
-//! sessions/ live/ seeds/ copiers/ told/ locks/ brokers/ heartbeat/ writers/    working state, rebuilt when missing
+//! sessions/ live/ seeds/ copiers/ told/ locks/ brokers/ heartbeat/ writers/ watcher/    working state, rebuilt when missing
 //! ```
 //!
 //! Any process may be killed at any point: a file is replaced all at once or grows by whole lines.
@@ -32,7 +32,9 @@ pub mod lock;
 pub mod mask;
 pub mod presence;
 mod session;
+mod snapshots;
 mod sweep;
+pub mod table;
 mod told;
 pub mod when;
 pub mod writers;

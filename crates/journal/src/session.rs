@@ -1,7 +1,7 @@
 //! One session's working state.
 
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -24,25 +24,12 @@ impl Store {
         SessionStore { state_dir: self.dir.clone(), dir: self.dir.join("sessions").join(&key), key }
     }
 
-    /// The snapshot of this folder that was taken last, by a session or in the background.
-    pub fn seed<T: DeserializeOwned>(&self, root: &Path, view: &str) -> Option<T> {
-        disk::unpack(&self.dir.join("seeds").join(snapshot_name(root, view))).ok()?
-    }
-
-    pub fn save_seed(&self, root: &Path, view: &str, snapshot: &impl Serialize) -> Result<()> {
-        disk::pack(&self.dir.join("seeds").join(snapshot_name(root, view)), snapshot)
-    }
-
     /// Every session that has state.
     pub fn sessions(&self) -> impl Iterator<Item = SessionStore> {
         let names = disk::list(&self.dir.join("sessions"))
             .filter_map(|path| Some(path.file_name()?.to_str()?.to_owned()));
         names.map(|key| self.session_by_key(key))
     }
-}
-
-fn snapshot_name(root: &Path, view: &str) -> String {
-    format!("{}-{view}", key(root))
 }
 
 impl SessionStore {
@@ -133,36 +120,6 @@ impl SessionStore {
     pub fn remove_call(&self, id: &str) {
         // One that stays is swept with its session.
         let _ = disk::remove(&self.call_path(id));
-    }
-
-    /// `view` tells apart the snapshots that take in different parts of one folder.
-    pub fn snapshot<T: DeserializeOwned>(&self, root: &Path, view: &str) -> Result<Option<T>> {
-        disk::unpack(&self.dir.join("snapshots").join(snapshot_name(root, view)))
-    }
-
-    /// Starts from the snapshot of this folder that any session took last, if this one has none.
-    pub fn adopt_seed(&self, root: &Path, view: &str) {
-        let name = snapshot_name(root, view);
-        let (seed, own) =
-            (self.state_dir.join("seeds").join(&name), self.dir.join("snapshots").join(&name));
-        if !own.exists() && seed.exists() {
-            // Without a seed the first snapshot only takes longer.
-            let _ = disk::in_folder(&own, || fs::hard_link(&seed, &own));
-        }
-    }
-
-    /// Each session has a snapshot of its own, so that no other's refresh can hide a change from it.
-    pub fn save_snapshot(&self, root: &Path, view: &str, snapshot: &impl Serialize) -> Result<()> {
-        let name = snapshot_name(root, view);
-        let path = self.dir.join("snapshots").join(&name);
-        disk::pack(&path, snapshot)?;
-        let seed = self.state_dir.join("seeds").join(name);
-        let staged = disk::staging_name(&seed);
-        // A seed only saves time, so failing to leave one is no error.
-        let _ = disk::in_folder(&staged, || {
-            fs::hard_link(&path, &staged).and_then(|()| fs::rename(&staged, &seed))
-        });
-        Ok(())
     }
 
     /// Removes the session's state, but for what it has told the others.

@@ -64,10 +64,37 @@ fn index_entries(columns: &[&[u8]]) -> Vec<IndexEntry> {
     }
 }
 
+/// Each name ends in a NUL, and is followed by five lines, the last of them `  size: N\tflags: N`.
+fn parse_sizes(mut output: &[u8]) -> impl Iterator<Item = (PathBuf, u64)> {
+    let entries = std::iter::from_fn(move || {
+        let (name, rest) = output.split_at(output.iter().position(|&byte| byte == 0)?);
+        let mut lines = rest.splitn(6, |&byte| byte == b'\n');
+        let size = str::from_utf8(lines.nth(4)?).ok()?.strip_prefix("  size: ")?;
+        output = lines.next()?;
+        Some((as_path(name), size.split_once('\t')?.0.parse().ok()?))
+    });
+    // git writes 0 where it does not trust the size.
+    entries.filter(|(_, size)| *size > 0)
+}
+
 impl Status {
     /// `paths` are relative to the top; none at all means everything.
     pub fn of(repo: &Repo, paths: Vec<PathBuf>) -> Result<Self, GitError> {
         Self::by(repo.query(), repo, paths)
+    }
+
+    /// For paths that the index has nothing at or below. It is not read, which is far quicker.
+    pub(crate) fn of_untracked(repo: &Repo, paths: Vec<PathBuf>) -> Result<Self, GitError> {
+        let mut git = repo.query();
+        git.env("GIT_INDEX_FILE", repo.git_dir.join("unclobber-no-index"));
+        let status = Self::by(git, repo, paths)?;
+        // An ignored folder above one of them may hold tracked files, which only the index shows.
+        let is_asked = |name: &Vec<u8>| status.paths.iter().any(|it| as_path(name).starts_with(it));
+        if !status.listed.keys().all(is_asked) || !status.staged.is_empty() {
+            return Self::of(repo, status.paths);
+        }
+        status.compared.get_or_init(HashSet::new);
+        Ok(status)
     }
 
     /// As it would be with nothing staged, for a repository whose index is damaged.
@@ -183,6 +210,20 @@ impl Status {
             .iter()
             .filter(|(_, standing)| **standing == Standing::Changed)
             .map(|(path, _)| as_path(path))
+    }
+
+    /// The changed and the conflicted files, which take in all tracked ones that are missing.
+    pub(crate) fn differing(&self) -> impl Iterator<Item = PathBuf> {
+        let is_tracked = |it: &Standing| matches!(it, Standing::Changed | Standing::Conflicted);
+        let listed = self.listed.iter().filter(move |(_, standing)| is_tracked(standing));
+        listed.map(|(path, _)| as_path(path))
+    }
+
+    /// The sizes that the index has for the paths asked about, as far as git tells them.
+    pub(crate) fn indexed_sizes(&self) -> Vec<(PathBuf, u64)> {
+        let arguments = ["--literal-pathspecs", "ls-files", "-z", "--debug", "--"];
+        let output = run(self.repo.query().args(arguments).args(&self.paths)).unwrap_or_default();
+        parse_sizes(&output).collect()
     }
 
     /// Should git fail here, files count as untracked, which only means that they are copied.

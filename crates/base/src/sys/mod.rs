@@ -1,6 +1,7 @@
 //! Everything that differs between Linux and macOS. No other module asks which one it runs on.
 
 mod spelling;
+mod watching;
 
 use std::io;
 use std::path::PathBuf;
@@ -8,6 +9,7 @@ use std::path::PathBuf;
 use rustix::fs::OFlags;
 
 pub use spelling::{ignores_case, stored_spelling};
+pub use watching::*;
 
 const MACOS: bool = cfg!(target_os = "macos");
 

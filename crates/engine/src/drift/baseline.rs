@@ -14,6 +14,8 @@ use unclobber_rules::Finding;
 use unclobber_rules::genre::Genre;
 
 use super::blame::Blame;
+use super::stored;
+use super::watcher::{Contact, Position};
 use crate::Situation;
 use crate::keeping::selection::Layout;
 
@@ -40,6 +42,7 @@ pub struct Baseline {
     pub boundary_stamp: u64,
     /// Gaps in the copies that the user has yet to hear of, each with its paths.
     pub untold: Vec<(String, Vec<StoredPath>)>,
+    pub watcher: Contact,
 }
 
 /// Why a folder is watched, which decides what is kept of it. It does not say where a session may
@@ -90,13 +93,18 @@ pub struct Tree {
     pub entries: usize,
     /// When a look at it was last given up.
     pub slow_at: i64,
+    /// When it was last checked without the watcher's help.
+    pub scanned_at: i64,
+    pub position: Option<Position>,
 }
 
 /// Names the snapshots of the folders where a session works.
 const WHOLE: &str = "whole";
 
-pub fn project_snapshot(situation: &Situation) -> Option<Snapshot> {
-    situation.session.snapshot(&situation.home, WHOLE).ok()?
+/// The part of the project's snapshot that holds these files.
+pub fn project_snapshot(situation: &Situation, files: &[PathBuf]) -> Option<Snapshot> {
+    let folders = files.iter().filter_map(|file| file.strip_prefix(&situation.home).ok()?.parent());
+    stored::part(&situation.session.snapshot(&situation.home, WHOLE).ok()??, folders)
 }
 
 impl Tree {
@@ -111,7 +119,11 @@ impl Tree {
     }
 
     pub fn snapshot(&self, session: &SessionStore) -> Option<Snapshot> {
-        session.snapshot(&self.root, self.view()).ok()?
+        stored::whole(&session.snapshot(&self.root, self.view()).ok()??)
+    }
+
+    pub fn seed(&self, store: &Store) -> Option<Snapshot> {
+        stored::whole(&store.seed(&self.root, self.view()).ok()??)
     }
 
     /// Where the session works, a missing snapshot is itself to be reported.
@@ -200,7 +212,7 @@ pub fn in_use(store: &Store) -> InUse {
         for tree in session.baseline::<Baseline>().ok().flatten().unwrap_or_default().trees {
             // The copier's work shows only in the seed so far.
             let is_ahead = (tree.is_new || tree.has_backlog) && seeded.insert(tree.root.clone());
-            let seed = is_ahead.then(|| store.seed(&tree.root, tree.view())).flatten();
+            let seed = is_ahead.then(|| tree.seed(store)).flatten();
             for snapshot in tree.snapshot(&session).into_iter().chain(seed) {
                 add_in_use(&mut in_use, &snapshot);
             }

@@ -17,6 +17,7 @@ use unclobber_observe::snapshot::Effort;
 
 use super::baseline::{self, Tree};
 use super::scanner::Scanner;
+use super::stored;
 use super::workers::{self, Task};
 use crate::keeping::Archive;
 use crate::keeping::selection::Layout;
@@ -97,7 +98,7 @@ fn work_through(backlog: &Backlog, env: &Env) {
             let snapshot = scanner.renew_seed(tree, &scanner.archive);
             scanner.archive.copies.flush();
             // Without the seed, a hook lists the folder itself.
-            let _ = scanner.store.save_seed(&tree.root, tree.view(), &snapshot);
+            let _ = scanner.store.save_seed(&tree.root, tree.view(), &stored::revision(&snapshot));
         });
         let copies = &archive.copies;
         if round == 0 && (copies.is_short_of_room() || copies.is_crowded() || store.is_sweep_due())

@@ -12,7 +12,7 @@ use unclobber_rules::{Facts, Finding, Place};
 use super::expectation::{Expectation, ExpectedContent};
 use super::measurement::{Measurement, no_baseline};
 use super::scan::Checked;
-use super::tracker::Tracker;
+use super::tracker::{Occasion, Tracker};
 use super::verdict::{self, Evidence};
 use super::{DriftGuard, baseline, blame};
 use crate::permits::{self, Approval};
@@ -171,7 +171,8 @@ pub fn at_stop(situation: &Situation, event: &Event) -> Answered {
     };
     let mut measurement = tracker.settle_open_calls();
     let ran_until = tracker.close_turn();
-    let checked = tracker.check_all(|tree| tree.checked_at < ran_until);
+    tracker.occasion = Occasion::TurnEnd;
+    let checked = tracker.check_all(|tree| tree.scanned_at < ran_until);
     measurement.absorb(verdict::reach(
         &mut tracker,
         &Evidence::without_call(checked, &Expectation::default()),

@@ -21,6 +21,7 @@ mod record;
 mod repositories;
 mod scan;
 mod scanner;
+mod stored;
 mod strays;
 mod targets;
 mod tracker;
@@ -31,6 +32,7 @@ mod upkeep;
 mod verdict;
 mod watch;
 mod watch_list;
+pub mod watcher;
 mod windows;
 mod workers;
 

@@ -13,6 +13,7 @@ use super::baseline::{Observed, Role, Tree};
 use super::blame::{self, Blame, Timeline};
 use super::scanner::{Look, Scanner};
 use super::tracker::{Occasion, Tracker};
+use super::watcher::{Hint, Looked};
 use super::workers::{self, Progress, Task};
 
 /// After a call, this many outside repositories are always checked, and more while there is time.
@@ -132,13 +133,13 @@ impl Tracker<'_> {
         let mut checked =
             Checked { earlier: std::mem::take(&mut self.baseline.pending), ..Checked::default() };
         let mut nested = Vec::new();
-        for (at, look) in self.look_at(order, certain, Scanner::compare) {
-            match look {
-                Some(mut look) => {
+        for (at, mut look) in self.look_at(order, certain, Scanner::compare) {
+            match look.is_blind {
+                false => {
                     nested.push((at, std::mem::take(&mut look.repositories)));
                     checked.observed.extend(self.absorb(at, look));
                 }
-                None => {
+                true => {
                     let tree = &mut self.baseline.trees[at];
                     tree.is_new = true;
                     checked.blind.push(tree.root.to_path_buf());
@@ -155,8 +156,9 @@ impl Tracker<'_> {
             self.situation.was_created_by_a_call(&self.baseline.trees[*at].root.join(".git"))
         };
         let (made, found): (Vec<_>, Vec<_>) = added.into_iter().partition(is_made);
-        let mut looks =
-            self.look_at(&made, usize::MAX, |scanner, tree, _| scanner.compare_with_nothing(tree));
+        let mut looks = self.look_at(&made, usize::MAX, |scanner, tree, _, hint| {
+            scanner.compare_with_nothing(tree, hint)
+        });
         looks.extend(self.look_at(&found, usize::MAX, Scanner::refresh));
         for (at, look) in looks {
             checked.observed.extend(self.absorb(at, look));
@@ -169,17 +171,26 @@ impl Tracker<'_> {
 
     /// Looks at trees side by side: the first `certain` in any case, the others while there is time.
     /// Returns the looks that came to an end, by the trees' order.
-    fn look_at<R: Send + 'static>(
+    fn look_at(
         &mut self,
         order: &[usize],
         certain: usize,
-        look: fn(&Scanner, &Tree, &SessionStore) -> R,
-    ) -> Vec<(usize, R)> {
+        look: fn(&Scanner, &Tree, &SessionStore, &Hint) -> Look,
+    ) -> Vec<(usize, Look)> {
         if order.is_empty() {
             return Vec::new();
         }
+        let (scanner, session) = (self.scanner(), self.situation.session.clone());
+        let (mut looks, mut waiting) = (Vec::new(), Vec::new());
+        for (done, (&at, hint)) in order.iter().zip(self.ask_watcher(order)).enumerate() {
+            let tree = &self.baseline.trees[at];
+            match scanner.is_unchanged(tree, &hint) {
+                true => looks.push((at, Look::default())),
+                false => waiting.push((done, at, hint)),
+            }
+        }
         let waits = self.waits();
-        let task = |(done, &at): (usize, &usize)| {
+        let task = |&(done, at, ref hint): &(usize, usize, Hint)| {
             let tree = &self.baseline.trees[at];
             let (time_to_begin, patience) = match tree.role.is_workplace() {
                 true => (None, waits.for_workplace),
@@ -190,20 +201,26 @@ impl Tracker<'_> {
                 ),
             };
             Task {
-                input: tree.clone(),
+                input: (tree.clone(), hint.clone()),
                 begin_by: time_to_begin.map(|time| self.started + time),
                 patience,
             }
         };
-        let tasks = order.iter().enumerate().map(task).collect();
-        let (scanner, session) = (self.scanner(), self.situation.session.clone());
+        let tasks = waiting.iter().map(task).collect();
         let until = waits.in_all.map(|time| self.started + time);
-        let results = workers::run(tasks, until, move |tree| look(&scanner, tree, &session));
-        let mut looks = Vec::new();
-        for (&at, progress) in order.iter().zip(results) {
+        let results =
+            workers::run(tasks, until, move |(tree, hint)| look(&scanner, tree, &session, hint));
+        for ((_, at, hint), progress) in waiting.into_iter().zip(results) {
             let tree = &mut self.baseline.trees[at];
             match progress {
-                Progress::Done(look) => looks.push((at, look)),
+                Progress::Done(mut look) => {
+                    if hint.changed().is_none() {
+                        tree.scanned_at = self.now;
+                    }
+                    let (conditions, paths) = (look.conditions, std::mem::take(&mut look.paths));
+                    self.looked.push(Looked { tree: at, hint, conditions, paths });
+                    looks.push((at, look));
+                }
                 Progress::NotBegun | Progress::Interrupted => self.needs_copier |= tree.is_new,
                 Progress::Abandoned => {
                     tree.slow_at = self.now;
@@ -246,7 +263,7 @@ impl Tracker<'_> {
             self.coverage.insert((tree.root.clone(), tree.view()), (tree.clone(), coverage));
         }
         self.needs_copier |= tree.has_backlog;
-        self.unsaved.extend(look.snapshot.map(|snapshot| (tree.clone(), snapshot)));
+        self.unsaved.extend(look.unsaved.map(|unsaved| (tree.clone(), unsaved)));
         look.observed
     }
 

@@ -4,14 +4,19 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Instant;
 
+use unclobber_base::StoredPath;
 use unclobber_config::Config;
+use unclobber_journal::table::{Revision, Table};
 use unclobber_journal::{SessionStore, Store};
 use unclobber_model::keeping::{Gap, Priority};
 use unclobber_observe::snapshot::{
-    Coverage, Difference, Effort, FileChange, Keeper, Refreshed, Scope, Snapshot, refresh,
+    Coverage, Difference, Effort, FileChange, Keeper, Refreshed, Scope, Selection, Snapshot,
+    refresh, refresh_part,
 };
 
 use super::baseline::{Observed, Role, Tree};
+use super::stored;
+use super::watcher::Hint;
 use crate::keeping::Archive;
 use crate::keeping::selection::{Layout, TreeSelection};
 
@@ -30,28 +35,70 @@ pub struct Scanner {
 #[derive(Default)]
 pub struct Look {
     pub observed: Vec<Observed>,
-    /// The new snapshot, where one is still to be saved.
-    pub snapshot: Option<Snapshot>,
+    pub unsaved: Option<Unsaved>,
     pub repositories: Vec<PathBuf>,
     /// `None` where it is as it was.
     pub coverage: Option<Coverage>,
     pub is_gone: bool,
+    /// There was no snapshot to compare with.
+    pub is_blind: bool,
+    /// As [`Snapshot::conditions`] gives them.
+    pub conditions: Option<(u64, u64)>,
+    /// What the watcher needs for what is new in the snapshot.
+    pub paths: Vec<StoredPath>,
+}
+
+/// A new snapshot, or the part of it that was looked at.
+pub struct Unsaved {
+    pub snapshot: Snapshot,
+    pub revision: Revision,
 }
 
 impl Scanner {
-    /// `None` where there is no snapshot to compare with.
-    pub fn compare(&self, tree: &Tree, session: &SessionStore) -> Option<Look> {
-        Some(self.look(tree, &tree.snapshot(session).filter(|_| !tree.is_new)?))
+    /// Whether the watcher's word is enough, without the snapshot.
+    pub fn is_unchanged(&self, tree: &Tree, hint: &Hint) -> bool {
+        let conditions = || Some((self.archive.generation(), self.selection(tree).id()));
+        hint.changed().is_some_and(|folders| folders.is_empty())
+            && tree.position.is_some_and(|position| position.conditions == conditions())
     }
 
-    pub fn compare_with_nothing(&self, tree: &Tree) -> Look {
-        let look = self.look(tree, &Snapshot::default());
-        Look { snapshot: look.snapshot.or_else(|| Some(Snapshot::default())), ..look }
+    pub fn compare(&self, tree: &Tree, session: &SessionStore, hint: &Hint) -> Look {
+        let table = session.snapshot(&tree.root, tree.view()).ok().flatten();
+        let look = table.filter(|_| !tree.is_new).and_then(|it| self.compare_with(tree, &it, hint));
+        look.unwrap_or_else(|| Look { is_blind: true, ..Look::default() })
+    }
+
+    fn compare_with(&self, tree: &Tree, table: &Table, hint: &Hint) -> Option<Look> {
+        let selection = self.selection(tree);
+        let scope = self.scope(&selection, &self.archive);
+        let of_part = hint.changed().and_then(|changed| {
+            let part = stored::part(table, changed.iter().map(PathBuf::as_path))?;
+            Some((refresh_part(&part, changed, scope).ok()?, part))
+        });
+        let of_whole = || stored::whole(table).map(|whole| (refresh(&whole, scope), whole));
+        let (refreshed, old) = of_part.or_else(of_whole)?;
+        let Some(refreshed) = refreshed else {
+            return Some(Look {
+                is_gone: old.is_empty(),
+                conditions: old.conditions(),
+                ..Look::default()
+            });
+        };
+        let revision = stored::update(table, &old, &refreshed.snapshot)?;
+        Some(self.look(tree, &old, refreshed, revision, hint))
+    }
+
+    pub fn compare_with_nothing(&self, tree: &Tree, hint: &Hint) -> Look {
+        let nothing = Snapshot::default();
+        let refreshed = self.take(tree, &nothing, &self.archive).unwrap_or_default();
+        let revision = stored::revision(&refreshed.snapshot);
+        self.look(tree, &nothing, refreshed, revision, hint)
     }
 
     /// Brings a tree's snapshot up to date, or takes its first.
-    pub fn refresh(&self, tree: &Tree, session: &SessionStore) -> Look {
-        if let Some(look) = self.compare(tree, session) {
+    pub fn refresh(&self, tree: &Tree, session: &SessionStore, hint: &Hint) -> Look {
+        let look = self.compare(tree, session, hint);
+        if !look.is_blind {
             return look;
         }
         session.adopt_seed(&tree.root, tree.view());
@@ -61,24 +108,28 @@ impl Scanner {
         let refreshed = self.take(tree, &seed, &self.archive);
         let is_saved = is_seeded && refreshed.is_none();
         let snapshot = refreshed.map_or(seed, |refreshed| refreshed.snapshot);
-        let look = describe(tree, &snapshot);
+        let look = describe(tree, &snapshot, &Snapshot::default(), hint);
         // A first snapshot hides nothing, and two hundred of them would fill the memory.
-        let is_saved =
-            is_saved || session.save_snapshot(&tree.root, tree.view(), &snapshot).is_ok();
-        Look { snapshot: (!is_saved).then_some(snapshot), ..look }
+        let revision = (!is_saved).then(|| stored::revision(&snapshot));
+        let revision =
+            revision.filter(|it| session.save_snapshot(&tree.root, tree.view(), it).is_err());
+        Look { unsaved: revision.map(|revision| Unsaved { snapshot, revision }), ..look }
     }
 
     /// The tree as it is now, starting from the snapshot that anyone took last.
     pub fn renew_seed(&self, tree: &Tree, keeper: &dyn Keeper) -> Snapshot {
-        let seed = self.store.seed(&tree.root, tree.view()).unwrap_or_default();
+        let seed = tree.seed(&self.store).unwrap_or_default();
         self.take(tree, &seed, keeper).map_or(seed, |refreshed| refreshed.snapshot)
     }
 
-    fn look(&self, tree: &Tree, old: &Snapshot) -> Look {
-        let Some(Refreshed { snapshot, mut difference }) = self.take(tree, old, &self.archive)
-        else {
-            return Look { is_gone: old.is_empty(), ..Look::default() };
-        };
+    fn look(
+        &self,
+        tree: &Tree,
+        old: &Snapshot,
+        Refreshed { snapshot, mut difference }: Refreshed,
+        revision: Revision,
+        hint: &Hint,
+    ) -> Look {
         let commit = old.commit().map(|(id, git_dir)| (id.to_owned(), git_dir.into()));
         // One snapshot takes in the user's settings and their credentials, since they lie together.
         let is_credential = |change: &mut FileChange| {
@@ -98,30 +149,37 @@ impl Scanner {
                 difference,
             });
         }
-        let look = describe(tree, &snapshot);
-        Look { observed, snapshot: Some(snapshot), ..look }
+        let look = describe(tree, &snapshot, old, hint);
+        Look { observed, unsaved: Some(Unsaved { snapshot, revision }), ..look }
     }
 
     fn take(&self, tree: &Tree, old: &Snapshot, keeper: &dyn Keeper) -> Option<Refreshed> {
+        refresh(old, self.scope(&self.selection(tree), keeper))
+    }
+
+    fn selection<'a>(&'a self, tree: &'a Tree) -> TreeSelection<'a> {
         let Self { store, user_config, layout, project, .. } = self;
-        let selection =
-            TreeSelection { tree, layout, project, user_config, store, config: OnceLock::new() };
-        let scope = Scope {
+        TreeSelection { tree, layout, project, user_config, store, config: OnceLock::new() }
+    }
+
+    fn scope<'a>(&self, selection: &'a TreeSelection, keeper: &'a dyn Keeper) -> Scope<'a> {
+        let tree = selection.tree;
+        Scope {
             root: &tree.root,
-            selection: &selection,
+            selection,
             keeper,
             priority: if tree.role.is_workplace() { Priority::Normal } else { Priority::Low },
             effort: self.effort,
             deadline: self.deadline,
-            changed_folders: None,
             now: self.now,
-        };
-        refresh(old, scope)
+        }
     }
 }
 
-fn describe(tree: &Tree, snapshot: &Snapshot) -> Look {
+fn describe(tree: &Tree, snapshot: &Snapshot, old: &Snapshot, hint: &Hint) -> Look {
     Look {
+        conditions: snapshot.conditions(),
+        paths: if hint.is_watched() { snapshot.watched_paths(old, &tree.root) } else { Vec::new() },
         repositories: snapshot.repositories().iter().map(|path| tree.root.join(path)).collect(),
         coverage: Some(snapshot.coverage(&tree.root)),
         is_gone: snapshot.is_empty(),

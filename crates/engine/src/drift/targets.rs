@@ -61,11 +61,11 @@ impl Targets {
         paths.retain(|path| situation.place(path) != Place::Scratch && !path.is_dir());
 
         let project = &situation.home;
-        let snapshot = LazyCell::new(|| project_snapshot(situation));
+        let snapshot = LazyCell::new(|| project_snapshot(situation, &paths));
         let known = |path: &Path| {
             path.starts_with(project).then(|| snapshot.as_ref()?.unchanged_file(project, path))?
         };
-        for path in paths {
+        for path in paths.iter().cloned() {
             let is_named = expected.names(&path);
             let can_return =
                 |state: FileState| state.is_copied || state.standing == Standing::Committed;

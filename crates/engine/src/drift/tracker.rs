@@ -8,12 +8,13 @@ use unclobber_base::{StoredPath, env};
 use unclobber_journal::Clock;
 use unclobber_journal::audit::RUN_ID_VAR;
 use unclobber_journal::presence::Presence;
-use unclobber_observe::snapshot::{Coverage, Effort, Snapshot};
+use unclobber_observe::snapshot::{Coverage, Effort};
 
 use super::baseline::{Baseline, STARTED, Tree};
 use super::blame::RUN;
 use super::copier;
-use super::scanner::Scanner;
+use super::scanner::{Scanner, Unsaved};
+use super::watcher::Looked;
 use crate::keeping::Archive;
 use crate::{GuardError, Situation};
 
@@ -23,6 +24,8 @@ pub enum Occasion {
     Start,
     BeforeCall,
     AfterCall,
+    /// Folders are scanned, which finds what the watcher cannot see.
+    TurnEnd,
 }
 
 /// How long things may take, from when the event's work began.
@@ -51,7 +54,9 @@ pub struct Tracker<'a> {
     pub coverage: BTreeMap<(StoredPath, &'static str), (Tree, Coverage)>,
     pub needs_copier: bool,
     /// Saved only once their changes are on record, so that a kill in between hides nothing.
-    pub unsaved: Vec<(Tree, Snapshot)>,
+    pub unsaved: Vec<(Tree, Unsaved)>,
+    /// What the watcher is to hear of this event's looks, once their snapshots are saved.
+    pub looked: Vec<Looked>,
     _lock: File,
 }
 
@@ -101,6 +106,7 @@ impl<'a> Tracker<'a> {
             needs_copier: false,
             others: Vec::new(),
             unsaved: Vec::new(),
+            looked: Vec::new(),
             _lock: lock,
             situation,
             baseline,
@@ -119,7 +125,7 @@ impl<'a> Tracker<'a> {
         let usual = match self.occasion {
             Occasion::Start => 400,
             Occasion::BeforeCall => 3000,
-            Occasion::AfterCall => 2000,
+            Occasion::AfterCall | Occasion::TurnEnd => 2000,
         };
         let for_copies = copier::time_for_copies(Duration::from_millis(usual));
         let for_workplace =
@@ -159,9 +165,12 @@ impl<'a> Tracker<'a> {
             session.save_presence(&self.presence)?;
             session.save_baseline(&self.baseline)?;
         }
-        for (tree, snapshot) in self.unsaved.drain(..) {
-            session.save_snapshot(&tree.root, tree.view(), &snapshot)?;
+        // Should one fail, the watcher must go on reporting its changes.
+        let looked = std::mem::take(&mut self.looked);
+        for (tree, unsaved) in self.unsaved.drain(..) {
+            session.save_snapshot(&tree.root, tree.view(), &unsaved.revision)?;
         }
+        self.tell_watcher(looked);
         Ok(())
     }
 

@@ -30,7 +30,7 @@ impl Tracker<'_> {
             let mut in_use = baseline::in_use(store);
             self.unsaved
                 .iter()
-                .for_each(|(_, snapshot)| baseline::add_in_use(&mut in_use, snapshot));
+                .for_each(|(_, unsaved)| baseline::add_in_use(&mut in_use, &unsaved.snapshot));
             in_use
         };
         // A sweep that fails is tried again, and must not cost the call its check.

@@ -1,6 +1,6 @@
 //! Lists a snapshot's folders, and decides what each entry is. No content is read here.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -9,13 +9,13 @@ use rayon::prelude::*;
 use rustix::fs::FileType;
 use unclobber_model::keeping::Gap;
 
-use super::listing::{Listing, file_type, is_resized, still_holds};
+use super::listing::{Listing, evident_standing, file_type, still_holds};
 use super::stamp::Stamped;
 use super::{Candidate, Entries, Entry, FileState, Folder, Kind, Scope, Snapshot, Treatment};
 use crate::{Repo, Standing, Status, regenerable};
 
 /// How many entries are looked at in all.
-const MAX_ENTRIES: usize = 1_000_000;
+pub const MAX_ENTRIES: usize = 1_000_000;
 
 pub struct Builder<'a> {
     pub old: &'a Snapshot,
@@ -27,6 +27,8 @@ pub struct Builder<'a> {
     pub status: Option<Status>,
     /// git was asked only about touched paths, and all else stands as it did.
     pub is_partial: bool,
+    /// The folders that `old` leaves out, if it is a part. They stay as they are.
+    pub left_out: &'a HashSet<PathBuf>,
 }
 
 /// A folder that is to be entered.
@@ -120,10 +122,10 @@ impl Builder<'_> {
     fn folders_in(&self, folder: &Folder) -> impl Iterator<Item = Next> {
         let inner =
             folder.entries.notable().filter(|entry| matches!(entry.kind, Kind::Folder { .. }));
-        inner.map(|entry| {
-            let path = folder.path.join(entry.name());
-            Next { is_ignored: self.is_ignored_folder(&path, folder.is_ignored), path }
-        })
+        let paths = inner.map(|entry| folder.path.join(entry.name()));
+        paths
+            .filter(|path| !self.left_out.contains(path))
+            .map(|path| Next { is_ignored: self.is_ignored_folder(&path, folder.is_ignored), path })
     }
 
     fn is_ignored_folder(&self, path: &Path, is_in_ignored: bool) -> bool {
@@ -161,12 +163,16 @@ impl Builder<'_> {
             };
             Entry { name, stamp, kind }
         });
+        let entries: Vec<_> = entries.collect();
+        let mut listed = entries.iter().zip(&listing.entries);
         Ok(Folder {
+            has_hard_links: listed
+                .any(|(entry, (_, it))| it.has_other_names && entry.file().is_some()),
             path: path.as_path().into(),
             stamp: listing.folder.settled(self.scope.now),
             mode: listing.folder.mode,
             is_ignored: *is_ignored,
-            entries: Entries::new(&entries.collect::<Vec<_>>()),
+            entries: Entries::new(&entries),
         })
     }
 
@@ -191,14 +197,16 @@ impl Builder<'_> {
             }
             (FileType::Directory, _) => self.folder_kind(path, stamped, is_in_ignored, siblings),
             (FileType::RegularFile | FileType::Symlink, _) => {
-                let standing = match &self.status {
+                let size = self.old.git.as_ref().and_then(|git| git.notes.size(path));
+                let evident = known
+                    .filter(|_| self.is_partial)
+                    .and_then(|known| evident_standing(known, stamped, size));
+                let standing = match (evident, &self.status) {
                     // In a linked worktree or a submodule this is a file, of which git says nothing.
                     _ if is_in_ignored || path.ends_with(".git") => Standing::Ignored,
-                    _ if self.is_partial && known.is_some_and(|it| is_resized(it, stamped)) => {
-                        Standing::Changed
-                    }
-                    Some(status) => status.standing(path),
-                    None => Standing::Untracked,
+                    (Some(standing), _) => standing,
+                    (None, Some(status)) => status.standing(path),
+                    (None, None) => Standing::Untracked,
                 };
                 self.file_kind(path, stamped, standing, unchanged.and_then(Entry::file))
             }

@@ -48,6 +48,13 @@ impl<'a> Entry<'a> {
         }
     }
 
+    pub fn gap(&self) -> Option<Gap> {
+        match self.kind {
+            Kind::Uncovered(gap) => Some(gap),
+            _ => self.file()?.gap,
+        }
+    }
+
     /// Whether a copy is due, and has not been tried yet or was left for later.
     pub fn is_pending(&self) -> bool {
         self.file().is_some_and(|file| match file.gap {

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use unclobber_base::{Digest, StoredPath};
 use unclobber_model::{Index, RefMove, Target};
 
+use super::index_notes::IndexNotes;
 use super::stamp;
 use crate::{GitError, Repo, Status, run};
 
@@ -21,7 +22,8 @@ pub struct GitState {
     pub refs: Refs,
     pub index: Index,
     pub settings: Option<Digest>,
-    stamps: Vec<(StoredPath, u64)>,
+    pub(super) notes: IndexNotes,
+    pub(super) stamps: Vec<(StoredPath, u64)>,
 }
 
 /// Remote-tracking refs are left out: they move without anyone's work changing.
@@ -96,7 +98,10 @@ impl GitState {
         let mut status = status?;
         let mut staged = std::mem::take(&mut status.staged);
         staged.sort_unstable();
+        let mut notes = IndexNotes::default();
+        status.differing().for_each(|path| notes.note_maybe_missing(&path));
         let state = Self {
+            notes,
             git_dir: repo.git_dir.as_path().into(),
             commit: status.commit.clone(),
             branch: status.branch.clone(),

@@ -17,7 +17,7 @@ pub struct KeptRepository {
     pub state: FileState,
     /// Of what changes when git drops objects, or when settings or hooks change. Commits and moves
     /// of refs show in the stamps of the git state.
-    stamps: Vec<(StoredPath, u64)>,
+    pub stamps: Vec<(StoredPath, u64)>,
     /// When those last changed.
     changed_at: i64,
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{AtFlags, Dir, FileType};
 use smallvec::SmallVec;
 
+use super::index_notes::IndexNotes;
 use super::stamp::{self, Stamped};
 use super::{Entry, Folder, Kind};
 use crate::Standing;
@@ -53,25 +54,59 @@ pub fn still_holds(known: &Entry, now: &Stamped) -> bool {
     }
 }
 
-/// A committed file of another size has changed. git would say so too, without reading it.
-pub fn is_resized(known: &Entry, now: &Stamped) -> bool {
-    let Kind::File(file) = known.kind else { return false };
-    file.standing == Standing::Committed
-        && file.size != now.size
-        && file.mode == now.mode
-        && known.name != b".gitignore"
+/// The standing of a file that has changed, where git need not be asked. The index and the ignore
+/// rules must be as they were.
+pub fn evident_standing(
+    known: &Entry,
+    now: &Stamped,
+    indexed_size: Option<u64>,
+) -> Option<Standing> {
+    let file = known.file().filter(|file| file.mode == now.mode && known.name != b".gitignore")?;
+    // git, too, calls a file of another size changed without reading it.
+    let is_resized = match file.standing {
+        Standing::Untracked | Standing::Ignored => return Some(file.standing),
+        Standing::Committed => file.size != now.size,
+        Standing::Changed => indexed_size.is_some_and(|size| size != now.size),
+        Standing::Conflicted => false,
+    };
+    is_resized.then_some(Standing::Changed)
 }
 
-/// The entries of a stale folder that are new or gone, or of which git must be asked.
-pub fn touched_paths(folder: &Folder, listing: &Option<Listing>) -> Vec<PathBuf> {
-    let Some(listing) = listing.as_ref().filter(|_| !folder.is_ignored) else { return Vec::new() };
-    let known = folder.entries.by_name();
-    let changed = listing.entries.iter().filter(|(name, now)| {
-        known.get(name).is_none_or(|known| !still_holds(known, now) && !is_resized(known, now))
-    });
-    let is_gone =
-        |gone: &&[u8]| listing.entries.binary_search_by(|(name, _)| (**name).cmp(gone)).is_err();
-    let gone = folder.entries.iter().map(|entry| entry.name).filter(is_gone);
-    let names = changed.map(|(name, _)| &**name).chain(gone);
-    names.map(|name| folder.path.join(OsStr::from_bytes(name))).collect()
+/// An entry that is new or gone, or of which git must be asked.
+pub struct Touched {
+    /// From the root.
+    pub path: PathBuf,
+    /// What it was, unless it is new.
+    pub known: Option<Kind>,
+    pub is_gone: bool,
+}
+
+/// The touched entries of a stale folder. What the others tell of the index is noted.
+pub fn touched_in(folder: &Folder, listing: &Listing, notes: &mut IndexNotes) -> Vec<Touched> {
+    let path = |name: &[u8]| folder.path.join(OsStr::from_bytes(name));
+    let (known, mut touched) = (folder.entries.by_name(), Vec::new());
+    for (name, now) in &listing.entries {
+        let known = known.get(name);
+        if known.is_some_and(|known| still_holds(known, now)) {
+            continue;
+        }
+        let path = path(name);
+        match known.filter(|known| evident_standing(known, now, notes.size(&path)).is_some()) {
+            Some(known) => {
+                let committed = known.file().filter(|file| file.standing == Standing::Committed);
+                committed.into_iter().for_each(|file| notes.note_size(&path, file.size));
+            }
+            None => touched.push(Touched { path, known: known.map(|it| it.kind), is_gone: false }),
+        }
+    }
+    let is_gone = |gone: &Entry| {
+        listing.entries.binary_search_by(|(name, _)| (**name).cmp(gone.name)).is_err()
+    };
+    let gone = folder.entries.iter().filter(is_gone);
+    touched.extend(gone.map(|it| Touched {
+        path: path(it.name),
+        known: Some(it.kind),
+        is_gone: true,
+    }));
+    touched
 }

@@ -9,9 +9,11 @@ mod compare;
 mod compare_refs;
 mod entries;
 mod git_state;
+mod index_notes;
 mod keep;
 mod kept_repository;
 mod listing;
+mod part;
 mod refresh;
 mod scope;
 mod stamp;
@@ -30,7 +32,8 @@ use entries::{Entries, Entry, Kind};
 use git_state::GitState;
 pub use git_state::Refs;
 use kept_repository::KeptRepository;
-pub use refresh::{Refreshed, refresh};
+use part::Totals;
+pub use refresh::{NeedsWhole, Refreshed, refresh, refresh_part};
 pub use scope::{Candidate, Effort, GitUse, Keeper, Scope, Selection, Treatment};
 pub use stamp::of_path as stamp_of;
 
@@ -43,7 +46,12 @@ pub struct Snapshot {
     git_failure: Option<String>,
     repository: Option<KeptRepository>,
     /// Sorted by path.
+    #[serde(skip)]
     folders: Vec<Folder>,
+    /// Not all of the folders were loaded.
+    #[serde(skip)]
+    is_part: bool,
+    totals: Totals,
     keeper_generation: u64,
     selection: u64,
 }
@@ -86,13 +94,16 @@ impl Coverage {
     }
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 struct Folder {
     /// From the root.
+    #[serde(skip)]
     path: StoredPath,
     stamp: u64,
     mode: u32,
     is_ignored: bool,
+    /// A file in it has other names, and can change without an event here.
+    has_hard_links: bool,
     entries: Entries,
 }
 
@@ -194,12 +205,13 @@ impl Snapshot {
         repositories.map(|(folder, entry)| folder.join(entry.name())).collect()
     }
 
+    /// Of a part, the counts of entries and of gaps are still those of the whole.
     pub fn coverage(&self, root: &Path) -> Coverage {
         let mut coverage =
             Coverage { git_failure: self.git_failure.clone(), ..Coverage::default() };
-        coverage.entries = self.folders.iter().map(|folder| folder.entries.count()).sum();
-        coverage.committed = coverage.entries;
         coverage.has_repository = self.repository.as_ref().is_some_and(|kept| kept.state.is_copied);
+        coverage.entries = self.totals.entries;
+        coverage.committed = self.folders.iter().map(|folder| folder.entries.count()).sum();
         for (folder, entry) in self.notable() {
             coverage.committed -= 1;
             match entry.kind {
@@ -212,6 +224,9 @@ impl Snapshot {
                 }
                 _ => {}
             }
+        }
+        for (gap, uncovered) in &mut coverage.gaps {
+            uncovered.count = self.totals.gaps.get(gap).copied().unwrap_or(uncovered.count);
         }
         if let Some(KeptRepository { git_dir, state: FileState { gap: Some(gap), .. }, .. }) =
             &self.repository

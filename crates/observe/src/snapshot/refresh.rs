@@ -1,35 +1,61 @@
 //! Brings a snapshot up to date, reading as little as it can.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::build::Builder;
+use super::build::{Builder, MAX_ENTRIES};
 use super::compare::{Difference, compare};
+use super::index_notes::IndexNotes;
 use super::keep::Backlog;
-use super::listing::{Listing, touched_paths};
-use super::{Effort, Folder, GitState, GitUse, KeptRepository, Scope, Snapshot, stamp};
-use crate::{GitError, Repo, Status};
+use super::listing::{Listing, Touched, touched_in};
+use super::{
+    Effort, Folder, GitState, GitUse, KeptRepository, Kind, Scope, Snapshot, Totals, stamp,
+};
+use crate::{GitError, Repo, Standing, Status};
 
 /// Past this many changed paths, a status of everything is the faster question.
 const MAX_PATHSPECS: usize = 100;
 /// Fewer folders than this are checked sooner than threads are started.
 const FOLDERS_PER_THREAD: usize = 32;
 
+#[derive(Default)]
 pub struct Refreshed {
     pub snapshot: Snapshot,
     pub difference: Difference,
 }
 
-/// The present snapshot and how it differs from `old`, or `None` if all is as it was. The default
-/// snapshot is where a first one starts.
+/// What has happened may reach beyond the part that was loaded. Nothing has been copied yet.
+#[derive(Debug)]
+pub struct NeedsWhole;
+
+/// The present snapshot and how it differs from `old`, which is whole, or `None` if all is as it
+/// was. The default snapshot is where a first one starts.
 pub fn refresh(old: &Snapshot, scope: Scope) -> Option<Refreshed> {
+    refresh_where(old, &|_| true, scope).expect("the snapshot is whole")
+}
+
+/// The same for the part that was loaded for `changed`: the only folders, from the root, in which
+/// anything may have happened.
+pub fn refresh_part(
+    old: &Snapshot,
+    changed: &HashSet<PathBuf>,
+    scope: Scope,
+) -> Result<Option<Refreshed>, NeedsWhole> {
+    let unsettled = &old.totals.unsettled;
+    refresh_where(old, &|folder| changed.contains(folder) || unsettled.contains(folder), scope)
+}
+
+fn refresh_where(
+    old: &Snapshot,
+    may_differ: &(dyn Fn(&Path) -> bool + Sync),
+    scope: Scope,
+) -> Result<Option<Refreshed>, NeedsWhole> {
     let root = stamp::open_folder(scope.root).ok();
     let is_stale = |folder: &&Folder| {
-        let may_differ =
-            scope.changed_folders.is_none_or(|changed| changed.contains(&*folder.path));
-        root.as_ref().is_none_or(|root| may_differ && !stamp::is_current(folder, root))
+        root.as_ref()
+            .is_none_or(|root| may_differ(&folder.path) && !stamp::is_current(folder, root))
     };
     let stale: Vec<&Folder> = match old.folders.len() < 2 * FOLDERS_PER_THREAD {
         true => old.folders.iter().filter(is_stale).collect(),
@@ -44,13 +70,17 @@ pub fn refresh(old: &Snapshot, scope: Scope) -> Option<Refreshed> {
     };
     let rechecks = scope.effort != Effort::Changes || generation != old.keeper_generation;
     let is_repository_current = old.repository.as_ref().is_none_or(KeptRepository::is_current);
+    let is_comparable = is_git_current && is_same_selection;
+    if old.is_part && (rechecks || !is_comparable || root.is_none() || old.is_empty()) {
+        return Err(NeedsWhole);
+    }
     if !rebuilds && (old.is_empty() || (!rechecks && is_repository_current && !old.has_backlog())) {
-        return None;
+        return Ok(None);
     }
 
     let repo = Repo::at(scope.root).filter(|_| scope.selection.git() != GitUse::Never);
     let mut snapshot = match rebuilds {
-        true => rebuild(old, &stale, repo.as_ref(), is_git_current && is_same_selection, scope),
+        true => rebuild(old, &stale, repo.as_ref(), is_comparable, scope)?,
         false => old.clone(),
     };
     (snapshot.keeper_generation, snapshot.selection) = (generation, selection);
@@ -64,8 +94,9 @@ pub fn refresh(old: &Snapshot, scope: Scope) -> Option<Refreshed> {
     });
     backlog.copy_large_files();
     let has_news = backlog.apply(&mut snapshot) || snapshot.repository != old.repository;
-    (rebuilds || has_news || generation != old.keeper_generation)
-        .then(|| Refreshed { difference: compare(old, &snapshot, scope), snapshot })
+    snapshot.totals = Totals::after(old, &snapshot);
+    Ok((rebuilds || has_news || generation != old.keeper_generation)
+        .then(|| Refreshed { difference: compare(old, &snapshot, scope), snapshot }))
 }
 
 /// With `is_comparable`, nothing but the stale folders' entries can stand differently than before.
@@ -75,44 +106,97 @@ fn rebuild(
     repo: Option<&Repo>,
     is_comparable: bool,
     scope: Scope,
-) -> Snapshot {
+) -> Result<Snapshot, NeedsWhole> {
     let listings: HashMap<&Path, Option<Listing>> = stale
         .par_iter()
         .with_min_len(4)
         .map(|folder| (&*folder.path, Listing::read(&scope.root.join(&folder.path))))
         .collect();
-    let touched = stale.iter().flat_map(|folder| touched_paths(folder, &listings[&*folder.path]));
-    let touched: Vec<PathBuf> =
-        touched.take(if repo.is_some() { MAX_PATHSPECS + 1 } else { 0 }).collect();
+    let mut notes = old.git.as_ref().map(|git| git.notes.clone()).unwrap_or_default();
+    let mut touched = Vec::new();
+    for folder in stale.iter().filter(|folder| repo.is_some() && !folder.is_ignored) {
+        if let Some(listing) = &listings[&*folder.path]
+            && touched.len() <= MAX_PATHSPECS
+        {
+            touched.extend(touched_in(folder, listing, &mut notes));
+        }
+    }
     let is_partial = !old.is_empty()
         && is_comparable
         && repo.is_some() == old.git.is_some()
         && touched.len() <= MAX_PATHSPECS
-        && !touched.iter().any(|path| path.ends_with(".gitignore"));
+        && !touched.iter().any(|it| it.path.ends_with(".gitignore"));
+    if old.is_part && !is_partial {
+        return Err(NeedsWhole);
+    }
 
     let ask = |repo: &Repo| -> Result<_, GitError> {
-        let is_there = |path: &PathBuf| scope.root.join(path).symlink_metadata().is_ok();
-        let asked: Vec<_> = touched.iter().filter(|path| is_there(path)).cloned().collect();
-        if is_partial && asked.is_empty() {
-            return Ok((old.git.clone(), None));
+        if is_partial {
+            let status = ask_about(&touched, &mut notes, repo, scope)?;
+            return Ok((old.git.clone().map(|git| GitState { notes, ..git }), status));
         }
-        let repo = match scope.selection.git() {
-            GitUse::Full => repo.clone(),
-            _ => repo.clone().without_filters()?,
-        };
-        match is_partial {
-            true => Ok((old.git.clone(), Some(Status::of(&repo, asked)?))),
-            false => {
-                GitState::read(&repo, scope.now).map(|(git, status)| (Some(git), Some(status)))
-            }
-        }
+        let (git, status) = GitState::read(&for_questions(repo, scope)?, scope.now)?;
+        Ok((Some(git), Some(status)))
     };
     let ((git, status), git_failure) = match repo.map(ask) {
+        Some(Err(_)) if old.is_part => return Err(NeedsWhole),
         Some(Err(error)) => (Default::default(), Some(error.to_string())),
         answer => (answer.and_then(Result::ok).unwrap_or_default(), None),
     };
     let is_partial = is_partial && git_failure.is_none();
     let repo = repo.filter(|_| git.is_some());
-    let folders = Builder { old, scope, repo, listings, status, is_partial }.build();
-    Snapshot { git, git_failure, folders, ..Snapshot::default() }
+    let left_out = &if old.is_part { old.left_out() } else { HashSet::new() };
+    let folders = Builder { old, scope, repo, listings, status, is_partial, left_out }.build();
+    let new = Snapshot { git, git_failure, folders, is_part: old.is_part, ..Snapshot::default() };
+    // The limits on entries are applied by counting all folders.
+    let is_near_a_limit = |totals: &Totals| {
+        totals.entries >= MAX_ENTRIES / 2 || totals.untracked >= scope.selection.max_entries()
+    };
+    let reaches_further = old.is_part
+        && (new.left_out() != *left_out
+            || new.has_changed_hard_links(old)
+            || is_near_a_limit(&Totals::after(old, &new)));
+    if reaches_further { Err(NeedsWhole) } else { Ok(new) }
+}
+
+fn for_questions(repo: &Repo, scope: Scope) -> Result<Repo, GitError> {
+    match scope.selection.git() {
+        GitUse::Full => Ok(repo.clone()),
+        _ => repo.clone().without_filters(),
+    }
+}
+
+/// The status of the touched paths that are still there, if any are.
+fn ask_about(
+    touched: &[Touched],
+    notes: &mut IndexNotes,
+    repo: &Repo,
+    scope: Scope,
+) -> Result<Option<Status>, GitError> {
+    let standing = |touched: &Touched| match touched.known {
+        Some(Kind::File(file)) => Some(file.standing),
+        _ => None,
+    };
+    for gone in touched.iter().filter(|it| it.is_gone) {
+        if !matches!(standing(gone), Some(Standing::Untracked | Standing::Ignored)) {
+            notes.note_maybe_missing(&gone.path);
+        }
+    }
+    let asked: Vec<_> = touched.iter().filter(|it| !it.is_gone).collect();
+    let paths: Vec<_> = asked.iter().map(|it| it.path.clone()).collect();
+    if asked.is_empty() {
+        return Ok(None);
+    }
+    if asked.iter().all(|it| it.known.is_none() && !notes.may_track(&it.path)) {
+        return Status::of_untracked(&for_questions(repo, scope)?, paths).map(Some);
+    }
+    let status = Status::of(&for_questions(repo, scope)?, paths)?;
+    status.differing().for_each(|path| notes.note_maybe_missing(&path));
+    // A file that is changed a second time is likely to be changed again.
+    let is_worked_on =
+        |it: &&Touched| standing(it) == Some(Standing::Changed) && notes.size(&it.path).is_none();
+    if asked.iter().any(is_worked_on) {
+        status.indexed_sizes().iter().for_each(|(path, size)| notes.note_size(path, *size));
+    }
+    Ok(Some(status))
 }

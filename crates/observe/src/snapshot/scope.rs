@@ -1,7 +1,6 @@
 //! What a snapshot takes in, and where its copies go.
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Instant;
 
 use unclobber_base::Digest;
@@ -84,8 +83,6 @@ pub struct Scope<'a> {
     pub effort: Effort,
     /// Copies that are not made by then are left for later.
     pub deadline: Option<Instant>,
-    /// The only folders in which anything may have changed, from the root, where that is known.
-    pub changed_folders: Option<&'a HashSet<PathBuf>>,
     /// The file system's time before the look began.
     pub now: i64,
 }

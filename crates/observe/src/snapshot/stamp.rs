@@ -19,6 +19,7 @@ pub struct Stamped {
     pub mode: u32,
     pub size: u64,
     pub changed_at: i64,
+    pub has_other_names: bool,
 }
 
 impl Stamped {
@@ -31,7 +32,8 @@ impl Stamped {
         let (mode, size) = (stat.st_mode as u32, stat.st_size as u64);
         let parts = [changed_at as u64, modified_at as u64, size, stat.st_ino as u64, mode.into()]
             .map(u64::to_le_bytes);
-        Self { stamp: xxhash_rust::xxh3::xxh3_64(parts.as_flattened()) | 2, mode, size, changed_at }
+        let stamp = xxhash_rust::xxh3::xxh3_64(parts.as_flattened()) | 2;
+        Self { stamp, mode, size, changed_at, has_other_names: stat.st_nlink > 1 }
     }
 
     pub fn of(path: &Path) -> Option<Self> {
