@@ -151,11 +151,12 @@ fn packed(store: &Store, damage: &Damage) {
         priority: Priority::Normal,
         effort: Effort::Changes,
         deadline: None,
-        changed_folders: None,
         now: i64::MAX / 2,
     };
     let snapshot = refresh(&Snapshot::default(), scope).unwrap().snapshot;
-    if let Some(snapshot) = repacked(&snapshot, store, damage) {
+    if let Some(mut damaged) = Snapshot::from_head(&damage.of(snapshot.head()), false) {
+        snapshot.rows().for_each(|(key, row)| _ = damaged.add_row(&key, &damage.of(row)));
+        let snapshot = damaged;
         snapshot.coverage(&root);
         snapshot.uncommitted().for_each(drop);
         snapshot.unchanged_file(&root, &root.join("folder/file"));

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use unclobber_base::{Digest, Env};
 use unclobber_journal::Store;
 use unclobber_testkit::{BOUNDARY, DRIFT, HEADING, Outcome, SHRINK, Sandbox, lines};
+use unclobber_watcher::Client;
 
 use crate::host::{Host, script_call};
 use crate::support::{copy_path, restore_id, state_files};
@@ -62,6 +63,7 @@ impl<'a> Victim<'a> {
         match self.rng.u8(..10) {
             0 => return self.overwrite_unread(&id),
             1 => self.pause(),
+            2 => self.kill_watcher(),
             _ => {}
         }
         let (mut script, mut is_harmful) =
@@ -107,6 +109,15 @@ impl<'a> Victim<'a> {
     fn end_turn(&mut self, call: &Value) {
         for guard in [SHRINK, DRIFT] {
             self.send(guard, "PostToolBatch", call).inspect(|outcome| outcome.assert_silent());
+        }
+    }
+
+    /// If there is one. Other sessions may be in the middle of a question to it.
+    fn kill_watcher(&mut self) {
+        let client = Client::new(&self.host.sandbox.state_dir(), Duration::from_secs(5));
+        if let Ok(watcher) = client.summary() {
+            self.host.sandbox.sh(&format!("kill -KILL {} || true", watcher.process));
+            *self.kills.entry("watcher").or_default() += 1;
         }
     }
 
@@ -184,11 +195,20 @@ fn kills_at_any_point_of_any_event_lose_nothing_and_hide_nothing() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn nor_do_they_with_a_watcher_that_is_killed_too() {
+    let sandbox = Sandbox::new();
+    sandbox.user_config("[watcher]\nmin_files = 0\n");
+    let kills = survive(&sandbox, 2, 50, 0.3);
+    assert!(kills.contains_key("watcher"), "{kills:?}");
+}
+
+#[test]
 #[ignore = "takes minutes; run it with --release"]
 fn sixteen_sessions_survive_ten_thousand_calls_with_kills() {
     const CAP_MB: u64 = 32;
     let sandbox = Sandbox::new();
-    sandbox.user_config(&format!("[copies]\nmax_total_mb = {CAP_MB}\n"));
+    sandbox.user_config(&format!("[copies]\nmax_total_mb = {CAP_MB}\n[watcher]\nmin_files = 0\n"));
     let kills = survive(&sandbox, 16, 625, 0.1);
     let (copies, rest): (Vec<_>, Vec<_>) = state_files(&sandbox)
         .into_iter()

@@ -18,3 +18,5 @@ mod restore;
 mod sandboxed;
 mod support;
 mod undo;
+#[cfg(target_os = "linux")]
+mod watcher;

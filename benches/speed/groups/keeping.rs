@@ -17,7 +17,7 @@ use crate::table::{Table, Target};
 const MEMORY: Target = Target::Megabytes(100.0);
 const FIRST: &str = "First session";
 const STEADY: &str = "A steady call";
-const PEER_EVENTS: [(&str, &str); 2] = [("pre", BEFORE), ("post", AFTER)];
+pub const PEER_EVENTS: [(&str, &str); 2] = [("pre", BEFORE), ("post", AFTER)];
 const LOG_BYTES: usize = 25 << 20;
 
 pub fn run(options: &Options) -> Vec<Table> {

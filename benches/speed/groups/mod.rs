@@ -13,6 +13,7 @@ mod overwrite;
 mod recipes;
 mod records;
 mod undo;
+mod watcher;
 
 use crate::Options;
 use crate::table::{Table, Target};
@@ -24,6 +25,7 @@ pub const GROUPS: &[(&str, Group)] = &[
     ("agents", agents::run),
     ("bash", bash::run),
     ("drift", drift::run),
+    ("watcher", watcher::run),
     ("keeping", keeping::run),
     ("late", late::run),
     ("overwrite", overwrite::run),

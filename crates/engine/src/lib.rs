@@ -21,7 +21,7 @@ mod user_rules;
 pub use checking::{BoundaryGuard, Check, HeadingGuard, ShrinkGuard};
 pub use drift::copier::serve_if_asked as copy_in_background_if_asked;
 pub use drift::coverage;
-pub use drift::watcher::{describe as describe_watcher, serve_if_asked as watch_if_asked};
+pub use drift::watcher::{WatcherState, serve_if_asked as watch_if_asked};
 pub use drift::{DriftGuard, Measurement, Role, Watch};
 pub use hook::{Guard, main};
 pub use situation::{JobTry, Location, Situation, editing, home_of};

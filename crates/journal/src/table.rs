@@ -3,7 +3,7 @@
 //! The base file never changes, so several names may link to it. It holds an index and blocks of
 //! rows, each with a checksum. Changes collect in a small delta file beside it, which is replaced
 //! all at once and counts only beside the base that it names. When the delta has grown, the two
-//! are merged into a new base.
+//! are merged into a new base. There always is a delta, so that the loss of one is noticed.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -62,7 +62,7 @@ pub struct Table {
 pub struct Revision(Written);
 
 enum Written {
-    Base(Vec<u8>),
+    Base(Vec<u8>, Delta),
     Delta(Delta),
 }
 
@@ -88,8 +88,10 @@ impl Table {
         };
         let (Index { id, head, blocks }, blocks_start) =
             read_index().ok_or_else(|| StoreError::Damaged(path.clone()))?;
-        let delta = delta?.filter(|delta| delta.base == id);
-        let delta = delta.unwrap_or(Delta { base: id, head, rows: BTreeMap::new() });
+        let delta = match delta?.ok_or_else(|| StoreError::Damaged(path.clone()))? {
+            delta if delta.base == id => delta,
+            _ => Delta { base: id, head, rows: BTreeMap::new() },
+        };
         Ok(Some(Self { path, base, blocks_start, blocks, delta }))
     }
 
@@ -205,10 +207,11 @@ impl Writer {
         for block in &mut blocks {
             block.checksum = xxh3_64(&bytes[block.offset as usize..][..block.length as usize]);
         }
-        let index = Index { id: crate::new_id(), head, blocks };
+        let delta = Delta { base: crate::new_id(), head, rows: BTreeMap::new() };
+        let index = Index { id: delta.base.clone(), head: delta.head.clone(), blocks };
         let index = postcard::to_stdvec(&index).expect(HAS_ROOM);
         let sums = [index.len() as u64, xxh3_64(&index)].map(u64::to_le_bytes);
-        Revision(Written::Base([FORMAT, sums.as_flattened(), &index, &bytes].concat()))
+        Revision(Written::Base([FORMAT, sums.as_flattened(), &index, &bytes].concat(), delta))
     }
 }
 
@@ -225,8 +228,8 @@ impl Revision {
     pub(crate) fn write(&self, path: &Path) -> Result<()> {
         match &self.0 {
             Written::Delta(delta) => disk::pack(&delta_path(path), delta),
-            Written::Base(bytes) => {
-                disk::write(path, &[bytes]).and_then(|()| disk::remove(&delta_path(path)))
+            Written::Base(bytes, delta) => {
+                disk::write(path, &[bytes]).and_then(|()| disk::pack(&delta_path(path), delta))
             }
         }
     }
@@ -235,15 +238,11 @@ impl Revision {
 /// Makes `to` the same table as `from`, without copying it.
 pub(crate) fn link(from: &Path, to: &Path) -> Result<()> {
     let inode = |path: &Path| path.metadata().ok().map(|it| it.ino());
-    for (from, to) in [(from.to_owned(), to.to_owned()), (delta_path(from), delta_path(to))] {
-        match inode(&from) {
-            None => disk::remove(&to)?,
-            found if found == inode(&to) => {}
-            Some(_) => {
-                let staged = disk::staging_name(&to);
-                let link = || fs::hard_link(&from, &staged).and_then(|()| fs::rename(&staged, &to));
-                disk::in_folder(&staged, link)?;
-            }
+    for (from, to) in [(delta_path(from), delta_path(to)), (from.to_owned(), to.to_owned())] {
+        if inode(&from) != inode(&to) {
+            let staged = disk::staging_name(&to);
+            let link = || fs::hard_link(&from, &staged).and_then(|()| fs::rename(&staged, &to));
+            disk::in_folder(&staged, link)?;
         }
     }
     Ok(())
@@ -255,7 +254,7 @@ pub(crate) fn version(path: &Path) -> Option<u64> {
         let it = path.metadata().ok()?;
         Some([it.ino(), it.len(), it.mtime() as u64, it.mtime_nsec() as u64].map(u64::to_le_bytes))
     };
-    let parts = [of(path)?, of(&delta_path(path)).unwrap_or_default()];
+    let parts = [of(path)?, of(&delta_path(path))?];
     Some(xxh3_64(parts.as_flattened().as_flattened()))
 }
 
@@ -263,7 +262,9 @@ pub(crate) fn version(path: &Path) -> Option<u64> {
 mod tests {
     use super::*;
 
-    fn rows_of(path: &Path) -> Result<(Vec<u8>, BTreeMap<Vec<u8>, Vec<u8>>)> {
+    type Model = BTreeMap<Vec<u8>, Vec<u8>>;
+
+    fn rows_of(path: &Path) -> Result<(Vec<u8>, Model)> {
         let (table, mut rows) = (Table::open(path.to_owned())?.unwrap(), Vec::new());
         table.visit_all(|key, value| rows.push((key.to_vec(), value.to_vec())))?;
         assert!(rows.is_sorted_by(|a, b| a.0 < b.0));
@@ -290,11 +291,11 @@ mod tests {
             }
             let table = Table::open(path.clone()).unwrap().unwrap();
             table.revise(vec![round], changes.into_iter()).unwrap().write(&path).unwrap();
-            merges += usize::from(!delta_path(&path).exists());
             assert_eq!(rows_of(&path).unwrap(), (vec![round], model.clone()));
 
             let (keys, mut some) = ([&[0][..], &[7], &[8], &[99], &[200]], Vec::new());
             let table = Table::open(path.clone()).unwrap().unwrap();
+            merges += usize::from(table.delta.rows.is_empty());
             table.visit_some(&keys, |_, value| some.push(value.to_vec())).unwrap();
             assert_eq!(some, Vec::from_iter(keys.iter().filter_map(|it| model.get(*it).cloned())));
         }
@@ -328,5 +329,8 @@ mod tests {
                 assert!(matches!(rows_of(&path), Err(StoreError::Damaged(_))), "byte {at}");
             }
         }
+        fs::write(&path, whole).unwrap();
+        fs::remove_file(delta_path(&path)).unwrap();
+        assert!(matches!(rows_of(&path), Err(StoreError::Damaged(_))));
     }
 }

@@ -50,7 +50,6 @@ impl fmt::Display for Refusal {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Summary {
     pub process: u32,
-    pub trees: usize,
     pub watches: usize,
     /// How often it has spared a hook the scan of a tree.
     pub scans_saved: u64,

@@ -148,7 +148,6 @@ impl Registry {
         let is_watched = |watch: &&Watch| matches!(watch.state, State::Watched(_));
         Summary {
             process: std::process::id(),
-            trees: self.trees.len(),
             watches: self.watches.values().filter(is_watched).count(),
             scans_saved: self.scans_saved,
             refused: self.refused.iter().map(|(root, it)| (root.clone().into(), it.0)).collect(),

@@ -10,11 +10,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use unclobber_base::env::{self, STATE_DIR_VAR};
-use unclobber_base::{Env, StoredPath, quote, sys};
+use unclobber_base::{Env, StoredPath, sys};
 use unclobber_config::Config;
 use unclobber_journal::SECOND;
 use unclobber_observe::snapshot::{Snapshot, stamp_of};
-use unclobber_watcher::{Client, Cursor, Limits, Report, is_absent};
+use unclobber_watcher::{Client, Cursor, Limits, Report, Summary, is_absent};
 
 use super::baseline::{Role, Tree};
 use super::copier;
@@ -111,26 +111,25 @@ fn start(env: &Env) -> io::Result<()> {
     client(env).start(program)
 }
 
-/// What `unclobber status` says of the watcher: one line, and one for each tree that it refused.
-pub fn describe(env: &Env, config: &Config) -> Vec<String> {
-    let settings = config.watcher();
-    let summary = match client(env).summary() {
-        _ if !sys::CAN_WATCH => return vec!["not available on this system".into()],
-        _ if !settings.enabled => return vec!["turned off".into()],
-        Ok(summary) => summary,
-        Err(error) if is_absent(&error) => {
-            let files = settings.min_files;
-            return vec![format!("not running; it starts for {files} files or more")];
+pub enum WatcherState {
+    Unavailable,
+    Off,
+    NotRunning { min_files: u32 },
+    NotAnswering,
+    Running(Summary),
+}
+
+impl WatcherState {
+    pub fn find(env: &Env) -> Self {
+        let settings = Config::load_user(env).map(|config| config.watcher()).unwrap_or_default();
+        match client(env).summary() {
+            _ if !sys::CAN_WATCH => Self::Unavailable,
+            _ if !settings.enabled => Self::Off,
+            Ok(summary) => Self::Running(summary),
+            Err(error) if is_absent(&error) => Self::NotRunning { min_files: settings.min_files },
+            Err(_) => Self::NotAnswering,
         }
-        Err(_) => return vec!["not answering, so folders are scanned".into()],
-    };
-    let running = format!(
-        "running as process {}, with {} watches in {} trees; it has saved {} scans",
-        summary.process, summary.watches, summary.trees, summary.scans_saved
-    );
-    let refused = summary.refused.iter();
-    let refused = refused.map(|(root, why)| format!("{} is scanned: {why}", quote::shown(root)));
-    [running].into_iter().chain(refused).collect()
+    }
 }
 
 impl Tracker<'_> {

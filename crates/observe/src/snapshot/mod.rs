@@ -17,6 +17,8 @@ mod part;
 mod refresh;
 mod scope;
 mod stamp;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;

@@ -8,8 +8,8 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use unclobber_base::text::{self, count};
 use unclobber_base::{StoredPath, quote};
-use unclobber_engine::Role;
 use unclobber_engine::coverage::{self, Covered};
+use unclobber_engine::{Role, WatcherState};
 use unclobber_journal::presence::Presence;
 use unclobber_model::keeping::Gap;
 use unclobber_observe::snapshot::{Coverage, Uncovered};
@@ -23,14 +23,14 @@ const MAX_PATHS: usize = 3;
 
 /// Show what could be brought back here, what could not and why
 ///
-/// It lists the folders that a session in this project watches, the room that the copies take, and
-/// the live sessions. It copies nothing.
+/// It lists the folders that a session in this project watches, the room that the copies take, the
+/// watcher and the live sessions. It copies nothing.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   unclobber status
   unclobber status --json | jq '.folders[].uncovered'")]
 pub struct Args {
-    /// Print {folders, store, sessions}
+    /// Print {folders, store, watcher, sessions}
     #[arg(long)]
     json: bool,
 }
@@ -82,8 +82,46 @@ fn as_json(folders: &[Covered], sessions: &[Presence], state: &State) -> Value {
             "limit_bytes": copies.cap(),
             "keep_days": copies.limits().days,
         },
+        "watcher": watcher_as_json(WatcherState::find(state.env)),
         "sessions": Vec::from_iter(sessions.iter().map(session)),
     })
+}
+
+fn watcher_as_json(watcher: WatcherState) -> Value {
+    match watcher {
+        WatcherState::Unavailable => json!({ "state": "unavailable" }),
+        WatcherState::Off => json!({ "state": "off" }),
+        WatcherState::NotRunning { .. } => json!({ "state": "not-running" }),
+        WatcherState::NotAnswering => json!({ "state": "not-answering" }),
+        WatcherState::Running(it) => json!({
+            "state": "running",
+            "process": it.process,
+            "watches": it.watches,
+            "scans_saved": it.scans_saved,
+            "refused": Vec::from_iter(it.refused.iter().map(|(root, _)| root)),
+        }),
+    }
+}
+
+fn print_watcher(watcher: WatcherState, screen: &mut Screen) -> io::Result<()> {
+    let line = match &watcher {
+        WatcherState::Unavailable => "not available on this system".to_owned(),
+        WatcherState::Off => "turned off".to_owned(),
+        WatcherState::NotRunning { min_files } => {
+            format!("not running; a session with {min_files} files to check starts it")
+        }
+        WatcherState::NotAnswering => "not answering, so folders are scanned".to_owned(),
+        WatcherState::Running(it) => {
+            format!("running as process {}; inotify watches: {}", it.process, it.watches)
+        }
+    };
+    screen.heading("Watcher")?;
+    screen.field("state", &line)?;
+    let WatcherState::Running(summary) = watcher else { return Ok(()) };
+    for (root, why) in &summary.refused {
+        screen.field("scanned", &format!("{}: {why}", screen.path(root)))?;
+    }
+    Ok(())
 }
 
 fn print(
@@ -130,6 +168,8 @@ fn print(
     let (used, cap) = (text::size(copies.used()), text::size(copies.cap()));
     screen.field("copies", &format!("{used} of {cap}, in {}", screen.path(state.store.dir())))?;
     screen.field("kept for", &count(copies.limits().days as usize, "day"))?;
+
+    print_watcher(WatcherState::find(state.env), screen)?;
 
     screen.heading("Live sessions")?;
     for session in sessions {

@@ -1,0 +1,99 @@
+use std::fs;
+use std::process::Command;
+
+use unclobber_model::keeping::{CopyRequest, Priority};
+
+use super::*;
+
+/// Takes in everything, and copies nothing.
+struct Plain;
+
+impl Selection for Plain {
+    fn id(&self) -> u64 {
+        0
+    }
+    fn treatment(&self, _: Candidate) -> Treatment {
+        Treatment::Without(Gap::Scratch)
+    }
+    fn git(&self) -> GitUse {
+        GitUse::Full
+    }
+    fn nests_repositories(&self) -> bool {
+        true
+    }
+    fn max_entries(&self) -> usize {
+        usize::MAX
+    }
+}
+
+impl Keeper for Plain {
+    fn keep(&self, _: &CopyRequest, _: bool) -> Result<Stored, Gap> {
+        Err(Gap::TooLarge)
+    }
+    fn keep_now(&self, _: &Path, _: u64, _: bool) -> Result<Stored, Gap> {
+        Err(Gap::TooLarge)
+    }
+    fn keep_repository(&self, _: &CopyRequest) -> Result<Stored, Gap> {
+        Err(Gap::TooLarge)
+    }
+    fn has(&self, _: Digest, _: u64) -> bool {
+        false
+    }
+    fn generation(&self) -> u64 {
+        0
+    }
+    fn note_origin(&self, _: &Path, _: Stored, _: Option<u64>) {}
+    fn find_by_stamp(&self, _: u64) -> Option<Stored> {
+        None
+    }
+    fn latest_of(&self, _: &Path) -> Option<Stored> {
+        None
+    }
+}
+
+fn standings(snapshot: &Snapshot) -> Vec<(PathBuf, bool, Option<Standing>)> {
+    let of_folder = |folder: &Folder| {
+        let of_entry = |entry: Entry| {
+            (folder.path.join(entry.name()), folder.is_ignored, entry.file().map(|it| it.standing))
+        };
+        folder.entries.iter().map(of_entry).collect::<Vec<_>>()
+    };
+    snapshot.folders.iter().flat_map(of_folder).collect()
+}
+
+#[test]
+fn what_is_decided_without_the_index_is_what_git_says() {
+    let dir = tempfile::tempdir().unwrap();
+    let root = dir.path().canonicalize().unwrap().join("root");
+    fs::create_dir(&root).unwrap();
+    let sh = |script: &str| {
+        let mut shell = Command::new("sh");
+        shell.args(["-ec", script]).current_dir(&root).env("HOME", dir.path());
+        assert!(shell.status().unwrap().success(), "{script}");
+    };
+    sh("git init -q; mkdir d e out; printf '*.log\\nout/\\n' > .gitignore
+        for f in a b c gone kept.log d/a e/a out/a; do echo 1 > $f; done
+        git add -f .; git -c user.name=T -c user.email=t@example.com commit -qm all
+        echo 22 > b; rm gone; git rm -q c");
+    let scope = Scope {
+        root: &root,
+        selection: &Plain,
+        keeper: &Plain,
+        priority: Priority::Normal,
+        effort: Effort::Changes,
+        deadline: None,
+        now: i64::MAX,
+    };
+    let mut known = refresh(&Snapshot::default(), scope).unwrap().snapshot;
+    let steps = "echo 22 > a; echo 333 > a; echo 1 > a; echo 333 > b; echo 4444 > b; echo 1 > b; \
+        echo 1 > new; echo 22 > new; echo 1 > new.log; echo 22 > new.log; echo 1 > gone; echo 1 > c; \
+        rm kept.log; echo 1 > kept.log; rm -r d; mkdir d; echo 1 > d/a; mv e f; mv f e; \
+        mkdir -p x/y && echo 1 > x/y/a && echo 1 > x/a.log; mkdir x/out && echo 1 > x/out/a; \
+        echo 1 > out/b; mkdir out/d && echo 1 > out/d/a; echo new > x/.gitignore; echo 1 > x/new";
+    for step in steps.split("; ") {
+        sh(step);
+        known = refresh(&known, scope).unwrap().snapshot;
+        let fresh = refresh(&Snapshot::default(), scope).unwrap().snapshot;
+        assert_eq!(standings(&known), standings(&fresh), "{step}");
+    }
+}
