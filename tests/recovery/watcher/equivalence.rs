@@ -29,7 +29,7 @@ impl Twins {
     }
 
     fn scanners_state(&self) -> PathBuf {
-        self.sandbox.root.join("scan/state")
+        self.sandbox.root.join("scan-state")
     }
 
     fn send(&self, event: &str, mut payload: Value) {
@@ -63,7 +63,7 @@ impl Twins {
     fn existing(&mut self, top: &Path, is_folder: bool) -> String {
         let is_wanted = |path: &PathBuf| {
             let kind = path.symlink_metadata().unwrap().file_type();
-            (if is_folder { kind.is_dir() } else { kind.is_file() })
+            if is_folder { kind.is_dir() } else { kind.is_file() }
         };
         let found: Vec<_> =
             tree(top).into_keys().filter(is_wanted).filter(|it| it != top).collect();
