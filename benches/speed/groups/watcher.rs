@@ -1,5 +1,7 @@
 //! All the hooks around an opaque call on large trees, where the watcher runs.
 
+use std::path::PathBuf;
+
 use serde_json::json;
 
 use super::keeping::PEER_EVENTS;
@@ -45,7 +47,7 @@ fn total(meter: &Meter, work: &str) -> Figure {
 
 fn timed(options: &Options, fleet: &Fleet) -> (String, Meter) {
     let (sandbox, host) = (&fleet.sandbox, Host::start(&fleet.sandbox));
-    let grown = |path| {
+    let grown = |path: PathBuf| {
         let content = sandbox.read(&path) + &text::source(fastrand::usize(..), 100);
         Call::opaque().writing(&path, content)
     };
