@@ -102,6 +102,15 @@ pub fn run(git: &mut Command) -> Result<Vec<u8>, GitError> {
 }
 
 pub fn run_with_input(git: &mut Command, input: &[u8]) -> Result<Vec<u8>, GitError> {
+    run_accepting(git, input, &[0])
+}
+
+/// For a command that has other exit codes than 0 which are no failure.
+pub(crate) fn run_accepting(
+    git: &mut Command,
+    input: &[u8],
+    codes: &[i32],
+) -> Result<Vec<u8>, GitError> {
     let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
     let mut child = git.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     let output = std::thread::scope(|scope| {
@@ -110,7 +119,7 @@ pub fn run_with_input(git: &mut Command, input: &[u8]) -> Result<Vec<u8>, GitErr
         }
         child.wait_with_output()
     })?;
-    if output.status.success() {
+    if output.status.code().is_some_and(|code| codes.contains(&code)) {
         return Ok(output.stdout);
     }
     let said = String::from_utf8_lossy(if output.stderr.is_empty() {

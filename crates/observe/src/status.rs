@@ -11,7 +11,7 @@ use unclobber_base::path::nfc;
 use unclobber_base::sys;
 use unclobber_model::{IndexEntry, Target};
 
-use crate::git::{GitError, as_path, fields, query, run};
+use crate::git::{GitError, as_path, fields, query, run, run_accepting};
 use crate::{Repo, Standing};
 
 /// git's view of some paths of a worktree, or of all.
@@ -83,18 +83,23 @@ impl Status {
         Self::by(repo.query(), repo, paths)
     }
 
-    /// For paths that the index has nothing at or below. It is not read, which is far quicker.
+    /// For paths that the index has nothing at or below, so that only the ignore rules decide.
+    /// `git status` would read the whole index, or else the whole commit.
     pub(crate) fn of_untracked(repo: &Repo, paths: Vec<PathBuf>) -> Result<Self, GitError> {
-        let mut git = repo.query();
-        git.env("GIT_INDEX_FILE", repo.git_dir.join("unclobber-no-index"));
-        let status = Self::by(git, repo, paths)?;
-        // An ignored folder above one of them may hold tracked files, which only the index shows.
-        let is_asked = |name: &Vec<u8>| status.paths.iter().any(|it| as_path(name).starts_with(it));
-        if !status.listed.keys().all(is_asked) || !status.staged.is_empty() {
-            return Self::of(repo, status.paths);
+        let mut input = Vec::new();
+        for path in &paths {
+            // A name that starts with a colon would be taken for an option of the path.
+            input.extend([b"./", path.as_os_str().as_encoded_bytes(), b"\0"].concat());
         }
-        status.compared.get_or_init(HashSet::new);
-        Ok(status)
+        let mut git = repo.query();
+        git.args(["check-ignore", "--no-index", "--stdin", "-z"]);
+        let (output, mut listed) = (run_accepting(&mut git, &input, &[0, 1])?, HashMap::new());
+        for path in fields(&output).filter_map(|name| name.strip_prefix(b"./")).map(as_path) {
+            let is_folder = repo.root.join(&path).symlink_metadata().is_ok_and(|it| it.is_dir());
+            let ending: &[u8] = if is_folder { b"/" } else { b"" };
+            listed.insert([&*as_git_spells(&path), ending].concat(), Standing::Ignored);
+        }
+        Ok(Self { listed, compared: HashSet::new().into(), ..Self::empty(repo, paths) })
     }
 
     /// As it would be with nothing staged, for a repository whose index is damaged.
@@ -135,7 +140,13 @@ impl Status {
         git.args(["--untracked-files=all", "--ignored=matching", "--ignore-submodules=all", "--"])
             .args(&paths);
         let output = run(&mut git)?;
-        let mut status = Self {
+        let mut status = Self::empty(repo, paths);
+        fields(&output).for_each(|line| status.add(line));
+        Ok(status)
+    }
+
+    fn empty(repo: &Repo, paths: Vec<PathBuf>) -> Self {
+        Self {
             repo: repo.clone(),
             paths,
             listed: HashMap::new(),
@@ -143,9 +154,7 @@ impl Status {
             staged: Vec::new(),
             commit: None,
             branch: String::new(),
-        };
-        fields(&output).for_each(|line| status.add(line));
-        Ok(status)
+        }
     }
 
     fn add(&mut self, line: &[u8]) {

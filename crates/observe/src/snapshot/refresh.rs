@@ -1,6 +1,8 @@
 //! Brings a snapshot up to date, reading as little as it can.
 
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -166,6 +168,21 @@ fn for_questions(repo: &Repo, scope: Scope) -> Result<Repo, GitError> {
     }
 }
 
+/// These paths and all that is below them, unless that is much.
+fn with_contents(paths: &[PathBuf], root: &Path) -> Option<Vec<PathBuf>> {
+    let (mut all, mut done) = (paths.to_vec(), 0);
+    while let Some(path) = all.get(done).cloned() {
+        let listing = Listing::read(&root.join(&path));
+        let names = listing.iter().flat_map(Listing::names);
+        all.extend(names.map(|name| path.join(OsStr::from_bytes(name))));
+        if all.len() > MAX_PATHSPECS {
+            return None;
+        }
+        done += 1;
+    }
+    Some(all)
+}
+
 /// The status of the touched paths that are still there, if any are.
 fn ask_about(
     touched: &[Touched],
@@ -187,8 +204,10 @@ fn ask_about(
     if asked.is_empty() {
         return Ok(None);
     }
-    if asked.iter().all(|it| it.known.is_none() && !notes.may_track(&it.path)) {
-        return Status::of_untracked(&for_questions(repo, scope)?, paths).map(Some);
+    if asked.iter().all(|it| it.known.is_none() && !notes.may_track(&it.path))
+        && let Some(all) = with_contents(&paths, scope.root)
+    {
+        return Status::of_untracked(repo, all).map(Some);
     }
     let status = Status::of(&for_questions(repo, scope)?, paths)?;
     status.differing().for_each(|path| notes.note_maybe_missing(&path));

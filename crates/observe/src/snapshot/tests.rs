@@ -13,7 +13,7 @@ impl Selection for Plain {
         0
     }
     fn treatment(&self, _: Candidate) -> Treatment {
-        Treatment::Without(Gap::Scratch)
+        Treatment::Keep
     }
     fn git(&self) -> GitUse {
         GitUse::Full
@@ -89,9 +89,14 @@ fn what_is_decided_without_the_index_is_what_git_says() {
         echo 1 > new; echo 22 > new; echo 1 > new.log; echo 22 > new.log; echo 1 > gone; echo 1 > c; \
         rm kept.log; echo 1 > kept.log; rm -r d; mkdir d; echo 1 > d/a; mv e f; mv f e; \
         mkdir -p x/y && echo 1 > x/y/a && echo 1 > x/a.log; mkdir x/out && echo 1 > x/out/a; \
-        echo 1 > out/b; mkdir out/d && echo 1 > out/d/a; echo new > x/.gitignore; echo 1 > x/new";
+        echo 1 > out/b; mkdir out/d && echo 1 > out/d/a; echo new > x/.gitignore; echo 1 > x/new; \
+        mkdir logs && echo 1 > logs/a.log; echo 1 > logs/a; echo 1 > ':(top)*.log'; ln -s x x/out2; \
+        rm -r x/out; ln -s y x/out; mkdir z && echo a > z/.gitignore && echo 1 > z/a && echo 1 > z/b";
     for step in steps.split("; ") {
-        sh(step);
+        // A second change within one tick of the clock would not show in the stamps.
+        sh(&format!(
+            "touch ../then; until touch ../now; [ -n \"$(find ../now -newer ../then)\" ]; do :; done; {step}"
+        ));
         known = refresh(&known, scope).unwrap().snapshot;
         let fresh = refresh(&Snapshot::default(), scope).unwrap().snapshot;
         assert_eq!(standings(&known), standings(&fresh), "{step}");
