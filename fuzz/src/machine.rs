@@ -47,7 +47,7 @@ impl Facts for Machine {
         &self.env
     }
 
-    fn home(&self) -> &Path {
+    fn project(&self) -> &Path {
         Path::new(PROJECT)
     }
 
@@ -60,7 +60,7 @@ impl Facts for Machine {
     }
 
     fn place(&self, path: &Path) -> Place {
-        let places = [(PROJECT, Place::Home), ("/tmp", Place::Temp), ("/dev", Place::Scratch)];
+        let places = [(PROJECT, Place::Project), ("/tmp", Place::Temp), ("/dev", Place::Scratch)];
         let found = places.into_iter().find(|(folder, _)| path.starts_with(folder));
         found.map_or(Place::Outside, |(_, place)| place)
     }

@@ -1,4 +1,5 @@
 //! Pipe tests of the four guards, on real git repositories.
+#![allow(clippy::unwrap_used, reason = "a test that cannot go on should panic")]
 
 mod acceptance;
 mod agents;

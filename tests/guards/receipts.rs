@@ -105,7 +105,8 @@ fn what_the_users_own_server_keeps_rewriting_earns_one_at_most() {
     let calls = (1..6).map(|call| {
         rewrite(call * 2);
         session.call("Bash", json!({ "command": "make" }), || {
-            Ok(rewrite(call * 2 + 1)).map(|()| String::new())
+            rewrite(call * 2 + 1);
+            Ok(String::new())
         })
     });
     assert!(lines_to_the_user(calls) <= 1);

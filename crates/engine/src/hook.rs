@@ -56,7 +56,7 @@ impl<G: Guard> Hook for AsHook<G> {
             if caller.session.is_some() && (caller.transcript.is_some() || host.is_live(caller)) {
                 situation.store.beat(host, G::NAME);
             }
-            unclobber_journal::mask::set_project(&situation.home);
+            unclobber_journal::mask::set_project(&situation.project);
             let answer = G::answer(&situation, event);
             if let Event::BeforeCall(call) = event
                 && !host.accounts_for_calls()

@@ -35,7 +35,7 @@ impl Situation {
     fn checkout_of(&self, path: &Path) -> Option<PathBuf> {
         let is_a_checkout = match self.place(path) {
             _ if self.session_id.starts_with(RUN) => false,
-            Place::Home => true,
+            Place::Project => true,
             Place::Writable => self.vault_of(path).is_none(),
             _ => false,
         };

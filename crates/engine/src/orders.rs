@@ -44,7 +44,7 @@ impl Situation {
     pub(crate) fn other_order_project(&self, path: &Path) -> Option<PathBuf> {
         let projects = self.user_config.orders()?.projects(&self.env);
         let project = projects.into_iter().rfind(|project| path.starts_with(project))?;
-        let own = Repo::at(&self.home).map(|repo| repo.main_checkout());
+        let own = Repo::at(&self.project).map(|repo| repo.main_checkout());
         (own.as_ref() != Some(&project)).then_some(project)
     }
 

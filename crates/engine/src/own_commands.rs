@@ -77,7 +77,7 @@ impl Situation {
         let mut undos = OwnUndos::default();
         if call.and_then(Call::command).is_some_and(|command| command.contains("unclobber")) {
             let all =
-                self.store.session_operations(&self.home, &self.session_id).unwrap_or_default();
+                self.store.session_operations(&self.project, &self.session_id).unwrap_or_default();
             let since_last_call = all.into_iter().rev().take_while(|it| it.own_command().is_some());
             for undo in since_last_call.filter(|it| !it.reverts.is_empty()) {
                 undos.files.extend(undo.files.into_iter().map(|it| (it.path, it.after.digest())));

@@ -93,7 +93,7 @@ pub fn within(situation: &Situation, answer: Answer) -> Answer {
             .map(|(at, part)| if at % 2 == 0 { part.replace(&start, short) } else { part.into() });
         short.collect::<Vec<_>>().join("`")
     };
-    let for_agent = |text: &str| shorten(text, &situation.home, " ");
+    let for_agent = |text: &str| shorten(text, &situation.project, " ");
     let for_user = |text: &str| match situation.caller.sees_reasons {
         true => shorten(&for_agent(text), &situation.env.user_home, " ~/"),
         false => for_agent(text),

@@ -34,7 +34,7 @@ pub fn reminders(situation: &Situation, call: &Call) -> Answer {
 }
 
 fn firing(situation: &Situation, call: &Call, when: When) -> Vec<Finding> {
-    let (config, started) = (situation.config(&situation.home), Instant::now());
+    let (config, started) = (situation.config(&situation.project), Instant::now());
     let mut findings = Vec::new();
     for matched in matching_user_rules(call, &config, when) {
         match &matched.rule.check {
@@ -59,7 +59,7 @@ fn check(
     situation: &Situation,
 ) -> Result<(), String> {
     let mut command = Command::new("bash");
-    command.args(["-o", "pipefail", "-c", script]).current_dir(&situation.home);
+    command.args(["-o", "pipefail", "-c", script]).current_dir(&situation.project);
     let finished = process::finish(&mut command, argument, limit)
         .map_err(|error| format!("Its check could not be run: {error}."))?;
     match finished.status {

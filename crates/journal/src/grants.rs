@@ -11,7 +11,7 @@ pub const WORKING_DAY: SignedDuration = SignedDuration::from_hours(12);
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Grant {
-    /// The home of the sessions that it holds for.
+    /// The project of the sessions that it holds for.
     pub project: StoredPath,
     /// The path that the user named. Only it may lose what cannot be brought back.
     pub named: StoredPath,

@@ -18,8 +18,8 @@ const ENDED: &str = "ended";
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Presence {
     pub id: String,
-    /// The launch folder's home comes first.
-    pub homes: Vec<StoredPath>,
+    /// The launch folder's project comes first.
+    pub projects: Vec<StoredPath>,
     pub host_process: Option<u32>,
     /// The `unclobber run` that the session runs under.
     pub run: Option<String>,

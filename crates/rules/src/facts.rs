@@ -17,7 +17,7 @@ use crate::Holder;
 /// Where a path lies, for one session.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Place {
-    Home,
+    Project,
     /// A vault, or another folder that the user or the host opened to the session.
     Writable,
     /// Devices, caches, and the host's plan and scratch folders.
@@ -35,7 +35,7 @@ pub trait Facts {
     fn env(&self) -> &Env;
 
     /// The project's folder. Fast.
-    fn home(&self) -> &Path;
+    fn project(&self) -> &Path;
 
     /// The defaults and the user's file, without any project's. Fast.
     fn user_config(&self) -> &Config;

@@ -51,7 +51,7 @@ impl Finding {
     }
 
     pub fn receipt(paths: Vec<PathBuf>, problem: String, facts: &dyn Facts) -> Option<Self> {
-        let (project, advice) = (facts.home(), "If this was not intended, undo it.");
+        let (project, advice) = (facts.project(), "If this was not intended, undo it.");
         let receipt = Self::new(Rule::Receipt, &facts.config(project), project, problem, advice)?;
         Some(Self { paths, ..receipt })
     }

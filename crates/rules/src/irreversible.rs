@@ -38,7 +38,7 @@ pub fn judge(
         ),
         _ => for_good,
     };
-    let (project, problem) = (facts.home(), quote::printable(&problem).into_owned());
+    let (project, problem) = (facts.project(), quote::printable(&problem).into_owned());
     let finding =
         Finding::new(Rule::Irreversible, &facts.config(project), project, problem, advice)?;
     // The lease does the same job safely, so there is no need to trouble the user.

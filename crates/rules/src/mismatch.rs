@@ -51,7 +51,7 @@ pub fn judge_syntax(file: &Examined) -> Option<Finding> {
         || transition.source == Source::Git
         || transition.manner == Manner::Touch
         || transition.new_file().is_none()
-        || !matches!(facts.place(file.path), Place::Home | Place::Writable)
+        || !matches!(facts.place(file.path), Place::Project | Place::Writable)
         || facts.is_output(transition)
     {
         return None;

@@ -37,7 +37,7 @@ fn export_environment(situation: &Situation) -> Result<(), GuardError> {
 }
 
 fn note(situation: &Situation) -> String {
-    let config = situation.config(&situation.home);
+    let config = situation.config(&situation.project);
     let has_own_records = config
         .layers()
         .iter()
@@ -49,7 +49,7 @@ fn note(situation: &Situation) -> String {
             "To add to an existing section of a vault note, run `unclobber section inject NOTE --heading H --text T`; appending the heading again is blocked.",
         ),
         (
-            has_own_records || situation.home.join("memory").is_dir(),
+            has_own_records || situation.project.join("memory").is_dir(),
             "Records here are append-only: pipe new lines to `unclobber append FILE`.",
         ),
         (

@@ -17,7 +17,7 @@ pub fn mention_if_lifted(
 ) {
     let Some(strictest) = findings.iter_mut().rev().max_by_key(|it| it.level) else { return };
     let configs = strictest.paths.first().map(|path| situation.config(path));
-    let config = configs.unwrap_or_else(|| situation.config(&situation.home));
+    let config = configs.unwrap_or_else(|| situation.config(&situation.project));
     if strictest.level >= Level::Ask
         && let Some(file) = config.unaccepted()
         && let Some(milder) = judge(&situation.as_if_accepted(&config))

@@ -128,7 +128,7 @@ impl<'a> Attribution<'a> {
         let Evidence { expected, outcome, .. } = self.evidence;
         let is_slow = outcome.duration.is_some_and(|duration| duration >= TIME_TO_SAVE);
         let is_typed = |file: &&mut Attributed| {
-            let genre = Genre::of(file.path(), &self.situation.home);
+            let genre = Genre::of(file.path(), &self.situation.project);
             let is_ignored = |state: FileState| state.standing == Standing::Ignored;
             matches!(genre, Genre::Prose | Genre::Source | Genre::Structured)
                 && !file.change.is_of_a_folder()
@@ -146,7 +146,7 @@ impl<'a> Attribution<'a> {
         for file in typed {
             file.may_be_a_persons = true;
             // Tests leave files behind and update snapshots, but they do not edit what people write.
-            let is_snapshot = Genre::of(file.path(), &self.situation.home) == Genre::Structured;
+            let is_snapshot = Genre::of(file.path(), &self.situation.project) == Genre::Structured;
             if expected.only_runs_tests && file.change.old.is_some() && !is_snapshot {
                 file.blame = file.blame.min(Blame::Doubtful);
             }
@@ -175,7 +175,7 @@ impl<'a> Attribution<'a> {
         let has_changed_manifest = |output: &FileChange| {
             let mut beside =
                 files.iter().filter(|file| file.path().parent() == output.path.parent());
-            beside.any(|file| Genre::of(file.path(), &self.situation.home) == Genre::Structured)
+            beside.any(|file| Genre::of(file.path(), &self.situation.project) == Genre::Structured)
         };
         let of_tree = |observed: &'a Observed| {
             observed.difference.outputs.iter().filter(move |output| {

@@ -103,8 +103,9 @@ const WHOLE: &str = "whole";
 
 /// The part of the project's snapshot that holds these files.
 pub fn project_snapshot(situation: &Situation, files: &[PathBuf]) -> Option<Snapshot> {
-    let folders = files.iter().filter_map(|file| file.strip_prefix(&situation.home).ok()?.parent());
-    stored::part(&situation.session.snapshot(&situation.home, WHOLE).ok()??, folders)
+    let folders =
+        files.iter().filter_map(|file| file.strip_prefix(&situation.project).ok()?.parent());
+    stored::part(&situation.session.snapshot(&situation.project, WHOLE).ok()??, folders)
 }
 
 impl Tree {

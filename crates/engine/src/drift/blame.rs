@@ -96,8 +96,8 @@ enum Rival {
     Running,
     /// That call names the folder.
     Naming,
-    /// It was at work, and this is its home.
-    AtHome,
+    /// It was at work, and this is its project.
+    InItsProject,
     /// It was writing this very file.
     Writing,
 }
@@ -126,7 +126,7 @@ impl Timeline<'_> {
         if is_measured || rival == Rival::Writing {
             return Blame::Settled;
         }
-        let is_home = self.ours.homes.iter().any(|home| path.starts_with(home));
+        let is_project = self.ours.projects.iter().any(|project| path.starts_with(project));
         let is_named = self.we_name(root, time);
         let is_file_named = || {
             path.file_name()
@@ -136,7 +136,7 @@ impl Timeline<'_> {
         let call = self.call_at(time);
         if call.is_none_or(|window| window.abandoned || time < window.start) {
             return match rival {
-                Rival::Naming | Rival::AtHome => Blame::Settled,
+                Rival::Naming | Rival::InItsProject => Blame::Settled,
                 _ if self.ours.background.contains(&time) => Blame::Doubtful,
                 _ if call.is_some() => Blame::Unlikely,
                 _ => Blame::Nobody,
@@ -145,9 +145,9 @@ impl Timeline<'_> {
         match rival {
             Rival::None => Blame::Ours,
             _ if (is_open || is_named) && is_file_named() => Blame::Ours,
-            Rival::Running if is_home || is_named => Blame::Ours,
+            Rival::Running if is_project || is_named => Blame::Ours,
             Rival::Running => Blame::Doubtful,
-            _ if is_home || (is_named && (is_open || rival == Rival::Naming)) => Blame::Doubtful,
+            _ if is_project || (is_named && (is_open || rival == Rival::Naming)) => Blame::Doubtful,
             _ if is_named => Blame::Unlikely,
             _ => Blame::Settled,
         }
@@ -155,18 +155,18 @@ impl Timeline<'_> {
 }
 
 fn rival(other: &Presence, root: &Path, path: &Path, time: i64) -> Rival {
-    let is_home = other
-        .homes
-        .iter()
-        .any(|home| path.starts_with(home) && (home.starts_with(root) || root.starts_with(home)));
+    let is_project = other.projects.iter().any(|project| {
+        path.starts_with(project) && (project.starts_with(root) || root.starts_with(project))
+    });
     let calls = running(other, time).filter(|window| !window.abandoned && window.may_write(path));
     let of_call = |window: &Window| match () {
         () if window.only.is_some() => Rival::Writing,
-        () if is_home => Rival::AtHome,
+        () if is_project => Rival::InItsProject,
         () if names(window, root) => Rival::Naming,
         () => Rival::Running,
     };
-    let of_background = (is_home && other.background.contains(&time)).then_some(Rival::AtHome);
+    let of_background =
+        (is_project && other.background.contains(&time)).then_some(Rival::InItsProject);
     calls.map(of_call).chain(of_background).max().unwrap_or(Rival::None)
 }
 

@@ -34,13 +34,14 @@ impl Covered {
 pub fn survey(env: &Env, folder: &Path, is_wanted: impl Fn(Role) -> bool) -> Vec<Covered> {
     let situation = Situation::in_folder(env.clone(), folder, None);
     let mut baseline = Baseline::default();
-    baseline.watch_homes(&situation, &[]);
+    baseline.watch_projects(&situation, &[]);
     baseline.watch_surroundings(&situation);
     baseline.watch_writable(&situation);
     // Only a session knows the folders that were added to it.
     let live = situation.store.live_sessions();
-    for session in
-        live.iter().filter(|it| it.homes.first().is_some_and(|home| **home == *situation.home))
+    for session in live
+        .iter()
+        .filter(|it| it.projects.first().is_some_and(|project| **project == *situation.project))
     {
         let theirs: Option<Baseline> =
             situation.store.session(&session.id).baseline().ok().flatten();
@@ -85,7 +86,7 @@ fn look(
         archive: Archive::open(&situation.store, &situation.user_config),
         user_config: situation.user_config.clone(),
         layout: baseline.layout.clone(),
-        project: situation.home.clone(),
+        project: situation.project.clone(),
         effort: Effort::Recheck,
         deadline: None,
         now: situation.store.clock().now(),

@@ -194,7 +194,7 @@ fn work_left_in_stashes(situation: &Situation) -> Result<Vec<Finding>, GuardErro
     };
     let receipt = |(root, id): (unclobber_base::StoredPath, String)| {
         let stash = Repo::at(&root)?.stashes().ok()?.into_iter().find(|stash| stash.id == id)?.name;
-        let at = if *root == *situation.home {
+        let at = if *root == *situation.project {
             String::new()
         } else {
             format!(" -C {}", unclobber_base::quote::path(&root))
@@ -237,7 +237,8 @@ fn grant(
         expected.asks_to_allow_kind.as_ref().filter(|_| !outcome.has_failed)
     {
         let entry = report::entry(Kind::Allow, DriftGuard::NAME, &situation.caller, Some(call));
-        let meaning = permits::allow_kind(&situation.store, &situation.home, kind, *always, entry)?;
+        let meaning =
+            permits::allow_kind(&situation.store, &situation.project, kind, *always, entry)?;
         return Ok(report::within(
             situation,
             report::remark(&format!("the user approved, so {meaning}.")),
@@ -253,13 +254,13 @@ fn grant(
             continue;
         }
         let entry = report::entry(Kind::Allow, DriftGuard::NAME, &situation.caller, Some(call));
-        let Situation { store, env, home, .. } = situation;
-        let meaning = permits::allow(store, env, home, path, approval, entry)?;
+        let Situation { store, env, project, .. } = situation;
+        let meaning = permits::allow(store, env, project, path, approval, entry)?;
         answer = answer.and(report::within(
             situation,
             report::remark(&format!("the user approved, so {meaning}.")),
         ));
-        granted.push(permits::scope(path, approval, home, env));
+        granted.push(permits::scope(path, approval, project, env));
     }
     for (path, content) in &expected.asks_to_accept {
         let pending = acceptance::pending(path, &situation.env, &situation.store).ok().flatten();

@@ -90,7 +90,7 @@ impl Expectation {
                 judge(&changes, Some(Intent { call, prediction }), Scope::Content, situation);
         }
         let may_be_asked_about = |path: &StoredPath| {
-            path.ends_with(PROJECT_FILE) || situation.place(path) != Place::Home
+            path.ends_with(PROJECT_FILE) || situation.place(path) != Place::Project
         };
         if !is_precise || expected.named.iter().any(may_be_asked_about) {
             findings

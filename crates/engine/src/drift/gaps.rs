@@ -31,7 +31,7 @@ impl Tracker<'_> {
     fn is_news(&self, topic: &str, path: &Path) -> bool {
         let mut subject = OsString::from(topic);
         subject.push(path);
-        self.situation.store.is_news(&self.situation.home, &subject)
+        self.situation.store.is_news(&self.situation.project, &subject)
     }
 
     /// Turns the gaps that this event's looks found into what is still to be said.

@@ -185,8 +185,8 @@ pub fn no_baseline(situation: &Situation, of: &str) -> Option<Finding> {
     let advice = "A new one is taken before the next call. Tell the user; if this repeats, run `unclobber doctor`.";
     Finding::new(
         Rule::NoBaseline,
-        &situation.config(&situation.home),
-        &situation.home,
+        &situation.config(&situation.project),
+        &situation.project,
         problem,
         advice,
     )

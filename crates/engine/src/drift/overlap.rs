@@ -29,7 +29,7 @@ pub fn in_neighbours(observed: &[Observed], others: &[Presence]) -> Vec<Finding>
         let is_disputed = |change: &&FileChange| {
             !change.is_of_a_folder()
                 && change.new.or(change.old).is_some_and(|it| it.standing != Standing::Ignored)
-                && runs_during(others, change).any(|run| run.homes.contains(&neighbour.root))
+                && runs_during(others, change).any(|run| run.projects.contains(&neighbour.root))
         };
         let disputed = neighbour.difference.files.iter().filter(is_disputed);
         let paths: Vec<_> = disputed.map(|change| change.path.to_path_buf()).collect();
@@ -50,7 +50,7 @@ pub fn qualify(loss: &mut Finding, observed: &[Observed], others: &[Presence]) {
     let changes = observed.iter().flat_map(|it| &it.difference.files);
     let mut lost =
         changes.filter(|change| loss.paths.iter().take(100).any(|path| *path == *change.path));
-    let project = lost.find_map(|change| runs_during(others, change).next()?.homes.first());
+    let project = lost.find_map(|change| runs_during(others, change).next()?.projects.first());
     if let Some(project) = project.filter(|_| loss.rule == Rule::Loss) {
         let project = quote::shown(project);
         loss.problem +=

@@ -12,7 +12,7 @@ use crate::situation::Peer;
 pub fn tell_of(moves: &[RefMove], situation: &Situation) -> Vec<String> {
     let here: Vec<_> = moves
         .iter()
-        .filter(|it| it.is_branch_or_head() && *it.repository == *situation.home)
+        .filter(|it| it.is_branch_or_head() && *it.repository == *situation.project)
         .collect();
     let peers = if here.is_empty() { Vec::new() } else { situation.live_peers() };
     let mut remarks = Vec::new();

@@ -149,7 +149,7 @@ fn of_call(call: Option<&Call>, situation: &Situation) -> Operation {
     if let Some(JobTry { job, started }) = &situation.watched_try {
         let session = format!("job {job}");
         return Operation {
-            project: Some(Project::at(&situation.home)),
+            project: Some(Project::at(&situation.project)),
             prompt: Some(Prompt::new(&session, &started.to_string(), &session)),
             tool: "a step".into(),
             session,
@@ -157,7 +157,7 @@ fn of_call(call: Option<&Call>, situation: &Situation) -> Operation {
         };
     }
     Operation {
-        project: Some(Project::at(&situation.home)),
+        project: Some(Project::at(&situation.project)),
         host: caller.session.is_some().then(|| situation.host.name().to_owned()),
         session: session.clone(),
         agent: caller.agent.clone(),

@@ -168,17 +168,18 @@ impl<'a> Strays<'a> {
     /// Worktrees share branches, tags and settings, so these may be the work of whoever lives in
     /// any of them. They are reported once, for the main checkout.
     fn blame_shared(&self, root: &Path, time: i64) -> Blame {
-        let is_worktree =
-            |home: &&StoredPath| Repo::at(home).is_some_and(|repo| repo.main_checkout() == root);
+        let is_worktree = |project: &&StoredPath| {
+            Repo::at(project).is_some_and(|repo| repo.main_checkout() == root)
+        };
         if Repo::at(root).is_some_and(|repo| repo.main_checkout() != root)
-            || self.timeline.ours.homes.iter().any(|home| is_worktree(&home))
+            || self.timeline.ours.projects.iter().any(|project| is_worktree(&project))
         {
             return Blame::Settled;
         }
         let tenants =
-            self.timeline.others.iter().flat_map(|other| &other.homes).filter(is_worktree);
+            self.timeline.others.iter().flat_map(|other| &other.projects).filter(is_worktree);
         let at_home = tenants
-            .map(|home| self.timeline.blame(home, home, time, false))
+            .map(|project| self.timeline.blame(project, project, time, false))
             .filter(|blame| *blame == Blame::Settled);
         at_home.fold(self.timeline.blame(root, root, time, false), Blame::min)
     }
@@ -222,8 +223,13 @@ fn describe(strays: &[&Stray], situation: &Situation) -> Option<Finding> {
     };
     let problem =
         format!("{subject} outside this session's project changed: {}.", lines.join(", "));
-    let finding =
-        Finding::new(Rule::Drift, &situation.config(&situation.home), first.root, problem, ADVICE)?;
+    let finding = Finding::new(
+        Rule::Drift,
+        &situation.config(&situation.project),
+        first.root,
+        problem,
+        ADVICE,
+    )?;
     // One path of each repository comes first, since the log keeps only so many.
     let firsts = strays
         .iter()

@@ -48,7 +48,7 @@ impl Targets {
         let mut paths: Vec<PathBuf> = named.map(|path| path.to_path_buf()).collect();
         if is_opaque {
             // A script could switch the guards off in these.
-            let own = [situation.env.user_config_file(), situation.home.join(PROJECT_FILE)];
+            let own = [situation.env.user_config_file(), situation.project.join(PROJECT_FILE)];
             paths.extend(own.map(|path| resolve(&path)));
             for path in
                 unclobber_hosts::ALL.iter().flat_map(|it| it.user_settings_files(&situation.env))
@@ -60,7 +60,7 @@ impl Targets {
         paths.dedup();
         paths.retain(|path| situation.place(path) != Place::Scratch && !path.is_dir());
 
-        let project = &situation.home;
+        let project = &situation.project;
         let snapshot = LazyCell::new(|| project_snapshot(situation, &paths));
         let known = |path: &Path| {
             path.starts_with(project).then(|| snapshot.as_ref()?.unchanged_file(project, path))?
@@ -79,7 +79,7 @@ impl Targets {
             let mut state = read_state(&path, Standing::Untracked, situation);
             // Whether it is committed decides whose the change is, and how old the work in it.
             if let Some(state) =
-                state.as_mut().filter(|_| is_named && situation.place(&path) == Place::Home)
+                state.as_mut().filter(|_| is_named && situation.place(&path) == Place::Project)
             {
                 let before = Some(version(state, None));
                 let file = Transition { before, ..Transition::new(path.clone(), Manner::Unknown) };
@@ -125,7 +125,7 @@ impl Targets {
         self.settings.iter().filter_map(|(path, before)| {
             let what = before.weakened_by(&read_settings(path, situation))?;
             let problem = format!("{}: this {what}.", quote::shown(path));
-            let config = situation.config(&situation.home);
+            let config = situation.config(&situation.project);
             let advice = "Put that back as it was, and tell the user.";
             Finding::new(Rule::SelfProtection, &config, &resolve(path), problem, advice)?
                 .restated(Rule::Loss, situation)

@@ -85,10 +85,10 @@ impl<'a> Tracker<'a> {
 
     fn new(situation: &'a Situation, lock: File, baseline: Baseline) -> Self {
         let clock = situation.store.clock();
-        let homes = std::iter::once(&situation.home).chain(situation.other_homes());
+        let projects = std::iter::once(&situation.project).chain(situation.other_worktrees());
         let presence = Presence {
             id: situation.session_id.clone(),
-            homes: homes.map(|home| home.as_path().into()).collect(),
+            projects: projects.map(|project| project.as_path().into()).collect(),
             host_process: situation.caller.process,
             run: situation
                 .session_id
@@ -140,7 +140,7 @@ impl<'a> Tracker<'a> {
     }
 
     pub fn scanner(&self) -> Scanner {
-        let Situation { store, user_config, home, .. } = self.situation;
+        let Situation { store, user_config, project, .. } = self.situation;
         let deadline = self.waits().for_copies.map(|time| self.started + time);
         let effort = match (deadline, self.occasion) {
             (None, Occasion::Start) => Effort::Everything,
@@ -152,7 +152,7 @@ impl<'a> Tracker<'a> {
             archive: self.archive.clone(),
             user_config: user_config.clone(),
             layout: self.baseline.layout.clone(),
-            project: home.clone(),
+            project: project.clone(),
             effort,
             deadline,
             now: self.now,

@@ -13,8 +13,9 @@ use crate::Situation;
 const LAST_COUNT: &str = "uncommitted";
 
 pub fn remark(situation: &Situation) -> Answer {
-    let threshold = situation.config(&situation.home).thresholds().uncommitted_files;
-    let Some((threshold, repo)) = threshold.and_then(|it| Some((it, Repo::at(&situation.home)?)))
+    let threshold = situation.config(&situation.project).thresholds().uncommitted_files;
+    let Some((threshold, repo)) =
+        threshold.and_then(|it| Some((it, Repo::at(&situation.project)?)))
     else {
         return Answer::pass();
     };
@@ -31,6 +32,6 @@ pub fn remark(situation: &Situation) -> Answer {
     if files < threshold || !has_grown {
         return Answer::pass();
     }
-    let (files, project) = (count(files, "file"), quote::shown(&situation.home));
+    let (files, project) = (count(files, "file"), quote::shown(&situation.project));
     Answer::tell_user(format!("unclobber: {project} has uncommitted work in {files}."))
 }

@@ -69,7 +69,7 @@ impl Tracker<'_> {
         self.archive.copies.flush();
         let trees = self.trees_where(|tree| tree.is_new || self.awaits_copies(tree));
         let backlog = Backlog {
-            project: self.situation.home.as_path().into(),
+            project: self.situation.project.as_path().into(),
             layout: self.baseline.layout.clone(),
             trees: trees.iter().map(|&at| self.baseline.trees[at].clone()).collect(),
         };
@@ -92,7 +92,7 @@ impl Tracker<'_> {
             }
             self.needs_copier = true;
             self.start_copier();
-            let has_finished = self.situation.store.wait_for_copier(&self.situation.home, until);
+            let has_finished = self.situation.store.wait_for_copier(&self.situation.project, until);
             self.reopen_archive();
             self.refresh(waiting, usize::MAX);
             if !has_finished {

@@ -26,7 +26,7 @@ impl Watch {
         Self { situation: Situation::in_folder(env, folder, session_id) }
     }
 
-    /// A watch of its own for one run. What sessions under that run do in home is left to their
+    /// A watch of its own for one run. What sessions under that run do in the project is left to their
     /// hooks, which log it under the same run id.
     pub fn of_run(env: Env, folder: &Path, run_id: &str) -> Self {
         Self::of_project(env, folder, Some(format!("{RUN}{run_id}")))
@@ -44,15 +44,15 @@ impl Watch {
         self
     }
 
-    pub fn home(&self) -> &Path {
-        &self.situation.home
+    pub fn project(&self) -> &Path {
+        &self.situation.project
     }
 
     pub fn baseline_path(&self) -> PathBuf {
         self.situation.session.baseline_path()
     }
 
-    /// Takes a new baseline with copies of home, and returns the folders that it watches.
+    /// Takes a new baseline with copies of the project, and returns the folders that it watches.
     pub fn take(&self) -> Result<Vec<PathBuf>, GuardError> {
         self.situation.broken_config().map_or(Ok(()), Err)?;
         self.discard();
@@ -105,7 +105,7 @@ impl Watch {
         let Some(mut tracker) = Tracker::open(&self.situation)? else {
             return Ok(Measurement::of(no_baseline(
                 &self.situation,
-                &unclobber_base::quote::shown(self.home()),
+                &unclobber_base::quote::shown(self.project()),
             )));
         };
         tracker.take_all_for_one_call();

@@ -25,9 +25,10 @@ impl Tracker<'_> {
     pub(super) fn update_watch_list(&mut self) {
         self.find_others();
         let (situation, baseline) = (self.situation, &mut self.baseline);
-        baseline.watch_homes(situation, &self.others);
-        let has_new_neighbour =
-            |since| situation.home.parent().is_some_and(|parent| has_changed_since(parent, since));
+        baseline.watch_projects(situation, &self.others);
+        let has_new_neighbour = |since| {
+            situation.project.parent().is_some_and(|parent| has_changed_since(parent, since))
+        };
         let is_start = self.occasion == Occasion::Start;
         let is_due = is_start
             || self.now - baseline.listed_at > RELIST_AFTER
@@ -85,13 +86,13 @@ impl Baseline {
 
     /// Whatever the session may write is measured and kept like its project, while it may.
     pub fn watch_writable(&mut self, situation: &Situation) {
-        let (home, user_home) = (&situation.home, &situation.env.user_home);
+        let (project, user_home) = (&situation.project, &situation.env.user_home);
         let mut places = situation.writable_places();
         places.extend(situation.user_config.locked_paths());
         places.retain(|place| {
             // What lies in the project is part of its snapshot, but for a vault in a dot-folder.
             let is_covered =
-                place.starts_with(home) && (!user_home.starts_with(home) || place == home);
+                place.starts_with(project) && (!user_home.starts_with(project) || place == project);
             let is_an_agents =
                 || self.layout.user.agent_folders.iter().any(|it| place.starts_with(it));
             place.parent().is_some()
@@ -120,19 +121,23 @@ impl Baseline {
         }
     }
 
-    /// Adds what is cheap to find: this session's homes and the other sessions'.
-    pub fn watch_homes(&mut self, situation: &Situation, others: &[Presence]) {
-        self.watch(&situation.home, Role::Project);
-        situation.other_homes().iter().for_each(|home| _ = self.watch(home, Role::Project));
+    /// Adds what is cheap to find: this session's projects and the other sessions'.
+    pub fn watch_projects(&mut self, situation: &Situation, others: &[Presence]) {
+        self.watch(&situation.project, Role::Project);
+        situation
+            .other_worktrees()
+            .iter()
+            .for_each(|project| _ = self.watch(project, Role::Project));
         // The worktree of another run is cleared up when that ends, which is no drift.
         let worktrees = std::cell::LazyCell::new(|| situation.env.worktrees_dir());
-        let is_a_runs = |home: &Path| home.starts_with(&*worktrees);
-        let homes = others.iter().flat_map(|other| &other.homes).filter(|home| !is_a_runs(home));
-        for home in homes
-            .filter(|home| ***home != *situation.env.user_home && !situation.home.starts_with(home))
-        {
-            if !self.trees.iter().any(|tree| tree.root == *home) && Repo::at(home).is_some() {
-                self.watch(home, Role::Neighbour);
+        let is_a_runs = |project: &Path| project.starts_with(&*worktrees);
+        let projects =
+            others.iter().flat_map(|other| &other.projects).filter(|project| !is_a_runs(project));
+        for project in projects.filter(|project| {
+            ***project != *situation.env.user_home && !situation.project.starts_with(project)
+        }) {
+            if !self.trees.iter().any(|tree| tree.root == *project) && Repo::at(project).is_some() {
+                self.watch(project, Role::Neighbour);
             }
         }
     }
@@ -140,15 +145,15 @@ impl Baseline {
     /// Adds the user's settings, worktrees, siblings and `boundary.watch`.
     pub fn watch_surroundings(&mut self, situation: &Situation) {
         let is_needed = |tree: &Tree| {
-            *tree.root == *situation.home
+            *tree.root == *situation.project
                 || self.pending.iter().any(|pending| pending.root == tree.root)
         };
         self.trees =
             self.trees.iter().filter(|tree| !tree.is_gone || is_needed(tree)).cloned().collect();
         self.layout = Layout::of(situation);
         self.layout.user.roots().iter().for_each(|root| _ = self.watch(root, Role::Settings));
-        let repo = Repo::at(&situation.home);
-        let main = repo.as_ref().map_or_else(|| situation.home.clone(), Repo::main_checkout);
+        let repo = Repo::at(&situation.project);
+        let main = repo.as_ref().map_or_else(|| situation.project.clone(), Repo::main_checkout);
         let worktrees = repo.iter().flat_map(Repo::linked_worktrees).chain([main.clone()]);
         let neighbours = main
             .parent()
@@ -164,7 +169,7 @@ impl Baseline {
             worktrees.chain(declared.iter().cloned()).chain(inside_declared).chain(neighbours)
         {
             if root != situation.env.user_home && Repo::at(&root).is_some() {
-                let is_inside = root.starts_with(&situation.home);
+                let is_inside = root.starts_with(&situation.project);
                 self.watch(&root, if is_inside { Role::Project } else { Role::Neighbour });
             }
         }

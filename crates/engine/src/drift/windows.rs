@@ -23,7 +23,7 @@ impl Tracker<'_> {
         names.extend(
             roots.filter(|root| expected.named.iter().any(|path| path.starts_with(root))).cloned(),
         );
-        names.retain(|root| !self.presence.homes.contains(root));
+        names.retain(|root| !self.presence.projects.contains(root));
         Window {
             call: call.id.as_str().into(),
             agent: self.situation.caller.agent.clone().unwrap_or_default(),

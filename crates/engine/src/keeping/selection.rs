@@ -186,18 +186,18 @@ pub fn may_copy(path: &Path, situation: &Situation) -> bool {
     if matches!(place, Place::Scratch | Place::Temp) || is_scratch() {
         return false;
     }
-    let is_in_project = place == Place::Home && !user_home.starts_with(&situation.home);
+    let is_in_project = place == Place::Project && !user_home.starts_with(&situation.project);
     let is_ordinary = |path: &Path| {
         !UserFiles::is_hidden(user_home, path) && !path.starts_with(&situation.env.config_home)
     };
     let is_opened = || place == Place::Writable && situation.settings_files(path, false).is_empty();
-    if (is_in_project && is_ordinary(&situation.home)) || (is_ordinary(path) && is_opened()) {
+    if (is_in_project && is_ordinary(&situation.project)) || (is_ordinary(path) && is_opened()) {
         return true;
     }
     let user = UserFiles::find(&situation.env);
     let size = path.symlink_metadata().map_or(0, |found| found.len());
     let is_open = match place {
-        Place::Home if is_in_project => true,
+        Place::Project if is_in_project => true,
         Place::Writable => is_opened(),
         Place::Outside if situation.denies_outside() => false,
         _ => !UserFiles::is_hidden(user_home, path),

@@ -16,7 +16,7 @@ use unclobber_rules::{Facts, Place};
 
 use super::Situation;
 
-/// What lies around home. A write within home needs none of it.
+/// What lies around the project. A write within it needs none of it.
 #[derive(Default)]
 pub struct Surroundings {
     worktrees: OnceCell<Vec<PathBuf>>,
@@ -24,7 +24,7 @@ pub struct Surroundings {
     declared: OnceCell<Vec<PathBuf>>,
     opened: OnceCell<Vec<Folder>>,
     vaults: OnceCell<Vec<PathBuf>>,
-    home_root: OnceCell<PathBuf>,
+    settings_root: OnceCell<PathBuf>,
 }
 
 fn holds(folders: &[PathBuf], path: &Path) -> bool {
@@ -57,21 +57,21 @@ impl Situation {
         if is_device(path) || self.produced.as_deref() == Some(path) {
             return Place::Scratch.into();
         }
-        let is_in_home = path.starts_with(&self.home);
-        if is_in_home && !self.env.user_home.starts_with(&self.home) {
-            return Place::Home.into();
+        let is_in_project = path.starts_with(&self.project);
+        if is_in_project && !self.env.user_home.starts_with(&self.project) {
+            return Place::Project.into();
         }
         if let Some(location) = self.in_host_folders(path) {
             return location;
         }
-        if holds(self.other_homes(), path) {
-            return Place::Home.into();
+        if holds(self.other_worktrees(), path) {
+            return Place::Project.into();
         }
         if self.is_in_cache(path) {
             return Place::Scratch.into();
         }
-        if is_in_home {
-            return Place::Home.into();
+        if is_in_project {
+            return Place::Project.into();
         }
         self.opened(path).unwrap_or(Place::Outside.into())
     }
@@ -103,7 +103,7 @@ impl Situation {
             None if self.grants().iter().any(|grant| path.starts_with(&grant.covers)) => {
                 Some(writable("opened by `unclobber allow`"))
             }
-            None if Repo::at(&self.home).is_some_and(|repo| path.starts_with(repo.git_dir)) => {
+            None if Repo::at(&self.project).is_some_and(|repo| path.starts_with(repo.git_dir)) => {
                 Some(writable("this is the project's git folder"))
             }
             None => self.vaults().iter().find(|it| path.starts_with(it)).map(|it| as_vault(it)),
@@ -131,45 +131,47 @@ impl Situation {
     fn is_in_cache(&self, path: &Path) -> bool {
         let Ok(inside) = path.strip_prefix(&self.env.user_home) else { return false };
         let cache = CACHES.split(' ').find(|cache| inside.starts_with(cache));
-        cache.is_some_and(|cache| !self.home.starts_with(self.env.user_home.join(cache)))
+        cache.is_some_and(|cache| !self.project.starts_with(self.env.user_home.join(cache)))
     }
 
     /// Whether a write outside the project is put to the user, with approval opening the place.
     pub(crate) fn asks_about_outside(&self) -> bool {
-        let config = self.config(&self.home);
+        let config = self.config(&self.project);
         let (level, origin) = config.level(Rule::Outside);
         self.caller.asking == Asking::Always && (level == Level::Ask || *origin == Origin::Default)
     }
 
     pub(crate) fn denies_outside(&self) -> bool {
-        self.config(&self.home).level(Rule::Outside).0 == Level::Deny && !self.asks_about_outside()
+        self.config(&self.project).level(Rule::Outside).0 == Level::Deny
+            && !self.asks_about_outside()
     }
 
     /// The files in which a host's hooks could be registered for this session.
     pub(crate) fn settings_files_of(&self, host: &dyn Host) -> Vec<PathBuf> {
         let mut files = host.user_settings_files(&self.env);
-        files.extend(host.project_settings_files(&self.home));
-        if self.launch_dir != self.home {
+        files.extend(host.project_settings_files(&self.project));
+        if self.launch_dir != self.project {
             files.extend(host.project_settings_files(&self.launch_dir));
         }
         files
     }
 
-    /// Worktrees outside home that the session created, entered or stands in.
-    pub(crate) fn other_homes(&self) -> &[PathBuf] {
+    /// Worktrees outside the project that the session created, entered or stands in.
+    pub(crate) fn other_worktrees(&self) -> &[PathBuf] {
         self.surroundings.worktrees.get_or_init(|| {
-            let mut homes: Vec<PathBuf> =
+            let mut projects: Vec<PathBuf> =
                 self.claims().worktrees.iter().map(|worktree| worktree.to_path_buf()).collect();
             let is_ours = |repo: &Repo| {
-                Repo::at(&self.home).is_some_and(|home| home.common_dir() == repo.common_dir())
+                Repo::at(&self.project)
+                    .is_some_and(|project| project.common_dir() == repo.common_dir())
             };
             let standing_in = Repo::around(&resolve(&self.cwd)).filter(|repo| {
-                repo.root != self.home && repo.main_checkout() != repo.root && is_ours(repo)
+                repo.root != self.project && repo.main_checkout() != repo.root && is_ours(repo)
             });
             let standing_in =
-                standing_in.map(|repo| repo.root).filter(|root| !homes.contains(root));
-            homes.extend(standing_in);
-            homes
+                standing_in.map(|repo| repo.root).filter(|root| !projects.contains(root));
+            projects.extend(standing_in);
+            projects
         })
     }
 
@@ -209,19 +211,19 @@ impl Situation {
             return true;
         };
         let is_watched = |repo: Repo| {
-            let main =
-                Repo::at(&self.home).map_or_else(|| self.home.clone(), |home| home.main_checkout());
+            let main = Repo::at(&self.project)
+                .map_or_else(|| self.project.clone(), |project| project.main_checkout());
             let is_related = repo.root.parent() == main.parent() || repo.main_checkout() == main;
-            let is_a_home = || {
+            let is_a_project = || {
                 self.store
                     .live_sessions()
                     .iter()
-                    .any(|other| other.homes.iter().any(|home| **home == *repo.root))
+                    .any(|other| other.projects.iter().any(|project| **project == *repo.root))
             };
-            (is_related || holds(&self.user_config.watched_folders(), &repo.root) || is_a_home())
+            (is_related || holds(&self.user_config.watched_folders(), &repo.root) || is_a_project())
                 && !self.owns_repository(&repo.root)
         };
-        !self.home.starts_with(top)
+        !self.project.starts_with(top)
             && !self.env.user_home.starts_with(top)
             && !Repo::around(path).is_some_and(is_watched)
     }
@@ -242,27 +244,27 @@ impl Situation {
 
     /// The folder whose `.unclobber.toml` governs a path.
     pub(super) fn project_of(&self, path: &Path) -> Option<PathBuf> {
-        if let Ok(inside) = path.strip_prefix(&self.home) {
+        if let Ok(inside) = path.strip_prefix(&self.project) {
             if self.host.worktree_folder().is_some_and(|folder| inside.starts_with(folder))
                 && let Some(worktree) = Repo::around(path)
             {
                 return Some(worktree.root);
             }
             // A launch in a subfolder of a vault without git is still under the vault's settings.
-            let root = self.surroundings.home_root.get_or_init(|| {
-                let vault = Repo::at(&self.home)
+            let root = self.surroundings.settings_root.get_or_init(|| {
+                let vault = Repo::at(&self.project)
                     .is_none()
-                    .then(|| vaults::containing(&self.home, &self.context()))
+                    .then(|| vaults::containing(&self.project, &self.context()))
                     .flatten();
-                vault.unwrap_or_else(|| self.home.clone())
+                vault.unwrap_or_else(|| self.project.clone())
             });
-            if !self.env.user_home.starts_with(&self.home) || inside.as_os_str().is_empty() {
+            if !self.env.user_home.starts_with(&self.project) || inside.as_os_str().is_empty() {
                 return Some(root.clone());
             }
         }
         let vault = vaults::containing(path, &self.context());
         vault
             .or_else(|| Repo::around(path).map(|repo| repo.root))
-            .or_else(|| path.starts_with(&self.home).then(|| self.home.clone()))
+            .or_else(|| path.starts_with(&self.project).then(|| self.project.clone()))
     }
 }

@@ -23,8 +23,8 @@ impl Facts for Situation {
         &self.env
     }
 
-    fn home(&self) -> &Path {
-        &self.home
+    fn project(&self) -> &Path {
+        &self.project
     }
 
     fn user_config(&self) -> &Config {
@@ -191,7 +191,7 @@ impl Facts for Situation {
 
     fn is_kind_allowed(&self, kind: &str) -> bool {
         let grants = self.store.grants().unwrap_or_default();
-        grants.iter().any(|it| *it.project == *self.home && it.kind.as_deref() == Some(kind))
+        grants.iter().any(|it| *it.project == *self.project && it.kind.as_deref() == Some(kind))
     }
 
     fn step_writes(&self) -> Option<&[PathBuf]> {

@@ -147,7 +147,7 @@ impl<'a> GitEffects<'a> {
     pub fn saved(&self) -> Result<HashSet<PathBuf>, GitError> {
         let Saved { committed, stashed, .. } = self.replay()?;
         let all = committed.into_iter().chain(stashed).chain(self.removed.iter().cloned());
-        Ok(all.map(as_on_disk(&self.situation.home)).collect())
+        Ok(all.map(as_on_disk(&self.situation.project)).collect())
     }
 
     /// A stash loses nothing, so git is only asked what it takes where another session is at work.

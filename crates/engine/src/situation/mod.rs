@@ -54,7 +54,7 @@ pub struct Situation {
     pub cwd: PathBuf,
     pub launch_dir: PathBuf,
     /// The git worktree around the launch folder, or that folder itself.
-    pub home: PathBuf,
+    pub project: PathBuf,
     /// The defaults, where the user's file is broken.
     pub user_config: Config,
     pub(crate) session_id: String,
@@ -85,8 +85,8 @@ pub struct Situation {
     surroundings: boundary::Surroundings,
 }
 
-/// The home of a session that is launched in this resolved folder.
-pub fn home_of(launch_dir: &Path, env: &Env) -> PathBuf {
+/// The project of a session that is launched in this resolved folder.
+pub fn project_around(launch_dir: &Path, env: &Env) -> PathBuf {
     // A dotfiles repository in the user's home folder does not make all of that one project.
     let repo = Repo::around(launch_dir).filter(|repo| !env.user_home.starts_with(&repo.root));
     repo.map_or_else(|| launch_dir.to_owned(), |repo| repo.root)
@@ -100,9 +100,9 @@ impl Situation {
             .or(caller.launch_dir.clone())
             .unwrap_or_else(|| "/".into());
         let launch_dir = resolve(caller.launch_dir.as_deref().unwrap_or(&cwd));
-        let home = home_of(&launch_dir, &env);
+        let project = project_around(&launch_dir, &env);
         let session_id =
-            caller.session.clone().unwrap_or_else(|| format!("{BY_HAND}{}", home.display()));
+            caller.session.clone().unwrap_or_else(|| format!("{BY_HAND}{}", project.display()));
         let store = Store::new(&env);
         let (user_config, problem) = match Config::load_user(&env) {
             Ok(config) => (config, None),
@@ -136,7 +136,7 @@ impl Situation {
             store,
             cwd,
             launch_dir,
-            home,
+            project,
             user_config,
             session_id,
         }
@@ -168,7 +168,7 @@ impl Situation {
     }
 
     pub(crate) fn broken_config(&self) -> Option<ConfigError> {
-        self.config(&self.home);
+        self.config(&self.project);
         match &*self.problem.borrow() {
             Some(GuardError::Config(error)) => Some(error.clone()),
             _ => None,
@@ -227,7 +227,7 @@ impl Situation {
         self.grants.get_or_init(|| {
             let all = self.store.grants().unwrap_or_default();
             all.into_iter()
-                .filter(|grant| grant.kind.is_none() && *grant.project == *self.home)
+                .filter(|grant| grant.kind.is_none() && *grant.project == *self.project)
                 .collect()
         })
     }

@@ -25,7 +25,7 @@ pub struct Peer {
 
 impl Situation {
     pub(crate) fn claims(&self) -> &Claims {
-        self.claims.get_or_init(|| self.store.claims(&self.home, &self.session_id))
+        self.claims.get_or_init(|| self.store.claims(&self.project, &self.session_id))
     }
 
     fn peers(&self) -> &[Peer] {
@@ -41,7 +41,8 @@ impl Situation {
     /// The other sessions that are at work in this checkout.
     pub(crate) fn live_peers(&self) -> Vec<Peer> {
         let is_here = |other: &Presence| {
-            other.id != self.session_id && other.homes.iter().any(|home| **home == *self.home)
+            other.id != self.session_id
+                && other.projects.iter().any(|project| **project == *self.project)
         };
         let here = self.store.live_sessions().into_iter().filter(is_here);
         let live = here.map(|other| self.store.session(&other.id)).filter(SessionStore::is_live);
@@ -114,7 +115,7 @@ impl Situation {
             own.sort_by_key(|(_, claim)| std::cmp::Reverse(claim.order));
             let is_searched = |path: &&StoredPath| {
                 !path.ancestors().any(|top| changed.contains(top))
-                    && matches!(self.place(path), Place::Home | Place::Writable)
+                    && matches!(self.place(path), Place::Project | Place::Writable)
                     && path.metadata().is_ok_and(|file| file.len() <= MAX_SEARCHED_BYTES)
             };
             let latest = own.iter().map(|(path, _)| *path).take(MAX_SEARCHED_FILES);
@@ -130,7 +131,8 @@ impl Situation {
     pub(crate) fn inherit_claims(&self) -> Result<(), StoreError> {
         let mut earlier = self.store.live_sessions();
         earlier.retain(|other| {
-            other.id != self.session_id && other.homes.first().is_some_and(|it| **it == *self.home)
+            other.id != self.session_id
+                && other.projects.first().is_some_and(|it| **it == *self.project)
         });
         let is_same_process = |other: &&Presence| {
             other.host_process.is_some() && other.host_process == self.caller.process
@@ -140,6 +142,6 @@ impl Situation {
         if same_process.is_some() {
             self.store.session(&parent.id).mark_ended(true)?;
         }
-        self.session.save_claims(&self.store.claims(&self.home, &parent.id))
+        self.session.save_claims(&self.store.claims(&self.project, &parent.id))
     }
 }

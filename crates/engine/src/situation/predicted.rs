@@ -124,7 +124,7 @@ impl Situation {
     /// What `outside` is about to deny is not worth a walk that could take seconds.
     pub(super) fn are_losses_listed(&self, path: &Path) -> bool {
         match self.place(path) {
-            Place::Home | Place::Writable => true,
+            Place::Project | Place::Writable => true,
             Place::Outside => !self.denies_outside() || Repo::around(path).is_some(),
             Place::Temp | Place::Scratch => false,
         }

@@ -46,7 +46,7 @@ pub enum StartError {
 
 pub struct Watched<'a> {
     pub env: &'a Env,
-    /// Where the command starts. Its home is the worktree around this folder.
+    /// Where the command starts. Its project is the worktree around this folder.
     pub folder: &'a Path,
     /// What the audit log calls the command.
     pub label: &'a str,

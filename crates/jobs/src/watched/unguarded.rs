@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use unclobber_base::Env;
-use unclobber_engine::home_of;
+use unclobber_engine::project_around;
 use unclobber_hosts::setup::{self, Scope, Site};
 
 use super::Finding;
@@ -23,7 +23,7 @@ pub fn unguarded(env: &Env, folder: &Path, command: &Command) -> Option<Finding>
         first?.rsplit('/').next()
     });
     let host = programs.find_map(setup::named)?;
-    let site = Site { folder, root: &home_of(folder, env), env };
+    let site = Site { folder, root: &project_around(folder, env), env };
     host.places(&site).is_empty().then(|| Finding {
         rule: UNGUARDED.into(),
         text: format!(

@@ -136,7 +136,7 @@ fn describe(lost: &[Destroyed], case: &Case) -> Option<Finding> {
         listed(&names, 10)
     );
     let can_be_stashed = |Destroyed { file, .. }: &Destroyed| {
-        file.old_standing() != Some(Standing::Ignored) && file.path.starts_with(facts.home())
+        file.old_standing() != Some(Standing::Ignored) && file.path.starts_with(facts.project())
     };
     let advice = match first.stake {
         Stake::Stash(_) => "Leave the stash, or apply it first.",

@@ -51,7 +51,7 @@ pub fn loss(file: &Transition, case: &Case) -> Option<&'static str> {
         _ => None,
     };
     let is_throwaway = || {
-        root != facts.home()
+        root != facts.project()
             && (matches!(facts.place(root), Place::Temp | Place::Scratch)
                 || facts.owns_repository(root))
     };

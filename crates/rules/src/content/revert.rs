@@ -47,7 +47,7 @@ fn has_other_changes_instead(file: &Examined) -> bool {
     let Some((before, after)) = file.before().zip(file.after()) else { return false };
     let (before_text, after_text) = (text::decode(before), text::decode(after));
     if text::is_binary(before)
-        || Genre::of(file.path, file.facts.home()) == Genre::Generated
+        || Genre::of(file.path, file.facts.project()) == Genre::Generated
         || LineDiff::new(&before_text, &after_text).lost.is_empty()
     {
         return false;

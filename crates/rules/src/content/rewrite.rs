@@ -134,7 +134,7 @@ pub fn judge(file: &Examined) -> Vec<Finding> {
 /// Programs write their results anew all the time, which is no reason to stop the agent.
 fn soften(finding: Finding, file: &Examined, is_an_agents_file: bool) -> Option<Finding> {
     let (transition, after) = (file.transition, file.after()?);
-    let genre = Genre::of(file.path, file.facts.home());
+    let genre = Genre::of(file.path, file.facts.project());
     let is_well_formed = || {
         file.path.extension().is_none_or(|extension| extension != "json")
             || serde_json::from_str::<serde::de::IgnoredAny>(&text::decode(after)).is_ok()
@@ -167,7 +167,7 @@ fn objections(file: &Examined, old_bytes: &[u8], new_bytes: &[u8]) -> Vec<Findin
     let rewrite = &Rewrite {
         file,
         manner: file.transition.manner,
-        genre: Genre::of(file.path, file.facts.home()).refined_by(&before, &after),
+        genre: Genre::of(file.path, file.facts.project()).refined_by(&before, &after),
         config: &file.facts.config(file.path),
         old_bytes,
         new_bytes,

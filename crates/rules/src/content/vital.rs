@@ -55,7 +55,7 @@ fn name(file: &Transition, facts: &dyn Facts) -> Option<&'static str> {
     match () {
         () if file.before.as_ref().is_some_and(|old| old.kind == FileKind::Link) => None,
         () if facts.env().user_home.starts_with(path) => Some("the user's home folder"),
-        () if facts.home().starts_with(path) => Some("the whole project"),
-        () => (*path == facts.home().join(".git")).then_some("the project's history"),
+        () if facts.project().starts_with(path) => Some("the whole project"),
+        () => (*path == facts.project().join(".git")).then_some("the project's history"),
     }
 }

@@ -43,7 +43,7 @@ pub fn judge(heading: &NamedHeading, facts: &dyn Facts) -> Option<Finding> {
 }
 
 fn unchecked(heading: &NamedHeading, why: &str, facts: &dyn Facts) -> Option<Finding> {
-    let config = facts.config(heading.note.as_deref().unwrap_or(facts.home()));
+    let config = facts.config(heading.note.as_deref().unwrap_or(facts.project()));
     if !Policy::new(config.protected_headings(), config.repeatable_headings())
         .is_protected(&Key::new(&heading.text))
     {

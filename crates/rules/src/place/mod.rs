@@ -38,8 +38,8 @@ impl<'a> Places<'a> {
         let is_ignored = standing.and_then(|it| it.standing) == Some(Standing::Ignored);
         // A cache that a test run leaves behind needs nobody's approval.
         let on_zone = on_zone.flatten().filter(|finding| {
-            !self.case.is_measured()
-                || !(is_ignored && finding.rule == Rule::Zone && finding.level < Level::Deny)
+            let is_question = finding.rule == Rule::Zone && finding.level < Level::Deny;
+            !(self.case.is_measured() && is_ignored && is_question)
         });
         on_self.into_iter().chain(on_zone).for_each(|finding| self.add(finding));
         // One finding says all that there is to say about a checkout.

@@ -26,12 +26,13 @@ pub fn judge(strays: &[&Path], facts: &dyn Facts) -> Option<Finding> {
     let problem = format!(
         "{} {verb} outside this session's project, {}.",
         listed(strays, 10),
-        quote::shown(facts.home())
+        quote::shown(facts.project())
     );
     let advice = format!(
         "Keep to the project or a temp folder. If the task needs this, {}.",
         ask_to_allow(first, facts)
     );
-    let finding = Finding::new(Rule::Outside, &facts.config(facts.home()), first, problem, advice)?;
+    let finding =
+        Finding::new(Rule::Outside, &facts.config(facts.project()), first, problem, advice)?;
     Some(Finding { paths: strays.iter().map(|path| path.to_path_buf()).collect(), ..finding })
 }

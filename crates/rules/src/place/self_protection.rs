@@ -14,7 +14,7 @@ const ADVICE: &str =
     "Only the user can approve this. If nobody does, leave it and say what you wanted to change.";
 
 pub fn judge_request(request: &Request, facts: &dyn Facts) -> Option<Finding> {
-    let home = facts.home();
+    let project = facts.project();
     let of_allow = |level, path: &Path, problem, advice: &str| {
         Finding::fixed(Rule::Allow, level, vec![path.to_owned()], problem, advice)
     };
@@ -25,7 +25,7 @@ pub fn judge_request(request: &Request, facts: &dyn Facts) -> Option<Finding> {
             let problem = format!(
                 "The agent asks to change {} {span}.{}",
                 quote::shown(path),
-                if path.starts_with(home) {
+                if path.starts_with(project) {
                     ""
                 } else {
                     " That opens its whole repository or folder to this project."
@@ -47,15 +47,15 @@ pub fn judge_request(request: &Request, facts: &dyn Facts) -> Option<Finding> {
         }
         Request::Forget => Finding::new(
             Rule::SelfProtection,
-            &facts.config(home),
-            home,
+            &facts.config(project),
+            project,
             "This deletes stored versions for good, so what they held can never come back.".into(),
             ADVICE,
         ),
         Request::Uninstall => Finding::new(
             Rule::SelfProtection,
-            &facts.config(home),
-            home,
+            &facts.config(project),
+            project,
             "This removes the guards.".into(),
             ADVICE,
         ),
@@ -76,7 +76,7 @@ pub fn judge(file: &Examined) -> Option<Finding> {
     let problem = format!("{}: this {what}.", quote::shown(&path));
     Finding::new(
         Rule::SelfProtection,
-        &file.facts.config(file.facts.home()),
+        &file.facts.config(file.facts.project()),
         &path,
         problem,
         ADVICE,
@@ -94,7 +94,7 @@ fn own_file(file: &Examined) -> Option<(PathBuf, String)> {
     }
     // Finding where the guards' files really are takes system calls that ordinary work can skip.
     let is_ordinary =
-        facts.place(path) == Place::Home && !facts.env().user_home.starts_with(facts.home());
+        facts.place(path) == Place::Project && !facts.env().user_home.starts_with(facts.project());
     let may_be_ours = is_named(&["config.toml"])
         || is_named(&BINARIES)
         || path.starts_with(&facts.env().state_dir);

@@ -46,7 +46,7 @@ impl Matched<'_> {
 }
 
 pub fn judge(call: &Call, facts: &dyn Facts) -> Vec<Finding> {
-    let config = facts.config(facts.home());
+    let config = facts.config(facts.project());
     let matched = matching(call, &config, When::Before);
     matched.iter().filter(|it| it.rule.check.is_none()).map(|it| it.finding(None)).collect()
 }

@@ -90,7 +90,7 @@ impl Facts for World {
         &self.env
     }
 
-    fn home(&self) -> &Path {
+    fn project(&self) -> &Path {
         Path::new(PROJECT)
     }
 
@@ -103,7 +103,7 @@ impl Facts for World {
     }
 
     fn place(&self, _: &Path) -> Place {
-        Place::Home
+        Place::Project
     }
 
     fn read<'v>(&self, _: &Path, version: &'v Version) -> io::Result<Option<Cow<'v, [u8]>>> {

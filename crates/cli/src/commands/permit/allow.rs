@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::bail;
 use unclobber_base::path::resolve;
 use unclobber_base::{Env, quote};
-use unclobber_engine::{acceptance, home_of, permits};
+use unclobber_engine::{acceptance, permits, project_around};
 use unclobber_journal::Store;
 use unclobber_journal::audit::{Entry, Kind};
 use unclobber_journal::grants::Grant;
@@ -54,7 +54,7 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
     if args.list {
         return list(&store, args.json);
     }
-    let project = home_of(&resolve(&std::env::current_dir()?), env);
+    let project = project_around(&resolve(&std::env::current_dir()?), env);
     let path = match &args.path {
         Some(path) => acceptance::resolve_named(&absolute(env.expand_tilde(path))?),
         None => project.clone(),

@@ -56,14 +56,14 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
                 writeln!(
                     out,
                     "{}",
-                    json!({ "home": watch.home().to_string_lossy(), "watched": texts(&watched) })
+                    json!({ "home": watch.project().to_string_lossy(), "watched": texts(&watched) })
                 )?;
             } else {
                 writeln!(
                     out,
                     "Took a baseline of {} in all, from {}.",
                     count(watched.len(), "folder"),
-                    quote::shown(watch.home())
+                    quote::shown(watch.project())
                 )?;
             }
         }

@@ -72,7 +72,7 @@ fn as_json(folders: &[Covered], sessions: &[Presence], state: &State) -> Value {
         })
     };
     let session =
-        |session: &Presence| json!({ "id": session.id, "project": session.homes.first() });
+        |session: &Presence| json!({ "id": session.id, "project": session.projects.first() });
     let copies = &state.archive.copies;
     json!({
         "folders": Vec::from_iter(folders.iter().map(folder)),
@@ -173,7 +173,7 @@ fn print(
 
     screen.heading("Live sessions")?;
     for session in sessions {
-        let project = session.homes.first().map(|home| screen.path(home)).unwrap_or_default();
+        let project = session.projects.first().map(|home| screen.path(home)).unwrap_or_default();
         screen.field("session", &format!("{} in {project}", quote::printable(&session.id)))?;
     }
     if sessions.is_empty() {

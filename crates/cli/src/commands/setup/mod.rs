@@ -42,7 +42,7 @@ impl Command {
     }
 }
 
-/// The home of a session that is launched in this folder.
+/// The project of a session that is launched in this folder.
 fn project_root(folder: &Path) -> PathBuf {
     Repo::around(folder).map_or_else(|| folder.to_owned(), |repo| repo.root)
 }

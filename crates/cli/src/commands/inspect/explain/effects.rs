@@ -48,7 +48,7 @@ pub fn describe(effect: &Effect, facts: &Situation) -> Described {
     };
     let Location { place, reason: opened_by } = facts.locate(&effect.path);
     let place = match place {
-        Place::Home => "home",
+        Place::Project => "home",
         Place::Writable => "writable",
         Place::Scratch => "scratch",
         Place::Temp => "temp",

@@ -50,7 +50,7 @@ impl Report {
             tool: call.tool.clone(),
             command: call.command().unwrap_or_default().into(),
             cwd: situation.cwd.display().to_string(),
-            home: situation.home.display().to_string(),
+            home: situation.project.display().to_string(),
             notes: subject.notes.clone(),
             ..Self::default()
         };
@@ -91,7 +91,7 @@ impl Report {
         self.permits = permits::in_force(call, &prediction, situation);
         (self.opaque, self.remarks) = (prediction.opaque, effects::remarks(&prediction));
         let paths = prediction.effects.iter().take(MAX_SHOWN).map(|effect| &*effect.path);
-        for path in paths.chain([situation.home()]) {
+        for path in paths.chain([situation.project()]) {
             for rule in Rule::ALL {
                 let config = situation.config(governing(rule, Some(path), situation));
                 if *config.level(rule).1 != Origin::Default {

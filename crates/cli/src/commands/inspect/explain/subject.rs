@@ -53,7 +53,7 @@ impl Subject {
         });
         let of_session = || {
             let presence = store.session(subject.caller.session.as_ref()?).presence()?;
-            Some(presence.homes.first()?.to_path_buf())
+            Some(presence.projects.first()?.to_path_buf())
         };
         let launch_dir = named.transpose()?.or(subject.caller.launch_dir.clone());
         subject.caller.launch_dir = launch_dir.or_else(of_session);

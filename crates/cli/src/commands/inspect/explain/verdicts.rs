@@ -69,7 +69,7 @@ pub fn rule_named(name: &str) -> Option<Rule> {
 /// The path whose project's settings decide a rule.
 pub fn governing<'a>(rule: Rule, path: Option<&'a Path>, facts: &'a dyn Facts) -> &'a Path {
     let is_the_sessions = matches!(rule, Rule::Outside | Rule::SelfProtection | Rule::Drift);
-    path.filter(|_| !is_the_sessions).unwrap_or(facts.home())
+    path.filter(|_| !is_the_sessions).unwrap_or(facts.project())
 }
 
 impl Verdict {

@@ -39,7 +39,7 @@ impl RecordedFacts<'_> {
     }
 
     fn has_output_name(&self, path: &Path, is_ignored: bool) -> bool {
-        let top = Some(self.home()).filter(|home| path.starts_with(home)).or(path.parent());
+        let top = Some(self.project()).filter(|home| path.starts_with(home)).or(path.parent());
         disposable::Outputs::by_name_alone().contains(path, top.unwrap_or(path), is_ignored)
     }
 
@@ -116,8 +116,8 @@ impl Facts for RecordedFacts<'_> {
         self.session.today.env()
     }
 
-    fn home(&self) -> &Path {
-        self.session.today.home()
+    fn project(&self) -> &Path {
+        self.session.today.project()
     }
 
     fn user_config(&self) -> &Config {
@@ -132,9 +132,9 @@ impl Facts for RecordedFacts<'_> {
         let session = self.session;
         let holds = |folders: &[PathBuf]| folders.iter().any(|folder| path.starts_with(folder));
         match session.today.place(path) {
-            _ if holds(&session.worktrees) => Place::Home,
+            _ if holds(&session.worktrees) => Place::Project,
             Place::Outside if holds(&session.opened) => Place::Writable,
-            Place::Outside if session.is_home_gone && self.leans(Cause::Home) => Place::Home,
+            Place::Outside if session.is_home_gone && self.leans(Cause::Home) => Place::Project,
             place => place,
         }
     }

@@ -117,7 +117,7 @@ impl Report {
             time: call.time,
             session: session.id.clone(),
             call: call.told.call.id.clone(),
-            home: session.today.home.display().to_string(),
+            home: session.today.project.display().to_string(),
             tool: call.tool().into(),
             command: call.command().map(mask::command),
             refused: call.ending == Ending::Refused,

@@ -280,11 +280,11 @@ impl Session {
                 self.confirmed.push(self.layout.resolve(&cwd.join(target)));
             }
             Request::Allow { path, .. } => {
-                let Situation { home, env, .. } = &self.today;
+                let Situation { project, env, .. } = &self.today;
                 self.opened.push(permits::scope(
                     path,
                     Approval::Named { always: false },
-                    home,
+                    project,
                     env,
                 ));
                 self.allowed.push(path.clone());

@@ -178,7 +178,7 @@ impl Run<'_> {
         let store = &self.state.store;
         let live = store.live_sessions();
         let here =
-            live.iter().filter(|live| live.homes.iter().any(|home| **home == *selected.root));
+            live.iter().filter(|live| live.projects.iter().any(|home| **home == *selected.root));
         let authors = selected.operations.iter().map(|operation| &operation.session);
         let Some(news) = summary::news(plan, &selected.root, self.name) else { return };
         for session in here.map(|live| &live.id).chain(authors).collect::<BTreeSet<_>>() {
