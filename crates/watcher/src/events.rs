@@ -56,7 +56,6 @@ pub struct Events {
 }
 
 impl Events {
-    /// `cookies` is a folder that is this watcher's alone.
     pub fn new(cookies: PathBuf) -> io::Result<Self> {
         let waiting = Arc::new((Mutex::new(Batch::default()), Condvar::new()));
         let shared = Arc::clone(&waiting);

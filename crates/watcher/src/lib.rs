@@ -13,6 +13,7 @@ mod server;
 
 pub use client::{Client, is_absent};
 pub use protocol::{Cursor, Refusal, Report, Summary};
+pub use registry::Registry;
 pub use server::{Limits, serve};
 
 use std::path::{Path, PathBuf};

@@ -63,18 +63,19 @@ fn from(path: &Path) -> (Bound<&Path>, Bound<&Path>) {
 }
 
 impl Registry {
-    pub fn new(events: Events, max_watches: usize) -> Self {
+    /// `cookies` is a folder that is this watcher's alone.
+    pub fn new(cookies: PathBuf, max_watches: usize) -> io::Result<Self> {
         // The generator seeds itself from the time alone.
         let instance = fastrand::u64(..) ^ u64::from(std::process::id());
-        Self {
-            events,
+        Ok(Self {
+            events: Events::new(cookies)?,
             max_watches,
             watches: BTreeMap::new(),
             trees: HashMap::new(),
             refused: BTreeMap::new(),
             now: Cursor { instance, tick: 0 },
             scans_saved: 0,
-        }
+        })
     }
 
     /// Fails if it cannot be proven that every event has arrived.
@@ -312,7 +313,3 @@ impl Tree {
         }
     }
 }
-
-#[cfg(test)]
-#[cfg(target_os = "linux")]
-mod tests;

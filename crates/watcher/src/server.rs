@@ -11,7 +11,6 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use unclobber_base::sys;
 
-use crate::events::Events;
 use crate::protocol::{self, Greeting, Request};
 use crate::registry::Registry;
 use crate::{SOCKET, folder_in};
@@ -57,7 +56,7 @@ pub fn serve(
     }
     let mounts = sys::mount_table()?;
     let greeting = Greeting::of_this_process()?;
-    let mut registry = Registry::new(Events::new(folder.join("cookies"))?, limits.max_watches);
+    let mut registry = Registry::new(folder.join("cookies"), limits.max_watches)?;
     let (mut asked_at, mut tidied_at) = (Instant::now(), Instant::now());
     loop {
         let mut ready =

@@ -1,4 +1,4 @@
-//! What the watcher needs of the system. Only [`CAN_WATCH`] is asked on macOS.
+//! What the watcher needs of the system. It does not run on macOS.
 
 use std::fs::{self, File};
 use std::io;

@@ -1,6 +1,12 @@
-use std::fs;
+//! What the watcher vouches for, on a real disk.
+#![cfg(target_os = "linux")]
+#![allow(clippy::unwrap_used, reason = "a test that cannot go on should panic")]
 
-use super::*;
+use std::fs;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use unclobber_watcher::{Cursor, Registry, Report};
 
 struct Rig {
     _dir: tempfile::TempDir,
@@ -13,7 +19,7 @@ impl Rig {
         let dir = tempfile::tempdir().unwrap();
         let top = dir.path().canonicalize().unwrap();
         fs::create_dir_all(top.join("above/root/a/b")).unwrap();
-        let registry = Registry::new(Events::new(top.join("cookies")).unwrap(), max_watches);
+        let registry = Registry::new(top.join("cookies"), max_watches).unwrap();
         Self { _dir: dir, top, registry }
     }
 
@@ -118,10 +124,10 @@ fn an_outer_tree_does_not_inherit_a_stale_watch() {
 }
 
 #[test]
-fn lost_events_put_everything_in_doubt() {
+fn after_a_doubt_everything_is_looked_at_once() {
     let mut rig = Rig::new(10);
     let mut cursor = rig.watch(&ALL);
-    rig.registry.apply(Batch { has_lost_events: true, ..Batch::default() });
+    rig.registry.distrust_all();
     assert_eq!(rig.changed(&mut cursor), ALL);
     assert_eq!(rig.changed(&mut cursor), NOTHING);
 }
