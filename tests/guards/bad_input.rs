@@ -46,9 +46,7 @@ fn a_byte_order_mark_unknown_fields_and_a_lone_surrogate_are_ordinary() {
     sandbox.commit("é b.md", lines(5));
     let payload = r#"{"new":{"a":1},"cwd":"","transcript_path":null,"tool_name":"Write","tool_input":{"file_path":"é b.md","content":"x\ud83d"}}"#;
     let denied = sandbox.pipe(SHRINK, format!("\u{FEFF}{payload}\r\n"));
-    assert!(
-        denied.assert_denied("shrink").advice("unclobber confirm").contains("é b.md' --reason")
-    );
+    denied.assert_denied("shrink").assert_says("é b.md");
 }
 
 #[test]

@@ -318,3 +318,13 @@ fn three_repositories_at_once_are_no_persons_work() {
     session.run(&hidden(&sandbox, "touch ../r1/a ../r2/a")).assert_success();
     session.run(&hidden(&sandbox, "touch ../r1/b ../r2/b ../r3/b")).assert_notice("drift");
 }
+
+#[test]
+fn a_baseline_of_another_version_is_replaced_in_silence() {
+    let sandbox = Sandbox::new();
+    let session = sandbox.session("s");
+    session.run("touch a").assert_silent();
+    let store = unclobber_journal::Store::new(&unclobber_base::Env::under(&sandbox.home));
+    store.session("s").save_baseline(&u64::MAX).unwrap();
+    session.run("touch b").assert_silent();
+}

@@ -110,6 +110,15 @@ fn forgetting_a_copy_withdraws_its_confirmation() {
 }
 
 #[test]
+fn a_secret_that_a_command_replaces_is_masked_in_the_journal() {
+    let sandbox = Sandbox::new();
+    sandbox.write("api/.env", "MODE=1\nDB_PASSWORD=hunter2hunter2\n");
+    sandbox.session("s").run("sed -i.bak s/hunter2hunter2/swordfish987/ api/.env");
+    let timeline = sandbox.unclobber(&["timeline", "--json"]);
+    timeline.assert_says("s/***/***/");
+}
+
+#[test]
 fn known_values_are_masked_wherever_they_stand() {
     let mut sandbox = Sandbox::new();
     sandbox.vars.push(("DEPLOY_TOKEN".into(), "from-the-variable".into()));

@@ -22,6 +22,15 @@ fn large_ignored_files_come_back() {
 }
 
 #[test]
+fn work_in_a_folder_that_also_holds_a_python_environment_is_kept() {
+    let sandbox = Sandbox::new();
+    sandbox.write("tool/my.py", lines(9));
+    sandbox.sh("cd tool; mkdir bin lib; echo 'home = /usr/bin' > pyvenv.cfg; echo x > lib/x.py");
+    take_offer(&sandbox, &sandbox.session("s").run(&opaque(&sandbox, "rm tool/my.py")));
+    assert_eq!(sandbox.read("tool/my.py"), lines(9));
+}
+
+#[test]
 fn work_that_only_looks_like_output_is_defended_and_kept() {
     let sandbox = Sandbox::new();
     sandbox.commit(".gitignore", "public/uploads/\nvendor/mine/\n");

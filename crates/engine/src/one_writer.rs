@@ -56,7 +56,7 @@ impl Situation {
         }
         let changes = self.changes(call, prediction, Scope::Places);
         let written = changes.files.iter().filter(|file| counts_as_writing(file, &changes));
-        let free = self.free_checkouts(written.map(|file| &*file.path))?;
+        let free = self.checkouts_to_take(written.map(|file| &*file.path))?;
         Ok(!free.is_empty() && !is_denied() && !self.take(free)?)
     }
 
@@ -73,7 +73,7 @@ impl Situation {
         let claims = self.takes_checkouts().then(|| self.session.stored_claims()).flatten();
         let Some(claims) = claims else { return Ok(()) };
         let written = || claims.files.keys().chain(claims.visits.keys()).map(|path| &**path);
-        for repo in self.free_checkouts(written())?.iter().filter_map(|root| Repo::at(root)) {
+        for repo in self.checkouts_to_take(written())?.iter().filter_map(|root| Repo::at(root)) {
             let status = Status::of(&repo, Vec::new())?;
             let mut inside = written().filter_map(|path| path.strip_prefix(&repo.root).ok());
             if inside.any(|path| status.standing(path) != Standing::Ignored) {
@@ -87,13 +87,15 @@ impl Situation {
         self.user_config.has_one_writer() && self.caller.session.is_some()
     }
 
-    fn free_checkouts<'a>(
+    /// Those that another session holds are included, since it may have taken one just now.
+    fn checkouts_to_take<'a>(
         &self,
         written: impl Iterator<Item = &'a Path>,
     ) -> Result<BTreeSet<PathBuf>, GuardError> {
         let mut free = BTreeSet::new();
         for checkout in written.filter_map(|path| self.checkout_of(path)).collect::<BTreeSet<_>>() {
-            free.extend(self.store.writer(&checkout)?.is_none().then_some(checkout));
+            let writer = self.store.writer(&checkout)?;
+            free.extend(writer.is_none_or(|it| it.session != self.session_id).then_some(checkout));
         }
         Ok(free)
     }

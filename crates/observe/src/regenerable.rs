@@ -6,6 +6,10 @@ use std::path::Path;
 /// A tool puts one of these into a folder that is its own.
 const MARKERS: [&str; 3] = ["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"];
 
+/// All that a Python environment has at its top. One can be made in a folder that holds work.
+const OF_AN_ENVIRONMENT: &str =
+    "pyvenv.cfg CACHEDIR.TAG .gitignore .lock bin etc include lib lib64 man share";
+
 /// Folders that only one tool uses, each with the manifests that stand beside it. A manifest's name
 /// may start or end with `*`.
 const OF_ONE_TOOL: &[(&str, &str)] = &[
@@ -16,6 +20,7 @@ const OF_ONE_TOOL: &[(&str, &str)] = &[
     (".swc .open-next .react-router .nyc_output .pnpm-store .astro .vite", "package.json"),
     ("bower_components", "bower.json"),
     ("__pycache__", "*.py"),
+    ("bin include lib share", "pyvenv.cfg"),
     (".tox .nox", "tox.ini noxfile.py pyproject.toml setup.cfg"),
     (".gradle", "build.gradle* settings.gradle*"),
     (".dart_tool", "pubspec.yaml"),
@@ -48,8 +53,18 @@ const IF_IGNORED: &[(&str, &str)] = &[
     ("_site", "_config.yml _quarto.yml"),
 ];
 
-pub fn is_marker(name: &[u8]) -> bool {
-    MARKERS.iter().any(|marker| marker.as_bytes() == name)
+/// Whether a folder with these entries is a tool's, with nothing of anyone else's at its top. An
+/// environment that `was_followed` stays so, or the loss of its last such file would go unseen.
+pub fn is_marked<'a>(
+    mut names: impl Iterator<Item = &'a [u8]> + Clone,
+    was_followed: bool,
+) -> bool {
+    let has = |wanted: &str| names.clone().any(|name| name == wanted.as_bytes());
+    let is_of_an_environment = |name| OF_AN_ENVIRONMENT.split(' ').any(|it| it.as_bytes() == name);
+    match has("pyvenv.cfg") {
+        true => !was_followed && names.all(is_of_an_environment),
+        false => MARKERS.into_iter().any(has),
+    }
 }
 
 pub fn has_marker(folder: &Path) -> bool {

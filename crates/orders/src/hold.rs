@@ -47,9 +47,23 @@ impl HoldList {
 
     /// The first thing on the list that the text speaks of.
     pub fn find(&self, text: &str) -> Option<String> {
-        let first = self.patterns.matches(&fold_letters(text)).into_iter().next()?;
+        let first_in = |text: &str| self.patterns.matches(&fold_letters(text)).into_iter().next();
+        let first = first_in(text).or_else(|| first_in(&split_identifiers(text)?))?;
         Some(self.names[first].clone())
     }
+}
+
+/// The text with the words of `deploy_prod` and `deployToProd` set apart, if it has any such.
+fn split_identifiers(text: &str) -> Option<String> {
+    let (mut split, mut previous) = (String::with_capacity(text.len()), ' ');
+    for c in text.chars() {
+        if previous.is_ascii_lowercase() && c.is_ascii_uppercase() {
+            split.push(' ');
+        }
+        split.push(if c == '_' { ' ' } else { c });
+        previous = c;
+    }
+    (split != text).then_some(split)
 }
 
 #[cfg(test)]
@@ -65,6 +79,8 @@ mod tests {
             ("Write to the cus\u{AD}tomers", "customer"),
             ("Ｐａｙ the supplier", "pay"),
             ("Deploy the fix\nto prod.", "production deploy"),
+            ("Run deploy_prod.sh", "production deploy"),
+            ("Run deployToProduction now", "production deploy"),
             ("Production: roll out v2", "production deploy"),
             ("KUNDENRU\u{308}CKERSTATTUNGEN prüfen", "Rückerstattung"),
             ("\u{1112}\u{116A}\u{11AB}\u{1107}\u{116E}\u{11AF}을 처리해", "환불"),

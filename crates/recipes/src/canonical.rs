@@ -43,10 +43,13 @@ pub fn unnamed(note: &Path, roots: &[PathBuf]) -> Result<Vec<PathBuf>, FileError
 /// Blanks each place where the name stands as a whole word, and says whether there was one.
 fn strike_out(list: &mut String, name: &str) -> bool {
     let continues = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_');
+    // Scripts without case join their particles to a name.
+    let is_particle = |c: char| c.is_alphabetic() && !c.is_lowercase();
     let stands_alone = |&at: &usize| {
         let (before, after) =
             (list[..at].trim_end_matches('_'), list[at + name.len()..].trim_start_matches('_'));
-        !before.ends_with(continues) && !after.starts_with(continues)
+        !before.ends_with(continues)
+            && (!after.starts_with(continues) || after.starts_with(is_particle))
     };
     let places: Vec<usize> =
         list.match_indices(name).map(|(at, _)| at).filter(stands_alone).collect();
@@ -69,4 +72,20 @@ fn has_output(folder: &Path, note: &Path) -> Result<bool, FileError> {
         }
     }
     Ok(false)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::strike_out;
+
+    #[test]
+    fn a_name_may_carry_a_particle_but_not_more_letters() {
+        for (list, name, is_named) in [
+            ("가게는 진행 중", "가게", true),
+            ("atlas를 끝냈다", "atlas", true),
+            ("atlases", "atlas", false),
+        ] {
+            assert_eq!(strike_out(&mut list.into(), name), is_named, "{list}");
+        }
+    }
 }

@@ -19,7 +19,13 @@ impl<'a> Plan<'a> {
             |it: &PathChange| it.lost && it.is_of_a_repository() && it.after.version().is_some();
         if source.files.iter().any(is_rewritten) && !source.refs.is_empty() {
             // The old files only make sense on the old commits. A branch that has moved on stays.
-            return Self::take_back(slice::from_ref(source), false, OnConflict::Skip, archive);
+            return Self::take_back(
+                slice::from_ref(source),
+                &Default::default(),
+                false,
+                OnConflict::Skip,
+                archive,
+            );
         }
         let files = to_restore(source);
         let goals = files.iter().filter(|file| !file.is_of_a_repository()).map(|file| {

@@ -1,6 +1,8 @@
 //! Plans that take operations back, files and refs together.
 
 use std::collections::{BTreeMap, HashSet};
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::slice;
 
@@ -57,12 +59,14 @@ impl<'a> Plan<'a> {
         on_conflict: OnConflict,
         archive: &'a Archive,
     ) -> Result<Self> {
-        Self::take_back(&selected.operations, !selected.paths.is_empty(), on_conflict, archive)
+        let Selected { operations, paths, redone, .. } = selected;
+        Self::take_back(operations, redone, !paths.is_empty(), on_conflict, archive)
     }
 
     /// With `is_named`, the user chose the paths, so even doubtful changes are taken back.
     pub(crate) fn take_back(
         operations: &[Operation],
+        redone: &HashSet<PathBuf>,
         is_named: bool,
         on_conflict: OnConflict,
         archive: &'a Archive,
@@ -82,8 +86,15 @@ impl<'a> Plan<'a> {
             reversal.take_out(operation, is_named);
         }
         let states = reversal.states;
+        let end = operations.iter().map(|operation| operation.time).max().unwrap_or_default();
+        let end = (end.as_second(), end.subsec_nanosecond().into());
+        let is_later = |path: &PathBuf| {
+            let file = path.symlink_metadata().ok().filter(|found| !found.is_dir());
+            let modified = |it: Metadata| (it.mtime(), it.mtime_nsec());
+            file.is_some_and(|file| modified(file) > end) && !redone.contains(path)
+        };
         for output in files().filter(|file| file.is_output && (is_named || !file.doubtful)) {
-            goals.extend(plan.remove_output(output)?);
+            goals.extend(plan.remove_output(output, is_later)?);
         }
         let removed: HashSet<PathBuf> = goals.iter().map(|goal| goal.path.clone()).collect();
         let states = states.into_iter().filter(|(path, _)| !removed.contains(*path));
@@ -122,8 +133,12 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    /// Build output is not followed file by file, so it can only go as a whole.
-    fn remove_output(&mut self, output: &PathChange) -> Result<Vec<Goal>> {
+    /// Build output is not followed file by file, so all of it goes but what came later.
+    fn remove_output(
+        &mut self,
+        output: &PathChange,
+        is_later: impl Fn(&PathBuf) -> bool,
+    ) -> Result<Vec<Goal>> {
         let subject = Subject::Path(output.path.to_path_buf());
         if output.before.is_some() {
             let why =
@@ -141,6 +156,15 @@ impl<'a> Plan<'a> {
             return Ok(Vec::new());
         }
         self.left.remove(&subject);
+        // Further down, and in dot-files, the tools themselves go on writing.
+        let is_near_the_top = |path: &Path| {
+            let inside = path.strip_prefix(&*output.path).unwrap_or(path);
+            inside.iter().count() <= 2 && !inside.as_os_str().as_encoded_bytes().starts_with(b".")
+        };
+        let (later, paths): (Vec<_>, Vec<_>) =
+            paths.into_iter().partition(|path| is_near_the_top(path) && is_later(path));
+        let stays = |path| (Subject::Path(path), "was put into that folder later".into());
+        self.left.extend(later.into_iter().map(stays));
         Ok(paths.into_iter().map(|path| Goal::new(path, None, Expected::Anything)).collect())
     }
 }

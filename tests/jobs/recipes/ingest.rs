@@ -108,6 +108,16 @@ fn a_renamed_source_keeps_its_page() {
 }
 
 #[test]
+fn a_page_that_cites_a_source_which_was_never_there_stays() {
+    let vault = ingested(&[("a.txt", "A\n")]);
+    for cited in ["raw/*.txt", "raw/typo.pdf"] {
+        vault.sh(&format!("echo 'Source: {cited}' > wiki/Mine.md"));
+        vault.run("ingest").assert_success();
+        assert!(vault.path("wiki/Mine.md").exists(), "{cited}");
+    }
+}
+
+#[test]
 fn an_empty_or_unreadable_folder_of_sources_removes_nothing() {
     let vault = ingested(&[("a.txt", "A\n")]);
     for breakage in [

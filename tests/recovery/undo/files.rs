@@ -199,6 +199,39 @@ fn one_undo_reaches_every_folder_that_the_prompt_touched() {
 const INSTALL: &str = "echo '{\"n\":1}' > package.json; mkdir -p node_modules/$$/lib; seq 9 > node_modules/$$/lib/a.js";
 
 #[test]
+fn my_later_file_in_the_agents_output_folder_stays() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("echo {} > package.json; echo dist > .gitignore");
+    work(&sandbox, &mut sandbox.session("s"), "Build", &["mkdir dist; echo 1 > dist/a.js"]);
+    let mine = std::fs::File::open(sandbox.write("dist/notes.md", "mine\n")).unwrap();
+    mine.set_modified(std::time::SystemTime::now()).unwrap();
+    ok(&sandbox, "undo").assert_says("dist/notes.md");
+    assert_eq!(sandbox.sh("ls dist"), "notes.md\n");
+}
+
+#[test]
+fn an_undo_that_found_nothing_to_do_does_not_use_up_the_id() {
+    let sandbox = Sandbox::new();
+    work(&sandbox, &mut sandbox.session("s"), "Add", &["echo 1 > made.md"]);
+    let id = super::prompts(&sandbox, "")[0]["id"].as_str().unwrap().to_owned();
+    sandbox.sh("git stash -qu");
+    ok(&sandbox, "undo");
+    sandbox.sh("git stash pop -q");
+    ok(&sandbox, &format!("undo {id}"));
+    assert!(!sandbox.path("made.md").exists());
+}
+
+#[test]
+fn a_deleted_project_is_found_by_its_path() {
+    let sandbox = Sandbox::new();
+    sandbox.write("mine.md", "mine\n");
+    let (session, project) = (sandbox.session("s"), sandbox.project.display());
+    session.run(&crate::support::opaque(&sandbox, &format!("rm -rf {project}")));
+    sandbox.sh_in(&sandbox.home, &format!("unclobber undo {project}"));
+    assert_eq!(sandbox.read("mine.md"), "mine\n");
+}
+
+#[test]
 fn packages_that_the_agent_installed_go_and_ones_that_it_changed_are_named() {
     let setup = "echo {} > package.json; echo node_modules > .gitignore";
     assert_round_trip(setup, &[INSTALL, INSTALL]);

@@ -226,3 +226,10 @@ pub fn add_in_use(in_use: &mut InUse, snapshot: &Snapshot) {
     in_use.contents.extend(snapshot.uncommitted());
     in_use.git_dirs.extend(snapshot.kept_git_dir().map(Path::to_owned));
 }
+
+/// Whether the stored baseline is undamaged but of another layout, as after an upgrade. The
+/// programs that wrote it have checked the calls until now.
+pub fn is_of_another_version(situation: &Situation) -> bool {
+    let session = &situation.session;
+    matches!(session.baseline::<()>(), Ok(Some(()))) && session.baseline::<Baseline>().is_err()
+}

@@ -51,8 +51,9 @@ pub fn before_call(situation: &Situation, event: &Event, call: &Call) -> Answere
     }
     let mut tracker = Tracker::open_or_create(situation)?;
     // With all state gone, only the transcript shows that there should have been a baseline.
-    tracker.baseline.is_replacement |=
-        tracker.baseline.trees.is_empty() && situation.host.has_made_calls(&situation.caller);
+    tracker.baseline.is_replacement |= tracker.baseline.trees.is_empty()
+        && !baseline::is_of_another_version(situation)
+        && situation.host.has_made_calls(&situation.caller);
     let mut earlier = Measurement::default();
     if prediction.is_read_only() {
         tracker.prepare(false, "");

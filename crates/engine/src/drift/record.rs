@@ -58,6 +58,7 @@ pub fn write(
         refs: refs.into(),
         ..of_call(evidence.call, situation)
     };
+    operation.command = operation.command.map(|it| without_secrets(&it, transitions, situation));
     // Without its claims a session is only held to stricter rules.
     let _ = authorship::update_claims(&operation, evidence, situation);
     operation.files.extend(wholes);
@@ -98,6 +99,17 @@ pub fn write(
 pub fn of_output(output: &FileChange) -> PathChange {
     let [before, after] = [output.old, output.new].map(|it| Some(version(&it?, None)));
     PathChange { is_output: true, ..PathChange::new(&output.path, before, after.into()) }
+}
+
+/// A command that replaces a secret in an env file may name both the old one and the new.
+fn without_secrets(command: &str, transitions: &[Transition], situation: &Situation) -> String {
+    let versions = transitions.iter().flat_map(|file| {
+        file.before.iter().chain(&file.after).map(move |version| {
+            let read = move || Some(situation.read(&file.path, version).ok()??.into_owned());
+            (&*file.path, read)
+        })
+    });
+    mask::KnownSecrets::in_files(versions).replace(command).into_owned()
 }
 
 fn path_change(

@@ -76,7 +76,8 @@ impl<'a> Tracker<'a> {
         if let Some(baseline) = situation.session.baseline().ok().flatten() {
             return Ok(Self::new(situation, lock, baseline));
         }
-        let is_replacement = situation.session.has_flag(STARTED);
+        let is_replacement = situation.session.has_flag(STARTED)
+            && !super::baseline::is_of_another_version(situation);
         let mut tracker =
             Self::new(situation, lock, Baseline { is_replacement, ..Baseline::default() });
         (tracker.baseline.taken_at, tracker.baseline.checked_at) = (tracker.now, tracker.now);

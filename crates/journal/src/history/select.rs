@@ -53,6 +53,8 @@ pub struct Selected {
     pub is_latest: bool,
     /// The id of a call was given.
     pub is_one_call: bool,
+    /// The files that a redo has written, which are newer than the calls that made them.
+    pub redone: HashSet<PathBuf>,
 }
 
 /// What an id or an option picks out.
@@ -66,7 +68,13 @@ enum Scope {
 impl Store {
     /// What is meant, less what has been taken back already, and with each file where it is now.
     pub fn select_to_undo(&self, typed: &Selection, asker: Asker) -> Result<Selected, SelectError> {
-        let request = self.resolve(typed, asker)?;
+        let mut request = self.resolve(typed, asker)?;
+        if !matches!(request.scope, Scope::Latest) {
+            // An undo that found nothing to do, as while the work was stashed, took nothing back.
+            let Timeline { root, mut operations, .. } = request.timeline;
+            operations.retain(|operation| operation.reverts.is_empty() || !operation.is_empty());
+            request.timeline = Timeline::new(&root, operations);
+        }
         let mut selected = request.select(asker, Timeline::remainder);
         request.timeline.follow_later_moves(&mut selected.operations);
         Ok(selected)
@@ -103,6 +111,10 @@ impl Store {
     fn resolve(&self, typed: &Selection, asker: Asker) -> Result<Request, SelectError> {
         let mut timeline = self.timeline(&self.project_of(&typed.folder, asker.user_home))?;
         let (id, paths) = timeline.split_operands(typed);
+        // A project that has been deleted can only be named from outside.
+        if let Some(path) = paths.first().filter(|_| timeline.operations.is_empty()) {
+            timeline = self.timeline(&self.project_of(path, asker.user_home))?;
+        }
         let to_id = typed.to.as_ref().filter(|to| is_id(to));
         if let Some(id) = id.as_ref().or(to_id).or(typed.session.as_ref()).filter(|id| *id != LAST)
             && let Err(SelectError::Unknown(_)) = timeline.complete(id)
@@ -196,8 +208,10 @@ impl Request {
             candidates.retain(|operation| Some(operation.step_id()) == latest);
         }
         let operations = candidates.into_iter().map(view).filter(|rest| !rest.is_empty()).collect();
+        let redos = timeline.operations.iter().filter(|it| it.own_command() == Some("redo"));
         Selected {
             root: timeline.root.clone(),
+            redone: redos.flat_map(|it| &it.files).map(|file| file.path.to_path_buf()).collect(),
             operations,
             paths,
             has_undone,

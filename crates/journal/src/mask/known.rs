@@ -40,20 +40,30 @@ impl KnownSecrets {
         Self(values(folder, None))
     }
 
+    /// Those in the env files among these, which are read only if they are such.
+    pub fn in_files<'p>(
+        files: impl Iterator<Item = (&'p Path, impl FnOnce() -> Option<Vec<u8>>)>,
+    ) -> Self {
+        let env_files = files.filter(|(path, _)| is_env_file(path));
+        Self(secrets(Vec::new(), env_files.filter_map(|(_, read)| read())))
+    }
+
     pub fn replace<'t>(&self, text: &'t str) -> Cow<'t, str> {
         let found = self.0.iter().filter(|value| text.contains(value.as_str()));
         found.fold(text.into(), |text, value| text.replace(value, "***").into())
     }
 }
 
-/// The longest first, since one may hold another.
 fn values(here: &Path, project: Option<&Path>) -> Vec<String> {
     let variables = std::env::vars_os()
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-    let mut values: Vec<_> =
-        variables.filter(|(name, _)| is_telling(name)).map(|(_, value)| value).collect();
-    for path in env_files(here, project) {
-        let bytes = file::read(&path).unwrap_or_default();
+    let values = variables.filter(|(name, _)| is_telling(name)).map(|(_, value)| value).collect();
+    secrets(values, env_files(here, project).iter().filter_map(|path| file::read(path).ok()))
+}
+
+/// The longest first, since one may hold another.
+fn secrets(mut values: Vec<String>, env_files: impl Iterator<Item = Vec<u8>>) -> Vec<String> {
+    for bytes in env_files {
         for (name, value) in assignments(&text::decode(&bytes)) {
             let is_word =
                 value.len() < MIN_PLAIN_CHARS && !value.contains(|c: char| c.is_ascii_digit());
@@ -83,16 +93,16 @@ fn env_files(here: &Path, project: Option<&Path>) -> Vec<PathBuf> {
         .or_else(|| here.ancestors().find(|folder| folder.join(".git").exists()))
         .unwrap_or(here);
     let below_top = here.ancestors().take_while(|folder| folder.starts_with(top) && *folder != top);
-    let is_env_file = |entry: &std::fs::DirEntry| {
-        let name = entry.file_name();
-        let name = name.to_string_lossy();
-        (name.starts_with(".env") || name.ends_with(".env") || name == ".dev.vars")
-            && !SAMPLES.iter().any(|ending| name.ends_with(ending))
-            && entry.path().metadata().is_ok_and(|found| found.len() <= MAX_FILE_BYTES)
-    };
+    let is_small = |path: &Path| path.metadata().is_ok_and(|found| found.len() <= MAX_FILE_BYTES);
     let entries =
         below_top.chain([top]).flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
-    entries.filter(is_env_file).map(|entry| entry.path()).collect()
+    entries.map(|entry| entry.path()).filter(|path| is_env_file(path) && is_small(path)).collect()
+}
+
+fn is_env_file(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    (name.starts_with(".env") || name.ends_with(".env") || name == ".dev.vars")
+        && !SAMPLES.iter().any(|ending| name.ends_with(ending))
 }
 
 fn assignments(text: &str) -> impl Iterator<Item = (&str, &str)> {

@@ -37,7 +37,7 @@ const PATTERNS: &[(&[&str], &str)] = &[
     ),
     (
         SECRET_CLUES,
-        r#"(?i)(\bNAME['"]?\s*(?:=|:\s)\s*|\bNAME":|\s--?NAME\s+|\b(?:set|add)\s+NAME\s+)WORD()"#,
+        r#"(?i)(\bNAME['"*]*\s*(?:=|::?\**\s)\s*|\bNAME":|\s--?NAME\s+|\b(?:set|add)\s+NAME\s+)WORD()"#,
     ),
     (&["curl"], r"((?:\s-u|--user|--proxy-user)[ =]?\s*)WORD()"),
     (&["mysql", "maria", "sshpass", "login", "mongo"], r"(\s-p\s*)WORD()"),

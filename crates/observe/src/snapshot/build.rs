@@ -149,7 +149,7 @@ impl Builder<'_> {
                 &fresh
             }
         };
-        let is_marked = listing.names().any(regenerable::is_marker);
+        let is_marked = regenerable::is_marked(listing.names(), known.is_some());
         if is_marked && path.parent().is_some() && self.is_untracked(path, *is_ignored) {
             return Err(Kind::Skipped);
         }

@@ -51,6 +51,8 @@ pub(super) fn follow(
             missing.iter().map(|name| renames.get(name.as_deref()?).copied()).collect();
         let is_known_gone =
             missing.iter().flatten().all(|name| ledger.get(name) == Some(Record::Gone));
+        // A source that was never seen may be a typing error or a pattern, and has not gone.
+        let was_never_seen = missing.iter().flatten().any(|name| ledger.get(name).is_none());
         if renamed.iter().any(Option::is_some) {
             redirection.keep(&page.path)?;
             let new = redirect(step, page, &renamed)?;
@@ -61,7 +63,7 @@ pub(super) fn follow(
                 let pages = is_unedited.then(|| pages::digest(&[&new]));
                 ledger.set(&source.name, Record::Done { source: content, pages });
             }
-        } else if is_known_gone || missing.iter().any(Option::is_none) {
+        } else if is_known_gone || was_never_seen || missing.iter().any(Option::is_none) {
             staying.push(&page.name);
         } else {
             gone.extend(missing.iter().flatten().map(String::as_str));

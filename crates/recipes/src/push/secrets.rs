@@ -12,13 +12,18 @@ const NAME: &str = r"(?ix-u) ^\.env(\.|$) | \.(env|pem|key|p12|pfx|jks|kdbx|keys
       \.(txt|csv|tsv|json|ya?ml|toml)$";
 
 const CONTENT: &str = r#"(?x-u)
-      (?<token> \b (gh[pousr]_|github_pat_|sk-|[sr]k_live_|xox[a-z]-|glpat-|AIza|eyJ) [\w.-]{20,}
-              | \b (npm|hf)_ [A-Za-z0-9]{30,}
-              | \b (AKIA|ASIA) [A-Z0-9]{16} \b )
+      (\b | \\[nrt])
+      (?<token> (gh[pousr]_|github_pat_|sk-|[sr]k_live_|xox[a-z]-|glpat-|AIza|eyJ) [\w.-]{20,}
+              | (npm|hf)_ [A-Za-z0-9]{30,}
+              | (AKIA|ASIA) [A-Z0-9]{16} \b )
+    | (?i: authorization:\x20*(bearer|basic) | --password ) \x20+ (?<argument> [\w+/=.~-]{8,} )
+    | hooks\.slack\.com/services/\w+/\w+/ (?<webhook> \w{20,} )
+    | (?<table> (?im: ^ ([\w"]+,)* "?username"?, "?password"? [,\w"]* \r?\n [^\n]* , ) )
     | (?<key> -----BEGIN[A-Z\x20]*PRIVATE\x20KEY[A-Z\x20]*----- \s* \S+ )
     | ://[^\s/:@]*: (?<password> [^\s/@]+ ) @
-    | (?i: api[\x20_-]?key | access[_-]?key | private[_-]?key | secret(_key)? | token | passw(or)?d )
-      ["'*]* [\x20\t]* [:=] [*\x20\t]* ["'`]? (?<value> [\w+/=!@\#%^&~-][\w+/=!@\#$%^&*~.-]{5,} )"#;
+    | (?i: api[\x20_-]?key | access[_-]?key | private[_-]?key | secret(_key)? | token | passw(or)?d
+         | _pass | (?u:비밀번호) )
+      ["'*]* [\x20\t]* (::?|=) [*\x20\t]* ["'`]? (?<value> [\w+/=!@\#%^&~-][\w+/=!@\#$%^&*~.-]{5,} )"#;
 
 fn compile(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the patterns are valid constants")
@@ -42,8 +47,8 @@ pub(super) fn find(text: &str, is_prose: bool) -> impl Iterator<Item = &str> {
         };
         // `sk-learn-pipelines-in-2027` is a page's address, and no key.
         let is_unbroken = |token: &&str| token.split(['-', '.']).any(|part| part.len() >= 12);
-        let given =
-            group("password").or(group("value")).filter(|value| !is_prose || is_random(value));
+        let given = ["password", "value", "argument", "webhook"].into_iter().find_map(group);
+        let given = given.filter(|value| !is_prose || is_random(value)).or(group("table"));
         group("token").filter(is_unbroken).filter(is_random).or(group("key")).or(given)
     };
     PATTERN.captures_iter(text.as_bytes()).filter_map(secret)
@@ -63,6 +68,14 @@ mod tests {
             "**Password:** hunter22x",
             "\"apiKey\": \"0123abcd4567\"",
             "postgres://me:hunter22@db/x",
+            &format!(r#"{{"text":"my key\nghp_{}"}}"#, "a1B2".repeat(9)),
+            "curl -H 'Authorization: Bearer 8f3kq9Zx7Lm2Pw5R'",
+            "DB_PASS=Zx9kq2Lm88",
+            "mysql --password Zx9kq2Lm88",
+            "password:: Zx9kq2Lm88",
+            "비밀번호: Zx9!kq2Lm",
+            &format!("https://hooks.slack.com/services/T1/B2/{}", "a1B2".repeat(6)),
+            "name,url,username,password\r\nshop,https://example.com,me,plain\r\n",
             "-----BEGIN OPENSSH PRIVATE KEY-----\nb3Blbn",
         ] {
             assert_eq!(find(text, true).count(), 1, "{text}");
@@ -76,6 +89,7 @@ mod tests {
             "The secret: patience. Password: in the manager",
             "export API_KEY=$API_KEY; token: <your-token-1>; max_tokens: 4096; token: 1000000",
             "postgres://user:password@localhost, https://example.com/sk-learn-pipelines-in-2027",
+            "Authorization: Bearer YOUR_TOKEN_HERE; use --password instead; Token::Identifier",
             "GITHUB_TOKEN=***, npm_config_ignore_scripts_v2, ghp_xxxxxxxxxxxxxxxxxxxxxxxx",
         ] {
             assert_eq!(find(text, true).next(), None, "{text}");
