@@ -57,6 +57,7 @@ fn an_approved_allow_accepts_for_the_repositorys_worktrees_and_no_other_clone() 
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "needs GNU tools")]
 fn approving_an_edit_accepts_the_content_that_the_question_named_and_no_other() {
     let sandbox = cloned();
     let mut session = sandbox.session("s");

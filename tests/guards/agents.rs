@@ -228,6 +228,7 @@ fn an_ask_that_the_host_cannot_hold_is_a_denial_with_a_way_on() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "needs GNU tools")]
 fn every_agents_registration_is_protected_from_every_agent() {
     let sandbox = Sandbox::new();
     sandbox.user_config("levels.outside = 'off'");

@@ -146,6 +146,7 @@ fn a_project_cannot_widen_its_boundary_or_govern_what_is_outside() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "needs GNU tools")]
 fn zones_deny_or_ask() {
     let sandbox = Sandbox::new();
     sandbox.commit("data/raw/a.md", "a\n");

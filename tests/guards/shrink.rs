@@ -305,6 +305,7 @@ fn lines_that_move_to_another_file_of_the_project_are_not_lost() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "needs GNU tools")]
 fn a_calls_writes_are_judged_by_what_is_left_at_its_end() {
     let sandbox = Sandbox::new();
     sandbox.commit("a.txt", lines(10));
@@ -356,6 +357,7 @@ fn a_longer_copy_may_replace_a_draft_that_was_read() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "needs GNU tools")]
 fn a_filter_may_reword_unseen_lines_but_not_cut_a_passage_of_someones_work() {
     let sandbox = Sandbox::new();
     sandbox.commit("committed.md", lines(69));

@@ -145,6 +145,7 @@ fn a_large_original_is_worked_out_from_the_patch() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "needs GNU tools")]
 fn commands_are_judged_by_recorded_contents() {
     check(&["shrink"], |session| {
         session.read("a.md", &lines(30));
@@ -163,6 +164,7 @@ fn commands_are_judged_by_recorded_contents() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "needs GNU tools")]
 fn what_the_record_leaves_open_is_counted_by_cause() {
     check(&["?content"], |session| session.write_with("a.md", "x\n", json!({})));
     check(&["?content"], |session| session.edit("a.md", None, &lines(10), "x"));

@@ -8,6 +8,7 @@ use unclobber_testkit::{Outcome, Sandbox, lines};
 use crate::support::{assert_holds, listing, noise, opaque, state_holds, stored_bytes, take_offer};
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "needs GNU tools")]
 fn large_ignored_files_come_back() {
     let sandbox = Sandbox::new();
     sandbox.commit(".gitignore", "*.db\nmodels/\n");

@@ -64,6 +64,7 @@ fn a_deleted_neighbour_comes_back_by_the_agents_own_restore() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "needs GNU tools")]
 fn a_neighbours_filters_and_hooks_never_run() {
     let sandbox = Sandbox::new();
     let other = sandbox.repo("other");

@@ -86,6 +86,7 @@ fn rewriting_the_guards_configuration_is_asked() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "needs GNU tools")]
 fn known_content_meets_the_rules_of_a_write() {
     let sandbox = with_users_work();
     let session = sandbox.session("s");
@@ -108,6 +109,7 @@ fn known_content_meets_the_rules_of_a_write() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "needs GNU tools")]
 fn every_kind_of_writer_meets_the_boundary() {
     let sandbox = with_users_work();
     sandbox.commit("src/a.txt", "a\n");

@@ -120,6 +120,7 @@ fn a_nested_repository_that_goes_as_a_whole_is_judged_by_its_commits() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "needs GNU tools")]
 fn a_clean_takes_what_is_no_longer_ignored_by_then() {
     let sandbox = Sandbox::new();
     sandbox.commit("code.txt", "code\n");
@@ -215,6 +216,7 @@ fn a_discard_that_reaches_into_submodules_is_judged_there() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "needs GNU tools")]
 fn a_filter_through_a_temporary_file_is_judged_like_sed() {
     let sandbox = Sandbox::new();
     sandbox.commit("requirements.txt", "flask\npkg\nrequests\n");
