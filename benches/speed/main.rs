@@ -49,12 +49,25 @@ pub struct Options {
     bench: bool,
 }
 
+/// Users run installed copies. A file that the linker has just written lies in the page cache in
+/// smaller pieces, which makes each start a third slower.
+fn copy_programs_into_place() -> io::Result<()> {
+    for name in unclobber_rules::BINARIES {
+        let program = unclobber_testkit::binary(name);
+        let copy = program.with_extension("copy");
+        std::fs::copy(&program, &copy)?;
+        std::fs::rename(copy, program)?;
+    }
+    Ok(())
+}
+
 fn main() -> io::Result<()> {
     process::weigh_if_asked();
     if !std::env::args_os().any(|argument| argument == "--bench") {
         return Ok(());
     }
     let options = Options::parse();
+    copy_programs_into_place()?;
     let is_chosen =
         |name: &str| options.groups.is_empty() || options.groups.iter().any(|group| group == name);
     let mut missed = 0;

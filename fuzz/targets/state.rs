@@ -12,16 +12,16 @@ use tempfile::TempDir;
 use unclobber_base::{Digest, Env};
 use unclobber_config::Config;
 use unclobber_engine::keeping::Archive;
-use unclobber_model::keeping::Priority;
-use unclobber_observe::snapshot::{
-    Candidate, Effort, GitUse, Scope, Selection, Snapshot, Treatment, refresh,
-};
 use unclobber_journal::audit::{Entry, Kind};
 use unclobber_journal::copies::Limits;
 use unclobber_journal::grants::Grant;
 use unclobber_journal::history::{After, Operation, PathChange, Version};
 use unclobber_journal::presence::{Presence, Window};
 use unclobber_journal::{Claims, Store};
+use unclobber_model::keeping::Priority;
+use unclobber_observe::snapshot::{
+    Candidate, Effort, GitUse, Scope, Selection, Snapshot, Treatment, refresh,
+};
 
 /// Each replaces so many bytes at a position with these.
 struct Damage(Vec<(u16, u8, Vec<u8>)>);
@@ -69,8 +69,7 @@ fn history(store: &Store, damage: &Damage) {
     let record = || {
         let digest = Digest::of(b"a");
         let before = Some(Version { mode: 0o100644, size: 1, digest: Some(digest), commit: None });
-        let file =
-            PathChange::lost(path, before, After::Content(digest));
+        let file = PathChange::lost(path, before, After::Content(digest));
         Operation::of_command("confirm", vec![file])
     };
     store.record(&record()).unwrap();
@@ -94,7 +93,14 @@ fn grants(store: &Store, damage: &Damage) {
 
 fn copies(store: &Store, damage: &Damage) {
     const CONTENT: &[u8] = b"the only copy";
-    let open = || store.copies(Limits { file_bytes: 1 << 20, total_bytes: 1 << 30, follows_free_space: false, days: 14 });
+    let open = || {
+        store.copies(Limits {
+            file_bytes: 1 << 20,
+            total_bytes: 1 << 30,
+            follows_free_space: false,
+            days: 14,
+        })
+    };
     let large = CONTENT.repeat(20_000);
     let [digest, chunked] = [CONTENT, &large].map(|content| open().put(content).unwrap());
     damage.apply(store.dir());

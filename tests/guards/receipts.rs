@@ -66,6 +66,16 @@ fn someones_database_earns_one_for_the_whole_session() {
 }
 
 #[test]
+fn a_large_text_that_passed_before_the_call_earns_none() {
+    let sandbox = Sandbox::new();
+    let text = format!("{}\n", "word ".repeat(200)).repeat(11_000);
+    sandbox.write("large.txt", &text);
+    let session = sandbox.session("s");
+    session.read("large.txt");
+    session.write("large.txt", &format!("first\n{text}")).assert_silent();
+}
+
+#[test]
 fn the_users_work_that_stays_in_a_stash_earns_one_at_the_end_of_the_turn() {
     let sandbox = Sandbox::new();
     sandbox.sh("echo typed >> README.md");

@@ -93,18 +93,28 @@ fn confirm_works_as_advised_with_no_permission_but_the_installed_one() {
         read(&notes),
         write(&notes, &lines(3)),
         react(|denial| bash(denial.advice("unclobber confirm"))),
-        write(&notes, &lines(3)),
     ]);
     run.calls[1].assert_denied("shrink");
     run.calls[2].assert_ran();
-    run.calls[3].assert_ran();
-    assert!(!run.calls[3].told.contains("unclobber ["), "{:#?}", run.calls[3]);
+    assert!(!run.calls[2].told.contains("unclobber ["), "{:#?}", run.calls[2]);
     assert_eq!(sandbox.read(notes), lines(3));
+}
+
+#[test]
+fn a_write_outside_is_asked_and_approval_opens_the_repository() {
+    let sandbox = Sandbox::new();
+    let sibling = sandbox.repo("sibling");
+    let [first, second] = ["a.md", "b.md"].map(|name| sibling.join(name));
+    Client::guarded(&sandbox).run([write(&first, "new\n")]);
+    assert!(!first.exists());
+    Client::guarded(&sandbox).approving().run([write(&first, "new\n")]).last().assert_ran();
+    Client::guarded(&sandbox).run([write(&second, "new\n")]).last().assert_ran();
 }
 
 #[test]
 fn allow_grants_only_when_the_user_approves() {
     let sandbox = Sandbox::new();
+    sandbox.user_config("levels.outside = 'deny'");
     let file = sandbox.repo("sibling").join("new.md");
     let script = || {
         [

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use unclobber_base::text::{self, count};
 use unclobber_config::Rule;
-use unclobber_model::{Extent, Manner, Owner, Source, Standing};
+use unclobber_model::{Extent, Foreseen, Manner, Owner, Source, Standing, Transition};
 
 use crate::content::{self, Destroyed};
 use crate::examined::{Case, Examined};
@@ -54,7 +54,7 @@ impl<'a> Receipts<'a> {
             let gutted = Destroyed { file: transition, is_revert: false };
             self.discarded.extend(is_news().then_some(gutted));
         } else if transition.source != Source::Git
-            && file.before().map_or(transition.old_size() > LARGER_THAN_TEXT, text::is_binary)
+            && file.before().map_or(is_probably_binary(transition), text::is_binary)
             && matches!(facts.owner(transition), Owner::Someone | Owner::LiveSession(_))
         {
             self.replaced.extend(is_news().then(|| file.path.into()));
@@ -84,6 +84,11 @@ impl<'a> Receipts<'a> {
         let abandoned = (commits > 0).then(|| Finding::receipt(Vec::new(), problem, facts));
         [discarded, replaced.flatten(), abandoned.flatten()].into_iter().flatten().collect()
     }
+}
+
+/// For a file that is too large to compare. One whose new text was judged before the call is not.
+fn is_probably_binary(file: &Transition) -> bool {
+    file.old_size() > LARGER_THAN_TEXT && file.foreseen != Foreseen::Outcome
 }
 
 /// Whether less than half of a file's words are left, there or in the call's other files.

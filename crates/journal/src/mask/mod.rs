@@ -2,6 +2,8 @@
 
 mod known;
 
+use std::sync::OnceLock;
+
 use regex_lite::Regex;
 
 pub use known::{KnownSecrets, set_project};
@@ -59,7 +61,7 @@ pub fn command(command: &str) -> String {
     let first_body =
         command.match_indices("<<").find_map(|(at, _)| Some(at + command[at..].find('\n')?));
     let kept = command.floor_char_boundary(first_body.unwrap_or(command.len()).min(MAX_BYTES));
-    let mut masked = apply(&command[..kept], PATTERNS);
+    let mut masked = apply(&command[..kept], 0);
     if kept < command.len() {
         masked.push_str(" …");
     }
@@ -68,22 +70,26 @@ pub fn command(command: &str) -> String {
 
 /// Free text without anything like a credential.
 pub fn credentials(text: &str) -> String {
-    apply(&known::replace(text), &PATTERNS[2..])
+    apply(&known::replace(text), 2)
 }
 
 /// Our own words, which may quote a name or an error, without known values and tokens.
 pub(crate) fn quotations(text: &str) -> String {
-    apply(&known::replace(text), &PATTERNS[PATTERNS.len() - 1..])
+    apply(&known::replace(text), PATTERNS.len() - 1)
 }
 
-fn apply(text: &str, patterns: &[(&[&str], &str)]) -> String {
+/// Applies the patterns from the `first` on. Each is compiled when a text first has one of its clues.
+fn apply(text: &str, first: usize) -> String {
+    static COMPILED: [OnceLock<Regex>; PATTERNS.len()] = [const { OnceLock::new() }; _];
     let lowered = text.to_lowercase();
-    let relevant =
-        patterns.iter().filter(|(clues, _)| clues.iter().any(|clue| lowered.contains(clue)));
-    relevant.fold(text.to_owned(), |text, (_, pattern)| {
-        let pattern = pattern.replace("WORD", WORD).replace("NAME", SECRET_NAME);
-        let pattern = Regex::new(&pattern).expect("the patterns are valid constants");
-        pattern.replace_all(&text, "${1}***${2}").into_owned()
+    let patterns = PATTERNS.iter().zip(&COMPILED).skip(first);
+    let relevant = patterns.filter(|((clues, _), _)| clues.iter().any(|it| lowered.contains(it)));
+    relevant.fold(text.to_owned(), |text, ((_, pattern), compiled)| {
+        let compile = || {
+            let pattern = pattern.replace("WORD", WORD).replace("NAME", SECRET_NAME);
+            Regex::new(&pattern).expect("the patterns are valid constants")
+        };
+        compiled.get_or_init(compile).replace_all(&text, "${1}***${2}").into_owned()
     })
 }
 
