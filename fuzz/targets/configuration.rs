@@ -23,7 +23,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 });
 
 fn judge_under(config: &[u8]) {
-    let env = Env { config_home: FOLDER.path().into(), ..Env::under(USER_HOME.as_ref()) };
+    let mut env = Env::under(USER_HOME.as_ref());
+    env.config_home = FOLDER.path().into();
     fs::create_dir_all(env.user_config_file().parent().unwrap()).unwrap();
     fs::write(env.user_config_file(), config).unwrap();
     let config = Config::load_user(&env).unwrap().for_project(PROJECT.as_ref()).unwrap();

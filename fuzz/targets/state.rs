@@ -83,7 +83,14 @@ fn history(store: &Store, damage: &Damage) {
 fn grants(store: &Store, damage: &Damage) {
     let path = || PathBuf::from("/a").into();
     let until = "2999-01-01T00:00:00Z".parse().ok();
-    let grant = Grant { project: path(), named: path(), covers: path(), only_opens: false, until };
+    let grant = Grant {
+        project: path(),
+        named: path(),
+        covers: path(),
+        only_opens: false,
+        kind: None,
+        until,
+    };
     store.update_grants(|grants| grants.push(grant.clone())).unwrap();
     damage.apply(store.dir());
     if store.update_grants(|grants| grants.push(grant.clone())).is_ok() {
