@@ -15,14 +15,14 @@ const DENIED: &str = "half dropped";
 pub fn run(options: &Options) -> Vec<Table> {
     let sandboxes = MEGABYTES.map(|megabytes| {
         let sandbox = Sandbox::new();
-        sandbox.write("data.rs", text::source(0, megabytes * MEGABYTE));
+        sandbox.write("data.txt", text::source(0, megabytes * MEGABYTE));
         sandbox
     });
     let hosts = sandboxes.each_ref().map(Host::start);
     let work = |megabytes, kind| format!("{megabytes} MB, {kind}");
     let meter = Meter::rounds(options, 3, |meter, _| {
         for ((sandbox, host), megabytes) in sandboxes.iter().zip(&hosts).zip(MEGABYTES) {
-            let (path, old) = (sandbox.path("data.rs"), sandbox.read("data.rs"));
+            let (path, old) = (sandbox.path("data.txt"), sandbox.read("data.txt"));
             // With no start or end in common, the guards have to look at every line.
             let lines: Vec<_> = old.split_inclusive('\n').rev().collect();
             let half = lines[..lines.len() / 2].concat();
