@@ -14,8 +14,6 @@ pub struct ChangeSet<'a> {
     pub basis: Basis,
     pub files: Vec<Transition<'a>>,
     pub refs: Vec<RefMove>,
-    /// Nothing else changes.
-    pub is_complete: bool,
 }
 
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]

@@ -50,7 +50,7 @@ pub fn warnings<'a>(
     if files.is_empty() {
         return Vec::new();
     }
-    let changes = ChangeSet { basis: Basis::Measured, files, refs: Vec::new(), is_complete: true };
+    let changes = ChangeSet { basis: Basis::Measured, files, refs: Vec::new() };
     let findings = judge(&changes, None, Scope::All, situation).into_iter();
     let soften = |finding: Finding| Finding {
         rule: Rule::Receipt,

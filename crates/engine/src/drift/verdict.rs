@@ -86,7 +86,6 @@ fn of_scan(tracker: &mut Tracker, evidence: &Evidence) -> Measurement {
             basis: Basis::Measured,
             files: judged.map(|(_, transition)| transition.clone()).collect(),
             refs: if blame == Blame::Ours { refs.clone() } else { Vec::new() },
-            is_complete: evidence.checked.blind.is_empty(),
         };
         findings
             .extend(judge(&changes, None, Scope::All, situation).into_iter().map(|it| (blame, it)));

@@ -46,7 +46,7 @@ impl Situation {
             self.or_note(self.list_losses(&mut files, &outcome, &git));
         }
         files.extend(git.into_stashed());
-        ChangeSet { files, is_complete: !prediction.opaque, ..ChangeSet::default() }
+        ChangeSet { files, ..ChangeSet::default() }
     }
 
     /// Looks up each file that goes, with those under a folder, and what git has of it.

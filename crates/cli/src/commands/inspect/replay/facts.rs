@@ -51,11 +51,7 @@ impl RecordedFacts<'_> {
         scope: Scope,
     ) -> ChangeSet<'p> {
         use GitAction::{Clean, DropStash, Remove, RemoveWorktree, Revert};
-        let mut changes = ChangeSet {
-            files: outcome.transitions(),
-            is_complete: !prediction.opaque,
-            ..ChangeSet::default()
-        };
+        let mut changes = ChangeSet { files: outcome.transitions(), ..ChangeSet::default() };
         if scope != Scope::Content {
             return changes;
         }
