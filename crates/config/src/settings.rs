@@ -100,11 +100,17 @@ impl Config {
 
     /// The defaults and the user's file.
     pub fn load_user(env: &Env) -> Result<Self, ConfigError> {
-        let (mut config, path) = (Self::defaults(env), env.user_config_file());
-        if let Some(bytes) = read(&path)? {
-            let file = parse_at(&path, &bytes, false)?;
-            config.layers.push(Layer { origin: Origin::User(path), file });
+        match read(&env.user_config_file())? {
+            Some(bytes) => Self::with_user_file(env, &bytes),
+            None => Ok(Self::defaults(env)),
         }
+    }
+
+    /// The same, were the user's file to hold these bytes.
+    pub fn with_user_file(env: &Env, bytes: &[u8]) -> Result<Self, ConfigError> {
+        let (mut config, path) = (Self::defaults(env), env.user_config_file());
+        let file = parse_at(&path, bytes, false)?;
+        config.layers.push(Layer { origin: Origin::User(path), file });
         Ok(config)
     }
 
