@@ -104,8 +104,8 @@ fn is_gutted(file: &Examined) -> bool {
     }
     let Some((before, after)) = file.before().zip(file.after()) else { return true };
     let (before, after) = (text::decode(before), text::decode(after));
-    let mut kept: Multiset = words(&after).collect();
-    let lost = LineDiff::new(&before, &after).lost;
+    let LineDiff { lost, added } = LineDiff::new(&before, &after);
+    let mut kept: Multiset = added.iter().flat_map(|line| words(line.text)).collect();
     let dropped = lost.iter().filter(|line| !file.is_written_elsewhere(line.hash));
     let gone = dropped.flat_map(|line| words(line.text)).filter(|word| !kept.take(*word)).count();
     non_blank(&before) >= MIN_GUTTED_LINES && gone * 2 > words(&before).count()
