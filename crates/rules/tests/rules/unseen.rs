@@ -7,7 +7,7 @@ use crate::{lines, other_lines};
 #[test]
 fn only_the_unseen_lines_are_named() {
     let world = World::with("a.txt", lines(4)).having_seen(&lines(2));
-    let findings = world.findings(Replace, other_lines(9).as_bytes(), None);
+    let findings = world.verdict(Replace, other_lines(9)).0;
     assert!(findings[0].problem.contains("(lines 3-4)"), "{findings:#?}");
 }
 
@@ -20,7 +20,7 @@ fn confirm_is_offered_only_where_the_file_cannot_or_should_not_be_read() {
         (".env", lines(4), true),
     ] {
         let world = World::with(name, before).having_seen("");
-        let finding = world.findings(Replace, other_lines(9000).as_bytes(), None).remove(0);
+        let finding = world.verdict(Replace, other_lines(9000)).0.remove(0);
         assert_eq!((finding.rule, finding.is_confirmable), (Unseen, is_offered), "{name}");
         assert_eq!(finding.advice.contains("Read"), name != ".env");
     }
