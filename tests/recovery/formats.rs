@@ -90,7 +90,7 @@ fn operations_of_format_2_are_listed_and_undone() {
     sandbox.unclobber(&["undo", "."]).assert_success();
     assert_eq!(sandbox.read("plan.md"), "one\n");
 
-    let all = store.timeline(&sandbox.project).unwrap().operations;
+    let all = store.timeline(&sandbox.project, jiff::Timestamp::MIN).unwrap().operations;
     let moved = all.iter().flat_map(|operation| &operation.refs).map(|moved| &*moved.name);
     assert_eq!(Vec::from_iter(moved), ["HEAD", "refs/heads/tidy", "refs/stash", "index"]);
 }

@@ -62,6 +62,11 @@ impl Repo {
         }
     }
 
+    /// Whether this is the place of a linked worktree's own HEAD and index, even if they are gone.
+    pub fn is_linked_git_dir(git_dir: &Path) -> bool {
+        !git_dir.ends_with(".git") && git_dir.parent().is_some_and(|it| it.ends_with("worktrees"))
+    }
+
     pub fn linked_worktrees(&self) -> Vec<PathBuf> {
         let entries =
             fs::read_dir(self.common_dir().join("worktrees")).into_iter().flatten().flatten();

@@ -48,6 +48,8 @@ pub enum Error {
     NoContent { path: PathBuf, cause: NoContent },
     #[error("{}: {cause}", quote::shown(repository))]
     Git { repository: PathBuf, cause: GitError },
+    #[error("{}: {}", quote::shown(path), cause.message())]
+    Settings { path: PathBuf, cause: git2::Error },
     #[error("cannot compare contents: {0}")]
     Diff(#[from] git2::Error),
     #[error(transparent)]

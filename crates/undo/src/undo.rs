@@ -1,11 +1,11 @@
 //! Plans that take operations back, files and refs together.
 
-use std::collections::{BTreeMap, HashSet};
-use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::slice;
 
+use jiff::Timestamp;
+use unclobber_base::Digest;
 use unclobber_engine::keeping::Archive;
 use unclobber_journal::history::{Operation, PathChange, Selected};
 use unclobber_model::RefMove;
@@ -66,14 +66,19 @@ impl<'a> Plan<'a> {
     /// With `is_named`, the user chose the paths, so even doubtful changes are taken back.
     pub(crate) fn take_back(
         operations: &[Operation],
-        redone: &HashSet<PathBuf>,
+        redone: &HashMap<PathBuf, Digest>,
         is_named: bool,
         on_conflict: OnConflict,
         archive: &'a Archive,
     ) -> Result<Self> {
+        let end = operations.iter().map(|operation| operation.time).max().unwrap_or_default();
+        let is_later = |path: &Path| is_written_after(path, end, redone);
+        let spared = refs::spare_repositories(operations, &is_later, on_conflict, archive)?;
+        let operations = &*spared.operations;
         let changes = || operations.iter().flat_map(|operation| &operation.files);
         let files = || changes().filter(|file| !file.is_of_a_repository());
         let mut plan = Self::new(Contents::new(archive, files().flat_map(PathChange::versions)));
+        (plan.conflicts, plan.left) = (spared.conflicts, spared.left);
         plan.add_repositories(changes().filter(|change| is_named || !change.doubtful));
         let moves: Vec<&RefMove> =
             operations.iter().flat_map(|operation| &operation.refs).collect();
@@ -86,23 +91,18 @@ impl<'a> Plan<'a> {
             reversal.take_out(operation, is_named);
         }
         let states = reversal.states;
-        let end = operations.iter().map(|operation| operation.time).max().unwrap_or_default();
-        let end = (end.as_second(), end.subsec_nanosecond().into());
-        let is_later = |path: &PathBuf| {
-            let file = path.symlink_metadata().ok().filter(|found| !found.is_dir());
-            let modified = |it: Metadata| (it.mtime(), it.mtime_nsec());
-            file.is_some_and(|file| modified(file) > end) && !redone.contains(path)
-        };
         for output in files().filter(|file| file.is_output && (is_named || !file.doubtful)) {
             goals.extend(plan.remove_output(output, is_later)?);
         }
         let removed: HashSet<PathBuf> = goals.iter().map(|goal| goal.path.clone()).collect();
+        plan.repositories.retain(|repository| !removed.contains(&repository.git_dir));
         let states = states.into_iter().filter(|(path, _)| !removed.contains(*path));
         goals.extend(states.map(|(path, state)| Goal {
             is_merged: state.is_merged,
             ..Goal::new(path, state.version, Expected::Anything)
         }));
         plan.settle(goals, operations, &mut survey, on_conflict)?;
+        plan.keep_upstreams()?;
         Ok(plan)
     }
 
@@ -137,7 +137,7 @@ impl<'a> Plan<'a> {
     fn remove_output(
         &mut self,
         output: &PathChange,
-        is_later: impl Fn(&PathBuf) -> bool,
+        is_later: impl Fn(&Path) -> bool,
     ) -> Result<Vec<Goal>> {
         let subject = Subject::Path(output.path.to_path_buf());
         if output.before.is_some() {
@@ -167,4 +167,12 @@ impl<'a> Plan<'a> {
         self.left.extend(later.into_iter().map(stays));
         Ok(paths.into_iter().map(|path| Goal::new(path, None, Expected::Anything)).collect())
     }
+}
+
+/// Whether a file was written after a time, and not by a redo.
+fn is_written_after(path: &Path, time: Timestamp, redone: &HashMap<PathBuf, Digest>) -> bool {
+    let file = path.symlink_metadata().ok().filter(|found| !found.is_dir());
+    let is_redone = |digest: &Digest| Digest::of_entry(path).is_ok_and(|now| now == *digest);
+    let modified = file.and_then(|file| Timestamp::try_from(file.modified().ok()?).ok());
+    modified.is_some_and(|modified| modified > time) && !redone.get(path).is_some_and(is_redone)
 }

@@ -2,7 +2,8 @@
 
 use unclobber_testkit::Sandbox;
 
-use super::{assert_round_trip, ok, picture, refused, work};
+use super::{assert_round_trip, ok, picture, picture_of, refused, work};
+use crate::support::opaque;
 
 /// Two branches that both changed `a`, a tag, three stashes, and staged and unstaged work.
 const HISTORY: &str = "seq 20 > a; seq 30 > b; git add .; git commit -qm one; git tag -a v1 -m v1
@@ -150,6 +151,84 @@ fn pushed_commits_stay_and_are_named() {
         pushed.repeat(2)
     );
     assert_eq!(sandbox.sh("git status --porcelain"), " D pushed\n");
+}
+
+#[test]
+fn a_pushed_branch_keeps_its_upstream_and_other_settings_go_back() {
+    for remote in ["origin", "fork"] {
+        let sandbox = with_remote();
+        let script = format!(
+            "git remote add fork $TMPDIR/remote; git config core.pager less
+            git switch -qc fix/v1.2; git commit -q --allow-empty -m x; git push -qu {remote} HEAD"
+        );
+        work(&sandbox, &mut sandbox.session("s"), "Ship", &[&script]);
+        ok(&sandbox, "undo").assert_says("which were pushed");
+        let told = sandbox.sh("git rev-parse --abbrev-ref fix/v1.2@{u}; git branch --show-current");
+        assert_eq!(told, format!("{remote}/fix/v1.2\nmain\n"));
+        assert_eq!(
+            sandbox.sh("git remote; ! git config core.pager").contains("fork"),
+            remote == "fork"
+        );
+    }
+}
+
+#[test]
+fn remote_tracking_refs_return() {
+    for (setup, script) in [
+        ("git remote set-head origin main", "git filter-repo --force --path x"),
+        ("git pack-refs --all", "git remote remove origin"),
+    ] {
+        let sandbox = with_remote();
+        sandbox.sh(&format!("git push -q origin main:team/other; {setup}"));
+        let state = || {
+            sandbox.sh("git for-each-ref --format='%(refname) %(objectname) %(symref) %(upstream)'")
+        };
+        let before = state();
+        work(&sandbox, &mut sandbox.session("s"), "Rewrite", &[script]);
+        assert!(!state().contains("refs/remotes"));
+        ok(&sandbox, "undo");
+        assert_eq!(state(), before, "{script}");
+    }
+}
+
+#[test]
+fn a_remote_tracking_ref_that_was_fetched_since_stays() {
+    for pack in ["true", "git pack-refs --all"] {
+        let sandbox = with_remote();
+        sandbox.sh("git push -q origin main:team/a main:b");
+        work(&sandbox, &mut sandbox.session("s"), "Unlink", &["git remote remove origin"]);
+        sandbox.sh(&format!(
+            "id=$(git commit-tree -m later HEAD^{{tree}})
+            for name in main team b/c; do git update-ref refs/remotes/origin/$name $id; done; {pack}"
+        ));
+        ok(&sandbox, "undo");
+        assert_eq!(sandbox.sh("git branch -r --format='%(subject)' 2>&1"), "later\n".repeat(3));
+    }
+}
+
+#[test]
+fn a_removed_worktree_returns_with_its_link_to_git() {
+    for place in ["tree", "../tree"] {
+        for removal in [
+            "git worktree remove --force $T",
+            "rm -r $T",
+            "rm -r $T; git worktree prune; git branch -qD task",
+        ] {
+            let sandbox = Sandbox::new();
+            sandbox.sh(&format!(
+                "{HISTORY}; git worktree add -q -b task {place}; cd {place}; git commit -q --allow-empty -m task; {DIRTY}"
+            ));
+            let state =
+                || (picture_of(&sandbox, &sandbox.path(place)), sandbox.sh("git worktree list"));
+            let before = state();
+            let mut session = sandbox.session("s");
+            session.prompt("Tidy up");
+            let outcome = session.run(&opaque(&sandbox, &format!("T={place}; {removal}")));
+            assert!(!outcome.stdout.contains("with its history"), "{outcome:#?}");
+            ok(&sandbox, "undo");
+            assert_eq!(state(), before, "{place}: {removal}");
+        }
+    }
 }
 
 #[test]

@@ -1,11 +1,13 @@
 //! `timeline`, `diff`, `undo` and `redo`.
 
 mod agents;
+mod created;
 mod diff;
 mod files;
 mod git;
 mod interruptions;
 mod property;
+mod reach;
 mod selection;
 mod timeline;
 

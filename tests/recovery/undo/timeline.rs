@@ -129,6 +129,14 @@ fn a_project_without_calls_says_so() {
 }
 
 #[test]
+fn a_deleted_project_is_found_by_its_path() {
+    let sandbox = Sandbox::new();
+    work(&sandbox, &mut sandbox.session("s"), "Start over", &["cd ..; rm -rf project"]);
+    let outcome = sandbox.sh_in(&sandbox.home, "unclobber timeline code/project");
+    assert!(outcome.contains("Start over"), "{outcome}");
+}
+
+#[test]
 fn history_lists_a_folder_and_puts_back_what_one_call_replaced_in_it() {
     let sandbox = Sandbox::new();
     sandbox.sh("mkdir -p d/e; seq 5 > d/a; seq 6 > d/e/b; seq 7 > outside");

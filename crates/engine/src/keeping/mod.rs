@@ -1,6 +1,7 @@
 //! Saving versions of files, and reading them back.
 
 mod confirmed;
+mod remote_refs;
 mod repository;
 pub(crate) mod selection;
 pub(crate) mod user_files;

@@ -9,13 +9,14 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use unclobber_base::file;
+use unclobber_base::path::resolve;
 use unclobber_journal::StoreError;
 use unclobber_journal::copies::{GitFile, GitFolder};
 use unclobber_journal::history::{PathChange, Version};
 use unclobber_model::keeping::{CopyRequest, REPOSITORY_MODE};
 use unclobber_observe::Repo;
 
-use super::{Archive, NoContent, NotKept};
+use super::{Archive, NoContent, NotKept, remote_refs};
 
 /// What may return to a repository that is still there, since none of it is history.
 const SETTINGS: [&str; 4] = ["config", "hooks", "info", "objects/info"];
@@ -33,14 +34,41 @@ pub struct RepositoryPlan {
 }
 
 impl RepositoryPlan {
+    fn of_files(git_dir: PathBuf, source: PathBuf, files: Vec<GitFile>) -> Self {
+        Self { git_dir, is_whole: false, source, objects: Vec::new(), files }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.objects.is_empty() && self.files.is_empty()
+    }
+
+    /// Whether it makes this folder the top of a repository or a linked worktree again.
+    pub fn is_of(&self, root: &Path) -> bool {
+        let link = root.join(".git");
+        self.git_dir == link || self.files.iter().any(|file| *file.path == link)
+    }
+
+    /// Changes the settings that are to replace the present ones, if any are.
+    pub fn amend_config<E>(
+        &mut self,
+        amend: impl FnOnce(&[u8]) -> Result<Vec<u8>, E>,
+    ) -> Result<(), E> {
+        let at = self.files.iter().position(|file| *file.path == *Path::new("config"));
+        if let Some((at, present)) = at.zip(file::read(&self.git_dir.join("config")).ok()) {
+            self.files[at].content = amend(&self.files[at].content)?;
+            if self.files[at].content == present {
+                self.files.remove(at);
+            }
+        }
+        Ok(())
     }
 
     /// What returns, for a person to read.
     pub fn describe(&self) -> String {
         if self.is_whole {
             return "the repository, with its history".into();
+        } else if Repo::is_linked_git_dir(&self.git_dir) {
+            return "the worktree's link to git".into();
         }
         let objects = (!self.objects.is_empty()).then(|| "the objects that git had dropped".into());
         let files = self.files.iter().filter(|file| !file.is_folder());
@@ -69,18 +97,26 @@ impl Archive {
     }
 
     /// Plans to take back a change to a git folder. A repository that is there gets only objects,
-    /// and those settings and hooks that are missing or still as that change left them.
+    /// the remote-tracking refs that the change deleted, and those settings and hooks that are
+    /// missing or still as that change left them.
     pub fn plan_repository(&self, change: &PathChange) -> Result<RepositoryPlan, NoContent> {
         let git_dir = change.path.to_path_buf();
         let before = change.before.as_ref().and_then(|version| version.digest);
         let before = before.map(|digest| self.copies.git_folder(digest)).transpose()?.flatten();
         let GitFolder { source, mut files } = before.ok_or(NoContent::NoCopy)?;
+        if Repo::is_linked_git_dir(&git_dir) {
+            return Ok(plan_worktree(git_dir, source.0, files));
+        }
         let after = change.after.digest().and_then(|digest| self.copies.git_folder(digest).ok()?);
         let after = after.map(|folder| folder.files).unwrap_or_default();
         let left: HashMap<&Path, &[u8]> =
             after.iter().map(|file| (&*file.path, &*file.content)).collect();
 
         let is_whole = !ESSENTIALS.iter().all(|name| git_dir.join(name).exists());
+        let remote_refs = match is_whole {
+            true => Vec::new(),
+            false => remote_refs::returning(&files, &after, &git_dir),
+        };
         files.retain(|file| {
             let path = git_dir.join(&file.path);
             let is_setting = SETTINGS.iter().any(|name| file.path.starts_with(name));
@@ -97,6 +133,7 @@ impl Archive {
         if git_dir.join("refs").exists() {
             files.retain(|file| !file.path.starts_with("refs"));
         }
+        files.extend(remote_refs);
         // With HEAD last, a restore that is cut short starts over.
         files.sort_by_key(|file| *file.path == *Path::new("HEAD"));
         let objects = self.copies.missing_objects(&source, &git_dir);
@@ -110,6 +147,31 @@ impl Archive {
             put(&path, file).map_err(|cause| StoreError::Io { path, cause })
         })
     }
+}
+
+/// Links a removed worktree to its repository again: its entry under `worktrees`, from the copy of
+/// the whole git folder, and the `.git` file that names that entry.
+fn plan_worktree(git_dir: PathBuf, source: PathBuf, all: Vec<GitFile>) -> RepositoryPlan {
+    let entry = Path::new("worktrees").join(git_dir.file_name().unwrap_or_default());
+    let inside =
+        |file: GitFile| Some(GitFile { path: file.path.strip_prefix(&entry).ok()?.into(), ..file });
+    let mut files: Vec<_> = all.into_iter().filter_map(inside).collect();
+    let back_link = files.iter().find(|file| *file.path == *Path::new("gitdir"));
+    let back_link = back_link.map(|file| file.content.clone()).unwrap_or_default();
+    match file::read(&git_dir.join("gitdir")) {
+        Ok(present) if present == back_link => files.clear(),
+        // The name has gone to another worktree since.
+        Ok(_) => return RepositoryPlan::of_files(git_dir, source, Vec::new()),
+        Err(_) => {}
+    }
+    let link = resolve(&git_dir.join(OsStr::from_bytes(back_link.trim_ascii_end())));
+    if link.symlink_metadata().is_err() && link.ends_with(".git") {
+        let content = [b"gitdir: ", git_dir.as_os_str().as_bytes(), b"\n"].concat();
+        files.push(GitFile { path: link.into(), mode: 0o100_644, content });
+    }
+    // With this last, a restore that is cut short starts over.
+    files.sort_by_key(|file| *file.path == *Path::new("gitdir"));
+    RepositoryPlan::of_files(git_dir, source, files)
 }
 
 fn put(path: &Path, file: &GitFile) -> io::Result<()> {

@@ -11,6 +11,7 @@
 //! So a session, a project's latest days and what has expired are each found without reading the
 //! rest. Operations are handed out with their paths moved to where their project is now.
 
+mod lookup;
 mod operation;
 mod project;
 mod prompt;

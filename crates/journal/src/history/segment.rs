@@ -1,5 +1,6 @@
 //! One file of the journal.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -39,6 +40,11 @@ impl Segment {
     pub(super) fn is_pinned(&self) -> bool {
         self.path.as_os_str().as_encoded_bytes().ends_with(b".pinned.jsonl")
             || self.path.parent().is_some_and(|folder| folder.ends_with("pinned"))
+    }
+
+    /// The key of the session whose operations it holds.
+    pub(super) fn session_key(&self) -> &OsStr {
+        self.path.parent().and_then(Path::file_name).unwrap_or_default()
     }
 
     pub(super) fn has_project(&self) -> bool {

@@ -1,21 +1,19 @@
 //! Finds the operations that a command's arguments stand for.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use unclobber_base::Digest;
 use unclobber_base::path::{resolve, resolve_entry};
-use unclobber_base::quote;
 use unclobber_model::Selection;
 
+use super::lookup::{Lookup, Scope, ids_of};
 use super::{Operation, Timeline, Undone};
-use crate::{Store, StoreError, is_id, when};
+use crate::{Store, StoreError, key};
 
 /// Stands for the latest thing of the kind that a command takes the id of.
 pub const LAST: &str = "last";
-const MIN_PREFIX: usize = 4;
-/// Most hosts name a session by a UUID.
-const UUID_CHARS: usize = 36;
 
 #[derive(Debug, thiserror::Error)]
 pub enum SelectError {
@@ -53,16 +51,8 @@ pub struct Selected {
     pub is_latest: bool,
     /// The id of a call was given.
     pub is_one_call: bool,
-    /// The files that a redo has written, which are newer than the calls that made them.
-    pub redone: HashSet<PathBuf>,
-}
-
-/// What an id or an option picks out.
-enum Scope {
-    Latest,
-    /// A call or a prompt.
-    Step(String),
-    Since(Timestamp),
+    /// What redos have written. Those files are newer than the calls that made them.
+    pub redone: HashMap<PathBuf, Digest>,
 }
 
 impl Store {
@@ -108,41 +98,55 @@ impl Store {
         Ok(all.into_iter().filter(is_loss).max_by_key(|loss| (loss.pinned, loss.time)))
     }
 
+    /// Looks the arguments up, and reads the journal as far back as they reach.
     fn resolve(&self, typed: &Selection, asker: Asker) -> Result<Request, SelectError> {
-        let mut timeline = self.timeline(&self.project_of(&typed.folder, asker.user_home))?;
-        let (id, paths) = timeline.split_operands(typed);
-        // A project that has been deleted can only be named from outside.
-        if let Some(path) = paths.first().filter(|_| timeline.operations.is_empty()) {
-            timeline = self.timeline(&self.project_of(path, asker.user_home))?;
+        let (id, paths) = self.split_operands(typed, asker.user_home)?;
+        let root = self.project_named(&typed.folder, &paths, asker.user_home);
+        let Lookup { scope, session, known } = self.look_up(id.as_deref(), typed, &root)?;
+        let mut request =
+            Request { timeline: known, scope, session, paths, is_redo: typed.is_redo };
+        // Operations of format 1 belong to no project, and have all been read.
+        if request.timeline.horizon.is_none() {
+            return Ok(request);
         }
-        let to_id = typed.to.as_ref().filter(|to| is_id(to));
-        if let Some(id) = id.as_ref().or(to_id).or(typed.session.as_ref()).filter(|id| *id != LAST)
-            && let Err(SelectError::Unknown(_)) = timeline.complete(id)
-            && let Some(elsewhere) = self.timeline_with(id, &timeline.root)?
-        {
-            timeline = elsewhere;
-        }
-        let (scope, session) = timeline.scope(id.as_deref().filter(|id| *id != LAST), typed)?;
-        Ok(Request { timeline, scope, session, paths, is_redo: typed.is_redo })
+        let start = match request.scope {
+            Scope::Latest => return Ok(self.reach_latest(request, asker)?),
+            Scope::Since(time) if time > Timestamp::MIN => time,
+            _ => request.in_scope().next().map_or(Timestamp::MIN, |first| first.time),
+        };
+        request.timeline = self.timeline(&request.timeline.root, start)?;
+        Ok(request)
     }
 
-    /// The timeline of whichever project has this id. An operation that has no project is taken
-    /// for one of the project at `root`.
-    fn timeline_with(&self, id: &str, root: &Path) -> Result<Option<Timeline>, StoreError> {
-        for segment in self.segments() {
-            if let Some(found) = segment.read(id)?.iter().find(|found| ids_of(found).contains(&id))
-            {
-                return Ok(Some(match &found.project {
-                    Some(project) => self.timeline(&project.root)?,
-                    None => Timeline::new(root, self.with_format_1(root, Some(id))?),
-                }));
+    /// Reads ever further back, until it is certain which prompt is the latest that still stands.
+    fn reach_latest(&self, mut request: Request, asker: Asker) -> Result<Request, StoreError> {
+        let root = request.timeline.root.clone();
+        let own = asker.session.filter(|session| {
+            let key = key(session);
+            self.project_segments(&root).iter().any(|segment| *segment.session_key() == *key)
+        });
+        let mut prompts = 1;
+        loop {
+            request.timeline = self.recent_timeline(&root, prompts, None, |_| true)?;
+            let Some(horizon) = request.timeline.horizon else { return Ok(request) };
+            let standing = request.select(asker, Timeline::remainder).operations;
+            let is_certain = |found: &Operation| {
+                let mut step = request.in_scope().filter(|it| it.step_id() == found.step_id());
+                own.is_none_or(|own| own == found.session) && step.all(|it| it.time > horizon)
+            };
+            if standing.first().is_some_and(is_certain) {
+                return Ok(request);
             }
+            prompts *= 8;
         }
-        Ok(None)
     }
 
     /// A project's operations, and of those that name no project the ones in its folder or with this id.
-    fn with_format_1(&self, root: &Path, id: Option<&str>) -> Result<Vec<Operation>, StoreError> {
+    pub(super) fn with_format_1(
+        &self,
+        root: &Path,
+        id: Option<&str>,
+    ) -> Result<Vec<Operation>, StoreError> {
         let projectless = self.segments().into_iter().filter(|segment| !segment.has_project());
         let mut all = super::read_all(projectless.chain(self.project_segments(root)), "")?;
         all.retain(|operation| {
@@ -164,22 +168,25 @@ struct Request {
 }
 
 impl Request {
-    fn candidates(&self) -> Vec<&Operation> {
-        let is_in_scope = |operation: &&Operation| match &self.scope {
+    fn in_scope(&self) -> impl Iterator<Item = &Operation> {
+        self.timeline.operations.iter().filter(|operation| match &self.scope {
             _ if self.session.as_ref().is_some_and(|id| *id != operation.session) => false,
             Scope::Step(id) => operation.id == *id || operation.step_id() == id,
             Scope::Since(time) => operation.time >= *time && operation.own_command().is_none(),
             Scope::Latest => operation.own_command() == self.is_redo.then_some("undo"),
-        };
-        let all = || self.timeline.operations.iter();
+        })
+    }
+
+    fn candidates(&self) -> Vec<&Operation> {
         if !self.is_redo {
-            return all().filter(is_in_scope).collect();
+            return self.in_scope().collect();
         }
         // The id of a prompt stands for the undos that took it back.
-        let meant: HashSet<_> = all().filter(is_in_scope).map(|operation| &operation.id).collect();
+        let meant: HashSet<_> = self.in_scope().map(|operation| &operation.id).collect();
         let is_meant =
             |undo: &&Operation| undo.reverts.iter().chain([&undo.id]).any(|id| meant.contains(id));
-        all().filter(|operation| operation.own_command() == Some("undo")).filter(is_meant).collect()
+        let all = self.timeline.operations.iter();
+        all.filter(|operation| operation.own_command() == Some("undo")).filter(is_meant).collect()
     }
 
     fn select(&self, asker: Asker, view: impl Fn(&Timeline, &Operation) -> Operation) -> Selected {
@@ -192,26 +199,30 @@ impl Request {
         if is_one_call && paths.is_empty() && !candidates[0].is_certain() {
             paths.extend(candidates[0].files.iter().map(|file| file.path.to_path_buf()));
         }
-        add_move_partners(&mut paths, &candidates);
-        let view = |operation: &Operation| view(timeline, operation).limited(&paths);
-        let has_undone = candidates.iter().any(|operation| {
-            timeline.undone(operation) != Undone::No
-                && !(*operation).clone().limited(&paths).is_empty()
-        });
+        let is_undone = |operation: &&Operation| timeline.undone(operation) != Undone::No;
+        let undone: Vec<_> = candidates.iter().copied().filter(is_undone).collect();
         if is_latest {
             let is_own = |operation: &Operation| Some(&*operation.session) == asker.session;
             let has_own = candidates.iter().any(|operation| is_own(operation));
             candidates.retain(|operation| !has_own || is_own(operation));
-            let counts =
-                |rest: Operation| rest.is_certain() || !(paths.is_empty() || rest.is_empty());
-            let latest = candidates.iter().rfind(|it| counts(view(it))).map(|it| it.step_id());
+            let latest = candidates.iter().rfind(|operation| {
+                add_move_partners(&mut paths, &[operation]);
+                let rest = view(timeline, operation).limited(&paths);
+                rest.is_certain() || !(paths.is_empty() || rest.is_empty())
+            });
+            let latest = latest.map(|operation| operation.step_id());
             candidates.retain(|operation| Some(operation.step_id()) == latest);
         }
+        add_move_partners(&mut paths, &candidates);
+        let has_undone = undone.into_iter().any(|it| !it.clone().limited(&paths).is_empty());
+        let view = |operation: &Operation| view(timeline, operation).limited(&paths);
         let operations = candidates.into_iter().map(view).filter(|rest| !rest.is_empty()).collect();
         let redos = timeline.operations.iter().filter(|it| it.own_command() == Some("redo"));
+        let redone = redos.flat_map(|redo| &redo.files);
+        let redone = redone.filter_map(|it| Some((it.path.to_path_buf(), it.after.digest()?)));
         Selected {
             root: timeline.root.clone(),
-            redone: redos.flat_map(|it| &it.files).map(|file| file.path.to_path_buf()).collect(),
+            redone: redone.collect(),
             operations,
             paths,
             has_undone,
@@ -219,76 +230,6 @@ impl Request {
             is_one_call,
         }
     }
-}
-
-impl Timeline {
-    /// The id, if the first operand is one, and the resolved paths.
-    fn split_operands(&self, typed: &Selection) -> (Option<String>, Vec<PathBuf>) {
-        let as_id = |word: &str| {
-            let is_hex = word.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
-            let id = if is_hex { word.to_ascii_lowercase() } else { word.to_owned() };
-            let is_known = || match self.complete(&id) {
-                Err(SelectError::Unknown(_)) => is_hex && word.len() == UUID_CHARS,
-                whole => word.len() >= MIN_PREFIX || whole.is_ok_and(|whole| whole == id),
-            };
-            (word == LAST || is_id(word) || (!typed.folder.join(word).exists() && is_known()))
-                .then_some(id)
-        };
-        let id = typed.operands.first().and_then(|first| as_id(first.to_str()?));
-        let paths = resolve_named(&typed.folder, &typed.operands[usize::from(id.is_some())..]);
-        (id, paths)
-    }
-
-    /// The one id of a call, prompt or session that starts like this.
-    fn complete(&self, start: &str) -> Result<&str, SelectError> {
-        let ids = self.operations.iter().flat_map(ids_of);
-        let matching: BTreeSet<_> = ids.filter(|id| id.starts_with(start)).collect();
-        match (matching.first(), matching.len()) {
-            (None, _) => Err(SelectError::Unknown(quote::printable(start).into())),
-            // One that is spelled out in full sorts first.
-            (Some(id), count) if count == 1 || *id == start => Ok(id),
-            _ => Err(SelectError::Ambiguous(quote::printable(start).into())),
-        }
-    }
-
-    fn scope(
-        &self,
-        id: Option<&str>,
-        typed: &Selection,
-    ) -> Result<(Scope, Option<String>), SelectError> {
-        let latest_call = self.operations.iter().rfind(|found| found.own_command().is_none());
-        let unknown = |id: &str| SelectError::Unknown(id.to_owned());
-        let session = match typed.session.as_deref() {
-            Some(LAST) => Some(latest_call.ok_or_else(|| unknown(LAST))?.session.clone()),
-            Some(start) => Some(self.complete(start)?.to_owned()),
-            None => None,
-        };
-        let always = Scope::Since(Timestamp::MIN);
-        Ok(match (id, typed.to.as_deref()) {
-            (Some(_), Some(_)) => return Err(SelectError::IdAndTime),
-            (Some(id), None) => match self.complete(id)?.to_owned() {
-                id if self.operations.iter().any(|found| found.session == id) => (always, Some(id)),
-                id => (Scope::Step(id), session),
-            },
-            (None, Some(LAST)) => (Scope::Latest, session),
-            (None, Some(id)) if is_id(id) => {
-                let first = self.operations.iter().find(|found| ids_of(found).contains(&id));
-                let first = first.ok_or_else(|| unknown(id))?;
-                (Scope::Since(first.time), session.or_else(|| Some(first.session.clone())))
-            }
-            (None, Some(time)) => {
-                let time =
-                    when::parse(time).map_err(|why| SelectError::BadTime(time.into(), why))?;
-                (Scope::Since(time), session)
-            }
-            (None, None) if session.is_some() => (always, session),
-            (None, None) => (Scope::Latest, None),
-        })
-    }
-}
-
-fn ids_of(operation: &Operation) -> [&str; 3] {
-    [&operation.id, operation.step_id(), &operation.session]
 }
 
 /// Taking back one end of a move alone would lose the file, or double it.

@@ -1,6 +1,7 @@
 //! A project's operations, and which of them have been taken back.
 
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -13,6 +14,8 @@ pub struct Timeline {
     pub root: PathBuf,
     /// Oldest first.
     pub operations: Vec<Operation>,
+    /// Operations up to this time may be missing. `None` where all were read.
+    pub(super) horizon: Option<Timestamp>,
     /// For an operation's id, the positions of those that take it back.
     reverted_by: HashMap<String, Vec<usize>>,
 }
@@ -37,8 +40,29 @@ impl Store {
         found.next().unwrap_or(folder).to_owned()
     }
 
-    pub fn timeline(&self, root: &Path) -> Result<Timeline> {
-        Ok(Timeline::new(root, super::read_all(self.project_segments(root), "")?))
+    /// The same for a command that names resolved paths. A project that has been deleted can only
+    /// be named from outside.
+    pub fn project_named(&self, folder: &Path, paths: &[PathBuf], user_home: &Path) -> PathBuf {
+        let root = self.project_of(folder, user_home);
+        match paths.first() {
+            Some(path) if self.project_segments(&root).is_empty() => {
+                let named = self.project_of(path, user_home);
+                if self.project_segments(&named).is_empty() { root } else { named }
+            }
+            _ => root,
+        }
+    }
+
+    /// The session of a project's latest call.
+    pub fn latest_session(&self, root: &Path) -> Result<Option<String>> {
+        let is_call = |operation: &Operation| operation.own_command().is_none();
+        let recent = self.recent_timeline(root, 1, None, is_call)?;
+        Ok(recent.operations.into_iter().rfind(is_call).map(|call| call.session))
+    }
+
+    /// A timeline that has every operation from this time on.
+    pub fn timeline(&self, root: &Path, since: Timestamp) -> Result<Timeline> {
+        self.recent_timeline(root, usize::MAX, Some(since), |_| false)
     }
 
     /// As much of a timeline as holds its latest `prompts` prompts that have a wanted operation.
@@ -50,9 +74,9 @@ impl Store {
         since: Option<Timestamp>,
         mut is_wanted: impl FnMut(&Operation) -> bool,
     ) -> Result<Timeline> {
-        let mut sessions: HashMap<PathBuf, (Timestamp, Vec<Segment>)> = HashMap::new();
+        let mut sessions: HashMap<OsString, (Timestamp, Vec<Segment>)> = HashMap::new();
         for segment in self.project_segments(root) {
-            let name = segment.path.parent().and_then(Path::file_name).unwrap_or_default();
+            let name = segment.session_key();
             // People's own commands are always read, since they take back what sessions did.
             let ended = if *name == *key("") { Timestamp::MAX } else { segment.last_written() };
             let session = sessions.entry(name.into()).or_insert((ended, Vec::new()));
@@ -62,10 +86,11 @@ impl Store {
         let mut sessions: Vec<_> = sessions.into_values().collect();
         sessions.sort_by_key(|(ended, _)| std::cmp::Reverse(*ended));
 
-        let (mut operations, mut endings) = (Vec::new(), Vec::new());
+        let (mut operations, mut endings, mut horizon) = (Vec::new(), Vec::new(), None);
         for (ended, segments) in sessions {
             let later = endings.iter().filter(|ending| **ending > ended).count();
             if later >= prompts || since.is_some_and(|since| ended < since) {
+                horizon = Some(ended);
                 break;
             }
             let (read, mut seen) = (super::read_all(segments, "")?, HashSet::new());
@@ -78,7 +103,7 @@ impl Store {
             operations.extend(read);
         }
         operations.sort_by_key(|operation| operation.time);
-        Ok(Timeline::new(root, operations))
+        Ok(Timeline { horizon, ..Timeline::new(root, operations) })
     }
 }
 
@@ -95,7 +120,12 @@ impl Timeline {
             }
             earlier.insert(&operation.id);
         }
-        Self { root: root.to_owned(), operations, reverted_by }
+        Self { root: root.to_owned(), operations, horizon: None, reverted_by }
+    }
+
+    /// For operations that were picked from anywhere in the journal.
+    pub(super) fn of_excerpt(root: &Path, operations: Vec<Operation>) -> Self {
+        Self { horizon: Some(Timestamp::MAX), ..Self::new(root, operations) }
     }
 
     /// The undos that have taken back an operation's change to a path, or else to the refs, and

@@ -68,6 +68,7 @@ pub fn compare(old: &Snapshot, new: &Snapshot, Scope { root, keeper, .. }: Scope
     comparison.complete_databases();
     let repository_copy =
         old.repository.as_ref().and_then(|old| old.change_to(new.repository.as_ref()));
+    let repository_copy = repository_copy.or_else(|| removed_worktree(old, new, root));
     let repository = match (&old.git, &new.git) {
         (Some(old), Some(new)) => repository_changes(old, new),
         (Some(old), None) if !old.git_dir.join("HEAD").exists() => {
@@ -85,6 +86,18 @@ pub fn compare(old: &Snapshot, new: &Snapshot, Scope { root, keeper, .. }: Scope
     let refs = ref_changes(old, new, root);
     let Comparison { files, outputs, .. } = comparison;
     Difference { files, outputs, repository, refs, commit, repository_copy, has_moved }
+}
+
+/// What git knew of a linked worktree is in the copy of the folder that all worktrees share.
+fn removed_worktree(old: &Snapshot, new: &Snapshot, root: &Path) -> Option<FileChange> {
+    let (git, kept) = (old.git.as_ref()?, old.repository.as_ref()?);
+    let link = root.join(".git");
+    (git.git_dir != git.common_dir && new.git.is_none() && !link.exists()).then(|| FileChange {
+        path: git.git_dir.clone(),
+        old: Some(kept.state),
+        new: None,
+        time: time_of(&link),
+    })
 }
 
 fn folder_state(mode: u32) -> FileState {

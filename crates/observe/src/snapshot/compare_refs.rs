@@ -44,7 +44,9 @@ pub fn ref_changes(old: &Snapshot, new: &Snapshot, root: &Path) -> Vec<RefChange
             !(old.refs.elsewhere.contains(name) && new.refs.elsewhere.contains(name))
         }
         // The refs of a repository do not come and go with one of its linked worktrees.
-        None => state.git_dir == state.common_dir || name == RefMove::HEAD,
+        None => {
+            state.git_dir == state.common_dir || [RefMove::HEAD, RefMove::INDEX].contains(&&**name)
+        }
     };
     moves(old.git.as_ref(), new.git.as_ref())
         .into_iter()
@@ -70,6 +72,10 @@ fn moves(old: Option<&GitState>, new: Option<&GitState>) -> Vec<Move> {
     if let Some((old, new)) = old.zip(new) {
         let [from, to] = [differing(&old.index, &new.index), differing(&new.index, &old.index)];
         moves.push((RefMove::INDEX.to_owned(), Some(Target::Index(from)), Some(Target::Index(to))));
+    } else if let Some(new) = new.filter(|new| !new.index.staged.is_empty()) {
+        // An undo must tell what a new repository began with from what is staged in it later.
+        let [from, to] = [Index::default(), new.index.clone()].map(Target::Index);
+        moves.push((RefMove::INDEX.to_owned(), Some(from), Some(to)));
     }
     moves.retain(|(_, from, to)| from != to);
     moves

@@ -4,6 +4,7 @@
 mod apply;
 mod databases;
 mod steps;
+mod upstreams;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

@@ -1,6 +1,7 @@
 //! Takes back what happened to a repository: branches, tags, HEAD, stashes and the index.
 
 mod apply;
+mod created;
 mod reversal;
 mod state;
 mod words;
@@ -12,6 +13,8 @@ use unclobber_model::{RefMove, Target};
 use unclobber_observe::Repo;
 
 pub use apply::{apply, check_unlocked};
+use created::is_created;
+pub use created::spare_repositories;
 use reversal::Reversal;
 use state::State;
 pub use words::describe;
@@ -41,8 +44,8 @@ pub fn reverse(moves: &[&RefMove], on_conflict: OnConflict, plan: &mut Plan) -> 
     for root in moves.iter().map(|moved| &*moved.repository).collect::<BTreeSet<_>>() {
         match Repo::at(root) {
             Some(repo) => drop(worktrees.insert(root, (repo.common_dir(), repo))),
-            None if moves.iter().any(|moved| is_creation(moved, root)) => {}
-            None if plan.repositories.iter().any(|it| it.git_dir == root.join(".git")) => {
+            None if is_created(root, moves) => {}
+            None if plan.repositories.iter().any(|it| it.is_of(root)) => {
                 if moves.iter().any(|moved| *moved.repository == *root && moved.new.is_some()) {
                     let why =
                         "returns as it was when it was deleted, with the commits made until then";
@@ -67,13 +70,13 @@ pub fn reverse(moves: &[&RefMove], on_conflict: OnConflict, plan: &mut Plan) -> 
         moves.iter().rev().for_each(|moved| reversal.take_out(moved));
         reversal.leave_what_was_pushed()?;
         reversal.leave_what_is_gone()?;
-        let is_created = moves.iter().any(|moved| is_creation(moved, root));
+        let is_created = is_created(root, &moves);
         if worktrees.keys().filter(|other| is_relative(other)).count() == 1 {
             reversal.spare_checked_out_branches(&moves);
         }
         let Reversal { now, wanted, .. } = reversal;
         let mut changes = now.moves_to(&wanted, root);
-        if is_created && (repo.git_dir != *common_dir || wanted.has_no_refs()) {
+        if is_created {
             changes.retain(|moved| is_shared(moved) && repo.git_dir != *common_dir);
             goals.extend(removal_of([root.join(".git"), repo.git_dir.clone()])?);
         } else {
@@ -110,10 +113,6 @@ pub fn pending(moves: &[RefMove]) -> Result<Vec<RefMove>> {
 
 fn is_shared(moved: &RefMove) -> bool {
     moved.name.starts_with("refs/")
-}
-
-fn is_creation(moved: &RefMove, root: &Path) -> bool {
-    *moved.repository == *root && moved.name == RefMove::HEAD && moved.old.is_none()
 }
 
 fn removal_of(tops: impl IntoIterator<Item = PathBuf>) -> Result<Vec<Goal>> {

@@ -55,6 +55,10 @@ impl<'r, 'a> Reversal<'r, 'a> {
         }
     }
 
+    pub fn has_conflicts(&self) -> bool {
+        !self.plan.conflicts.is_empty()
+    }
+
     fn conflict(&mut self, name: &str, why: &str) {
         self.plan.conflicts.insert(self.subject(name), why.into());
         if self.on_conflict == OnConflict::Skip {

@@ -49,14 +49,10 @@ pub struct Call {
 impl Listing {
     pub fn read(filter: &Filter, state: &State) -> Result<Self> {
         let (store, folder) = (&state.store, here());
-        let root = store.project_of(&folder, &state.env.user_home);
         let paths = resolve_named(&folder, &[&filter.paths[..], &filter.path].concat());
+        let root = store.project_named(&folder, &paths, &state.env.user_home);
         let session = match filter.session.as_deref() {
-            Some(LAST) => {
-                let is_call = |operation: &Operation| operation.own_command().is_none();
-                let latest = store.recent_timeline(&root, 1, None, is_call)?.operations;
-                Some(latest.into_iter().rfind(is_call).map_or(LAST.into(), |call| call.session))
-            }
+            Some(LAST) => store.latest_session(&root)?.or(Some(LAST.into())),
             other => other.map(str::to_owned),
         };
         let is_wanted = |operation: &Operation| {
