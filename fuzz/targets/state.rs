@@ -12,44 +12,55 @@ use tempfile::TempDir;
 use unclobber_base::{Digest, Env};
 use unclobber_config::Config;
 use unclobber_engine::keeping::Archive;
+use unclobber_fuzz::{PROJECT, USER_HOME};
+use unclobber_journal::approvals::Approval;
 use unclobber_journal::audit::{Entry, Kind};
 use unclobber_journal::copies::Limits;
 use unclobber_journal::grants::Grant;
-use unclobber_journal::history::{After, Operation, PathChange, Version};
+use unclobber_journal::history::{After, Asker, LAST, Operation, PathChange, Project, Version};
 use unclobber_journal::presence::{Presence, Window};
+use unclobber_journal::table::{Revision, Row};
 use unclobber_journal::{Claims, Store};
-use unclobber_model::keeping::Priority;
+use unclobber_model::Selection as Typed;
+use unclobber_model::keeping::{Priority, Stored};
 use unclobber_observe::snapshot::{
     Candidate, Effort, GitUse, Scope, Selection, Snapshot, Treatment, refresh,
 };
+use walkdir::WalkDir;
 
-/// Each replaces so many bytes at a position with these.
-struct Damage(Vec<(u16, u8, Vec<u8>)>);
+struct Damage {
+    /// A bit for each file, set where it is spared.
+    spared: u8,
+    /// Each replaces so many bytes at a position with these.
+    edits: Vec<(u16, u8, Vec<u8>)>,
+}
 
-const KINDS: [fn(&Store, &Damage); 6] = [log, history, grants, copies, ledger, packed];
+const KINDS: [fn(&Store, &Damage); 9] =
+    [log, history, timeline, grants, approvals, copies, ledger, table, packed];
 
-libfuzzer_sys::fuzz_target!(|input: (u8, Vec<(u16, u8, Vec<u8>)>)| {
-    let home = TempDir::new().unwrap();
-    KINDS[usize::from(input.0) % KINDS.len()](
-        &Store::new(&Env::under(home.path())),
-        &Damage(input.1),
-    );
+libfuzzer_sys::fuzz_target!(|input: (u8, u8, Vec<(u16, u8, Vec<u8>)>)| {
+    let (home, (kind, spared, edits)) = (TempDir::new().unwrap(), input);
+    let store = Store::new(&Env::under(home.path()));
+    KINDS[usize::from(kind) % KINDS.len()](&store, &Damage { spared, edits });
 });
 
 impl Damage {
     fn of(&self, mut bytes: Vec<u8>) -> Vec<u8> {
-        for (position, length, new) in &self.0 {
+        for (position, length, new) in &self.edits {
             let start = usize::from(*position) % (bytes.len() + 1);
             bytes.splice(start..bytes.len().min(start + usize::from(*length)), new.iter().copied());
         }
         bytes
     }
 
-    /// Damages every file under a folder.
-    fn apply(&self, path: &Path) {
-        match fs::read_dir(path) {
-            Ok(entries) => entries.for_each(|entry| self.apply(&entry.unwrap().path())),
-            Err(_) => fs::write(path, self.of(fs::read(path).unwrap())).unwrap(),
+    /// Damages the files under a folder.
+    fn apply(&self, folder: &Path) {
+        let entries = WalkDir::new(folder).sort_by_file_name().into_iter().map(Result::unwrap);
+        let files: Vec<_> = entries.filter(|entry| entry.file_type().is_file()).collect();
+        for (file, bit) in files.iter().zip((0..u8::BITS).cycle()) {
+            if self.spared & (1 << bit) == 0 {
+                fs::write(file.path(), self.of(fs::read(file.path()).unwrap())).unwrap();
+            }
         }
     }
 }
@@ -80,6 +91,64 @@ fn history(store: &Store, damage: &Damage) {
     assert_eq!(store.find_operation(&added.id).unwrap(), Some(added));
 }
 
+/// A prompt that edits, moves and stashes, an undo of it and a redo, read by all that read them.
+fn timeline(store: &Store, damage: &Damage) {
+    const SAMPLE: &str = include_str!(
+        "../../tests/recovery/samples/v2/history/projects/2f7325e3cb1b98f9/943c37b6e5430be37f404e1d189d49bc/2027-01-04.jsonl"
+    );
+    let root = Path::new(PROJECT);
+    let mut operations: Vec<Operation> =
+        SAMPLE.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    for (name, id, count) in [("undo", "aaaaaaaaaa", operations.len()), ("redo", "bbbbbbbbbb", 1)] {
+        let reverts = operations.iter().rev().take(count).map(|it| it.id.clone()).collect();
+        let (id, tool) = (id.into(), format!("unclobber {name}"));
+        let time = operations[operations.len() - 1].time;
+        operations.push(Operation { id, tool, time, reverts, ..operations[1].clone() });
+    }
+    for operation in operations {
+        store.record(&Operation { project: Some(Project::at(root)), ..operation }).unwrap();
+    }
+    damage.apply(store.dir());
+
+    store.claims(root, "sample");
+    store.history_below(root).unwrap();
+    let timeline = store.recent_timeline(root, 1, None, |_| true).unwrap();
+    timeline.operations.iter().for_each(|operation| _ = timeline.undone(operation));
+    let asker = Asker { user_home: USER_HOME.as_ref(), session: None };
+    store.select_to_restore(LAST, root, asker.user_home).unwrap();
+    for (operands, is_redo) in [(&[][..], false), (&[], true), (&["f1a9", "notes"], false)] {
+        let operands = operands.iter().map(Into::into).collect();
+        let typed = Typed { folder: root.into(), operands, is_redo, ..Typed::default() };
+        // An id that was damaged is unknown, which is a proper answer.
+        let _ = store.select_to_undo(&typed, asker);
+    }
+}
+
+fn approvals(store: &Store, damage: &Damage) {
+    let approval = Approval { content: Digest::of(b"a"), is_released: false, is_spent: true };
+    let add = |id: &str| store.update_approvals(|all| all.insert(id.into(), approval));
+    add("earlier").unwrap();
+    damage.apply(store.dir());
+    if add("later").is_ok() {
+        assert_eq!(store.approvals().unwrap()["later"], approval);
+    }
+}
+
+/// A table is refused, or gives rows that it once held.
+fn table(store: &Store, damage: &Damage) {
+    let (session, root) = (store.session("s"), Path::new(PROJECT));
+    let rows: Vec<Row> = (0..20).map(|key| (vec![key], vec![key; 9])).collect();
+    let whole = Revision::whole(Vec::new(), rows.iter().cloned());
+    session.save_snapshot(root, "view", &whole).unwrap();
+    damage.apply(store.dir());
+    let mut read = Vec::new();
+    if let Ok(Some(table)) = session.snapshot(root, "view")
+        && table.visit_all(|key, value| read.push((key.to_vec(), value.to_vec()))).is_ok()
+    {
+        assert_eq!(read, rows);
+    }
+}
+
 fn grants(store: &Store, damage: &Damage) {
     let path = || PathBuf::from("/a").into();
     let until = "2999-01-01T00:00:00Z".parse().ok();
@@ -108,14 +177,14 @@ fn copies(store: &Store, damage: &Damage) {
             days: 14,
         })
     };
-    let large = CONTENT.repeat(20_000);
+    let large = CONTENT.repeat(10_100);
     let [digest, chunked] = [CONTENT, &large].map(|content| open().put(content).unwrap());
+    open().note_origin("/a".as_ref(), Stored { digest, size: CONTENT.len() as u64 }, Some(1));
     damage.apply(store.dir());
+    open().find_by_stamp(1);
     assert!(open().get(digest).ok().flatten().is_none_or(|content| content == CONTENT));
     assert!(open().get(chunked).ok().flatten().is_none_or(|content| content == large));
-    if open().is_crowded() {
-        store.sweep(&open(), None, Default::default).unwrap();
-    }
+    store.sweep(&open(), None, Default::default).unwrap();
     let added = open().put(b"another").unwrap();
     assert_eq!(open().get(added).unwrap().unwrap(), b"another");
 }
