@@ -203,13 +203,32 @@ fn racing_and_killed_sorts_file_everything_once() {
         office.drop_in(&format!("{number}.txt"), format!("shop: idea {number}"), OLD);
         office.drop_in(&format!("{number}.eml"), mail(&format!("Subject: shop {number}"), ""), OLD);
     }
-    let mut killed = office.start("sort");
+    let mut killed = office.start(&["order", "sort"]);
     unclobber_testkit::eventually(|| office.home.join(".local/share/unclobber/orders").exists());
-    killed.kill().unwrap();
-    killed.wait().unwrap();
-    for mut sort in [(); 3].map(|()| office.start("sort")) {
-        assert!(sort.wait().unwrap().success());
+    killed.kill();
+    for sort in [(); 3].map(|()| office.start(&["order", "sort"])) {
+        sort.assert_success();
     }
     assert_eq!(office.all("id").len(), 80);
     assert_eq!(office.sh("ls ~/inbox; find ~/inbox/.filed -type f | wc -l").trim(), "80");
+}
+
+#[test]
+fn what_is_past_a_limit_stays_and_holds_up_nothing_else() {
+    let office = Office::new();
+    let forwarding = |depth| {
+        "Subject: shop\nContent-Type: message/rfc822\n\n".repeat(depth) + "Subject: inner\n\nText"
+    };
+    office.drop_in("at.txt", "x".repeat(1 << 20), OLD);
+    office.drop_in("past.txt", "y".repeat((1 << 20) + 1), RESTED);
+    office.drop_in("at.eml", forwarding(200), OLD);
+    office.drop_in("past.eml", forwarding(50_000), OLD);
+    office.sh("dd if=/dev/null of=$HOME/inbox/huge.txt bs=1048576 seek=1000; touch -t 200001010000 ~/inbox/huge.txt");
+
+    let sorted = office.order(&["sort", "--json"]).assert_success().json();
+    let left = sorted["left"].as_array().unwrap().iter().map(|it| it["reason"].as_str().unwrap());
+    let too_long = "it has more than 1 MiB of text";
+    assert_eq!(Vec::from_iter(left), [too_long, "it forwards more than 200 mails", too_long]);
+    assert_eq!(office.all("id").len(), 2);
+    assert_eq!(office.sh("ls ~/inbox"), "huge.txt\npast.eml\npast.txt\n");
 }

@@ -11,14 +11,19 @@ use super::message::{Message, decode};
 use crate::Draft;
 use crate::document::with_line_feeds;
 
-pub(super) fn read(bytes: &[u8]) -> Option<Message> {
+/// The parser recurses for each mail inside a mail, without a limit of its own.
+const MAX_FORWARDED: usize = 200;
+
+pub(super) fn read(bytes: &[u8]) -> Result<Message, String> {
     // An editor may have saved it with a byte-order mark, which no mail starts with.
     let resaved = Encoding::for_bom(bytes).map(|_| decode(bytes));
     let bytes = resaved.as_deref().map_or(bytes, str::as_bytes).trim_ascii_start();
-    let mail = MessageParser::default().parse(bytes)?;
-    if mail.from().is_none() && mail.subject().is_none() {
-        return None;
+    if count_forwarded(bytes) > MAX_FORWARDED {
+        return Err(format!("it forwards more than {MAX_FORWARDED} mails"));
     }
+    let mail = MessageParser::default().parse(bytes);
+    let mail = mail.filter(|mail| mail.from().is_some() || mail.subject().is_some());
+    let mail = mail.ok_or("it is not a mail")?;
     let recipients = mail.all_to().chain(mail.all_cc()).flat_map(|list| list.iter());
     let tags =
         recipients.filter_map(|to| Some(to.address()?.split_once('@')?.0.split_once('+')?.1));
@@ -31,7 +36,16 @@ pub(super) fn read(bytes: &[u8]) -> Option<Message> {
         mail.header_raw("Date").map(str::trim)
     );
     let draft = Draft { text, from, ..Draft::default() };
-    Some(Message { draft, identity: Some(identity), tags: tags.map(String::from).collect() })
+    Ok(Message { draft, identity: Some(identity), tags: tags.map(String::from).collect() })
+}
+
+/// Counts the content types that announce a mail inside this one.
+fn count_forwarded(bytes: &[u8]) -> usize {
+    static TYPES: LazyLock<regex::bytes::Regex> = LazyLock::new(|| {
+        regex::bytes::Regex::new(r"(?i-u)message\s*/\s*(rfc822|global)|multipart\s*/\s*digest")
+            .expect("the pattern is a valid constant")
+    });
+    TYPES.find_iter(bytes).count()
 }
 
 /// The subject, the bodies, any forwarded mail, and the names of the other attachments.

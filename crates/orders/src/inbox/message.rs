@@ -15,6 +15,9 @@ use crate::{Author, Draft, Project};
 
 /// More than this is a log or an export, and no order.
 const MAX_TEXT_BYTES: usize = 1 << 20;
+/// No encoding takes more bytes for that much text, so a larger note need not be read.
+pub(super) const MAX_NOTE_BYTES: u64 = 4 * MAX_TEXT_BYTES as u64;
+pub(super) const TOO_LONG: &str = "it has more than 1 MiB of text";
 
 pub(super) struct Message {
     pub draft: Draft,
@@ -29,7 +32,7 @@ impl Message {
     pub fn read(arrival: &Arrival, bytes: &[u8], projects: &Projects) -> Result<Self, String> {
         let mut message = match arrival.kind {
             Kind::Note => note(&decode(bytes))?,
-            Kind::Mail | Kind::Delivered => mail::read(bytes).ok_or("it is not a mail")?,
+            Kind::Mail | Kind::Delivered => mail::read(bytes)?,
             Kind::Other => return Err("it is not text, Markdown or mail".into()),
         };
         let draft = &mut message.draft;
@@ -37,7 +40,7 @@ impl Message {
         if draft.text.is_empty() {
             return Err("it is empty".into());
         } else if draft.text.len() > MAX_TEXT_BYTES {
-            return Err("it has more than 1 MiB of text".into());
+            return Err(TOO_LONG.into());
         }
         message.draft.project = message.project(arrival, projects);
         Ok(message)
@@ -72,7 +75,8 @@ impl Message {
 pub(super) fn decode(bytes: &[u8]) -> String {
     let guess = || {
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Allow);
-        detector.feed(bytes, true);
+        let sample = &bytes[..bytes.len().min(MAX_TEXT_BYTES)];
+        detector.feed(sample, sample.len() == bytes.len());
         detector.guess(None, Utf8Detection::Allow)
     };
     let marked = Encoding::for_bom(bytes).map(|found| found.0);

@@ -9,6 +9,7 @@ mod ledger;
 mod mail;
 mod message;
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -19,7 +20,7 @@ use unclobber_jobs::Doing;
 
 use self::arrivals::{Arrival, Kind};
 use self::ledger::{Filed, Ledger};
-use self::message::Message;
+use self::message::{MAX_NOTE_BYTES, Message, TOO_LONG};
 use crate::document::Document;
 use crate::error::Result;
 use crate::order::{id_from, lossy};
@@ -67,10 +68,11 @@ impl Queue {
         let mut sorter = Sorter {
             queue: self,
             ledger: Ledger::load(&self.env)?,
-            orders: self.orders()?,
+            orders: Orders::default(),
             sorted: Sorted::default(),
             open,
         };
+        self.orders()?.into_iter().for_each(|order| sorter.orders.insert(order));
         // An order's id comes from its source, so a sort that ends before the ledger is saved
         // files nothing a second time.
         arrivals.iter().try_for_each(|arrival| sorter.take(arrival))?;
@@ -85,10 +87,33 @@ impl Queue {
 struct Sorter<'a> {
     queue: &'a Queue,
     ledger: Ledger,
-    orders: Vec<Order>,
+    orders: Orders,
     /// The files that a process is writing.
     open: Vec<PathBuf>,
     sorted: Sorted<'a>,
+}
+
+/// The orders, found by id or by text without a search.
+#[derive(Default)]
+struct Orders {
+    by_id: HashMap<String, Order>,
+    ids_by_text: HashMap<Digest, Vec<String>>,
+}
+
+impl Orders {
+    fn insert(&mut self, order: Order) {
+        let text = Digest::of(order.text.as_bytes());
+        self.ids_by_text.entry(text).or_default().push(order.id.clone());
+        self.by_id.insert(order.id.clone(), order);
+    }
+
+    fn open_with_text(&self, text: Digest) -> impl Iterator<Item = &Order> {
+        let ids = self.ids_by_text.get(&text).into_iter().flatten();
+        // An order that has grown is still listed under its old text.
+        ids.filter_map(|id| self.by_id.get(id)).filter(move |order| {
+            order.outcome.is_none() && Digest::of(order.text.as_bytes()) == text
+        })
+    }
 }
 
 impl Sorter<'_> {
@@ -113,6 +138,8 @@ impl Sorter<'_> {
     fn read(&self, arrival: &Arrival) -> Result<(Vec<u8>, Message), String> {
         if arrival.kind == Kind::Other || arrival.path.is_symlink() {
             return Err("it is not a .txt, .md or .eml file".into());
+        } else if arrival.kind == Kind::Note && arrival.stamp.size > MAX_NOTE_BYTES {
+            return Err(TOO_LONG.into());
         }
         let bytes = file::read(&arrival.path).map_err(|error| error.to_string())?;
         if !self.is_at_rest(arrival) {
@@ -136,27 +163,21 @@ impl Sorter<'_> {
         // The same note may be dropped again next month, and is then a new order.
         let dropped = || format!("{:?} {text} {:?}", arrival.stamp.modified, draft.project);
         let id = id_from(message.identity.clone().unwrap_or_else(dropped).as_bytes());
-        let is_twin = |order: &Order| {
-            (message.identity.is_none() || earlier.is_some())
-                && order.outcome.is_none()
-                && order.project == draft.project
-                && Digest::of(order.text.as_bytes()) == text
+        let may_have_twin = message.identity.is_none() || earlier.is_some();
+        let twin = || {
+            self.orders.open_with_text(text).find(|it| may_have_twin && it.project == draft.project)
         };
-        if let Some(known) = self.orders.iter().find(|order| order.id == id || is_twin(order)) {
+        if let Some(known) = self.orders.by_id.get(&id).or_else(twin) {
             return Ok(known.id.clone());
         } else if self.ledger.mails.contains(&id) {
             return Ok(id);
         }
-        let is_untouched = |earlier: &Filed, order: &Order| {
-            order.id == earlier.order
-                && order.outcome.is_none()
-                && order.reports.is_empty()
-                && Digest::of(order.text.as_bytes()) == earlier.text
-        };
-        let grown =
-            earlier.and_then(|it| self.orders.iter().position(|order| is_untouched(it, order)));
-        let order = match grown.map(|at| self.orders.swap_remove(at)) {
-            Some(order) => edit(&order, |document| {
+        let untouched = earlier.and_then(|earlier| {
+            let mut unchanged = self.orders.open_with_text(earlier.text);
+            unchanged.find(|order| order.id == earlier.order && order.reports.is_empty())
+        });
+        let order = match untouched {
+            Some(order) => edit(order, |document| {
                 document.set_text(&draft.text);
                 // Its properties may not have been whole before.
                 draft.trigger.iter().for_each(|trigger| document.set("trigger", trigger.name()));
@@ -168,7 +189,7 @@ impl Sorter<'_> {
             None => self.queue.create(&id, draft, &[("source", &arrival.name)])?,
         };
         let id = order.id.clone();
-        self.orders.push(order.clone());
+        self.orders.insert(order.clone());
         self.sorted.filed.push(self.queue.judge(order, None, None));
         Ok(id)
     }
