@@ -11,6 +11,7 @@ pub fn updated(old: &[u8], chunks: &[Chunk]) -> Option<Vec<u8>> {
     let old = whole.trim_start_matches('\u{FEFF}');
     let ending = text::line_ending(old).unwrap_or("\n");
     let (bare, ended): (Vec<_>, Vec<_>) = old.lines().zip(old.split_inclusive('\n')).unzip();
+    let index = LineIndex::of(&bare);
     let mut new = whole[..whole.len() - old.len()].to_owned();
     let keep = |new: &mut String, lines: &[&str]| {
         for line in lines {
@@ -27,7 +28,7 @@ pub fn updated(old: &[u8], chunks: &[Chunk]) -> Option<Vec<u8>> {
         let is_only_added = chunk.lines.iter().all(|line| line.old().is_none());
         let (start, lines) = match is_only_added {
             true => (done, &chunk.lines[..]),
-            false => locate(chunk, &bare[from..]).map(|(at, lines)| (from + at, lines))?,
+            false => locate(chunk, &bare, &index, from)?,
         };
         keep(&mut new, &ended[done..start]);
         done = start;
@@ -57,17 +58,47 @@ fn position_of_anchor(lines: &[&str], anchor: &str) -> Option<usize> {
 
 /// Where the chunk starts, and the lines of it that count: a blank one at its end may only stand
 /// for the file's last newline, or for the gap before the next hunk.
-fn locate<'a>(chunk: &'a Chunk, file: &[&str]) -> Option<(usize, &'a [Line])> {
+fn locate<'a>(
+    chunk: &'a Chunk,
+    file: &[&str],
+    index: &LineIndex,
+    from: usize,
+) -> Option<(usize, &'a [Line])> {
     let find = |lines: &'a [Line]| {
         let old: Vec<_> = lines.iter().filter_map(Line::old).collect();
         let start = match () {
             () if old.is_empty() => None,
-            () if chunk.is_at_end => file.ends_with(&old).then(|| file.len() - old.len()),
-            () => file.windows(old.len()).position(|window| window == old),
+            () if chunk.is_at_end => file[from..].ends_with(&old).then(|| file.len() - old.len()),
+            () => index.find(&old, from),
         };
         Some((start?, lines))
     };
     find(&chunk.lines).or_else(|| find(chunk.lines.strip_suffix(&[Line::Kept(String::new())])?))
+}
+
+/// Finds a run of lines in linear time, also in a file whose lines repeat.
+struct LineIndex {
+    /// The lines, with a line feed before and after each.
+    text: String,
+    /// Where each of those line feeds is.
+    breaks: Vec<usize>,
+}
+
+impl LineIndex {
+    fn of(lines: &[&str]) -> Self {
+        let text = Self::framed(lines);
+        Self { breaks: text.match_indices('\n').map(|(at, _)| at).collect(), text }
+    }
+
+    fn framed(lines: &[&str]) -> String {
+        std::iter::once("\n").chain(lines.iter().flat_map(|line| [line, "\n"])).collect()
+    }
+
+    /// The number of the first line, from `from` on, at which these lines stand.
+    fn find(&self, lines: &[&str], from: usize) -> Option<usize> {
+        let start = self.breaks[from];
+        self.breaks.binary_search(&(start + self.text[start..].find(&Self::framed(lines))?)).ok()
+    }
 }
 
 impl Line {

@@ -1,5 +1,7 @@
 //! `apply_patch`. The end-to-end tests compare the same predictions with the real Codex.
 
+use unclobber_predict::patch::{Chunk, Line, updated};
+
 use crate::scene::Scene;
 
 #[track_caller]
@@ -75,4 +77,14 @@ fn the_patch_comes_from_an_argument_or_the_input() {
         ("make_patch | apply_patch", "?"),
         ("apply_patch < a", "?"),
     ]);
+}
+
+/// A search that starts again at each line would take twenty billion steps.
+#[test]
+fn a_long_context_is_found_among_lines_that_repeat() {
+    let same = |count| "x\n".repeat(count);
+    let mut lines = vec![Line::Kept("x".into()); 100_000];
+    lines.extend([Line::Removed("y".into()), Line::Added("z".into())]);
+    let new = updated((same(300_000) + "y\n").as_bytes(), &[Chunk { lines, ..Chunk::default() }]);
+    assert!(new == Some((same(300_000) + "z\n").into_bytes()));
 }
