@@ -1,6 +1,7 @@
 //! The answers to the rules' questions.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -209,10 +210,16 @@ impl Facts for Situation {
     }
 
     fn settings_files(&self, path: &Path, is_removed: bool) -> Vec<PathBuf> {
-        let files = unclobber_hosts::ALL.iter().flat_map(|host| self.settings_files_of(*host));
-        // Resolving them takes system calls that ordinary work can skip.
-        let likely = files.filter(|file| is_removed || file.extension() == path.extension());
-        likely.flat_map(|file| spellings(&file)).filter(|file| file.starts_with(path)).collect()
+        let files = self.settings_files.get_or_init(|| {
+            let files = unclobber_hosts::ALL.iter().flat_map(|host| self.settings_files_of(*host));
+            files.map(|file| (file, OnceCell::new())).collect()
+        });
+        // Resolving them takes system calls that ordinary work can skip, and that a call which
+        // removes many files must not repeat.
+        let likely =
+            files.iter().filter(|(file, _)| is_removed || file.extension() == path.extension());
+        let spelled = likely.flat_map(|(file, spelled)| spelled.get_or_init(|| spellings(file)));
+        spelled.filter(|file| file.starts_with(path)).cloned().collect()
     }
 
     fn guard_settings(&self, file: &Path, content: &[u8]) -> GuardSettings {

@@ -82,6 +82,8 @@ pub struct Situation {
     shell_checks_left: Cell<usize>,
     prompt: OnceCell<Option<Prompt>>,
     grants: OnceCell<Vec<Grant>>,
+    /// Every host's, each with its other spellings once those were needed.
+    settings_files: OnceCell<Vec<(PathBuf, OnceCell<[PathBuf; 2]>)>>,
     surroundings: boundary::Surroundings,
 }
 
@@ -131,6 +133,7 @@ impl Situation {
             shell_checks_left: Cell::new(shell_syntax::MAX_CHECKS),
             prompt: OnceCell::new(),
             grants: OnceCell::new(),
+            settings_files: OnceCell::new(),
             surroundings: boundary::Surroundings::default(),
             env,
             store,
