@@ -1,8 +1,8 @@
 //! Repositories in unusual states, as home and as a neighbour.
 
-use unclobber_testkit::{Sandbox, Session, lines};
+use unclobber_testkit::{Sandbox, Session, lines, opaque};
 
-use crate::support::{assert_loss_restorable, opaque};
+use crate::support::{assert_loss_restorable, lose};
 
 /// After `setup` in two repositories with `src/a.md` and `docs/b.md`: doing nothing is silent, the
 /// `loss` is restorable in home and is drift next door, and the call after that is silent again.
@@ -141,4 +141,15 @@ fn restoring_a_confirmed_folder_leaves_later_history_alone() {
     sandbox.unclobber(&["restore", id]).assert_success();
     assert_eq!(sandbox.read("notes.md"), lines(12));
     assert_eq!(sandbox.sh("git log -1 --format=%s; git status -s"), "later\n M notes.md\n");
+}
+
+#[test]
+fn a_deleted_repository_returns_with_its_files_after_the_project_was_renamed() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git init -q lib; cd lib; seq 40 > a; git add a; git commit -qm unpushed");
+    let id = lose(&sandbox, &sandbox.session("s"), "rm -rf lib");
+    let script = format!(
+        "mv ../project ../renamed; cd ../renamed; unclobber restore {id} >&2 && wc -l < lib/a"
+    );
+    assert_eq!(sandbox.sh(&script).trim(), "40");
 }

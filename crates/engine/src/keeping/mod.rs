@@ -161,13 +161,20 @@ impl Archive {
         at: &Committed,
         ask: impl Fn(&Path) -> Result<T, GitError>,
     ) -> Result<T, NoContent> {
-        Ok(ask(&at.git_dir)
-            .or_else(|error| ask(&self.copies.mirror_of(&at.git_dir)).map_err(|_| error))?)
+        let ask_kept = || self.kept_holder_of(at).and_then(|mirror| ask(&mirror).ok());
+        Ok(ask(&at.git_dir).or_else(|error| ask_kept().ok_or(error))?)
     }
 
     fn holder_of(&self, at: &Committed) -> Option<PathBuf> {
-        let places = [at.git_dir.to_path_buf(), self.copies.mirror_of(&at.git_dir)];
-        places.into_iter().find(|git_dir| has_commit(git_dir, &at.id))
+        let own = Some(at.git_dir.to_path_buf()).filter(|git_dir| has_commit(git_dir, &at.id));
+        own.or_else(|| self.kept_holder_of(at))
+    }
+
+    /// If the project has moved since, the objects are kept under a path that is gone.
+    fn kept_holder_of(&self, at: &Committed) -> Option<PathBuf> {
+        let holds = |mirror: &PathBuf| has_commit(mirror, &at.id);
+        let own = Some(self.copies.mirror_of(&at.git_dir)).filter(holds);
+        own.or_else(|| self.copies.orphaned_mirrors().find(holds))
     }
 
     /// Tells which versions would come back. It reads each copy, and asks git once for each commit.

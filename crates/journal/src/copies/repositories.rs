@@ -190,6 +190,11 @@ impl Copies {
         disk::list(&self.dir.join("repositories")).map(mirror).collect()
     }
 
+    /// The kept repositories whose git folders are no longer where they were.
+    pub fn orphaned_mirrors(&self) -> impl Iterator<Item = PathBuf> {
+        self.mirrors().into_iter().filter(|it| !it.source.exists()).map(|it| it.folder)
+    }
+
     /// Counts a kept repository's age from now.
     pub fn renew_repository(&self, git_dir: &Path) {
         let _ = disk::set_time_to_now(&self.mirror_of(git_dir).join(SOURCE));
