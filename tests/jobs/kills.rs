@@ -50,6 +50,15 @@ fn the_next_run_reports_the_loss_once_and_it_can_be_restored() {
 }
 
 #[test]
+fn a_killed_run_whose_baseline_is_gone_gets_no_all_clear() {
+    let machine = Machine::new();
+    kill(&machine, &["run", "--", "sh", "-c", WAIT], "runs");
+    fs::remove_dir_all(machine.state_dir().join("sessions")).unwrap();
+    let next = machine.unclobber(&["run", "--", "true"]);
+    next.assert_success().assert_says("was killed, and could not be checked");
+}
+
+#[test]
 fn damage_by_a_killed_step_holds_the_job() {
     let machine = Machine::with_job(&step("s", &format!("echo s >> ~/ran; : > draft.md; {WAIT}")));
     machine.write("draft.md", lines(40));

@@ -6,23 +6,28 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use unclobber_base::Env;
-use unclobber_journal::Store;
+use unclobber_base::{Digest, Env};
 use unclobber_journal::audit::Kind;
-use unclobber_testkit::{Sandbox, repository_root};
+use unclobber_journal::{Store, StoreError};
+use unclobber_testkit::{Sandbox, lines, repository_root};
 
-use crate::support::tree;
+use crate::support::{assert_loss_restorable, tree};
 
 /// A sandbox whose state is the sample, with the sample's paths moved into it.
 fn with_sample(version: &str) -> (Sandbox, Store) {
     let (sandbox, samples) = (Sandbox::new(), repository_root().join("tests/recovery/samples"));
     let sample = samples.join(version);
     for path in tree(&sample).into_keys().filter(|path| path.is_file()) {
-        let text = fs::read_to_string(&path).unwrap();
-        sandbox.write(
-            sandbox.state_dir().join(path.strip_prefix(&sample).unwrap()),
-            text.replace("/home/user/project", sandbox.project.to_str().unwrap()),
-        );
+        let mut bytes = fs::read(&path).unwrap();
+        // The other files are binary, or are named by their content.
+        if path.ends_with("root")
+            || path.extension().is_some_and(|it| it == "json" || it == "jsonl")
+        {
+            let (text, project) =
+                (str::from_utf8(&bytes).unwrap(), sandbox.project.to_str().unwrap());
+            bytes = text.replace("/home/user/project", project).into();
+        }
+        sandbox.write(sandbox.state_dir().join(path.strip_prefix(&sample).unwrap()), bytes);
     }
     let store = Store::new(&Env::under(&sandbox.home));
     (sandbox, store)
@@ -93,4 +98,74 @@ fn operations_of_format_2_are_listed_and_undone() {
     let all = store.timeline(&sandbox.project, jiff::Timestamp::MIN).unwrap().operations;
     let moved = all.iter().flat_map(|operation| &operation.refs).map(|moved| &*moved.name);
     assert_eq!(Vec::from_iter(moved), ["HEAD", "refs/heads/tidy", "refs/stash", "index"]);
+}
+
+#[test]
+fn a_job_of_format_1_keeps_its_record_and_its_last_good_product() {
+    let (sandbox, _) = with_sample("v1-at-work");
+    sandbox.user_config(
+        "[[job]]\nname = 'nightly'\ndir = '~/code/project'
+        step = [{ name = 'brief', run = 'false', produces = 'Brief.md' }, { name = 'push', run = 'true' }]",
+    );
+    sandbox.unclobber(&["job", "status"]).assert_says("step push: exited with 1");
+    sandbox.unclobber(&["job", "run", "nightly", "--force"]).assert().code(1);
+    assert_eq!(sandbox.read("Brief.md"), "brief\n");
+}
+
+#[test]
+fn a_registry_of_format_1_still_filters() {
+    let (sandbox, _) = with_sample("v1-at-work");
+    let registry = sandbox.state_dir().join("registry");
+    let args = ["unseen", registry.to_str().unwrap()];
+    assert_eq!(sandbox.unclobber_with_input(&args, "one\ntwo\nthree\n").stdout, "three\n");
+}
+
+#[test]
+fn working_state_of_format_1_is_never_read_and_is_rebuilt_in_silence() {
+    let (sandbox, store) = with_sample("v1-at-work");
+    assert!(matches!(store.session("sample").baseline::<()>(), Err(StoreError::Outdated(_))));
+    assert_eq!(store.live_sessions(), []);
+
+    // The programs are replaced under a running session, which therefore does not start again.
+    let mut session = sandbox.session("another");
+    session.end();
+    session.id = "sample".into();
+    sandbox.write(session.transcript(), "");
+    session.stop().assert_silent();
+    sandbox.write("draft.md", lines(30));
+    session.run("touch new.md").assert_silent();
+    assert_loss_restorable(&sandbox, &session, "rm draft.md");
+}
+
+#[test]
+fn a_chunked_copy_and_a_repository_of_format_2_are_restored() {
+    let (sandbox, _) = with_sample("v2-kept");
+    sandbox.unclobber(&["restore", "c29a782c3b"]).assert_success();
+    assert_eq!(sandbox.read("large.txt"), "the same line\n".repeat(20_000));
+    assert_eq!(
+        sandbox.sh("cd lib; git fsck --strict; git log --format=%s; cat a"),
+        "unpushed\na\n"
+    );
+}
+
+#[test]
+fn orders_and_consents_of_format_2_still_hold() {
+    let (sandbox, store) = with_sample("v2-kept");
+    let loosened = Digest::of(b"levels.shrink = \"warn\"\n");
+    assert!(store.is_accepted("/home/user/project/.unclobber.toml".as_ref(), loosened));
+    assert!(!store.approvals().unwrap()["cf2be9ebff"].is_spent);
+
+    let queue = sandbox.state_dir().join("queue");
+    sandbox.user_config(&format!(
+        "[orders]\nprojects = ['~/code/*']\ninbox = '~/inbox'\nfolder = {queue:?}"
+    ));
+    let mail = "From: me@example.com\nSubject: [project] Retry the upload\n\nOn a timeout.\n";
+    sandbox.write(sandbox.home.join("inbox/new/1700000000.again"), mail);
+    sandbox
+        .unclobber(&["order", "show", "cf2be9ebff"])
+        .assert_success()
+        .assert_says("On a timeout.");
+    fs::remove_dir_all(&queue).unwrap();
+    sandbox.unclobber(&["order", "sort"]).assert_success();
+    assert!(!queue.exists(), "the mail was filed a second time");
 }

@@ -13,8 +13,10 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{AtPath, Result, StoreError};
 
-/// Starts every packed file. Packed state is rebuilt, not migrated, when its version changes.
-const PACKED_FORMAT: &[u8] = b"unclobber 1\n";
+/// Starts every packed file. Packed values name no fields, so one layout can pass for another: a
+/// release that changes any needs a new number here. The state is then rebuilt, not migrated.
+const PACKED_FORMAT: &[u8] = b"unclobber 2\n";
+const EARLIER_PACKED_FORMATS: [&[u8]; 1] = [b"unclobber 1\n"];
 
 /// Opens a private file to read and write, creating it and its folders as needed.
 pub fn open(path: &Path) -> Result<File> {
@@ -104,13 +106,15 @@ pub fn pack(path: &Path, value: &impl Serialize) -> Result<()> {
 }
 
 pub fn unpack<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    let decode = |bytes: Vec<u8>| {
+    let Some(bytes) = read(path)? else { return Ok(None) };
+    if EARLIER_PACKED_FORMATS.iter().any(|format| bytes.starts_with(format)) {
+        return Err(StoreError::Outdated(path.to_owned()));
+    }
+    let decode = || {
         let (checksum, body) = bytes.strip_prefix(PACKED_FORMAT)?.split_first_chunk()?;
         (u64::from_le_bytes(*checksum) == xxh3_64(body)).then(|| postcard::from_bytes(body).ok())?
     };
-    read(path)?
-        .map(|bytes| decode(bytes).ok_or_else(|| StoreError::Damaged(path.to_owned())))
-        .transpose()
+    decode().map(Some).ok_or_else(|| StoreError::Damaged(path.to_owned()))
 }
 
 /// Adds one line of JSON, safely beside other writers. `rotate` is offered the file's size under

@@ -55,6 +55,9 @@ pub enum StoreError {
     Io { path: PathBuf, cause: io::Error },
     #[error("{} is damaged, or was written by a newer unclobber", quote::shown(.0))]
     Damaged(PathBuf),
+    /// Only working state can be. What users store opens in every later release.
+    #[error("{} was written by an earlier unclobber", quote::shown(.0))]
+    Outdated(PathBuf),
     /// What was read could not be passed on.
     #[error(transparent)]
     Output(io::Error),

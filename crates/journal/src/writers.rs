@@ -23,7 +23,7 @@ impl Store {
     pub fn writer(&self, checkout: &Path) -> Result<Option<Writer>> {
         match disk::unpack::<Writer>(&self.writer_path(checkout)) {
             // The next session to write takes its place.
-            Err(StoreError::Damaged(_)) => Ok(None),
+            Err(StoreError::Damaged(_) | StoreError::Outdated(_)) => Ok(None),
             writer => Ok(writer?.filter(|writer| self.session(&writer.session).is_live())),
         }
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use unclobber_base::StoredPath;
 use unclobber_config::{Level, Rule};
 use unclobber_journal::copies::InUse;
-use unclobber_journal::{SECOND, SessionStore, Store};
+use unclobber_journal::{SECOND, SessionStore, Store, StoreError};
 use unclobber_observe::Standing;
 use unclobber_observe::snapshot::{Difference, FileChange, Snapshot};
 use unclobber_rules::Finding;
@@ -231,5 +231,8 @@ pub fn add_in_use(in_use: &mut InUse, snapshot: &Snapshot) {
 /// programs that wrote it have checked the calls until now.
 pub fn is_of_another_version(situation: &Situation) -> bool {
     let session = &situation.session;
-    matches!(session.baseline::<()>(), Ok(Some(()))) && session.baseline::<Baseline>().is_err()
+    match session.baseline::<()>() {
+        Ok(Some(())) => session.baseline::<Baseline>().is_err(),
+        unread => matches!(unread, Err(StoreError::Outdated(_))),
+    }
 }

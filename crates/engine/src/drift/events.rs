@@ -164,7 +164,7 @@ pub fn after_turn(situation: &Situation, results: &[CallResult]) -> Answered {
 pub fn at_stop(situation: &Situation, event: &Event) -> Answered {
     const TOLD: &str = "told-no-baseline";
     let Some(mut tracker) = Tracker::open(situation)? else {
-        if situation.session.has_flag(TOLD) {
+        if situation.session.has_flag(TOLD) || baseline::is_of_another_version(situation) {
             return Ok(Answer::pass());
         }
         let _ = situation.session.set_flag(TOLD);

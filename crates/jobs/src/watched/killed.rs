@@ -32,13 +32,17 @@ impl Killed {
         }
         let entries = entries_of(&store, &run.id).unwrap_or_default();
         // Baselines and confirmations expire, which is no sign of damage.
-        let is_harmless = |finding: &mut Finding| {
-            finding.rule == Rule::NoBaseline.name() || was_confirmed(finding, &entries)
-        };
+        let is_blind = |finding: &Finding| finding.rule == Rule::NoBaseline.name();
+        let is_harmless =
+            |finding: &mut Finding| is_blind(finding) || was_confirmed(finding, &entries);
         report.warnings.extend(report.findings.extract_if(.., is_harmless));
         report.add_what_hooks_said(&entries);
 
-        let verdict = format!("was killed, and has now been checked: {}", report.tally());
+        let verdict = if report.findings.is_empty() && report.warnings.iter().any(is_blind) {
+            "was killed, and could not be checked".to_owned()
+        } else {
+            format!("was killed, and has now been checked: {}", report.tally())
+        };
         // The caller reports it too, and a log that cannot be written stops the next run.
         let _ = store.log(&run.entry(Kind::Run, &verdict));
         let headline = format!("`{}` in {} {verdict}", run.label, quote::shown(&run.folder));
