@@ -1,8 +1,6 @@
 //! `confirm --apply` carries out a denied write.
 
-use unclobber_testkit::{Sandbox, lines};
-
-use crate::hidden;
+use unclobber_testkit::{Sandbox, lines, opaque};
 
 #[test]
 fn the_advised_command_makes_the_very_change_and_can_be_undone() {
@@ -59,7 +57,7 @@ fn it_lifts_neither_a_record_nor_the_boundary_even_inside_a_script() {
         let apply =
             format!("unclobber confirm {} --apply --reason x", denial["id"].as_str().unwrap());
         session.bash(&apply).assert_denied(rule);
-        session.run(&hidden(&sandbox, &apply)).assert_silent();
+        session.run(&opaque(&sandbox, &apply)).assert_silent();
     }
     assert_eq!(sandbox.read("memory/2027-01-01.md"), lines(3));
     assert!(!sandbox.path("../elsewhere.md").exists());

@@ -1,7 +1,7 @@
 //! `discard`: decided by what would really be lost.
 
 use serde_json::json;
-use unclobber_testkit::{Sandbox, lines};
+use unclobber_testkit::{Sandbox, lines, opaque};
 
 /// A project in which a person has changed `a.txt` and made `new.txt`.
 fn with_users_work() -> Sandbox {
@@ -81,10 +81,7 @@ fn a_session_may_discard_its_own_work_including_what_its_scripts_made() {
     let session = sandbox.session("s");
     session.edit("a.txt", "fact1", "edited").assert_silent();
     session
-        .run(&crate::hidden(
-            &sandbox,
-            "echo more >> a.txt; mkdir made; echo x > made/x; echo y > y",
-        ))
+        .run(&opaque(&sandbox, "echo more >> a.txt; mkdir made; echo x > made/x; echo y > y"))
         .assert_silent();
     session.run("mv made renamed").assert_silent();
     session.run("git stash -qu").assert_silent();
@@ -104,7 +101,7 @@ fn the_users_work_does_not_become_the_sessions_by_passing_through_its_hands() {
     let session = sandbox.session("s");
     session.run("git stash -qu").assert_silent();
     session.run("git stash pop -q").assert_silent();
-    session.run(&crate::hidden(&sandbox, "mkdir d; mv new.txt d/moved.txt")).assert_silent();
+    session.run(&opaque(&sandbox, "mkdir d; mv new.txt d/moved.txt")).assert_silent();
     session.bash("git checkout -- .").assert_denied("discard");
     session.bash("rm -r d").assert_denied("discard");
 }

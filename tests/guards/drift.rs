@@ -3,9 +3,7 @@
 use std::time::Duration;
 
 use serde_json::json;
-use unclobber_testkit::{DRIFT, Sandbox, Session, lines};
-
-use crate::hidden;
+use unclobber_testkit::{DRIFT, Sandbox, Session, lines, opaque};
 
 #[test]
 fn a_python_here_document_that_writes_into_21_siblings_is_caught_once() {
@@ -52,7 +50,7 @@ fn every_kind_of_change_is_named() {
         ("cd ..; rm -rf other", "the repository was deleted"),
     ] {
         session
-            .run(&hidden(&sandbox, &format!("cd ../other; {script}")))
+            .run(&opaque(&sandbox, &format!("cd ../other; {script}")))
             .assert_notice("drift")
             .assert_says(named);
     }
@@ -74,7 +72,7 @@ fn what_changes_nobodys_work_passes() {
         "git status; git gc -q",
         "git update-ref refs/remotes/origin/main HEAD",
     ] {
-        session.run(&hidden(&sandbox, &format!("cd ../other; {script}"))).assert_silent();
+        session.run(&opaque(&sandbox, &format!("cd ../other; {script}"))).assert_silent();
     }
 }
 
@@ -86,7 +84,7 @@ fn a_persons_work_between_calls_is_nobodys_business_and_makes_later_blame_doubtf
     sandbox.sh("echo typed >> ../other/README.md");
     session.run("python3 -c pass").assert_silent();
 
-    let unnamed = hidden(&sandbox, "echo x >> ../other/a.txt");
+    let unnamed = opaque(&sandbox, "echo x >> ../other/a.txt");
     let doubt = session.run(&unnamed);
     assert!(doubt.assert_success().assert_says("may not be this session's").reason().is_empty());
     session.run(&unnamed).assert_silent();
@@ -106,6 +104,7 @@ fn a_change_while_the_call_waited_for_permission_or_was_refused_is_not_ours() {
     let call = |id| json!({ "tool_name": "Bash", "tool_input": { "command": "make" }, "tool_use_id": id, "duration_ms": 5 });
     session.send(&[DRIFT], "PreToolUse", call("waited")).assert_silent();
     sandbox.sh("echo typed >> ../other/README.md");
+    // The user takes their time to answer. A longer sleep changes nothing.
     std::thread::sleep(Duration::from_millis(900));
     session.send(&[DRIFT], "PostToolUse", call("waited")).assert_silent();
 
@@ -162,12 +161,12 @@ fn another_sessions_work_in_its_home_is_not_ours_but_our_stray_there_is() {
     let during = || {
         theirs.write("written.md", "x\n").assert_silent();
         theirs
-            .run(&hidden(&sandbox, "echo x > made.txt; git add .; git commit -qm x"))
+            .run(&opaque(&sandbox, "echo x > made.txt; git add .; git commit -qm x"))
             .assert_silent();
         Ok(String::new())
     };
     ours.call("Bash", json!({ "command": "make" }), during).assert_silent();
-    ours.run(&hidden(&sandbox, "echo x > ~/far/stray.txt"))
+    ours.run(&opaque(&sandbox, "echo x > ~/far/stray.txt"))
         .assert_notice("drift")
         .assert_says("(stray.txt)");
 }
@@ -192,12 +191,12 @@ fn work_in_a_linked_worktree_is_no_drift_of_the_main_checkout() {
     sandbox.sh("git worktree add -q ../../trees/one");
     let session = unclobber_testkit::Session::start(&sandbox, "s", &sandbox.home.join("trees/one"));
     session
-        .run(&hidden(
+        .run(&opaque(
             &sandbox,
             "echo x > a; git add a; git commit -qm x; git tag v1; git config x.y z",
         ))
         .assert_silent();
-    session.run(&hidden(&sandbox, "touch ~/code/project/stray")).assert_notice("drift");
+    session.run(&opaque(&sandbox, "touch ~/code/project/stray")).assert_notice("drift");
 }
 
 #[test]
@@ -207,8 +206,8 @@ fn writable_folders_are_not_drift_and_watched_ones_are() {
     sandbox.sh("mkdir ~/work && git clone -q . ~/work/far");
     sandbox.user_config("[boundary]\nwritable = ['~/code/open']\nwatch = ['~/work/*']");
     let session = sandbox.session("s");
-    session.run(&hidden(&sandbox, "touch ../open/a")).assert_silent();
-    session.run(&hidden(&sandbox, "touch ~/work/far/a")).assert_notice("drift");
+    session.run(&opaque(&sandbox, "touch ../open/a")).assert_silent();
+    session.run(&opaque(&sandbox, "touch ~/work/far/a")).assert_notice("drift");
 }
 
 #[test]
@@ -221,7 +220,7 @@ fn a_missing_or_damaged_baseline_fails_closed_even_after_a_read_only_call() {
     let session = sandbox.session("s");
     for damage in ["rm $state/*/baseline", "echo junk > $(ls $state/*/baseline)"] {
         let damage = format!("state=~/.local/state/unclobber/sessions; {damage}");
-        session.run(&hidden(&sandbox, &damage)).assert_notice("no-baseline");
+        session.run(&opaque(&sandbox, &damage)).assert_notice("no-baseline");
         session.send(&[DRIFT], "PostToolUse", after_ls.clone()).assert_notice("no-baseline");
         session.run("ls").assert_notice("no-baseline");
         session.run("ls").assert_silent();
@@ -234,10 +233,10 @@ fn a_lost_snapshot_is_never_counted_as_clean() {
     sandbox.repo("other");
     let session = sandbox.session("s");
     session
-        .run(&hidden(&sandbox, "rm -r ~/.local/state/unclobber/sessions/*/snapshots"))
+        .run(&opaque(&sandbox, "rm -r ~/.local/state/unclobber/sessions/*/snapshots"))
         .assert_notice("no-baseline")
         .assert_says("other");
-    session.run(&hidden(&sandbox, "touch ../other/a")).assert_notice("drift");
+    session.run(&opaque(&sandbox, "touch ../other/a")).assert_notice("drift");
 }
 
 #[test]
@@ -262,7 +261,7 @@ fn among_many_repositories_what_the_call_leaves_unchecked_is_found_at_stop() {
     sandbox.sh("for n in $(seq 60); do cp -a . ../copy$n; done");
     let session = sandbox.session("s");
     let after_call =
-        session.run(&hidden(&sandbox, "for n in 1 9 60; do echo x >> ../copy$n/deep/a.txt; done"));
+        session.run(&opaque(&sandbox, "for n in 1 9 60; do echo x >> ../copy$n/deep/a.txt; done"));
     let said = after_call.stdout + &session.stop().stdout;
     assert!(["copy1 (", "copy9 (", "copy60 ("].iter().all(|name| said.contains(name)), "{said}");
 }
@@ -272,7 +271,7 @@ fn a_sibling_that_appears_is_watched_from_the_next_call() {
     let sandbox = Sandbox::new();
     let session = sandbox.session("s");
     sandbox.repo("new");
-    session.run(&hidden(&sandbox, "echo x > ../new/stray")).assert_notice("drift");
+    session.run(&opaque(&sandbox, "echo x > ../new/stray")).assert_notice("drift");
 }
 
 #[test]
@@ -281,7 +280,7 @@ fn another_sessions_repository_inside_home_is_copied_like_the_rest() {
     sandbox.write("notes.md", lines(30));
     sandbox.session("inner");
     let outer = Session::start(&sandbox, "outer", sandbox.project.parent().unwrap());
-    let notice = outer.run(&hidden(&sandbox, ": > project/notes.md"));
+    let notice = outer.run(&opaque(&sandbox, ": > project/notes.md"));
     assert!(!notice.assert_notice("loss").reason().contains("no-baseline"));
 }
 
@@ -305,7 +304,7 @@ fn a_stray_write_that_was_warned_about_is_not_reported_again() {
     session.run("echo x > ../other/a; make --version").assert_success();
     session.run("git -C ../other branch new").assert_success();
     assert!(sandbox.log().iter().all(|entry| entry["rule"] == "outside"), "{:#?}", sandbox.log());
-    session.run(&hidden(&sandbox, "echo x > ../other/b")).assert_notice("drift");
+    session.run(&opaque(&sandbox, "echo x > ../other/b")).assert_notice("drift");
 }
 
 #[test]
@@ -314,9 +313,9 @@ fn three_repositories_at_once_are_no_persons_work() {
     _ = ["r1", "r2", "r3"].map(|name| sandbox.repo(name));
     let session = sandbox.session("s");
     sandbox.sh("for r in ../r?; do echo typed >> $r/README.md; done");
-    session.run(&hidden(&sandbox, "true")).assert_silent();
-    session.run(&hidden(&sandbox, "touch ../r1/a ../r2/a")).assert_success();
-    session.run(&hidden(&sandbox, "touch ../r1/b ../r2/b ../r3/b")).assert_notice("drift");
+    session.run(&opaque(&sandbox, "true")).assert_silent();
+    session.run(&opaque(&sandbox, "touch ../r1/a ../r2/a")).assert_success();
+    session.run(&opaque(&sandbox, "touch ../r1/b ../r2/b ../r3/b")).assert_notice("drift");
 }
 
 #[test]

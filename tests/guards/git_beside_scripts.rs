@@ -1,8 +1,6 @@
 //! What git does loses nothing, but it excuses no script that runs in the same call.
 
-use unclobber_testkit::{Sandbox, lines};
-
-use crate::hidden;
+use unclobber_testkit::{Sandbox, lines, opaque};
 
 /// On the branch `short`, `a.txt` is much shorter and `run.sh` does not parse.
 fn project() -> Sandbox {
@@ -26,7 +24,7 @@ fn a_script_beside_git_is_still_measured() {
         "git checkout -qb new && SCRIPT && git commit -qam x",
     ] {
         let sandbox = project();
-        let script = hidden(&sandbox, ": > a.txt; echo 'fi' >> run.sh");
+        let script = opaque(&sandbox, ": > a.txt; echo 'fi' >> run.sh");
         let notice = sandbox.session("s").run(&command.replace("SCRIPT", &script));
         assert!(!notice.is_silent(), "{command}");
         notice.assert_notice("loss").assert_says("a.txt").assert_says("no longer parses");
@@ -36,7 +34,7 @@ fn a_script_beside_git_is_still_measured() {
 #[test]
 fn an_option_of_another_git_command_excuses_no_cut() {
     let sandbox = project();
-    let script = hidden(&sandbox, "echo 'line 1' > a.txt");
+    let script = opaque(&sandbox, "echo 'line 1' > a.txt");
     let command = format!("git switch -qc fix && {script} && git log -n 1");
     sandbox.session("s").run(&command).assert_notice("loss").assert_says("a.txt");
 }
@@ -81,7 +79,7 @@ fn a_revert_is_noticed_although_the_script_then_edits_the_file() {
     let typed = "echo call the plumber tomorrow >> a.txt";
     let sandbox = project();
     sandbox.sh(typed);
-    let script = hidden(&sandbox, "git checkout -q a.txt; echo '# fix' >> a.txt");
+    let script = opaque(&sandbox, "git checkout -q a.txt; echo '# fix' >> a.txt");
     sandbox.session("s").run(&script).assert_notice("loss").assert_says("(discard)");
 
     sandbox.sh(&format!("git checkout -q a.txt; {typed}"));
@@ -96,7 +94,7 @@ fn a_conflict_may_be_resolved_but_not_emptied() {
         let sandbox = project();
         sandbox.commit("a.txt", lines(41));
         sandbox.sh("git merge -q short || true");
-        assert_eq!(sandbox.session("s").run(&hidden(&sandbox, script)).is_silent(), is_silent);
+        assert_eq!(sandbox.session("s").run(&opaque(&sandbox, script)).is_silent(), is_silent);
     }
 }
 
@@ -106,8 +104,8 @@ fn a_new_repository_in_place_of_the_old_is_noticed() {
     let session = sandbox.session("s");
     let tidy =
         "git commit -q --amend -m x; git reflog expire --expire=now --all; git gc -q --prune=now";
-    session.run(&hidden(&sandbox, tidy)).assert_silent();
-    let script = hidden(&sandbox, "rm -rf .git; git init -q; git add -A; git commit -qm new");
+    session.run(&opaque(&sandbox, tidy)).assert_silent();
+    let script = opaque(&sandbox, "rm -rf .git; git init -q; git add -A; git commit -qm new");
     session.run(&script).assert_notice("loss").assert_says("with its history");
 }
 
@@ -121,7 +119,7 @@ fn no_git_command_excuses_emptying_uncommitted_work() {
         let sandbox = project();
         sandbox.write("draft.txt", lines(12).replace("entry", "draft"));
         sandbox.sh("echo typed >> b.txt");
-        let script = hidden(&sandbox, "sed -i.tmp 1q draft.txt");
+        let script = opaque(&sandbox, "sed -i.tmp 1q draft.txt");
         let notice = sandbox.session("s").run(&command.replace("SCRIPT", &script));
         assert!(notice.reason().contains("draft.txt"), "{command}: {notice:#?}");
     }
@@ -143,8 +141,8 @@ fn a_stash_beside_a_script_leaves_the_session_its_files() {
     let sandbox = project();
     let session = sandbox.session("s");
     session.edit("b.txt", "fact1", "other").assert_silent();
-    session.run(&hidden(&sandbox, "echo first > result.txt")).assert_silent();
-    let script = hidden(&sandbox, "echo second > result.txt");
+    session.run(&opaque(&sandbox, "echo first > result.txt")).assert_silent();
+    let script = opaque(&sandbox, "echo second > result.txt");
     session.run(&format!("git stash -q; {script}; git stash pop -q")).assert_silent();
     session.bash("git clean -f").assert_silent();
 }

@@ -1,9 +1,7 @@
 //! `loss` and `mismatch`: what a call really did in home.
 
 use serde_json::json;
-use unclobber_testkit::{Sandbox, lines};
-
-use crate::hidden;
+use unclobber_testkit::{Sandbox, lines, opaque};
 
 fn project() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -39,7 +37,7 @@ fn each_kind_of_loss_is_noticed_with_its_way_back() {
     ] {
         let sandbox = project();
         let before = sandbox.read(file);
-        let notice = sandbox.session("s").run(&hidden(&sandbox, script));
+        let notice = sandbox.session("s").run(&opaque(&sandbox, script));
         assert!(!notice.is_silent(), "{script}");
         notice.assert_notice("loss").assert_says(&format!("({rule})")).assert_says(file);
         sandbox.sh(&notice.advice("unclobber restore"));
@@ -63,7 +61,7 @@ fn ordinary_work_by_script_passes() {
         "seq 1000 > clean.txt",
     ] {
         let sandbox = project();
-        let outcome = sandbox.session("s").run(&hidden(&sandbox, script));
+        let outcome = sandbox.session("s").run(&opaque(&sandbox, script));
         assert!(outcome.is_silent(), "{script}: {outcome:#?}");
     }
 }
@@ -73,7 +71,7 @@ fn what_a_person_did_between_calls_is_not_a_loss_but_is_copied() {
     let sandbox = project();
     let session = sandbox.session("s");
     sandbox.sh("rm loose.txt; : > clean.txt; echo just typed > fresh.txt");
-    let notice = session.run(&hidden(&sandbox, "rm fresh.txt"));
+    let notice = session.run(&opaque(&sandbox, "rm fresh.txt"));
     assert!(!notice.assert_notice("loss").reason().contains("loose.txt"));
     sandbox.sh(&notice.advice("unclobber restore"));
     assert_eq!(sandbox.sh("cat fresh.txt clean.txt"), "just typed\n");
@@ -143,7 +141,7 @@ fn deleting_the_repository_itself_is_noticed() {
     let sandbox = project();
     sandbox
         .session("s")
-        .run(&hidden(&sandbox, "rm -rf .git"))
+        .run(&opaque(&sandbox, "rm -rf .git"))
         .assert_notice("loss")
         .assert_says("with its history");
 }
@@ -164,7 +162,7 @@ fn a_file_too_large_to_compare_is_judged_by_its_size() {
         let sandbox = Sandbox::new();
         sandbox.user_config("copies.max_file_mb = 1");
         sandbox.write("data.csv", "x".repeat(42 << 16));
-        let script = hidden(&sandbox, &format!("perl -e 'truncate q(data.csv), {left} << 16'"));
+        let script = opaque(&sandbox, &format!("perl -e 'truncate q(data.csv), {left} << 16'"));
         assert_eq!(
             sandbox.session("s").run(&script).reason().contains("[loss]"),
             is_lost,
@@ -179,7 +177,7 @@ fn a_script_may_delete_what_is_staged_or_scratch_and_rename_what_is_committed() 
     sandbox.user_config("paths.scratch = ['generated/']");
     sandbox.commit("old.txt", lines(20));
     sandbox.sh("seq 30 > staged.txt; git add staged.txt; mkdir generated; seq 50 > generated/a");
-    let script = hidden(&sandbox, "rm staged.txt; : > generated/a; mv old.txt new.txt");
+    let script = opaque(&sandbox, "rm staged.txt; : > generated/a; mv old.txt new.txt");
     sandbox.session("s").run(&script).assert_silent();
 }
 
@@ -188,7 +186,7 @@ fn a_loss_keeps_the_level_and_the_paths_of_the_rule_behind_it() {
     let sandbox = Sandbox::new();
     sandbox.user_config("levels.discard = 'warn'");
     sandbox.sh("seq 30 > a.txt; seq 40 > b.txt");
-    let warning = sandbox.session("s").run(&hidden(&sandbox, "rm a.txt b.txt"));
+    let warning = sandbox.session("s").run(&opaque(&sandbox, "rm a.txt b.txt"));
     assert!(warning.assert_success().assert_says("[loss]").reason().is_empty());
     assert_eq!(sandbox.log()[0]["paths"].as_array().unwrap().len(), 2);
 }
@@ -200,16 +198,16 @@ fn an_ignored_file_needs_no_approval_but_may_not_enter_a_read_only_zone() {
     sandbox.commit(".gitignore", "*.local\n");
     sandbox.sh("mkdir docs raw");
     let session = sandbox.session("s");
-    session.run(&hidden(&sandbox, "echo x > docs/a.local")).assert_silent();
-    session.run(&hidden(&sandbox, "echo x > docs/a.txt")).assert_notice("loss");
-    session.run(&hidden(&sandbox, "echo x > raw/a.local")).assert_notice("loss");
+    session.run(&opaque(&sandbox, "echo x > docs/a.local")).assert_silent();
+    session.run(&opaque(&sandbox, "echo x > docs/a.txt")).assert_notice("loss");
+    session.run(&opaque(&sandbox, "echo x > raw/a.local")).assert_notice("loss");
 }
 
 #[test]
 fn a_record_that_is_copied_and_then_cut_is_noticed() {
     let script = "cp memory/2027-01-01.md backup.md; head -1 backup.md > memory/2027-01-01.md";
     let sandbox = project();
-    let notice = sandbox.session("s").run(&hidden(&sandbox, script));
+    let notice = sandbox.session("s").run(&opaque(&sandbox, script));
     notice.assert_notice("loss").assert_says("(append-only)");
 }
 
@@ -227,7 +225,7 @@ fn writing_back_an_older_text_over_anothers_append_is_noticed() {
         sandbox.write(&note, format!("{older}{theirs}"));
         let stale = sandbox.write(sandbox.root.join("tmp/stale"), format!("{older}- mine\n"));
         let script = format!("cat {} > {}", stale.display(), note.display());
-        let notice = session.run(&hidden(&sandbox, &script));
+        let notice = session.run(&opaque(&sandbox, &script));
         notice.assert_notice("loss").assert_says("(unseen)");
         sandbox.sh(&notice.advice("unclobber restore"));
         assert!(sandbox.read(&note).ends_with(&theirs));
@@ -238,7 +236,7 @@ fn writing_back_an_older_text_over_anothers_append_is_noticed() {
 fn a_file_that_is_renamed_and_edited_is_not_lost_but_one_that_is_renamed_and_emptied_is() {
     for (edit, is_silent) in [("sed -i.tmp 1d final.txt", true), (": > final.txt", false)] {
         let sandbox = project();
-        let command = format!("mv loose.txt final.txt && {}", hidden(&sandbox, edit));
+        let command = format!("mv loose.txt final.txt && {}", opaque(&sandbox, edit));
         assert_eq!(sandbox.session("s").run(&command).is_silent(), is_silent, "{edit}");
     }
 }

@@ -3,9 +3,7 @@
 
 use std::os::unix::fs::symlink;
 
-use unclobber_testkit::{Sandbox, Session, lines};
-
-use crate::hidden;
+use unclobber_testkit::{Sandbox, Session, lines, opaque};
 
 #[test]
 fn what_the_finder_leaves_in_a_neighbour_is_no_drift() {
@@ -14,8 +12,8 @@ fn what_the_finder_leaves_in_a_neighbour_is_no_drift() {
     let session = sandbox.session("s");
     let litter =
         r#"cd ../other; echo x > ._README.md; echo x > .DS_Store; echo x > "$(printf 'Icon\r')""#;
-    session.run(&hidden(&sandbox, litter)).assert_silent();
-    session.run(&hidden(&sandbox, "echo x > ../other/Icon")).assert_notice("drift");
+    session.run(&opaque(&sandbox, litter)).assert_silent();
+    session.run(&opaque(&sandbox, "echo x > ../other/Icon")).assert_notice("drift");
 }
 
 #[test]
@@ -80,13 +78,13 @@ fn a_rename_of_case_alone_loses_nothing() {
     sandbox.write("docs/a.md", lines(20));
     sandbox.commit("kept.md", lines(10));
     let session = sandbox.session("s");
-    let rename = |from, to| hidden(&sandbox, &format!("mv {from} between && mv between {to}"));
+    let rename = |from, to| opaque(&sandbox, &format!("mv {from} between && mv between {to}"));
     session.run(&rename("plan.md", "Plan.md")).assert_silent();
     session.run(&rename("docs", "Docs")).assert_silent();
     session.run("git mv kept.md Kept.md").assert_silent();
     session.bash("mv Plan.md PLAN.md").assert_silent();
     session.bash("mv Plan.md PLAN.md; rm plan.md").assert_denied("discard");
-    session.run(&hidden(&sandbox, ": > docs/A.md")).assert_notice("loss");
+    session.run(&opaque(&sandbox, ": > docs/A.md")).assert_notice("loss");
 }
 
 #[test]
@@ -96,7 +94,7 @@ fn a_rename_of_case_alone_is_undone_and_redone() {
     sandbox.write("plan.md", lines(30));
     sandbox.write("docs/a.md", lines(20));
     let script = "mv plan.md b; mv b Plan.md; mv docs b; mv b Docs";
-    sandbox.session("s").run(&hidden(&sandbox, script)).assert_silent();
+    sandbox.session("s").run(&opaque(&sandbox, script)).assert_silent();
     for (command, names) in [("undo", "docs/a.md\nplan.md\n"), ("redo", "Docs/a.md\nPlan.md\n")] {
         sandbox.unclobber(&[command]).assert_success();
         assert_eq!(sandbox.sh("find * -type f ! -name README.md | sort"), names, "{command}");

@@ -25,11 +25,3 @@ mod two_sessions;
 mod uncommitted;
 mod user_rules;
 mod wrong_predictions;
-
-use unclobber_testkit::Sandbox;
-
-/// A command whose effect cannot be predicted, and whose text names nothing.
-fn hidden(sandbox: &Sandbox, script: &str) -> String {
-    let file = sandbox.write(sandbox.root.join(format!("tmp/{}.sh", fastrand::u64(..))), script);
-    format!("bash {}", file.display())
-}

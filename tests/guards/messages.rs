@@ -1,9 +1,7 @@
 //! What the agent and the user are told, word for word. `INSTA_UPDATE=always cargo test` renews
 //! the snapshots.
 
-use unclobber_testkit::{Outcome, Sandbox, lines};
-
-use crate::hidden;
+use unclobber_testkit::{Outcome, Sandbox, lines, opaque};
 
 #[track_caller]
 fn pin(name: &str, sandbox: &Sandbox, outcome: &Outcome) {
@@ -46,8 +44,8 @@ fn after_a_call() {
     let sandbox = project();
     sandbox.repo("other");
     let mut session = sandbox.session("s");
-    pin("loss", &sandbox, &session.run(&hidden(&sandbox, "rm draft.md")));
-    pin("drift", &sandbox, &session.run(&hidden(&sandbox, "echo x > ../other/README.md")));
+    pin("loss", &sandbox, &session.run(&opaque(&sandbox, "rm draft.md")));
+    pin("drift", &sandbox, &session.run(&opaque(&sandbox, "echo x > ../other/README.md")));
     session.prompt("write it");
     session.write("made.py", &lines(3)).assert_silent();
     session.prompt("start over");
@@ -73,5 +71,5 @@ fn the_terminal_interface_says_each_thing_once() {
     );
     assert_eq!(line(session.write("docs/guide.md", "x\n").assert_says("[unseen]")), None);
     assert!(line(&session.bash("rm draft.md")).unwrap().contains("draft.md"));
-    assert_eq!(line(session.run(&hidden(&sandbox, ": > draft.md")).assert_says("[loss]")), None);
+    assert_eq!(line(session.run(&opaque(&sandbox, ": > draft.md")).assert_says("[loss]")), None);
 }

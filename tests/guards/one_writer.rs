@@ -1,8 +1,6 @@
 //! `boundary.one_writer`.
 
-use unclobber_testkit::{Sandbox, Session};
-
-use crate::hidden;
+use unclobber_testkit::{Sandbox, Session, opaque};
 
 fn machine() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -61,13 +59,13 @@ fn the_hold_ends_when_its_holder_is_killed() {
 fn a_script_takes_or_breaks_the_hold_unless_it_only_builds() {
     let sandbox = machine();
     let (first, second) = (sandbox.session("first"), sandbox.session("second"));
-    let build = hidden(&sandbox, "mkdir -p target; date >> target/out");
+    let build = opaque(&sandbox, "mkdir -p target; date >> target/out");
     second.run(&build).assert_silent();
     second.write(sandbox.home.join("a"), "x").assert_denied("outside");
-    first.run(&hidden(&sandbox, "echo a > a.txt")).assert_silent();
+    first.run(&opaque(&sandbox, "echo a > a.txt")).assert_silent();
     second.write("b.txt", "b").assert_denied("one-writer");
     second.run(&build).assert_silent();
-    second.run(&hidden(&sandbox, "echo b > b.txt")).assert_notice("loss").assert_says("one-writer");
+    second.run(&opaque(&sandbox, "echo b > b.txt")).assert_notice("loss").assert_says("one-writer");
 }
 
 #[test]

@@ -1,8 +1,6 @@
 //! Telling what a tool made from what a person did.
 
-use unclobber_testkit::{Sandbox, lines};
-
-use crate::hidden;
+use unclobber_testkit::{Sandbox, lines, opaque};
 
 /// The verdict on cleaning a project that has this one file besides what is committed.
 fn is_cleaned_in_silence(ignored: &str, file: &str) -> bool {
@@ -54,7 +52,7 @@ fn what_is_only_probably_output_can_be_had_back() {
     let sandbox = Sandbox::new();
     sandbox.commit(".gitignore", "logs\n");
     sandbox.write("logs/runs.csv", lines(5));
-    sandbox.session("s").run(&hidden(&sandbox, "git clean -qfdx")).assert_silent();
+    sandbox.session("s").run(&opaque(&sandbox, "git clean -qfdx")).assert_silent();
 
     let versions = sandbox.unclobber(&["history", "logs/runs.csv", "--json"]).json();
     let version = versions[0]["version"].as_str().unwrap();
@@ -71,8 +69,8 @@ fn a_generator_may_shorten_what_it_wrote() {
     sandbox.commit("dist/app.js", lines(60));
     let session = sandbox.session("s");
     let script = "for f in api.pb.go */a.snap dist/app.js; do head -9 $f > t; mv t $f; done";
-    session.run(&hidden(&sandbox, script)).assert_silent();
-    session.run(&hidden(&sandbox, ": > api.pb.go")).assert_notice("loss");
+    session.run(&opaque(&sandbox, script)).assert_silent();
+    session.run(&opaque(&sandbox, ": > api.pb.go")).assert_notice("loss");
 }
 
 #[test]
@@ -82,8 +80,8 @@ fn results_may_be_written_anew() {
     sandbox.commit("meta.json", format!("{}built at one by aaa bbb\n", lines(5)));
     sandbox.write("meta.json", format!("{}built at two by ccc ddd\n", lines(5)));
     sandbox.write("small.txt", lines(4));
-    sandbox.session("earlier").run(&hidden(&sandbox, "seq 50 > report.txt")).assert_silent();
+    sandbox.session("earlier").run(&opaque(&sandbox, "seq 50 > report.txt")).assert_silent();
     let build =
         "echo ok | tee small.txt > report.txt; perl -pi -e 's/two.*/three by eee fff/' meta.json";
-    sandbox.session("s").run(&hidden(&sandbox, build)).assert_silent();
+    sandbox.session("s").run(&opaque(&sandbox, build)).assert_silent();
 }

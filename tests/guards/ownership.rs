@@ -1,9 +1,7 @@
 //! What is a session's own, and for how long.
 
 use serde_json::json;
-use unclobber_testkit::{DRIFT, SHRINK, Sandbox, Session, lines};
-
-use crate::hidden;
+use unclobber_testkit::{DRIFT, SHRINK, Sandbox, Session, lines, opaque};
 
 fn continued<'a>(earlier: &Session<'a>, source: &str) -> Session<'a> {
     let mut session = earlier.clone();
@@ -19,7 +17,7 @@ fn it_survives_clear_and_a_fork() {
         let earlier = sandbox.session("earlier");
         earlier.write("plan.md", &lines(30)).assert_silent();
         earlier
-            .run(&hidden(&sandbox, "mkdir work; seq 9 > work/a; seq 8 > work/b"))
+            .run(&opaque(&sandbox, "mkdir work; seq 9 > work/a; seq 8 > work/b"))
             .assert_silent();
         let session = continued(&earlier, source);
         session.write("plan.md", &lines(20)).assert_silent();
@@ -45,7 +43,7 @@ fn what_an_ended_session_made_may_be_deleted_by_name_but_not_swept() {
     let sandbox = Sandbox::new();
     let earlier = sandbox.session("earlier");
     earlier
-        .run(&hidden(&sandbox, "mkdir work; seq 9 > work/a; seq 8 > work/b; seq 7 > c"))
+        .run(&opaque(&sandbox, "mkdir work; seq 9 > work/a; seq 8 > work/b; seq 7 > c"))
         .assert_silent();
     earlier.end();
     let session = sandbox.session("s");

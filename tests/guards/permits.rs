@@ -1,12 +1,9 @@
 //! `confirm`, `allow`, `lock` and `baseline`.
 
-use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
 use serde_json::json;
-use unclobber_testkit::{DRIFT, Outcome, Sandbox, Session, binary, lines};
-
-use crate::hidden;
+use unclobber_testkit::{DRIFT, Outcome, Sandbox, Session, binary, eventually, lines, opaque};
 
 /// Runs `unclobber` with a terminal for its input.
 fn in_terminal(sandbox: &Sandbox, arguments: &str) -> Outcome {
@@ -74,7 +71,7 @@ fn an_approved_allow_opens_the_whole_repository_for_this_project_only() {
     session.write("../other/b", "x").assert_denied("outside");
     session.run_approved(&advice).assert_says("may change");
     session.write("../other/b", "x").assert_silent();
-    session.run(&hidden(&sandbox, "touch ../other/c")).assert_silent();
+    session.run(&opaque(&sandbox, "touch ../other/c")).assert_silent();
     sandbox.session("after clear").write("../other/d", "x").assert_silent();
 
     session.bash("git -C ../other clean -f").assert_denied("discard");
@@ -89,9 +86,9 @@ fn an_agent_cannot_grant_to_itself() {
     sandbox.vars.push(("CLAUDE_PID".into(), std::process::id().to_string()));
     let session = sandbox.session("s");
     session.bash("unclobber allow ../other && touch ../other/a").assert_denied("allow");
-    session.run(&hidden(&sandbox, "unclobber allow ../other")).assert_silent();
+    session.run(&opaque(&sandbox, "unclobber allow ../other")).assert_silent();
     session
-        .run(&hidden(&sandbox, "unset CLAUDECODE CLAUDE_CODE_SESSION_ID; unclobber allow ../other"))
+        .run(&opaque(&sandbox, "unset CLAUDECODE CLAUDE_CODE_SESSION_ID; unclobber allow ../other"))
         .assert_silent();
     in_terminal(&sandbox, "allow ../other")
         .assert_says("started by an agent's session")
@@ -137,12 +134,11 @@ fn a_waiter_names_the_holder_and_a_dead_holder_blocks_nobody() {
     let sandbox = Sandbox::new();
     let mut command = sandbox.command(binary("unclobber"));
     let mut holder = command
-        .args(["lock", "n", "--", "sh", "-c", "echo; read x"])
+        .args(["lock", "n", "--", "sh", "-c", "touch held; read x"])
         .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
         .spawn()
         .unwrap();
-    BufReader::new(holder.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+    eventually(|| sandbox.path("held").exists());
     let waiter = sandbox.unclobber(&["lock", "n", "--wait", "0.5", "--", "touch", "ran"]);
     waiter
         .assert_says("waiting for")

@@ -1,9 +1,7 @@
 //! What was probably meant earns the user one line, and never stops the agent.
 
 use serde_json::json;
-use unclobber_testkit::{Outcome, Sandbox, lines};
-
-use crate::hidden;
+use unclobber_testkit::{Outcome, Sandbox, lines, opaque};
 
 #[test]
 fn discarding_work_from_an_earlier_prompt_earns_one_but_second_thoughts_do_not() {
@@ -60,7 +58,7 @@ fn someones_database_earns_one_for_the_whole_session() {
     sandbox.commit(".gitignore", "*.db\n");
     sandbox.write("dev.db", b"SQLite format 3\0 rows".repeat(100));
     let session = sandbox.session("s");
-    let reset = |round| hidden(&sandbox, &format!("printf 'SQLite format 3\\0 {round}' > dev.db"));
+    let reset = |round| opaque(&sandbox, &format!("printf 'SQLite format 3\\0 {round}' > dev.db"));
     session.run(&reset(1)).assert_receipt("dev.db").assert_says("`unclobber undo ");
     session.run(&reset(2)).assert_silent();
 }

@@ -1,9 +1,7 @@
 //! `self`: what would switch off or loosen the guards is put to the user.
 
 use serde_json::{Value, json};
-use unclobber_testkit::{BOUNDARY, Sandbox, Session, binary};
-
-use crate::hidden;
+use unclobber_testkit::{BOUNDARY, Sandbox, Session, binary, opaque};
 
 fn registered() -> Value {
     json!({ "model": "a", "hooks": { "PreToolUse": [{ "matcher": "Write", "hooks": [{ "type": "command", "command": "/bin/guard-repo-boundary" }] }] } })
@@ -88,7 +86,7 @@ fn a_script_that_loosens_the_guards_is_noticed() {
     sandbox.commit(".gitignore", ".claude/\n");
     let session = sandbox.session("s");
     session
-        .run(&hidden(
+        .run(&opaque(
             &sandbox,
             "mkdir .claude; echo '{\"model\":\"a\"}' > .claude/settings.local.json",
         ))
@@ -99,7 +97,7 @@ fn a_script_that_loosens_the_guards_is_noticed() {
         "echo '# x' >> ~/.config/unclobber/config.toml",
         "echo 'paths.scratch = [\"*\"]' > .unclobber.toml",
     ] {
-        session.run(&hidden(&sandbox, script)).assert_notice("loss").assert_says("(self)");
+        session.run(&opaque(&sandbox, script)).assert_notice("loss").assert_says("(self)");
     }
 }
 

@@ -4,7 +4,6 @@ use std::fs::{self, Permissions};
 use std::ops::Deref;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::SystemTime;
 
 use jiff::civil::Date;
@@ -12,8 +11,6 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 pub use unclobber_testkit::eventually;
 use unclobber_testkit::{Outcome, Sandbox, binary};
-
-use crate::running::Running;
 
 pub const HOUR: i64 = 3600;
 
@@ -75,12 +72,6 @@ impl Machine {
 
     pub fn force_job(&self) -> Outcome {
         self.unclobber(&["job", "run", "nightly", "--force"])
-    }
-
-    pub fn start(&self, args: &[&str]) -> Running {
-        static COUNT: AtomicUsize = AtomicUsize::new(0);
-        let stderr = self.root.join(format!("stderr-{}", COUNT.fetch_add(1, Ordering::Relaxed)));
-        Running::start(self.command(binary("unclobber")).args(args), stderr)
     }
 
     pub fn status(&self) -> Value {

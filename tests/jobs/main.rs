@@ -9,7 +9,6 @@ mod processes;
 mod produces;
 mod recipes;
 mod run;
-mod running;
 mod schedule;
 mod sharing;
 mod steps;

@@ -1,8 +1,8 @@
 //! Copies that a hook has no time for.
 
-use unclobber_testkit::{Sandbox, eventually};
+use unclobber_testkit::{Sandbox, eventually, opaque};
 
-use crate::support::{listing, noise, opaque, status, take_offer};
+use crate::support::{listing, noise, status, take_offer};
 
 /// A project with more to copy than a hook that spends no time on it will.
 fn impatient() -> Sandbox {

@@ -1,8 +1,8 @@
 //! Who gets the room in the store.
 
-use unclobber_testkit::{Sandbox, lines};
+use unclobber_testkit::{Sandbox, lines, opaque};
 
-use crate::support::{age_state, assert_holds, noise, opaque, stored_bytes, take_offer};
+use crate::support::{age_state, assert_holds, noise, stored_bytes, take_offer};
 
 const DAY: u64 = 24 * 60 * 60;
 

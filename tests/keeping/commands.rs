@@ -1,9 +1,9 @@
 //! `status`, `forget`, and secrets in what is logged.
 
 use serde_json::json;
-use unclobber_testkit::{Sandbox, lines};
+use unclobber_testkit::{Sandbox, lines, opaque};
 
-use crate::support::{age_state, noise, opaque, state_holds, status, stored_bytes, take_offer};
+use crate::support::{age_state, noise, state_holds, status, stored_bytes, take_offer};
 
 #[test]
 fn status_says_what_is_covered_and_why_the_rest_is_not_and_copies_nothing() {

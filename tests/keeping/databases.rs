@@ -2,9 +2,9 @@
 
 use std::process::Stdio;
 
-use unclobber_testkit::{Sandbox, eventually};
+use unclobber_testkit::{Sandbox, eventually, opaque};
 
-use crate::support::{opaque, take_offer};
+use crate::support::take_offer;
 
 /// Runs statements and dies, which leaves the write-ahead log as it is.
 const CRASH: &str = "python3 -c \"import os, sqlite3, sys

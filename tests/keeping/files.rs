@@ -3,9 +3,9 @@
 use std::fs;
 
 use serde_json::json;
-use unclobber_testkit::{Outcome, Sandbox, lines};
+use unclobber_testkit::{Outcome, Sandbox, lines, opaque};
 
-use crate::support::{assert_holds, listing, noise, opaque, state_holds, stored_bytes, take_offer};
+use crate::support::{assert_holds, listing, noise, state_holds, stored_bytes, take_offer};
 
 #[test]
 #[cfg_attr(target_os = "macos", ignore = "needs GNU tools")]

@@ -1,8 +1,8 @@
 //! The repository itself comes back, and later history is never wound back.
 
-use unclobber_testkit::{Sandbox, lines};
+use unclobber_testkit::{Sandbox, lines, opaque};
 
-use crate::support::{history, listing, opaque, take_offer};
+use crate::support::{history, listing, take_offer};
 
 /// A project with branches, a tag, a stash, something staged, a hook, a remote and a pack.
 fn project() -> Sandbox {

@@ -3,9 +3,9 @@
 use std::fs;
 
 use serde_json::json;
-use unclobber_testkit::{Sandbox, Session, lines};
+use unclobber_testkit::{Outcome, Sandbox, Session, lines, opaque};
 
-use crate::support::{history, listing, opaque, state_holds, take_offer};
+use crate::support::{history, listing, state_holds, take_offer};
 
 #[test]
 fn a_folder_that_the_session_may_write_is_kept_like_the_project() {
@@ -185,8 +185,8 @@ fusepy.FUSE(Cloud(), sys.argv[1])";
     let mut sandbox = Sandbox::new();
     let vault = sandbox.vault();
     fs::remove_dir(vault.join(".obsidian")).unwrap();
-    let mount = sandbox.command("/usr/bin/python3").args(["-c", CLOUD]).arg(&vault).output();
-    if !mount.is_ok_and(|mount| mount.status.success()) {
+    let mut mount = sandbox.command("env");
+    if Outcome::of(mount.args(["/usr/bin/python3", "-c", CLOUD]).arg(&vault), "").code != 0 {
         return eprintln!("skipped: no FUSE file system can be mounted here");
     }
     let said = sandbox.session("s").run(&opaque(&sandbox, "true"));

@@ -1,9 +1,9 @@
 //! Random trees and a random destructive script, after which every byte and ref comes back.
 
 use fastrand::Rng;
-use unclobber_testkit::Sandbox;
+use unclobber_testkit::{Sandbox, opaque};
 
-use crate::support::{history, listing, noise, opaque};
+use crate::support::{history, listing, noise};
 
 /// Another number of cases, or one seed, comes from these variables.
 const CASES_VAR: &str = "UNCLOBBER_TEST_CASES";

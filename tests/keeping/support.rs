@@ -9,12 +9,6 @@ use serde_json::Value;
 use unclobber_base::Digest;
 use unclobber_testkit::{Outcome, Sandbox};
 
-/// A command that runs this script, and from whose text nothing can be predicted.
-pub fn opaque(sandbox: &Sandbox, script: &str) -> String {
-    let path = sandbox.write(sandbox.root.join(format!("tmp/{}.sh", fastrand::u64(..))), script);
-    format!("bash {}", path.display())
-}
-
 /// Bytes that do not compress.
 pub fn noise(seed: u64, length: usize) -> Vec<u8> {
     let mut bytes = vec![0; length];

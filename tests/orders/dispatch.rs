@@ -151,19 +151,18 @@ fn a_second_dispatcher_takes_another_repository_and_neither_is_blamed_for_the_ot
     let slow = office.approved(&["Slow"]);
     office.approved(&["Same repository"]);
     office.approved(&["--project", "shop", "Another"]);
-    let first = office.start("dispatch");
+    let first = office.start(&["order", "dispatch"]);
     eventually(|| office.trace("ran") == "Slow\n");
     let second = office.dispatch();
     office.add(&["Filed meanwhile"]);
     let (ran, status, closed) =
         (office.trace("ran"), office.status(&slow), office.order(&["done", &slow]));
     office.sh("touch ~/go");
-    let first = first.wait_with_output().unwrap();
+    first.assert_success();
 
     second.assert_success();
     closed.assert_says("it is running").assert().code(1);
     assert_eq!((&*ran, &*status), ("Slow\nAnother\n", "running"));
-    assert!(first.status.success(), "{}", String::from_utf8_lossy(&first.stderr));
     assert_eq!(office.trace("ran"), "Slow\nAnother\nSame repository\n");
 }
 
@@ -175,16 +174,13 @@ fn a_run_that_ends_during_another_is_no_drift_for_it() {
         let office = Office::with(&format!("{wait}; {work}"), "timeout = '5m'");
         let start = |project: &str| {
             office.approved(&["--project", project, "Work"]);
-            let dispatcher = office.start("dispatch");
+            let dispatcher = office.start(&["order", "dispatch"]);
             eventually(|| !office.trace(&format!("in-{project}")).is_empty());
             (project.to_owned(), dispatcher)
         };
-        let endings = [start("project"), start("shop")].map(|(project, dispatcher)| {
+        for (project, dispatcher) in [start("project"), start("shop")] {
             office.sh(&format!("touch ~/go-{project}"));
-            dispatcher.wait_with_output().unwrap()
-        });
-        for ended in endings {
-            assert!(ended.status.success(), "{}", String::from_utf8_lossy(&ended.stderr));
+            dispatcher.assert_success();
         }
     }
 }
@@ -196,9 +192,8 @@ fn racing_dispatchers_run_each_order_once_and_one_at_a_time() {
     for number in 0..8 {
         office.approved(&["--project", ["shop", "project"][number % 2], &number.to_string()]);
     }
-    for dispatcher in [(); 4].map(|()| office.start("dispatch")) {
-        let ended = dispatcher.wait_with_output().unwrap();
-        assert!(ended.status.success(), "{}", String::from_utf8_lossy(&ended.stderr));
+    for dispatcher in [(); 4].map(|()| office.start(&["order", "dispatch"])) {
+        dispatcher.assert_success();
     }
     assert_eq!(office.sh("sort ~/ran | tr -d '\\n'"), "01234567");
     assert_eq!(office.all("status"), ["review"; 8]);

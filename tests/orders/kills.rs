@@ -1,8 +1,6 @@
 //! What becomes of an order whose dispatcher is killed.
 
-use std::os::unix::process::ExitStatusExt;
-
-use unclobber_testkit::{binary, eventually};
+use unclobber_testkit::{Outcome, binary, eventually};
 
 use crate::office::{AGENT, Office};
 
@@ -19,7 +17,7 @@ PATH=${PATH#*:} exec git "$@"
 #[test]
 fn killed_at_any_stage_an_order_runs_at_most_once_and_its_work_is_kept() {
     let mut endings = Vec::new();
-    for call in 1.. {
+    for call in 1..200 {
         let office = Office::new();
         office.write(office.home.join("bin/git"), KILLING_GIT);
         let id = office.approved(&["Once"]);
@@ -27,7 +25,7 @@ fn killed_at_any_stage_an_order_runs_at_most_once_and_its_work_is_kept() {
             "chmod +x ~/bin/git; echo $$ > ~/dispatcher; PATH=~/bin:$PATH exec $0 order dispatch";
         let mut dispatcher = office.command("bash");
         dispatcher.args(["-c", script]).arg(binary("unclobber")).env("KILL_AT", call.to_string());
-        if dispatcher.output().unwrap().status.signal().is_none() {
+        if Outcome::of(&mut dispatcher, "").code >= 0 {
             break;
         }
         let next = office.dispatch();
@@ -49,10 +47,9 @@ fn the_agent_ends_with_its_dispatcher_and_its_damage_is_reported() {
     let agent = format!("{AGENT}; echo x > ~/code/shop/README.md; echo $$ > ~/agent; sleep 600");
     let office = Office::with(&agent, "");
     let (id, later) = (office.approved(&["First"]), office.approved(&["Second"]));
-    let mut dispatcher = office.start("dispatch");
+    let mut dispatcher = office.start(&["order", "dispatch"]);
     eventually(|| office.trace("agent").ends_with('\n'));
-    dispatcher.kill().unwrap();
-    dispatcher.wait().unwrap();
+    dispatcher.kill();
     assert_eq!(office.status(&id), "interrupted");
     office.as_user("approve", &id).assert_says("not checked yet").assert().code(1);
 

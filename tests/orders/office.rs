@@ -3,10 +3,9 @@
 use std::fs;
 use std::ops::Deref;
 use std::path::PathBuf;
-use std::process::{Child, Stdio};
 
 use serde_json::Value;
-use unclobber_testkit::{Outcome, Sandbox, binary};
+use unclobber_testkit::{Outcome, Sandbox};
 
 /// Notes the order's last line in `~/ran`, and leaves a file uncommitted.
 pub const AGENT: &str = "tail -n 1 | tee -a ~/ran > work.txt; echo finished";
@@ -92,12 +91,6 @@ impl Office {
 
     pub fn dispatch(&self) -> Outcome {
         self.order(&["dispatch"])
-    }
-
-    pub fn start(&self, verb: &str) -> Child {
-        let mut command = self.command(binary("unclobber"));
-        command.args(["order", verb]).stdin(Stdio::null()).stdout(Stdio::null());
-        command.stderr(Stdio::piped()).spawn().unwrap()
     }
 
     /// A file in the user's home, where the agent leaves its traces. Empty if there is none.

@@ -1,9 +1,9 @@
 //! Accidents that no prediction can stop. Each is noticed, and undone by the command in the notice.
 
 use serde_json::json;
-use unclobber_testkit::{Sandbox, Session, lines};
+use unclobber_testkit::{Sandbox, Session, lines, opaque};
 
-use crate::support::{assert_loss_restorable, assert_restorable, opaque, tree};
+use crate::support::{assert_loss_restorable, assert_restorable, tree};
 
 #[test]
 fn an_edit_reports_success_and_leaves_nothing() {

@@ -72,7 +72,7 @@ fn many_writers_and_a_recovery_at_once_lose_nothing() {
         "for w in $(seq 12); do
             for n in $(seq 10); do printf 'w%s n%s\\nend of w%s n%s' $w $n $w $n | unclobber append log.md; done &
         done
-        sleep 0.05; unclobber recover log.md; wait",
+        until grep -q 'end of' log.md; do sleep 0.01; done; unclobber recover log.md; wait",
     );
     let log = sandbox.read("log.md");
     assert!(log.starts_with(&(lines(50) + "no ending\n")), "{log}");

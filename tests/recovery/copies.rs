@@ -3,10 +3,12 @@
 use std::fs;
 use std::time::{Duration, SystemTime};
 
-use unclobber_testkit::{Sandbox, Session, lines};
+use unclobber_base::Env;
+use unclobber_journal::Store;
+use unclobber_testkit::{Sandbox, Session, eventually, lines, opaque};
 
 use crate::support::{
-    assert_loss_restorable, assert_restorable, copy_path, has_copy, is_kept_object, lose, opaque,
+    assert_loss_restorable, assert_restorable, copy_path, has_copy, is_kept_object, lose,
     state_files, tree, versions,
 };
 
@@ -232,7 +234,9 @@ fn a_copy_that_a_power_cut_emptied_is_made_again_by_the_next_session() {
     let sandbox = Sandbox::new();
     sandbox.write("draft.md", lines(30));
     // Until a later tick the snapshot is unsure of the file, and would read it anyway.
-    std::thread::sleep(std::time::Duration::from_millis(30));
+    let clock = Store::new(&Env::under(&sandbox.home)).clock();
+    let written = clock.now();
+    eventually(|| clock.now() > written);
     sandbox.session("before");
     std::fs::write(copy_path(&sandbox, lines(30)), "").unwrap();
     let id = lose(&sandbox, &sandbox.session("after"), ": > draft.md");

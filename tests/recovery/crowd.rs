@@ -3,9 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use unclobber_testkit::{Outcome, Sandbox, Session};
-
-use crate::support::opaque;
+use unclobber_testkit::{Outcome, Sandbox, Session, opaque};
 
 const SESSIONS: usize = 8;
 const CALLS: usize = 25;

@@ -1,9 +1,9 @@
 //! `unclobber history`.
 
 use serde_json::json;
-use unclobber_testkit::{Sandbox, lines};
+use unclobber_testkit::{Sandbox, lines, opaque};
 
-use crate::support::{copy_path, lose, opaque, restore_id, versions};
+use crate::support::{copy_path, lose, restore_id, versions};
 
 /// `a.md` was committed with 10 lines, edited, added to by a script, and deleted by another.
 fn with_three_versions() -> (Sandbox, [String; 3]) {

@@ -6,9 +6,7 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use unclobber_testkit::{DRIFT, Outcome, Sandbox, binary};
-
-use crate::support::opaque;
+use unclobber_testkit::{DRIFT, Outcome, Sandbox, binary, opaque};
 
 pub struct Host<'a> {
     pub sandbox: &'a Sandbox,

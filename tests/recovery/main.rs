@@ -16,6 +16,7 @@ mod repositories;
 mod restore;
 #[cfg(target_os = "linux")]
 mod sandboxed;
+mod soak;
 mod support;
 mod undo;
 #[cfg(target_os = "linux")]

@@ -1,9 +1,9 @@
 //! The advised commands, in a sandbox in which the state folder and `.git` are read-only.
 
 use serde_json::json;
-use unclobber_testkit::{DRIFT, Sandbox, Session, eventually, lines};
+use unclobber_testkit::{DRIFT, Sandbox, Session, eventually, lines, opaque};
 
-use crate::support::{lose, opaque, state_files};
+use crate::support::{lose, state_files};
 
 fn sandboxed<'a>(sandbox: &'a Sandbox, id: &str) -> Session<'a> {
     let mut session = sandbox.session(id);

@@ -6,12 +6,13 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use unclobber_base::{Digest, file};
-use unclobber_testkit::{Outcome, Sandbox, Session};
+use unclobber_testkit::{Outcome, Sandbox, Session, lines, opaque};
 
-/// A command that runs this script, and from whose text nothing can be predicted.
-pub fn opaque(sandbox: &Sandbox, script: &str) -> String {
-    let path = sandbox.write(sandbox.root.join(format!("tmp/{}.sh", fastrand::u64(..))), script);
-    format!("bash {}", path.display())
+/// Shares no line with another file's, since lines that turn up elsewhere are not lost. A `.log` is
+/// large enough to be copied in chunks.
+pub fn content_of(path: &Path) -> String {
+    let count = if path.extension().is_some_and(|kind| kind == "log") { 4000 } else { 30 };
+    lines(count).replace("entry", &path.to_string_lossy())
 }
 
 /// Has a session run a script that loses something, and returns the id that the notice gives.

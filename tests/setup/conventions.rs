@@ -1,8 +1,6 @@
 //! What every command does alike.
 
-use std::process::Stdio;
-
-use unclobber_testkit::Outcome;
+use unclobber_testkit::{Outcome, Running};
 
 use super::*;
 
@@ -48,8 +46,8 @@ fn a_closed_pipe_is_quiet_and_does_not_hide_doctors_verdict() {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let mut command = sandbox.command(binary("unclobber"));
-        let output = command.args(args).stdin(Stdio::null()).stdout(writer).output().unwrap();
-        assert_eq!((output.status.code(), output.stderr), (Some(code), vec![]), "{args:?}");
+        let mut running = Running::start(command.args(args).stdout(writer));
+        assert_eq!((running.wait().code(), &*running.stderr()), (Some(code), ""), "{args:?}");
     }
 }
 

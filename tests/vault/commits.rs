@@ -91,11 +91,12 @@ fn a_failed_commit_keeps_the_text_and_says_so() {
 #[test]
 fn an_index_that_another_program_holds_for_a_moment_is_waited_for() {
     let (sandbox, _) = with_committed_note();
-    let output = sandbox.sh(
-        "touch .git/index.lock
-         unclobber section inject Atlas.md --heading Log --text more &
-         until grep -q more Atlas.md || ! kill -0 $!; do sleep 0.02; done; sleep 0.3; rm .git/index.lock; wait",
-    );
+    // The other program lets go once git has failed on its lock.
+    let git = r#"PATH=${PATH#*:} git "$@" && exit; code=$?; [ $code = 1 ] || rm -f .git/index.lock; exit $code"#;
+    let output = sandbox.sh(&format!(
+        "mkdir ~/bin; printf '#!/bin/sh\\n%s' '{git}' > ~/bin/git; chmod +x ~/bin/git; touch .git/index.lock
+         PATH=~/bin:$PATH unclobber section inject Atlas.md --heading Log --text more"
+    ));
     assert!(output.contains("Committed."), "{output}");
 }
 

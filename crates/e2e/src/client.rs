@@ -168,7 +168,8 @@ impl<'a> Client<'a> {
     }
 }
 
-pub(crate) fn within_deadline<T>(group: Pid, work: impl FnOnce() -> T) -> T {
+/// Does the work, and kills the process group if that takes too long.
+pub fn within_deadline<T>(group: Pid, work: impl FnOnce() -> T) -> T {
     let (working, finished) = mpsc::channel::<()>();
     std::thread::spawn(move || {
         if finished.recv_timeout(DEADLINE) == Err(RecvTimeoutError::Timeout) {

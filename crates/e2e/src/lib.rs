@@ -26,7 +26,7 @@ mod report;
 mod script;
 mod server;
 
-pub use client::{Client, claude};
+pub use client::{Client, claude, within_deadline};
 pub use host::Host;
 pub use recorder::Recorder;
 pub use report::{Answered, Run};

@@ -3,8 +3,10 @@
 #![allow(clippy::unwrap_used, reason = "a test that cannot be set up should panic")]
 
 use std::io::{BufRead, BufReader, Write};
+use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 
+use rustix::process::Pid;
 use serde_json::{Value, json};
 use unclobber_e2e::*;
 use unclobber_testkit::{Sandbox, lines};
@@ -16,8 +18,8 @@ fn patch<'a>(hunks: &str) -> Step<'a> {
 /// Records the trust that the user gives at "Hooks need review", with Codex's own keys and hashes.
 fn trust_hooks(sandbox: &Sandbox) {
     let mut command = Host::Codex.command(sandbox);
-    let mut server =
-        command.arg("app-server").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    command.arg("app-server").stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut server = command.process_group(0).spawn().unwrap();
     let mut stdin = server.stdin.take().unwrap();
     for request in [
         json!({ "id": 1, "method": "initialize", "params": { "clientInfo": { "name": "t", "version": "1" } } }),
@@ -27,9 +29,12 @@ fn trust_hooks(sandbox: &Sandbox) {
     }
     let lines = BufReader::new(server.stdout.take().unwrap()).lines();
     let mut replies = lines.map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
-    let listed = replies.find(|reply| reply["id"] == 2).unwrap();
-    drop(stdin);
-    server.wait().unwrap();
+    let listed = within_deadline(Pid::from_child(&server), || {
+        let listed = replies.find(|reply| reply["id"] == 2).unwrap();
+        drop(stdin);
+        server.wait().unwrap();
+        listed
+    });
     let hooks = listed["result"]["data"][0]["hooks"].as_array().unwrap();
     let trust = |hook: &Value| {
         format!("[hooks.state.{}]\ntrusted_hash = {}\n", hook["key"], hook["currentHash"])

@@ -5,13 +5,15 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Stdio};
 
+use rustix::process::Pid;
 use serde_json::{Value, json};
 use unclobber_base::Env;
 use unclobber_config::Config;
-use unclobber_e2e::npm;
+use unclobber_e2e::{npm, within_deadline};
 use unclobber_predict::{Change, Context, Prediction, RealDisk, predict};
 use unclobber_testkit::Sandbox;
 
@@ -37,7 +39,7 @@ impl Server {
         sandbox.write(".mcp.json", json!({ "mcpServers": { "notes": entry } }).to_string());
         let mut command = sandbox.command(program);
         command.arg(&vault).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut process = command.spawn().unwrap();
+        let mut process = command.process_group(0).spawn().unwrap();
         let replies = BufReader::new(process.stdout.take().unwrap());
         let mut server = Self { sandbox, vault, process, replies };
         let client = json!({ "name": "test", "version": "0" });
@@ -66,7 +68,8 @@ impl Server {
         let mut messages = (&mut self.replies)
             .lines()
             .map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
-        messages.find(|message| message["id"] == 1).unwrap()["result"].take()
+        let reply = || messages.find(|message| message["id"] == 1);
+        within_deadline(Pid::from_child(&self.process), reply).unwrap()["result"].take()
     }
 
     fn predict(&self, tool: &str, input: &Value) -> Prediction {

@@ -3,11 +3,11 @@
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
-use crate::{Outcome, Session};
+use crate::{Outcome, Running, Session};
 
 /// One of the five binaries, from the build that this test belongs to.
 pub fn binary(name: &str) -> PathBuf {
@@ -163,6 +163,11 @@ impl Sandbox {
 
     pub fn unclobber_with_input(&self, args: &[&str], stdin: impl AsRef<[u8]>) -> Outcome {
         Outcome::of(self.command(binary("unclobber")).args(args), stdin)
+    }
+
+    /// Starts `unclobber` in the background.
+    pub fn start(&self, args: &[&str]) -> Running {
+        Running::start(self.command(binary("unclobber")).args(args).stdout(Stdio::null()))
     }
 
     /// Pipes bytes to one guard.

@@ -1,6 +1,6 @@
 //! Taking back changes to files, and keeping what others did since.
 
-use unclobber_testkit::{Sandbox, Session, lines};
+use unclobber_testkit::{Sandbox, Session, lines, opaque};
 
 use super::{assert_round_trip, ok, picture, picture_of, refused, work};
 use crate::support::copy_path;
@@ -226,7 +226,7 @@ fn a_deleted_project_is_found_by_its_path() {
     let sandbox = Sandbox::new();
     sandbox.write("mine.md", "mine\n");
     let (session, project) = (sandbox.session("s"), sandbox.project.display());
-    session.run(&crate::support::opaque(&sandbox, &format!("rm -rf {project}")));
+    session.run(&opaque(&sandbox, &format!("rm -rf {project}")));
     sandbox.sh_in(&sandbox.home, &format!("unclobber undo {project}"));
     assert_eq!(sandbox.read("mine.md"), "mine\n");
 }

@@ -1,9 +1,8 @@
 //! Taking back what happened to a repository.
 
-use unclobber_testkit::Sandbox;
+use unclobber_testkit::{Sandbox, opaque};
 
 use super::{assert_round_trip, ok, picture, picture_of, refused, work};
-use crate::support::opaque;
 
 /// Two branches that both changed `a`, a tag, three stashes, and staged and unstaged work.
 const HISTORY: &str = "seq 20 > a; seq 30 > b; git add .; git commit -qm one; git tag -a v1 -m v1

@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use unclobber_testkit::{Sandbox, binary, eventually, lines};
+use unclobber_testkit::{Sandbox, binary, eventually, lines, opaque};
 
 use super::{ok, picture, refused, work};
 
@@ -59,7 +59,7 @@ fn a_journal_that_cannot_be_written_is_said_even_when_nothing_was_lost() {
     sandbox.write(sandbox.state_dir().join("history"), "not a folder");
     let session = sandbox.session("s");
     session.write("new.md", "new\n").assert_says("could not be recorded, so it cannot be undone");
-    let loss = session.run(&crate::support::opaque(&sandbox, ": > mine.md"));
+    let loss = session.run(&opaque(&sandbox, ": > mine.md"));
     assert!(!loss.assert_notice("loss").stdout.contains("unclobber restore"), "{loss:#?}");
     loss.assert_says("could not be recorded");
 }

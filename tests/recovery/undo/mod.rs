@@ -16,9 +16,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use unclobber_base::Digest;
-use unclobber_testkit::{Outcome, Sandbox, Session};
+use unclobber_testkit::{Outcome, Sandbox, Session, opaque};
 
-use crate::support::{opaque, tree};
+use crate::support::tree;
 
 /// A project's files, and all that git says of its refs, stashes and index.
 #[derive(Debug, PartialEq)]

@@ -6,10 +6,9 @@
 use std::path::Path;
 
 use fastrand::Rng;
-use unclobber_testkit::Sandbox;
+use unclobber_testkit::{Sandbox, opaque};
 
 use super::{id, ok, picture, picture_of, prompts};
-use crate::support::opaque;
 
 const STEPS: usize = 24;
 /// With fixed dates, the same commits get the same ids in the project and in the model.

@@ -1,10 +1,11 @@
 //! Predictions against what bash, zsh, GNU's tools and git really do in a scratch folder.
 
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use fastrand::Rng;
 use unclobber_model::Dialect::{self, Bash, Zsh};
 use unclobber_predict::{Change, GitAction, Prediction};
+use unclobber_testkit::Outcome;
 
 use crate::generator::Generator;
 use crate::scene::Scene;
@@ -20,17 +21,16 @@ fn program(scene: &Scene) -> &'static str {
 }
 
 fn run(scene: &Scene, command: &str) {
-    Command::new(program(scene))
+    let mut shell = Command::new(program(scene));
+    shell
         .args(["-c", command])
         .current_dir(&scene.cwd)
         .env_clear()
         .envs([("PATH", "/usr/bin:/bin"), ("LC_ALL", "C"), ("GIT_CONFIG_NOSYSTEM", "1")])
         .env("GIT_OPTIONAL_LOCKS", "0")
         .env("GIT_CEILING_DIRECTORIES", &scene.root)
-        .env("HOME", scene.root.join("home"))
-        .stdin(Stdio::null())
-        .output()
-        .unwrap();
+        .env("HOME", scene.root.join("home"));
+    Outcome::of(&mut shell, "");
 }
 
 struct Trial {

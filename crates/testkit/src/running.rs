@@ -1,22 +1,24 @@
 //! A command in the background, which no test waits for without a limit.
 
-use std::fs::{self, File};
+use std::fs;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 
-use crate::machine::eventually;
+use tempfile::NamedTempFile;
+
+use crate::eventually;
 
 pub struct Running {
     child: Child,
-    stderr: PathBuf,
+    stderr: NamedTempFile,
 }
 
 impl Running {
-    pub fn start(command: &mut Command, stderr: PathBuf) -> Self {
+    pub fn start(command: &mut Command) -> Self {
         heed_signals(command);
-        command.process_group(0).stdin(Stdio::null()).stdout(Stdio::null());
-        Self { child: command.stderr(File::create(&stderr).unwrap()).spawn().unwrap(), stderr }
+        let stderr = NamedTempFile::new().unwrap();
+        command.process_group(0).stdin(Stdio::null()).stderr(stderr.reopen().unwrap());
+        Self { child: command.spawn().unwrap(), stderr }
     }
 
     pub fn signal(&self, name: &str) {
@@ -30,9 +32,15 @@ impl Running {
         self.child.wait().unwrap()
     }
 
-    pub fn kill(&mut self) {
+    #[track_caller]
+    pub fn assert_success(mut self) {
+        assert!(self.wait().success(), "{}", self.stderr());
+    }
+
+    /// Returns whether it was still running.
+    pub fn kill(&mut self) -> bool {
         self.child.kill().unwrap();
-        self.wait();
+        self.wait().code().is_none()
     }
 
     pub fn stderr(&self) -> String {
