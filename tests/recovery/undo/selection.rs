@@ -148,3 +148,22 @@ fn a_prompt_is_picked_from_the_numbered_timeline() {
         assert_eq!(files(&sandbox), left, "{answer}");
     }
 }
+
+#[test]
+fn a_named_path_does_not_take_along_anothers_file_that_once_had_its_content() {
+    let sandbox = Sandbox::new();
+    let theirs = sandbox.repo("other").join("settings.json");
+    sandbox.write("mine.json", "[1]\n");
+    let session = sandbox.session("s");
+    sandbox.write(&theirs, "{}\n");
+    session.call("Bash", serde_json::json!({ "command": "make" }), || {
+        sandbox.write("mine.json", "{}\n");
+        sandbox.write(&theirs, "{ \"typed\": true }\n");
+        Ok(String::new())
+    });
+    ok(&sandbox, "undo mine.json");
+    assert_eq!(
+        [sandbox.read("mine.json"), sandbox.read(theirs)],
+        ["[1]\n", "{ \"typed\": true }\n"]
+    );
+}

@@ -9,7 +9,7 @@ use unclobber_base::path::{resolve, resolve_entry};
 use unclobber_model::Selection;
 
 use super::lookup::{Lookup, Scope, ids_of};
-use super::{Operation, Timeline, Undone};
+use super::{After, Operation, Timeline, Undone};
 use crate::{Store, StoreError, key};
 
 /// Stands for the latest thing of the kind that a command takes the id of.
@@ -234,8 +234,7 @@ impl Request {
 
 /// Taking back one end of a move alone would lose the file, or double it.
 fn add_move_partners(paths: &mut Vec<PathBuf>, operations: &[&Operation]) {
-    let files = operations.iter().rev().flat_map(|operation| &operation.files);
-    for (from, to) in files.filter_map(|file| Some((file.from.as_ref()?, &file.path))) {
+    for (from, to) in operations.iter().rev().flat_map(|operation| moves_in(operation)) {
         let is_named = |end: &Path| paths.iter().any(|path| end.starts_with(path));
         match (is_named(from), is_named(to)) {
             (true, false) => paths.push(to.to_path_buf()),
@@ -243,6 +242,19 @@ fn add_move_partners(paths: &mut Vec<PathBuf>, operations: &[&Operation]) {
             _ => {}
         }
     }
+}
+
+/// Where each moved content was and is. If the old place is still taken and either change may be
+/// someone else's, two files have merely had the same content.
+fn moves_in(operation: &Operation) -> impl Iterator<Item = (&Path, &Path)> {
+    let files = operation.files.iter();
+    let rewritten = files.clone().filter(|file| file.after != After::Absent);
+    let doubts: HashMap<_, _> = rewritten.map(|file| (&file.path, file.doubtful)).collect();
+    files.filter_map(move |file| {
+        let from = file.from.as_ref()?;
+        let is_chance = doubts.get(from).is_some_and(|is_doubtful| *is_doubtful || file.doubtful);
+        (!is_chance).then_some((&**from, &*file.path))
+    })
 }
 
 /// The resolved paths that these stand for in a folder. A link stands for itself and for what it
