@@ -29,7 +29,7 @@ jobs:
       - run: .ci/package "$ARCHIVE"
       - name: Check that the tag is the version
         run: test "$("target/dist/$ARCHIVE/bin/unclobber" --version)" = "unclobber ${GITHUB_REF_NAME#v}"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: target/dist/*.tar.gz
@@ -47,7 +47,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - run: sha256sum -- *.tar.gz > SHA256SUMS
