@@ -57,7 +57,11 @@ impl<'o> Reversal<'_, '_, 'o> {
             let is_edited = state.version.as_ref().zip(self.after(file, operation)).is_some_and(
                 |(now, left)| now.is_file() && left.is_file() && now.digest != left.digest,
             );
-            if is_edited && !carried.contains_key(from) {
+            // Someone may have moved both files back by hand.
+            let old = file.before.as_ref().map(|old| self.plan.contents.identified(old));
+            let is_back =
+                old.zip(state.version.as_ref()).is_some_and(|(old, now)| old.has_content_of(now));
+            if is_edited && !is_back && !carried.contains_key(from) {
                 carried.insert(from, state);
                 vacated.insert(&*file.path);
             }
