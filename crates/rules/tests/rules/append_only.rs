@@ -2,9 +2,10 @@ use unclobber_config::Origin;
 use unclobber_config::Rule::AppendOnly;
 use unclobber_model::Manner::{Edit, Filter, Replace, Unknown};
 use unclobber_model::Owner::ThisSession;
+use unclobber_model::{FileKind, Transition, Version};
 
 use crate::changes::*;
-use crate::world::World;
+use crate::world::{World, path};
 use crate::{lines, other_lines};
 
 const RECORD: &str = "memory/2026-01-31.md";
@@ -50,6 +51,11 @@ fn the_finding_says_which_file_made_it_a_record() {
 #[test]
 fn unknown_content_may_not_replace_a_record_that_has_lines() {
     record("a\n").before([write_blindly(RECORD, Replace)]).assert_says("this writes over it");
+    let unsized_and_empty = Transition {
+        before: Some(Version::at(path(RECORD), FileKind::File)),
+        ..write_blindly(RECORD, Replace)
+    };
+    record("").before([unsized_and_empty]).assert_passes();
     record("a\n").before([write_blindly(RECORD, Filter)]).assert_passes();
     World::with("a.md", "a\n").before([write_blindly("a.md", Replace)]).assert_passes();
 }

@@ -55,6 +55,11 @@ fn only_an_unprotected_heading_can_be_confirmed() {
 }
 
 #[test]
+fn a_confirmation_holds_for_a_heading_that_a_server_is_asked_for() {
+    creating(&note().confirmed(), heading("Ideas")).assert_passes();
+}
+
+#[test]
 fn the_advice_fits_a_note_that_is_in_disorder() {
     let doubled = World::with(NOTE, with_heading("Ideas"));
     creating(&doubled, heading("Ideas")).assert_says("run `unclobber section consolidate");

@@ -2,7 +2,9 @@
 
 use unclobber_config::Level::{Ask, Deny, Warn};
 use unclobber_config::Origin;
-use unclobber_config::Rule::{Discard, DuplicateHeading, Loss, Order, Outside, Shrink, Zone};
+use unclobber_config::Rule::{
+    Discard, DuplicateHeading, Loss, Mismatch, Order, Outside, Shrink, Zone,
+};
 use unclobber_model::Basis;
 use unclobber_model::Manner::{Append, Replace, Unknown};
 use unclobber_rules::{Finding, Scope};
@@ -25,6 +27,16 @@ fn each_guard_has_its_share_of_the_rules() {
     ] {
         assert_eq!(world.judge(&changes, scope).rules(), rules, "{scope:?}");
     }
+}
+
+#[test]
+fn a_result_is_checked_only_after_the_call_and_as_a_matter_of_content() {
+    let world = World::with("run.sh", "true\n");
+    let broken = || [write("run.sh", Replace, "oops\n")];
+    world.before(broken()).assert_passes();
+    let changes = world.changes(Basis::Measured, broken());
+    world.judge(&changes, Scope::Places).assert_passes();
+    assert_eq!(world.judge(&changes, Scope::Content).rules(), [Mismatch]);
 }
 
 #[test]
@@ -75,6 +87,8 @@ fn a_question_that_may_not_be_put_is_a_denial_until_the_user_allows_the_path() {
 
 #[test]
 fn what_only_the_user_may_do_is_left_to_them_where_they_cannot_be_asked() {
-    let finding = Finding::fixed(Order, Ask, Vec::new(), String::new(), "").left_to_the_user();
+    let finding = Finding::fixed(Order, Ask, Vec::new(), String::new(), "");
+    let finding = Finding { is_confirmable: true, ..finding }.left_to_the_user();
+    assert!(!finding.is_confirmable);
     Verdict(vec![finding]).assert_is(Deny, Order).assert_says("in a terminal of their own");
 }

@@ -9,6 +9,7 @@ mod headings;
 mod irreversible;
 mod judging;
 mod mismatch;
+mod no_facts;
 mod one_writer;
 mod orders;
 mod outside;

@@ -35,3 +35,33 @@ fn code_that_a_document_held_is_not_to_be_elided() {
     let world = World::with("guide.md", document(&lines(9)));
     assert_eq!(world.rules(Edit, document("// ... existing code ...\n")), [Placeholder]);
 }
+
+#[test]
+fn an_example_ends_at_its_closing_fence() {
+    let example = "```js\nstart()\n```\n<!-- rest of the document unchanged -->\n";
+    let world = World::with("guide.md", lines(40));
+    assert_eq!(world.rules(Edit, lines(40).replace(&lines(9), example)), [Placeholder]);
+}
+
+#[test]
+fn only_the_lines_inside_a_fence_were_code() {
+    let document = |middle: &str| format!("{}{middle}", crate::other_lines(40));
+    let fenced = document("```\none\ntwo\n```\n");
+    let elided = document("```\n// ... existing code ...\n```\n");
+    assert_eq!(World::with("guide.md", fenced).rules(Edit, elided), [Placeholder]);
+}
+
+#[test]
+fn a_stand_in_has_fourteen_words_at_most() {
+    for (comment, is_denied) in [
+        (format!("// ... rest unchanged{}", " x".repeat(12)), true),
+        (format!("// ... rest unchanged{}", " x".repeat(13)), false),
+        (format!("// ... rest unchanged{}", " x".repeat(20)), false),
+        ("// other parts of this file are unchanged".into(), true),
+        ("// other parts of this queue are unchanged".into(), false),
+    ] {
+        let after = lines(40).replace(&lines(9), &format!("{comment}\n"));
+        let rules = World::with("a.js", lines(40)).rules(Edit, after);
+        assert_eq!(rules == [Placeholder], is_denied, "{comment}");
+    }
+}

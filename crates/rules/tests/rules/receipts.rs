@@ -60,6 +60,15 @@ fn earlier_work_is_gutted_when_half_of_twenty_lines_go() {
 }
 
 #[test]
+fn earlier_work_that_cannot_be_read_is_gutted_when_it_is_halved() {
+    for (size, is_gutted) in [(49, true), (50, false), (150, false)] {
+        let file =
+            Transition { before: of_size(100), after: of_size(size), ..write("a", Unknown, "") };
+        assert_eq!(earlier("a", "").after([file]).rules() == [Receipt], is_gutted, "{size}");
+    }
+}
+
+#[test]
 fn a_formatter_guts_nothing_and_neither_does_a_script_that_writes_an_ignored_file() {
     let padded = lines(40).replace('\n', &format!("{}\n", " ".repeat(80)));
     earlier("a.md", padded).verdict(Unknown, lines(40).replace('\n', " ")).assert_passes();

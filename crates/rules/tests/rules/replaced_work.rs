@@ -1,6 +1,7 @@
 use unclobber_config::Rule::{Discard, Receipt};
 use unclobber_model::Manner::{Displace, Unknown};
 
+use crate::changes::write;
 use crate::world::World;
 use crate::{lines, other_lines};
 
@@ -29,4 +30,19 @@ fn a_binary_file_is_defended_before_a_call_and_earns_a_receipt_after_it() {
     assert_eq!(world.rules(Displace, b"\0new"), [Discard]);
     assert_eq!(world.rules(Unknown, b"\0new"), [Receipt]);
     assert_eq!(world.committed().rules(Unknown, b"\0new"), []);
+}
+
+#[test]
+fn it_takes_eight_lines_or_one_of_local_settings() {
+    for (name, count, is_noticed) in [("a.txt", 8, true), ("a.txt", 7, false), (".env", 1, true)] {
+        let rules = World::with(name, other_lines(count)).rules(Unknown, lines(count));
+        assert_eq!(rules == [Discard], is_noticed, "{name} {count}");
+    }
+}
+
+#[test]
+fn lines_that_went_into_other_files_are_not_replaced() {
+    let files = [("a.txt", lines(20)), ("b.txt", other_lines(10)), ("c.txt", other_lines(20))];
+    let files = files.map(|(name, content)| write(name, Unknown, content));
+    World::with("a.txt", other_lines(20)).after(files).assert_passes();
 }

@@ -139,6 +139,7 @@ fn a_very_large_text_that_is_halved_is_judged_by_its_size_unless_it_is_a_record(
     World::with("a.txt", &large)
         .verdict(Replace, "x")
         .assert_says("goes from 10485762 bytes to 1.");
+    World::with("a.txt", &large).verdict(Replace, &large[..6 << 20]).assert_says("non-blank line");
     assert_eq!(World::with("memory/2026-01-31.md", &large).rules(Edit, "x"), [AppendOnly]);
 }
 
@@ -162,5 +163,9 @@ fn results_that_programs_write_anew_earn_at_most_a_receipt() {
         assert_eq!(world.rules(Unknown, after), rules, "{name} {standing:?} {owner:?}");
     }
     let world = World::with("a.xml", lines(40)).committed();
-    world.verdict(Unknown, halved).assert_is(Warn, Receipt).assert_says("was written anew");
+    let verdict = world.verdict(Unknown, halved);
+    assert_eq!(
+        verdict.assert_is(Warn, Receipt).only().problem,
+        "/home/me/project/a.xml was written anew."
+    );
 }

@@ -19,6 +19,7 @@ fn a_change_to_the_guards_files_is_one_question_wherever_they_lie() {
         (".unclobber.toml", "configuration"),
         ("/home/me/.config/unclobber/config.toml", "configuration"),
         ("/home/me/.local/state/unclobber/log", "state"),
+        ("/home/me/.config/unclobber/other", "configuration"),
         ("dotfiles/config.toml", "configuration"),
         ("bin/guard-repo-drift", "binaries"),
     ] {

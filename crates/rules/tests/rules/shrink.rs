@@ -96,3 +96,59 @@ fn a_committed_result_that_is_written_anew_earns_a_receipt_unless_it_is_broken()
     assert_eq!(world.rules(Unknown, "[]"), [Shrink]);
     assert_eq!(World::with("labels.json", list(100)).rules(Unknown, list(30)), [Shrink]);
 }
+
+#[test]
+fn a_replacement_may_lose_a_tenth_of_its_bytes_and_the_lines_that_the_user_allows() {
+    let world = World::with("a.txt", "x".repeat(100));
+    assert_eq!(world.rules(Replace, "x".repeat(90)), []);
+    assert_eq!(world.rules(Replace, "x".repeat(89)), [Shrink]);
+    let world = World::with("a.txt", lines(40)).configured("thresholds.shrink_lines = 2");
+    assert_eq!(world.rules(Replace, lines(38)), []);
+    assert_eq!(world.rules(Replace, lines(37)), [Shrink]);
+}
+
+#[test]
+fn a_line_that_is_cut_down_has_not_moved_elsewhere() {
+    let padded = format!("a{}b\n", " ".repeat(50));
+    assert_eq!(World::with("a.txt", padded).rules(Replace, "a b\n"), [Shrink]);
+}
+
+#[test]
+fn it_is_a_refactoring_if_the_unseen_lines_move_but_not_if_a_script_did_it() {
+    let world = World::with("a.py", lines(40)).committed();
+    assert_eq!(world.read().rules(Unknown, lines(15)), [Shrink]);
+    let world = World::with("a.py", crate::other_lines(2) + &lines(40)).having_seen(&lines(40));
+    let world = World { moved_earlier: crate::other_lines(2), ..world };
+    assert_eq!(world.rules(Replace, lines(20)), []);
+}
+
+#[test]
+fn of_small_untracked_files_only_notes_and_local_settings_are_handwritten() {
+    for (name, is_noticed) in [
+        ("a.md", true),
+        (".env.local", true),
+        ("prod.env", true),
+        ("secrets.yml", true),
+        ("a.txt", false),
+    ] {
+        assert_eq!(
+            World::with(name, lines(3)).rules(Unknown, lines(1)) == [Shrink],
+            is_noticed,
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn a_file_that_is_marked_as_generated_before_and_after_may_be_halved() {
+    let marked = |count| format!("// @generated\n{}", lines(count));
+    assert_eq!(World::with("a.go", marked(30)).committed().rules(Unknown, marked(3)), []);
+}
+
+#[test]
+fn text_may_not_take_the_place_of_a_larger_binary_file() {
+    let world = World::with("a.bin", [0; 100]);
+    world.verdict(Replace, "").assert_says("it is binary, and goes from 100 bytes to 0.");
+    assert_eq!(world.rules(Replace, "x".repeat(100)), [Encoding]);
+    assert_eq!(world.rules(Replace, [0; 10]), []);
+}

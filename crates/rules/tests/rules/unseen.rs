@@ -60,3 +60,42 @@ fn rewording_and_reflowing_cut_nothing() {
         assert_eq!(world.rules(Unknown, after), []);
     }
 }
+
+#[test]
+fn of_ignored_files_only_notes_are_held_to_passages() {
+    for (name, is_held) in [("a.md", true), ("a.txt", false)] {
+        let world = World::with(name, lines(40) + &other_lines(5)).having_seen("").ignored();
+        assert_eq!(world.rules(Unknown, lines(40)) == [Unseen], is_held, "{name}");
+    }
+}
+
+#[test]
+fn scattered_lines_are_no_passage() {
+    for (gap, is_held) in [(2, true), (3, false)] {
+        let apart = other_lines(3).replace('\n', &"\n".repeat(gap + 1));
+        let world = World::with("a.md", lines(40) + &apart).having_seen("");
+        assert_eq!(world.rules(Unknown, lines(40)) == [Unseen], is_held, "{gap}");
+    }
+}
+
+#[test]
+fn a_short_file_that_was_never_read_was_not_written_back_from_an_old_text() {
+    let world = World::with("a.md", lines(2)).having_seen("");
+    assert_eq!(world.rules(Filter, other_lines(3)), []);
+}
+
+#[test]
+fn a_passage_vanishes_with_over_three_quarters_of_its_own_words_and_two_fifths_of_all() {
+    let own = "a1 a2 a3 a4\nb1 b2 b3 b4\nc1 c2 c3 c4\n";
+    let shared = |words| format!("a1 a2 {0}\nb1 b2 {0}\nc1 c2 {0}\n", "entry ".repeat(words));
+    let replaced = |words| shared(words).replace(['1', '2'], "9");
+    for (before, after, is_held) in [
+        (own.to_owned(), "a1 b1\n".to_owned(), true),
+        (own.to_owned(), "a1 b1 c1\n".to_owned(), false),
+        (shared(3), replaced(3), true),
+        (shared(4), replaced(4), false),
+    ] {
+        let world = World::with("a.md", lines(40) + &before).having_seen("");
+        assert_eq!(world.rules(Filter, lines(40) + &after) == [Unseen], is_held, "{after}");
+    }
+}

@@ -285,8 +285,8 @@ impl Facts for World {
         file.path.starts_with(path("target"))
     }
 
-    fn is_confirmed(&self, _: &Transition) -> bool {
-        self.is_confirmed
+    fn is_confirmed(&self, file: &Transition) -> bool {
+        self.is_confirmed && file.before.is_some()
     }
 
     fn can_ask(&self) -> bool {
