@@ -38,7 +38,8 @@ impl<'a> Plan<'a> {
             let expected = old.map_or(Expected::Nothing, Expected::Content);
             Goal::new(&*file.path, file.after.version().cloned(), expected)
         };
-        let goals: Vec<_> = unfinished.files.iter().map(goal).collect();
+        let files = unfinished.files.iter().filter(|file| !file.is_of_a_repository());
+        let goals: Vec<_> = files.map(goal).collect();
         let mut plan =
             Self::new(Contents::new(archive, goals.iter().flat_map(|goal| &goal.version)));
         plan.refs = refs::pending(&unfinished.refs)?;

@@ -172,6 +172,19 @@ fn a_pushed_branch_keeps_its_upstream_and_other_settings_go_back() {
 }
 
 #[test]
+fn settings_and_hooks_go_back_and_forth() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".git/hooks/pre-push", "old\n");
+    let state = || sandbox.sh("git remote; cat .git/hooks/pre-push");
+    let script = "git remote add origin /nowhere; echo new > .git/hooks/pre-push";
+    work(&sandbox, &mut sandbox.session("s"), "Set up", &[script]);
+    for (command, expected) in [("undo", "old\n"), ("redo", "origin\nnew\n"), ("undo", "old\n")] {
+        ok(&sandbox, command).assert_says("config");
+        assert_eq!(state(), expected, "{command}");
+    }
+}
+
+#[test]
 fn remote_tracking_refs_return() {
     for (setup, script) in [
         ("git remote set-head origin main", "git filter-repo --force --path x"),

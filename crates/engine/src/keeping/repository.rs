@@ -8,8 +8,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
-use unclobber_base::file;
 use unclobber_base::path::resolve;
+use unclobber_base::{StoredPath, file};
 use unclobber_journal::StoreError;
 use unclobber_journal::copies::{GitFile, GitFolder};
 use unclobber_journal::history::{PathChange, Version};
@@ -28,16 +28,14 @@ pub struct RepositoryPlan {
     pub git_dir: PathBuf,
     /// There is no repository now, so its refs and index return too.
     pub is_whole: bool,
+    /// The copy that the files come from.
+    copy: Version,
     source: PathBuf,
     objects: Vec<PathBuf>,
     files: Vec<GitFile>,
 }
 
 impl RepositoryPlan {
-    fn of_files(git_dir: PathBuf, source: PathBuf, files: Vec<GitFile>) -> Self {
-        Self { git_dir, is_whole: false, source, objects: Vec::new(), files }
-    }
-
     pub fn is_empty(&self) -> bool {
         self.objects.is_empty() && self.files.is_empty()
     }
@@ -101,11 +99,14 @@ impl Archive {
     /// missing or still as that change left them.
     pub fn plan_repository(&self, change: &PathChange) -> Result<RepositoryPlan, NoContent> {
         let git_dir = change.path.to_path_buf();
-        let before = change.before.as_ref().and_then(|version| version.digest);
-        let before = before.map(|digest| self.copies.git_folder(digest)).transpose()?.flatten();
-        let GitFolder { source, mut files } = before.ok_or(NoContent::NoCopy)?;
+        let copy = change.before.clone().ok_or(NoContent::NoCopy)?;
+        let before =
+            copy.digest.map(|digest| self.copies.git_folder(digest)).transpose()?.flatten();
+        let GitFolder { source: StoredPath(source), mut files } =
+            before.ok_or(NoContent::NoCopy)?;
         if Repo::is_linked_git_dir(&git_dir) {
-            return Ok(plan_worktree(git_dir, source.0, files));
+            let (files, objects) = (files_of_worktree(&git_dir, files), Vec::new());
+            return Ok(RepositoryPlan { git_dir, is_whole: false, copy, source, objects, files });
         }
         let after = change.after.digest().and_then(|digest| self.copies.git_folder(digest).ok()?);
         let after = after.map(|folder| folder.files).unwrap_or_default();
@@ -137,7 +138,17 @@ impl Archive {
         // With HEAD last, a restore that is cut short starts over.
         files.sort_by_key(|file| *file.path == *Path::new("HEAD"));
         let objects = self.copies.missing_objects(&source, &git_dir);
-        Ok(RepositoryPlan { git_dir, is_whole, source: source.0, objects, files })
+        Ok(RepositoryPlan { git_dir, is_whole, copy, source, objects, files })
+    }
+
+    /// Saves a git folder in which a plan replaces settings or hooks, and returns that change.
+    pub fn save_replaced(&self, plan: &RepositoryPlan) -> Result<Option<PathChange>, NotKept> {
+        let replaces = plan.files.iter().any(|file| plan.git_dir.join(&file.path).is_file());
+        if !replaces || plan.is_whole || Repo::is_linked_git_dir(&plan.git_dir) {
+            return Ok(None);
+        }
+        let (before, after) = (self.save_repository(&plan.git_dir)?, Some(plan.copy.clone()));
+        Ok(Some(PathChange::new(&plan.git_dir, Some(before), after.into())))
     }
 
     pub fn bring_back_repository(&self, plan: &RepositoryPlan) -> Result<(), StoreError> {
@@ -149,9 +160,9 @@ impl Archive {
     }
 }
 
-/// Links a removed worktree to its repository again: its entry under `worktrees`, from the copy of
+/// What links a removed worktree to its repository: its entry under `worktrees`, from the copy of
 /// the whole git folder, and the `.git` file that names that entry.
-fn plan_worktree(git_dir: PathBuf, source: PathBuf, all: Vec<GitFile>) -> RepositoryPlan {
+fn files_of_worktree(git_dir: &Path, all: Vec<GitFile>) -> Vec<GitFile> {
     let entry = Path::new("worktrees").join(git_dir.file_name().unwrap_or_default());
     let inside =
         |file: GitFile| Some(GitFile { path: file.path.strip_prefix(&entry).ok()?.into(), ..file });
@@ -161,7 +172,7 @@ fn plan_worktree(git_dir: PathBuf, source: PathBuf, all: Vec<GitFile>) -> Reposi
     match file::read(&git_dir.join("gitdir")) {
         Ok(present) if present == back_link => files.clear(),
         // The name has gone to another worktree since.
-        Ok(_) => return RepositoryPlan::of_files(git_dir, source, Vec::new()),
+        Ok(_) => return Vec::new(),
         Err(_) => {}
     }
     let link = resolve(&git_dir.join(OsStr::from_bytes(back_link.trim_ascii_end())));
@@ -171,7 +182,7 @@ fn plan_worktree(git_dir: PathBuf, source: PathBuf, all: Vec<GitFile>) -> Reposi
     }
     // With this last, a restore that is cut short starts over.
     files.sort_by_key(|file| *file.path == *Path::new("gitdir"));
-    RepositoryPlan::of_files(git_dir, source, files)
+    files
 }
 
 fn put(path: &Path, file: &GitFile) -> io::Result<()> {

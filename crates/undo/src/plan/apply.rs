@@ -54,7 +54,10 @@ impl Plan<'_> {
                 after.digest().and_then(|digest| Some(removed.get(&digest)?.as_path().into()));
             Ok(PathChange { from, ..PathChange::lost(path, before, after) })
         };
-        let files: Vec<_> = self.steps.par_iter().map(change).collect::<Result<_>>()?;
+        let mut files: Vec<_> = self.steps.par_iter().map(change).collect::<Result<_>>()?;
+        for repository in &self.repositories {
+            files.extend(self.contents.archive.save_replaced(repository)?);
+        }
         if self.steps.len() <= MAX_CAREFUL_STEPS {
             self.contents.archive.sync(files.iter().flat_map(|file| &file.before))?;
         }

@@ -23,7 +23,7 @@ pub struct Plan<'a> {
     pub steps: BTreeMap<PathBuf, Step>,
     /// Each from where the ref is now to where it is to go.
     pub refs: Vec<RefMove>,
-    /// Git folders that get back what they lost. Nothing is taken from one, so this needs no undo.
+    /// Git folders that get back what they lost. No history is taken from one.
     pub repositories: Vec<RepositoryPlan>,
     /// What stops the whole plan, each with the reason.
     pub conflicts: BTreeMap<Subject, String>,
