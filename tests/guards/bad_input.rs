@@ -80,7 +80,7 @@ fn odd_targets_get_an_answer_without_a_hang() {
     session
         .write("huge", "x")
         .assert_denied("shrink")
-        .assert_says("larger than 256 MiB")
+        .assert_says("too large to keep a copy of")
         .assert_says("unclobber allow");
 }
 

@@ -108,24 +108,3 @@ fn forgetting_a_copy_withdraws_its_confirmation() {
     take_offer(&sandbox, session.run(&opaque(&sandbox, "rm mine.md")).assert_notice("loss"));
     assert_eq!(sandbox.read("mine.md"), lines(30));
 }
-
-#[test]
-fn a_secret_that_a_command_replaces_is_masked_in_the_journal() {
-    let sandbox = Sandbox::new();
-    sandbox.write("api/.env", "MODE=1\nDB_PASSWORD=hunter2hunter2\n");
-    sandbox.session("s").run("sed -i.bak s/hunter2hunter2/swordfish987/ api/.env");
-    let timeline = sandbox.unclobber(&["timeline", "--json"]);
-    timeline.assert_says("s/***/***/");
-}
-
-#[test]
-fn known_values_are_masked_wherever_they_stand() {
-    let mut sandbox = Sandbox::new();
-    sandbox.vars.push(("DEPLOY_TOKEN".into(), "from-the-variable".into()));
-    sandbox.user_config("paths.scratch = ['.env*']");
-    sandbox.write(".env.local", "\u{FEFF}export STRIPE='hunter2 ünd'\r\nDB=postgres://me:swordfish@db/x\r\nMODE=development # a note\r\n");
-    sandbox.write("mine.md", lines(30));
-    let command = "rm mine.md; tool -x 'hunter2 ünd' swordfish from-the-variable development";
-    sandbox.session("s").bash(command).assert_denied("discard");
-    assert_eq!(sandbox.log()[0]["command"], "rm mine.md; tool -x '***' *** *** development");
-}

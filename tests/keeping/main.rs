@@ -7,6 +7,8 @@ mod commands;
 mod databases;
 mod files;
 mod git_folders;
+mod large_files;
 mod places;
 mod random;
+mod secrets;
 mod support;

@@ -41,8 +41,23 @@ impl Hasher {
         self.0.update(bytes);
     }
 
+    /// How many bytes it has been given.
+    pub fn size(&self) -> u64 {
+        self.0.count()
+    }
+
     pub fn finish(&self) -> Digest {
         Digest(self.0.finalize().into())
+    }
+}
+
+impl io::Write for Hasher {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

@@ -7,8 +7,10 @@ use std::path::Path;
 
 use rustix::fs::OFlags;
 
-/// The largest file whose content is read into memory to be judged.
+/// The largest file that a command reads into memory.
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
+/// The largest of a user's files that a hook reads into memory. Lines take several times their bytes.
+pub const MAX_TEXT_BYTES: u64 = 10 << 20;
 
 /// Opens a regular file. A FIFO or a device is an error rather than a wait.
 pub fn open_regular(path: &Path) -> io::Result<(File, fs::Metadata)> {
@@ -24,13 +26,22 @@ pub fn open_regular(path: &Path) -> io::Result<(File, fs::Metadata)> {
 
 /// Reads a regular file of at most [`MAX_FILE_BYTES`].
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
+    read_up_to(path, MAX_FILE_BYTES)
+}
+
+/// Reads a regular file of at most [`MAX_TEXT_BYTES`].
+pub fn read_small(path: &Path) -> io::Result<Vec<u8>> {
+    read_up_to(path, MAX_TEXT_BYTES)
+}
+
+fn read_up_to(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let (file, metadata) = open_regular(path)?;
-    if metadata.len() > MAX_FILE_BYTES {
-        let message = format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20);
+    if metadata.len() > limit {
+        let message = format!("it is larger than {} MiB", limit >> 20);
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    file.take(limit + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 

@@ -17,6 +17,11 @@ pub fn resolve(path: &Path) -> PathBuf {
     if is_device(path) {
         return path.to_owned();
     }
+    match sys::find_without_links(path) {
+        Some(true) => return sys::stored_spelling(path.components().collect()),
+        Some(false) => return with_stored_spelling(path.components().collect()),
+        None => {}
+    }
     match fs::canonicalize(path) {
         Ok(real) => sys::stored_spelling(real),
         Err(_) => resolve_by_part(path, &mut 0),
@@ -92,6 +97,18 @@ pub fn is_device(path: &Path) -> bool {
         first("/dev").is_some_and(|name| STREAMS.contains(&name) || name.starts_with("tty"));
     (is_stream || first("/proc/self") == Some("fd"))
         && !path.components().any(|part| part == Component::ParentDir)
+}
+
+/// Whether a file is named as one that sets variables, which are often secrets.
+pub fn is_env_file(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    name.starts_with(b".env") || name.ends_with(b".env") || name == b".dev.vars"
+}
+
+/// Whether a file is named as one whose settings or secrets are kept out of git on purpose.
+pub fn is_local_settings(path: &Path) -> bool {
+    is_env_file(path)
+        || path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"secrets."))
 }
 
 /// Text in composed form. macOS hands out decomposed names, and people type composed ones.

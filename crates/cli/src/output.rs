@@ -1,28 +1,64 @@
 //! What several commands print alike.
 
 use std::borrow::Cow;
+use std::fs::File;
 use std::io::{self, Write};
+use std::os::fd::AsFd;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use unclobber_base::{quote, text};
+use unclobber_journal::mask::{self, KnownSecrets};
 
-/// Prints a unified diff. Each line of it is safe to show on a terminal.
+pub const MAX_DIFF_BYTES: usize = 4 << 20;
+
+/// Whether stdout goes to a file of its own, so that it is saved and not shown. An agent's host may
+/// catch a command's output in a file too, but then together with its errors.
+pub fn is_saved() -> bool {
+    let [out, errors] = [io::stdout().as_fd(), io::stderr().as_fd()].map(|stream| {
+        let found = File::from(stream.try_clone_to_owned().ok()?).metadata().ok()?;
+        found.is_file().then(|| (found.dev(), found.ino()))
+    });
+    out.is_some() && out != errors
+}
+
+/// A file's content without the secrets in it, if it has any. `more` are those of earlier env files.
+pub fn masked(content: &[u8], more: &KnownSecrets) -> Option<String> {
+    let text = text::decode(content);
+    Some(mask::values(&more.replace(&text)).into_owned()).filter(|masked| *masked != text)
+}
+
+/// The secrets in these versions of a file, if it is an env file.
+pub fn secrets_in(path: &Path, versions: &[&[u8]]) -> KnownSecrets {
+    KnownSecrets::in_files(versions.iter().map(|bytes| (path, || Some(bytes.to_vec()))))
+}
+
+/// Prints a unified diff, without secrets. Each line of it is safe to show on a terminal.
 pub fn write_diff(out: &mut impl Write, path: &Path, old: &[u8], new: &[u8]) -> io::Result<()> {
-    const MAX_BYTES: usize = 4 << 20;
-    let name = quote::shown(path);
-    if text::is_binary(old) || text::is_binary(new) || old.len().max(new.len()) > MAX_BYTES {
-        return writeln!(out, "{name}: {} bytes would become {}", old.len(), new.len());
+    if text::is_binary(old) || text::is_binary(new) || old.len().max(new.len()) > MAX_DIFF_BYTES {
+        return write_sizes(out, path, old.len() as u64, new.len() as u64);
     }
+    let (name, secrets) = (quote::shown(path), secrets_in(path, &[old, new]));
     let (old, new) = (text::decode(old), text::decode(new));
     let diff =
         similar::TextDiff::configure().timeout(Duration::from_secs(2)).diff_lines(&*old, &*new);
-    for line in diff.unified_diff().header(&name, &name).to_string().lines() {
+    let diff = diff.unified_diff().header(&name, &name).to_string();
+    write_lines(out, &masked(diff.as_bytes(), &secrets).unwrap_or(diff))
+}
+
+/// Stands for a diff that would be too large, or is not of text.
+pub fn write_sizes(out: &mut impl Write, path: &Path, old: u64, new: u64) -> io::Result<()> {
+    writeln!(out, "{}: {old} bytes would become {new}", quote::shown(path))
+}
+
+/// Prints a text so that a terminal acts on nothing in it but tabs and line breaks.
+pub fn write_lines(out: &mut impl Write, text: &str) -> io::Result<()> {
+    text.lines().try_for_each(|line| {
         let cells: Vec<_> = line.split('\t').map(quote::printable).collect();
-        writeln!(out, "{}", cells.join("\t"))?;
-    }
-    Ok(())
+        writeln!(out, "{}", cells.join("\t"))
+    })
 }
 
 /// A bar on stderr, drawn only on a terminal.

@@ -42,7 +42,7 @@ pub fn of(call: &Call, prediction: &Prediction) -> Vec<DeniedWrite> {
         let (Change::Replace(Some(content)) | Change::Edit(Some(content))) = &effect.change else {
             return None;
         };
-        // No confirmation lifts the denial for such a file, and reading it could outlast the hook.
+        // Reading such a file could outlast the hook.
         if effect.path.metadata().is_ok_and(|found| found.len() > file::MAX_FILE_BYTES) {
             return None;
         }

@@ -128,7 +128,7 @@ impl Store {
     }
 
     pub fn log(&self, entry: &Entry) -> Result<()> {
-        let entry = Entry { reason: crate::mask::quotations(&entry.reason), ..entry.clone() };
+        let entry = Entry { reason: crate::mask::values(&entry.reason).into(), ..entry.clone() };
         self.log_rotating_at(&entry, ROTATE_AT_BYTES)
     }
 

@@ -83,6 +83,10 @@ impl Store {
         Self { dir: env.state_dir.clone() }
     }
 
+    fn copies_dir(&self) -> PathBuf {
+        self.dir.join("copies")
+    }
+
     pub fn dir(&self) -> &Path {
         &self.dir
     }

@@ -95,14 +95,20 @@ impl SessionStore {
     }
 
     pub fn save_presence(&self, presence: &Presence) -> Result<()> {
-        disk::pack(&self.presence_path(), presence)
+        disk::pack_if_changed(&self.presence_path(), presence)
     }
 }
 
 impl Store {
     /// The most recently active comes first.
     pub fn live_sessions(&self) -> Vec<Presence> {
-        let files = disk::list(&self.dir.join("live")).filter(|path| path.extension().is_none());
+        self.live_sessions_but(None)
+    }
+
+    pub fn live_sessions_but(&self, own: Option<&SessionStore>) -> Vec<Presence> {
+        let own = own.map(SessionStore::presence_path);
+        let files = disk::list(&self.dir.join("live"))
+            .filter(|path| path.extension().is_none() && Some(path) != own.as_ref());
         let mut live: Vec<_> = files
             .filter_map(|path| Some((disk::age(&path).filter(|age| *age < LIVE_FOR)?, path)))
             .collect();

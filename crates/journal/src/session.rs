@@ -71,7 +71,7 @@ impl SessionStore {
     }
 
     pub fn save_baseline(&self, baseline: &impl Serialize) -> Result<()> {
-        disk::pack(&self.baseline_path(), baseline)
+        disk::pack_if_changed(&self.baseline_path(), baseline)
     }
 
     /// A yes or no that outlives the baseline.

@@ -1,10 +1,48 @@
-//! Reads committed files one at a time, through one git process for all of them.
+//! Reads committed files through one git process for all of them, and never holds a large one.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 
-use crate::{GitError, Repo};
+use unclobber_base::file::{self, MAX_TEXT_BYTES};
+use unclobber_base::{Digest, Hasher};
+
+use crate::{GitError, Repo, same_text};
+
+/// A file as git stores it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Blob {
+    Bytes(Vec<u8>),
+    Large { digest: Digest, size: u64 },
+}
+
+impl Blob {
+    pub fn into_bytes(self) -> Option<Vec<u8>> {
+        if let Self::Bytes(bytes) = self { Some(bytes) } else { None }
+    }
+
+    pub fn size(&self) -> u64 {
+        match self {
+            Self::Bytes(bytes) => bytes.len() as u64,
+            Self::Large { size, .. } => *size,
+        }
+    }
+
+    /// Whether the file or link at a path holds this.
+    pub fn is_at(&self, path: &Path) -> bool {
+        let Ok(found) = path.symlink_metadata() else { return false };
+        match self {
+            // Line endings can at most double it.
+            Self::Bytes(stored) => {
+                found.len() <= 2 * stored.len() as u64
+                    && file::read_entry(path).is_ok_and(|it| same_text(stored, &it))
+            }
+            Self::Large { digest, size } => {
+                found.len() == *size && Digest::of_entry(path).ok() == Some(*digest)
+            }
+        }
+    }
+}
 
 pub struct Blobs {
     git: Child,
@@ -18,20 +56,50 @@ impl Repo {
         let mut git =
             git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let answers = git.stdout.take().ok_or_else(|| io::Error::other("git has no output"))?;
-        Ok(Blobs { git, answers: BufReader::new(answers) })
+        Ok(Blobs { git, answers: BufReader::with_capacity(1 << 16, answers) })
+    }
+
+    /// Many files of one revision, asked for at once. An empty revision is the index.
+    pub fn files_at(
+        &self,
+        revision: &str,
+        files: &[impl AsRef<Path> + Sync],
+    ) -> Result<Vec<Option<Blob>>, GitError> {
+        if files.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut blobs = self.blobs()?;
+        let mut questions = blobs.git.stdin.take();
+        let ask_all = move || {
+            let mut names = files.iter().map(|file| self.relative(file.as_ref()));
+            names.try_for_each(|name| ask(&mut questions, revision, name))
+        };
+        std::thread::scope(|scope| {
+            scope.spawn(ask_all);
+            files.iter().map(|_| blobs.answer()).collect::<io::Result<_>>()
+        })
+        .map_err(|error| GitError::Failed(format!("cannot read {revision}: {error}")))
     }
 }
 
+fn ask(git: &mut Option<ChildStdin>, revision: &str, file: &Path) -> io::Result<()> {
+    let file = file.as_os_str().as_encoded_bytes();
+    // Names go one a line, so one with a line break is asked as a name that nothing has.
+    let name = match file.contains(&b'\n') {
+        true => b":\n".to_vec(),
+        false => [revision.as_bytes(), b":", file, b"\n"].concat(),
+    };
+    git.as_mut().ok_or(io::ErrorKind::BrokenPipe)?.write_all(&name)
+}
+
 impl Blobs {
-    /// A file as git stores it, given from the top of the worktree. An empty revision is the index.
-    /// `None` where it has no such file, or one of more than `limit` bytes.
-    pub fn get(&mut self, revision: &str, file: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
-        let file = file.as_os_str().as_encoded_bytes();
-        // Names go one a line.
-        let Some(questions) = self.git.stdin.as_mut().filter(|_| !file.contains(&b'\n')) else {
-            return Ok(None);
-        };
-        questions.write_all(&[revision.as_bytes(), b":", file, b"\n"].concat())?;
+    /// A file, given from the top of the worktree. An empty revision is the index.
+    pub fn get(&mut self, revision: &str, file: &Path) -> io::Result<Option<Blob>> {
+        ask(&mut self.git.stdin, revision, file)?;
+        self.answer()
+    }
+
+    fn answer(&mut self) -> io::Result<Option<Blob>> {
         let mut header = Vec::new();
         if self.answers.read_until(b'\n', &mut header)? == 0 {
             return Err(io::ErrorKind::UnexpectedEof.into());
@@ -41,13 +109,18 @@ impl Blobs {
         let Some((kind, Ok(size))) = found.map(|(kind, size)| (kind, size.parse::<u64>())) else {
             return Ok(None);
         };
-        let (mut body, mut content) = ((&mut self.answers).take(size + 1), Vec::new());
-        if kind != "blob" || size > limit {
-            return io::copy(&mut body, &mut io::sink()).map(|_| None);
-        }
-        body.read_to_end(&mut content)?;
-        content.pop();
-        Ok(Some(content))
+        let mut body = (&mut self.answers).take(size);
+        let blob = if size > MAX_TEXT_BYTES {
+            let mut hasher = Hasher::default();
+            io::copy(&mut body, &mut hasher)?;
+            Blob::Large { digest: hasher.finish(), size }
+        } else {
+            let mut bytes = Vec::with_capacity(size as usize);
+            body.read_to_end(&mut bytes)?;
+            Blob::Bytes(bytes)
+        };
+        self.answers.read_exact(&mut [0])?;
+        Ok((kind == "blob").then_some(blob))
     }
 }
 

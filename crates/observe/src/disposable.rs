@@ -110,12 +110,6 @@ pub fn has_output_name(file: &Path, is_ignored: bool) -> bool {
         || (is_ignored && (ends_in(file, ENDINGS_IF_IGNORED) || is_named(file, FILES_IF_IGNORED)))
 }
 
-/// Whether a file holds settings or secrets that are kept out of git on purpose.
-pub fn is_local_settings(file: &Path) -> bool {
-    let name = name(file);
-    name.starts_with(".env") || name.ends_with(".env") || name.starts_with("secrets.")
-}
-
 /// Tells output from work among the files that git does not track.
 #[derive(Default)]
 pub struct Outputs {
@@ -137,7 +131,8 @@ impl Outputs {
         // Deeper down, notes and keys are those of something that was unpacked or built there.
         let is_precious = |folder: &Path| {
             let is_near = folders().take(2).any(|near| near == folder);
-            let is_private = ends_in(file, KEY_ENDINGS) || is_local_settings(file);
+            let is_private =
+                ends_in(file, KEY_ENDINGS) || unclobber_base::path::is_local_settings(file);
             ends_in(file, MODEL_ENDINGS)
                 || (is_near && (is_private || (is_note && is_named(folder, WITH_NOTES))))
         };

@@ -16,7 +16,7 @@ pub mod sqlite;
 mod status;
 pub mod survey;
 
-pub use blobs::Blobs;
+pub use blobs::{Blob, Blobs};
 pub use git::{GitError, OLDEST_GIT, git_version, run, run_with_input};
 pub use queries::{
     Stash, StashedFile, committed_content, has_commit, missing_objects, same_text, write_blob,

@@ -9,7 +9,7 @@ use unclobber_base::file::MAX_FILE_BYTES;
 use unclobber_base::path::normalize;
 
 use crate::git::{self, GitError, as_path, fields, run, run_with_input};
-use crate::{Repo, Status};
+use crate::{Blob, Repo, Status};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Stash {
@@ -21,8 +21,8 @@ pub struct Stash {
 pub struct StashedFile {
     pub path: PathBuf,
     /// What the changes were made to.
-    pub base: Vec<u8>,
-    pub content: Vec<u8>,
+    pub base: Option<Blob>,
+    pub content: Blob,
 }
 
 fn object_name(revision: &str, path: &Path) -> OsString {
@@ -206,36 +206,6 @@ impl Repo {
         Ok(named.map(|name| normalize(&folder.join(unquoted(name)))).collect())
     }
 
-    /// Many files of one revision, as git stores them. An empty revision is the index.
-    pub fn files_at(
-        &self,
-        commit: &str,
-        files: &[&Path],
-    ) -> Result<Vec<Option<Vec<u8>>>, GitError> {
-        let names = files.iter().map(|file| object_name(commit, self.relative(file)));
-        // Names go one a line, so one with a line break is asked as a name that nothing has.
-        let askable =
-            |name: OsString| Some(name.into_encoded_bytes()).filter(|name| !name.contains(&b'\n'));
-        let input: Vec<u8> = names
-            .flat_map(|name| [askable(name).unwrap_or(b":".into()), b"\n".into()])
-            .flatten()
-            .collect();
-        if input.is_empty() {
-            return Ok(Vec::new());
-        }
-        let output =
-            run_with_input(self.query().args(["cat-file", "--batch=%(objectsize)"]), &input)?;
-        let (mut rest, mut blobs) = (&output[..], Vec::new());
-        while let Some(end) = rest.iter().position(|&byte| byte == b'\n') {
-            let size =
-                str::from_utf8(&rest[..end]).ok().and_then(|size| size.parse::<usize>().ok());
-            rest = &rest[end + 1..];
-            blobs.push(size.and_then(|size| rest.get(..size)).map(<[u8]>::to_vec));
-            rest = rest.get(size.map_or(0, |size| size + 1)..).unwrap_or_default();
-        }
-        Ok(blobs)
-    }
-
     /// Whether HEAD last moved because a commit was made here, rather than by a switch or a pull.
     pub fn last_moved_by_commit(&self) -> bool {
         let output =
@@ -317,12 +287,12 @@ impl Repo {
         let untracked = fields(&untracked).map(|path| self.root.join(as_path(path))).collect();
         let mut files = Vec::new();
         for (commit, paths) in [(stash, tracked), (&extra, untracked)] {
-            let names: Vec<&Path> = paths.iter().map(PathBuf::as_path).collect();
             let contents =
-                self.files_at(&base, &names)?.into_iter().zip(self.files_at(commit, &names)?);
-            let present = paths.into_iter().zip(contents).filter_map(|(path, (old, new))| {
-                Some(StashedFile { path, base: old.unwrap_or_default(), content: new? })
-            });
+                self.files_at(&base, &paths)?.into_iter().zip(self.files_at(commit, &paths)?);
+            let present = paths
+                .into_iter()
+                .zip(contents)
+                .filter_map(|(path, (base, new))| Some(StashedFile { path, base, content: new? }));
             files.extend(present);
         }
         Ok(files)

@@ -13,8 +13,13 @@ pub trait Disk {
     /// What is at the path itself, without following a link there.
     fn kind(&self, path: &Path) -> Option<FileKind>;
 
-    /// A regular file's content; `None` where there is no file.
+    /// A regular file's content; `None` where there is no file. A large one is an error.
     fn read(&self, path: &Path) -> io::Result<Option<Vec<u8>>>;
+
+    /// The same for a program's settings, which are needed however large they have grown.
+    fn read_settings(&self, path: &Path) -> io::Result<Option<Vec<u8>>> {
+        self.read(path)
+    }
 
     /// The encoding that a Write to this file keeps.
     fn encoding(&self, path: &Path) -> Encoding {
@@ -56,6 +61,10 @@ impl Disk for RealDisk {
     }
 
     fn read(&self, path: &Path) -> io::Result<Option<Vec<u8>>> {
+        file::if_present(file::read_small(path))
+    }
+
+    fn read_settings(&self, path: &Path) -> io::Result<Option<Vec<u8>>> {
         file::if_present(file::read(path))
     }
 

@@ -107,6 +107,12 @@ impl<'a> Examined<'a> {
         self.fetch(self.transition.new_file(), &self.after).ok()?
     }
 
+    /// Both contents, if they can be had and are small enough to compare.
+    pub fn comparable(&self) -> Option<(&[u8], &[u8])> {
+        let after = self.after()?;
+        self.before().map(|before| (before, after)).filter(|it| lines::are_comparable(it.0, it.1))
+    }
+
     /// The file in the commit that the call starts from.
     pub fn committed(&self) -> Option<&[u8]> {
         self.committed.get_or_init(|| self.facts.committed(self.path)).as_deref()

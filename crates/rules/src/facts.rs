@@ -46,8 +46,19 @@ pub trait Facts {
     /// Fast within the project.
     fn place(&self, path: &Path) -> Place;
 
-    /// The bytes of a version of the file at `path`. `None` where they are not known.
+    /// The bytes of a version of the file at `path`. `None` where they are not known, and an
+    /// error where they are too many to hold.
     fn read<'v>(&self, path: &Path, version: &'v Version) -> io::Result<Option<Cow<'v, [u8]>>>;
+
+    /// The size of a version, however large.
+    fn size(&self, path: &Path, version: &Version) -> Option<u64> {
+        version.size.or_else(|| Some(self.read(path, version).ok()??.len() as u64))
+    }
+
+    /// Writes out a version, however large, and returns whether all of it could be had.
+    fn stream(&self, path: &Path, version: &Version, out: &mut dyn io::Write) -> bool {
+        matches!(self.read(path, version), Ok(Some(bytes)) if out.write_all(&bytes).is_ok())
+    }
 
     /// The files under a folder, nearest first and up to a limit.
     fn files_in(&self, _folder: &Path) -> Vec<PathBuf> {

@@ -41,12 +41,7 @@ impl Genre {
         let is_in_dist =
             path.strip_prefix(project).is_ok_and(|it| it.iter().any(|it| it == "dist"));
         match () {
-            () if name.starts_with(".env")
-                || name.ends_with(".env")
-                || name.starts_with("secrets.") =>
-            {
-                Self::LocalSettings
-            }
+            () if unclobber_base::path::is_local_settings(path) => Self::LocalSettings,
             () if is_in_dist || GENERATED_ENDINGS.split(' ').any(|end| name.ends_with(end)) => {
                 Self::Generated
             }

@@ -13,6 +13,7 @@ pub mod lines;
 mod mismatch;
 mod place;
 mod receipts;
+mod tally;
 
 pub use content::{are_changes_carried_over, is_worth_protecting};
 pub use facts::{Facts, Place};

@@ -4,13 +4,18 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 
+use unclobber_base::file::MAX_TEXT_BYTES;
 use xxhash_rust::xxh3::xxh3_64;
 
 /// A line's identity. Spacing is left out, so that a line that was only re-indented is the same.
 /// A blank line has none.
 pub fn hash(line: &str) -> Option<u64> {
+    hash_bytes(line.as_bytes())
+}
+
+pub(crate) fn hash_bytes(line: &[u8]) -> Option<u64> {
     let (mut hash, mut packed, mut length) = (0, [0; 256], 0);
-    for &byte in line.as_bytes() {
+    for &byte in line {
         packed[length] = byte;
         length += usize::from(byte > b' ');
         if length == packed.len() {
@@ -77,10 +82,12 @@ impl Multiset {
 
 impl FromIterator<u64> for Multiset {
     fn from_iter<I: IntoIterator<Item = u64>>(hashes: I) -> Self {
-        // Counted first, since a large table that grows is copied over and over.
-        let hashes: Vec<_> = hashes.into_iter().collect();
-        let mut set = Self(HashMap::with_capacity_and_hasher(hashes.len(), Default::default()));
-        hashes.into_iter().for_each(|hash| *set.0.entry(hash).or_default() += 1);
+        // A table that grows is copied over and over, so the first ones are counted beforehand. Of
+        // more than those, most are words that repeat.
+        let mut hashes = hashes.into_iter();
+        let first: Vec<_> = hashes.by_ref().take(100_000).collect();
+        let mut set = Self(HashMap::with_capacity_and_hasher(first.len(), Default::default()));
+        first.into_iter().chain(hashes).for_each(|hash| *set.0.entry(hash).or_default() += 1);
         set
     }
 }
@@ -115,8 +122,15 @@ impl<'a> LineDiff<'a> {
 
 /// Cuts off the whole lines with which both texts start and end, and counts those at the start.
 pub(crate) fn trim_common_lines<'a>(before: &'a str, after: &'a str) -> (usize, &'a str, &'a str) {
-    const BLOCK: usize = 64;
     let (old, new) = (before.as_bytes(), after.as_bytes());
+    let (start, end) = common_ends(old, new);
+    let skipped = memchr::memchr_iter(b'\n', &old[..start]).count();
+    (skipped, &before[start..old.len() - end], &after[start..new.len() - end])
+}
+
+/// How many bytes of whole lines both texts start with, and how many they end with.
+fn common_ends(old: &[u8], new: &[u8]) -> (usize, usize) {
+    const BLOCK: usize = 64;
     let same = BLOCK
         * old.chunks_exact(BLOCK).zip(new.chunks_exact(BLOCK)).take_while(|(a, b)| a == b).count();
     let start = memchr::memrchr(b'\n', &old[..same]).map_or(0, |at| at + 1);
@@ -127,9 +141,20 @@ pub(crate) fn trim_common_lines<'a>(before: &'a str, after: &'a str) -> (usize, 
             .zip(new_rest.rchunks_exact(BLOCK))
             .take_while(|(a, b)| a == b)
             .count();
-    let end = memchr::memchr(b'\n', &old[old.len() - same..]).map_or(0, |at| same - at - 1);
-    let skipped = memchr::memchr_iter(b'\n', &old[..start]).count();
-    (skipped, &before[start..old.len() - end], &after[start..new.len() - end])
+    (start, memchr::memchr(b'\n', &old[old.len() - same..]).map_or(0, |at| same - at - 1))
+}
+
+/// Whether a [`LineDiff`] of two contents, and the words of each, fit in a hook's memory.
+pub(crate) fn are_comparable(old: &[u8], new: &[u8]) -> bool {
+    const MAX_DIFFERING_LINES: usize = 100_000;
+    let longer = old.len().max(new.len());
+    let has_few_lines = || {
+        let (start, end) = common_ends(old, new);
+        let lines =
+            |text: &[u8]| memchr::memchr_iter(b'\n', &text[start..text.len() - end]).count();
+        lines(old).max(lines(new)) <= MAX_DIFFERING_LINES
+    };
+    longer <= MAX_DIFFERING_LINES || (longer as u64 <= MAX_TEXT_BYTES && has_few_lines())
 }
 
 /// "line 3", or "lines 3-5, 9" with at most six ranges.

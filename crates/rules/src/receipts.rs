@@ -54,7 +54,7 @@ impl<'a> Receipts<'a> {
             let gutted = Destroyed { file: transition, is_revert: false };
             self.discarded.extend(is_news().then_some(gutted));
         } else if transition.source != Source::Git
-            && file.before().map_or(is_probably_binary(transition), text::is_binary)
+            && file.comparable().map_or(is_probably_binary(transition), |it| text::is_binary(it.0))
             && matches!(facts.owner(transition), Owner::Someone | Owner::LiveSession(_))
         {
             self.replaced.extend(is_news().then(|| file.path.into()));
@@ -102,7 +102,7 @@ fn is_gutted(file: &Examined) -> bool {
     {
         return false;
     }
-    let Some((before, after)) = file.before().zip(file.after()) else { return true };
+    let Some((before, after)) = file.comparable() else { return true };
     let (before, after) = (text::decode(before), text::decode(after));
     let LineDiff { lost, added } = LineDiff::new(&before, &after);
     let mut kept: Multiset = added.iter().flat_map(|line| words(line.text)).collect();

@@ -4,14 +4,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
+use unclobber_base::file::MAX_TEXT_BYTES;
 use unclobber_base::text;
 use unclobber_journal::history::{After, Operation, PathChange, Version};
 
 use crate::contents::Bytes;
 use crate::{At, Contents, Result, merge};
-
-/// Larger files are not compared line by line for a count or a search.
-const MAX_COMPARED_BYTES: u64 = 8 << 20;
 
 /// The difference in one file or link.
 #[derive(Debug, Clone)]
@@ -121,7 +119,8 @@ fn with_later_changes(
 ) -> Option<Version> {
     let merged = || {
         let (old, new, present) = (diff.old.as_ref()?, diff.new.as_ref()?, present?);
-        if new.has_content_of(present) {
+        if new.has_content_of(present) || old.size.max(new.size).max(present.size) > MAX_TEXT_BYTES
+        {
             return None;
         }
         let read = |version| contents.read(version).ok();
@@ -140,14 +139,19 @@ impl FileDiff {
         }
     }
 
+    pub fn sizes(&self) -> [u64; 2] {
+        [&self.old, &self.new].map(|side| side.as_ref().map_or(0, |it| it.size))
+    }
+
+    /// The size of the larger content, or nothing where only the name or the mode changed.
+    pub fn compared_bytes(&self) -> u64 {
+        let (sides, [old, new]) = (self.old.as_ref().zip(self.new.as_ref()), self.sizes());
+        if sides.is_some_and(|(old, new)| old.has_content_of(new)) { 0 } else { old.max(new) }
+    }
+
     /// The old and the new content. Both are empty where only the name or the mode changed.
     pub(crate) fn read(&self, contents: &Contents) -> Result<[Bytes; 2]> {
-        if self
-            .old
-            .as_ref()
-            .zip(self.new.as_ref())
-            .is_some_and(|(old, new)| old.has_content_of(new))
-        {
+        if self.compared_bytes() == 0 {
             return Ok(Default::default());
         }
         let read = |side: &Option<Version>| match side {
@@ -158,8 +162,8 @@ impl FileDiff {
     }
 
     fn texts(&self, contents: &Contents) -> Option<[Bytes; 2]> {
-        let is_small = self.old.iter().chain(&self.new).all(|side| side.size <= MAX_COMPARED_BYTES);
-        let sides = is_small.then(|| self.read(contents).ok())??;
+        let sides =
+            (self.compared_bytes() <= MAX_TEXT_BYTES).then(|| self.read(contents).ok())??;
         (!sides.iter().any(|side| text::is_binary(side))).then_some(sides)
     }
 

@@ -1,7 +1,7 @@
 //! The bytes of many versions, read with few git processes.
 
 use std::collections::{HashMap, HashSet};
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -11,11 +11,11 @@ use unclobber_base::{Digest, Hasher};
 use unclobber_engine::keeping::{Archive, NoContent};
 use unclobber_journal::StoreError;
 use unclobber_journal::history::{Committed, Version};
-use unclobber_observe::Repo;
+use unclobber_observe::{Blob, Repo};
 
 /// How much of what has been read stays in memory for its next use.
-const HELD_BYTES: u64 = 128 << 20;
-const MAX_HELD_FILE_BYTES: u64 = 16 << 20;
+const HELD_BYTES: u64 = 32 << 20;
+const MAX_HELD_FILE_BYTES: u64 = 8 << 20;
 const BATCH_FILES: usize = 1024;
 const MAX_BATCHED_BYTES: u64 = 256 << 10;
 
@@ -64,7 +64,7 @@ impl<'a> Contents<'a> {
             if version.size > MAX_HELD_FILE_BYTES {
                 return Some(((*at).clone(), self.measure(version).ok()?.0));
             }
-            let blob = stored.remove(&*at.path).flatten();
+            let blob = stored.remove(&*at.path).flatten().and_then(Blob::into_bytes);
             let as_on_disk = blob.filter(|bytes| bytes.len() as u64 == version.size);
             let bytes = as_on_disk.or_else(|| self.archive.content(version).ok())?;
             let digest = Digest::of(&bytes);
@@ -149,9 +149,9 @@ impl<'a> Contents<'a> {
 
     /// The digest and size of a large version, which is never in memory as a whole.
     fn measure(&self, version: &Version) -> Result<(Digest, u64), NoContent> {
-        let mut measure = Measure::default();
-        self.write(version, &mut measure)?;
-        Ok((measure.hasher.finish(), measure.size))
+        let mut hasher = Hasher::default();
+        self.write(version, &mut hasher)?;
+        Ok((hasher.finish(), hasher.size()))
     }
 
     pub(crate) fn write(&self, version: &Version, out: &mut dyn Write) -> Result<(), NoContent> {
@@ -159,23 +159,5 @@ impl<'a> Contents<'a> {
             Some(bytes) => Ok(out.write_all(&bytes).map_err(StoreError::Output)?),
             None => self.archive.write_content(version, out),
         }
-    }
-}
-
-#[derive(Default)]
-struct Measure {
-    hasher: Hasher,
-    size: u64,
-}
-
-impl Write for Measure {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.hasher.update(bytes);
-        self.size += bytes.len() as u64;
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }

@@ -154,6 +154,9 @@ impl<'o> Reversal<'_, '_, 'o> {
         let read = |version| {
             self.plan.contents.read(version).map_err(|error| unmergeable(error.to_string()))
         };
+        if [now, after, before].iter().any(|side| side.size > file::MAX_TEXT_BYTES) {
+            return Err(unmergeable("it is too large".into()));
+        }
         let present = match on_disk {
             Some(path) => {
                 file::read(path).map(Bytes::new).map_err(|error| unmergeable(error.to_string()))?

@@ -34,6 +34,26 @@ pub const LOOKUP_ACCESS: OFlags = OFlags::PATH;
 #[cfg(not(target_os = "linux"))]
 pub const LOOKUP_ACCESS: OFlags = OFlags::RDONLY;
 
+/// Whether a path exists, if one call can tell that it is absolute and passes through no link and
+/// no `..`. Resolving it takes a call for each of its parts.
+#[cfg(target_os = "linux")]
+pub fn find_without_links(path: &std::path::Path) -> Option<bool> {
+    use rustix::fs::{CWD, Mode, ResolveFlags, openat2};
+    if !path.is_absolute() || path.components().any(|it| it == std::path::Component::ParentDir) {
+        return None;
+    }
+    let flags = OFlags::PATH | OFlags::CLOEXEC;
+    match openat2(CWD, path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS) {
+        Ok(_) => Some(true),
+        Err(error) => (error == rustix::io::Errno::NOENT).then_some(false),
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn find_without_links(_: &std::path::Path) -> Option<bool> {
+    None
+}
+
 /// Where an administrator puts a program's settings, given the folder's name on each system.
 pub fn managed_settings_dir(on_linux: &str, on_macos: &str) -> PathBuf {
     let parts = if MACOS { ["/Library/Application Support", on_macos] } else { ["/etc", on_linux] };

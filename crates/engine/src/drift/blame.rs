@@ -52,13 +52,11 @@ pub fn is_within(inner: &Option<String>, outer: &Option<String>) -> bool {
         .is_some_and(|(inner, outer)| Path::new(inner).starts_with(outer))
 }
 
-/// The live sessions whose work could be taken for ours.
+/// Of the other live sessions, those whose work could be taken for ours.
 pub fn rivals(mut live: Vec<Presence>, ours: &Presence) -> Vec<Presence> {
     let is_around_us =
         |other: &Presence| other.id.starts_with(RUN) && is_within(&ours.run, &other.run);
-    live.retain(|other| {
-        other.id != ours.id && !other.id.starts_with(BY_HAND) && !is_around_us(other)
-    });
+    live.retain(|other| !other.id.starts_with(BY_HAND) && !is_around_us(other));
     for other in &mut live {
         if other.has_died() {
             other.windows.retain(|window| window.end.is_some());

@@ -94,7 +94,7 @@ fn work_through(backlog: &Backlog, env: &Env) {
                 if tree.role.is_workplace() { PATIENCE } else { PATIENCE_WITH_NEIGHBOURS };
             Task { input: tree.clone(), begin_by: None, patience }
         };
-        workers::run(backlog.trees.iter().map(task).collect(), None, move |tree| {
+        workers::run(backlog.trees.iter().map(task).collect(), false, None, move |tree| {
             let snapshot = scanner.renew_seed(tree, &scanner.archive);
             scanner.archive.copies.flush();
             // Without the seed, a hook lists the folder itself.

@@ -93,7 +93,7 @@ fn look(
     };
     let tasks =
         trees.iter().map(|tree| Task { input: tree.clone(), begin_by: None, patience: PATIENCE });
-    workers::run(tasks.collect(), None, move |tree| {
+    workers::run(tasks.collect(), false, None, move |tree| {
         let snapshot = scanner.renew_seed(tree, &Forecast::new(&scanner.archive));
         (!snapshot.is_empty()).then(|| (snapshot.coverage(&tree.root), snapshot.repositories()))
     })

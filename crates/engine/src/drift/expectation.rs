@@ -247,8 +247,8 @@ impl ExpectedContent {
     pub fn allow_recoding(&mut self, situation: &Situation) {
         let plain = |bytes: &[u8]| text::decode(bytes).replace("\r\n", "\n");
         if self.is_missed()
-            && let Ok(Some(meant)) = situation.archive().copies.get(self.digest)
-            && let Ok(found) = file::read(&self.path)
+            && let Some(meant) = situation.archive().copies.get_small(self.digest)
+            && let Ok(found) = file::read_small(&self.path)
             && plain(&meant) == plain(&found)
         {
             *self = Self::new(&self.path, &found);

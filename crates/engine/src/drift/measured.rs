@@ -3,19 +3,18 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use unclobber_base::{Digest, file};
+use unclobber_base::Digest;
 use unclobber_model::keeping::Gap;
 use unclobber_model::{Content, FileKind, Foreseen, Manner, Source, Survivor, Transition, Version};
 use unclobber_observe::disposable::has_output_name;
 use unclobber_observe::snapshot::FileState;
-use unclobber_observe::{Repo, Standing, same_text};
+use unclobber_observe::{Repo, Standing};
 use unclobber_rules::{Facts, are_changes_carried_over};
 
 use super::attribution::Attributed;
 use super::baseline::Observed;
 use super::verdict::Evidence;
 use crate::Situation;
-use crate::situation::MAX_COMPARED_BYTES;
 
 /// A state in a snapshot. `present` is its path, if it is what stands there now.
 pub fn version(state: &FileState, present: Option<&Path>) -> Version<'static> {
@@ -26,8 +25,7 @@ pub fn version(state: &FileState, present: Option<&Path>) -> Version<'static> {
     };
     let content = match present.filter(|_| !state.is_copied) {
         Some(_) if matches!(state.gap, Some(Gap::InCloud | Gap::Withheld)) => Content::Unknown,
-        Some(path) if state.size <= MAX_COMPARED_BYTES => Content::File(path.into(), Vec::new()),
-        Some(_) => Content::Unknown,
+        Some(path) => Content::File(path.into(), Vec::new()),
         None => Content::Kept,
     };
     let (size, standing) = (Some(state.size), Some(state.standing));
@@ -149,16 +147,15 @@ fn is_gits_doing(
         };
         return (is_committed && !git.stages) || (has_moved && is_carried_over());
     }
-    let is_as_staged = || match (situation.stored_in("", path), file::read(path).ok()) {
-        (Some(staged), Some(present)) => same_text(&staged, &present),
-        (staged, present) => staged == present,
-    };
+    let is_as_staged =
+        || situation.stored_in("", path).map_or(!path.is_file(), |staged| staged.is_at(path));
     // The commit that the call built on is the last one, or the one before if it committed the file.
     let built_on = if is_committed_here && is_committed { "HEAD^" } else { "HEAD" };
+    let built_on = || situation.stored_in(built_on, path)?.into_bytes();
     let is_emptied = transition.new_file().is_some_and(|new| new.size == Some(0));
     (git.applies_changes && !is_emptied)
         || (!git.stages && (is_committed || is_as_staged()))
-        || (has_moved && situation.stored_in(built_on, path).unwrap_or_default() != base())
+        || (has_moved && built_on().unwrap_or_default() != base())
 }
 
 /// Finds each old content that has turned up at another path.

@@ -58,11 +58,12 @@ pub fn write(
         refs: refs.into(),
         ..of_call(evidence.call, situation)
     };
-    operation.command = operation.command.map(|it| without_secrets(&it, transitions, situation));
     // Without its claims a session is only held to stricter rules.
     let _ = authorship::update_claims(&operation, evidence, situation);
     operation.files.extend(wholes);
     operation.files.retain(|file| situation.place(&file.path) != Place::Temp);
+    let command = evidence.call.and_then(Call::command).filter(|_| !operation.is_empty());
+    operation.command = command.map(|it| without_secrets(it, transitions, situation));
 
     let mut can_return = situation.archive().restorable();
     let is_named = |file: &PathChange| {
@@ -109,7 +110,7 @@ fn without_secrets(command: &str, transitions: &[Transition], situation: &Situat
             (&*file.path, read)
         })
     });
-    mask::KnownSecrets::in_files(versions).replace(command).into_owned()
+    mask::command(&mask::KnownSecrets::in_files(versions).replace(command))
 }
 
 fn path_change(
@@ -176,7 +177,6 @@ fn of_call(call: Option<&Call>, situation: &Situation) -> Operation {
         prompt: situation.prompt().cloned(),
         call: call.map(|call| call.id.clone()).filter(|id| !id.is_empty()),
         tool: call.map_or("a command", |call| &call.tool).to_owned(),
-        command: call.and_then(Call::command).map(mask::command),
         ..Operation::now()
     }
 }

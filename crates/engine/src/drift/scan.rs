@@ -25,6 +25,8 @@ const ENTRIES_BEFORE_A_CALL: usize = 300;
 const NOT_LATELY: i64 = 30 * SECOND;
 /// First snapshots of neighbours that are not begun by then are left to the copier.
 const TIME_FOR_NEW: Duration = Duration::from_secs(3);
+/// Fewer entries than this are looked at sooner than a second thread is started.
+const ENTRIES_FOR_ONE_THREAD: usize = 500;
 /// A folder that was too slow is left alone for this long.
 const REST_AFTER_SLOW: i64 = 5 * 60 * SECOND;
 
@@ -208,8 +210,13 @@ impl Tracker<'_> {
         };
         let tasks = waiting.iter().map(task).collect();
         let until = waits.in_all.map(|time| self.started + time);
-        let results =
-            workers::run(tasks, until, move |(tree, hint)| look(&scanner, tree, &session, hint));
+        let weight = |(_, at, hint): &(usize, usize, Hint)| match &self.baseline.trees[*at] {
+            tree if tree.is_new => ENTRIES_FOR_ONE_THREAD,
+            tree => hint.changed().map_or(tree.entries, |folders| 50 * folders.len()),
+        };
+        let is_light = waiting.iter().map(weight).sum::<usize>() < ENTRIES_FOR_ONE_THREAD;
+        let work = move |(tree, hint): &(Tree, Hint)| look(&scanner, tree, &session, hint);
+        let results = workers::run(tasks, is_light, until, work);
         for ((_, at, hint), progress) in waiting.into_iter().zip(results) {
             let tree = &mut self.baseline.trees[at];
             match progress {
@@ -235,7 +242,8 @@ impl Tracker<'_> {
     }
 
     pub(super) fn find_others(&mut self) {
-        self.others = blame::rivals(self.situation.store.live_sessions(), &self.presence);
+        let live = self.situation.store.live_sessions_but(Some(&self.situation.session));
+        self.others = blame::rivals(live, &self.presence);
     }
 
     /// Where the session works comes first.

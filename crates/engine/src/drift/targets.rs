@@ -24,16 +24,23 @@ pub const MAX_TARGETS: usize = 500;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Targets {
-    /// Each as it was before the call.
-    files: Vec<(StoredPath, Option<FileState>)>,
+    files: Vec<Target>,
     /// The folders above them that did not exist.
     missing_folders: Vec<StoredPath>,
     /// What the user's settings said about the guards. They may hold credentials, so they are not copied.
     settings: Vec<(StoredPath, GuardSettings)>,
 }
 
-fn read_state(path: &Path, standing: Standing, situation: &Situation) -> Option<FileState> {
-    FileState::read(path, standing, may_copy(path, situation).then_some(situation.archive() as _))
+#[derive(Debug, Serialize, Deserialize)]
+struct Target {
+    path: StoredPath,
+    may_copy: bool,
+    /// As it was before the call.
+    old: Option<FileState>,
+}
+
+fn read_state(path: &Path, standing: Standing, copies: bool, at: &Situation) -> Option<FileState> {
+    FileState::read(path, standing, copies.then(|| at.archive() as _))
 }
 
 fn read_settings(path: &Path, situation: &Situation) -> GuardSettings {
@@ -46,6 +53,7 @@ impl Targets {
         let mut targets = Self::default();
         let named = expected.named.iter().take(MAX_TARGETS);
         let mut paths: Vec<PathBuf> = named.map(|path| path.to_path_buf()).collect();
+        paths.retain(|path| situation.place(path) != Place::Scratch && !path.is_dir());
         if is_opaque {
             // A script could switch the guards off in these.
             let own = [situation.env.user_config_file(), situation.project.join(PROJECT_FILE)];
@@ -58,7 +66,6 @@ impl Targets {
         }
         paths.sort();
         paths.dedup();
-        paths.retain(|path| situation.place(path) != Place::Scratch && !path.is_dir());
 
         let project = &situation.project;
         let snapshot = LazyCell::new(|| project_snapshot(situation, &paths));
@@ -76,7 +83,9 @@ impl Targets {
             {
                 continue;
             }
-            let mut state = read_state(&path, Standing::Untracked, situation);
+            // The others are our own configuration.
+            let may_copy = !is_named || may_copy(&path, situation);
+            let mut state = read_state(&path, Standing::Untracked, may_copy, situation);
             // Whether it is committed decides whose the change is, and how old the work in it.
             if let Some(state) =
                 state.as_mut().filter(|_| is_named && situation.place(&path) == Place::Project)
@@ -91,19 +100,19 @@ impl Targets {
             }
             let missing = path.ancestors().skip(1).take_while(|folder| !folder.exists());
             targets.missing_folders.extend(missing.map(Into::into));
-            targets.files.push((path.into(), state));
+            targets.files.push(Target { path: path.into(), may_copy, old: state });
         }
         targets
     }
 
     /// Those that differ now, and those of the `missed` ones that do not.
     pub fn changes(&self, missed: &[&Path], situation: &Situation, time: i64) -> Vec<FileChange> {
-        let change = |(path, old): &(StoredPath, Option<FileState>)| {
+        let change = |Target { path, may_copy, old }: &Target| {
             let standing = match old.map(|old| old.standing) {
                 Some(Standing::Committed) => Standing::Changed,
                 other => other.unwrap_or(Standing::Untracked),
             };
-            let new = read_state(path, standing, situation);
+            let new = read_state(path, standing, *may_copy, situation);
             let identity = |state: Option<FileState>| state.map(|it| (it.digest, it.size, it.mode));
             (identity(*old) != identity(new) || missed.contains(&&**path)).then(|| FileChange {
                 path: path.clone(),

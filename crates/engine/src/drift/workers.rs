@@ -32,9 +32,11 @@ enum Message<R> {
     Skipped,
 }
 
-/// Returns how far each task got, in their order. Nothing is waited for past `until`.
+/// Returns how far each task got, in their order. Nothing is waited for past `until`. Work that
+/// `is_light` starts on one thread.
 pub fn run<T, R>(
     tasks: Vec<Task<T>>,
+    is_light: bool,
     until: Option<Instant>,
     work: impl Fn(&T) -> R + Send + Sync + 'static,
 ) -> Vec<Progress<R>>
@@ -49,7 +51,7 @@ where
         std::thread::spawn(move || serve(&shared.0, &shared.1, &shared.2, &sender));
     };
     let cores = || std::thread::available_parallelism().map_or(2, usize::from).max(2);
-    let mut threads = if count <= 2 { count } else { count.min(cores()) };
+    let mut threads = if is_light || count <= 1 { count.min(1) } else { count.min(cores()) };
     (0..threads).for_each(|_| spawn());
 
     let (tasks, next, _) = &*shared;
@@ -118,7 +120,7 @@ mod tests {
         let hanging = [true, true, true, false, true, false];
         let tasks =
             hanging.map(|hangs| Task { input: hangs, begin_by: None, patience: patience(hangs) });
-        let results = run(tasks.into(), None, |&hangs| {
+        let results = run(tasks.into(), true, None, |&hangs| {
             if hangs {
                 loop {
                     std::thread::park();

@@ -23,6 +23,7 @@ pub struct Surroundings {
     temp_roots: OnceCell<Vec<PathBuf>>,
     declared: OnceCell<Vec<PathBuf>>,
     opened: OnceCell<Vec<Folder>>,
+    listed_vaults: OnceCell<Vec<PathBuf>>,
     vaults: OnceCell<Vec<PathBuf>>,
     settings_root: OnceCell<PathBuf>,
 }
@@ -96,6 +97,12 @@ impl Situation {
         if self.is_temp(path) {
             return Some(self.vault_of(path).map_or(Place::Temp.into(), |vault| as_vault(&vault)));
         }
+        // Most vaults are found without reading the host's settings and transcript.
+        let listed =
+            self.surroundings.listed_vaults.get_or_init(|| vaults::listed(&self.context()));
+        if let Some(vault) = listed.iter().find(|vault| path.starts_with(vault)) {
+            return Some(as_vault(vault));
+        }
         let opened = self.opened_folders().iter().filter(|folder| path.starts_with(&folder.path));
         match opened.min_by_key(|folder| folder.purpose != FolderUse::Scratch) {
             Some(Folder { purpose: FolderUse::Scratch, .. }) => Some(Place::Scratch.into()),
@@ -106,6 +113,7 @@ impl Situation {
             None if Repo::at(&self.project).is_some_and(|repo| path.starts_with(repo.git_dir)) => {
                 Some(writable("this is the project's git folder"))
             }
+            None if self.vault_of(path).is_none() => None,
             None => self.vaults().iter().find(|it| path.starts_with(it)).map(|it| as_vault(it)),
         }
     }

@@ -11,9 +11,10 @@ use unclobber_base::Env;
 use unclobber_base::path::{resolve, resolve_entry};
 use unclobber_config::Config;
 use unclobber_model::{
-    BINARIES, ChangeSet, Consent, GuardSettings, Owner, ProposedOrder, RefMove, Transition, Version,
+    BINARIES, ChangeSet, Consent, Content, GuardSettings, Owner, ProposedOrder, RefMove,
+    Transition, Version,
 };
-use unclobber_observe::{Repo, Standing, disposable};
+use unclobber_observe::{Blob, Repo, Standing, disposable, same_text};
 use unclobber_predict::{Disk, RealDisk, mcp, vaults};
 use unclobber_rules::{Facts, Holder, Place, lines};
 
@@ -57,6 +58,18 @@ impl Facts for Situation {
         self.bytes(path, version)
     }
 
+    fn size(&self, _: &Path, version: &Version) -> Option<u64> {
+        version.size.or_else(|| match &version.content {
+            Content::Bytes(bytes) => Some(bytes.len() as u64),
+            Content::File(path, added) => Some(path.metadata().ok()?.len() + added.len() as u64),
+            Content::Unknown | Content::Kept => None,
+        })
+    }
+
+    fn stream(&self, path: &Path, version: &Version, out: &mut dyn io::Write) -> bool {
+        self.write_out(path, version, out)
+    }
+
     fn files_in(&self, folder: &Path) -> Vec<PathBuf> {
         RealDisk.files_under(folder)
     }
@@ -91,7 +104,7 @@ impl Facts for Situation {
     fn as_found(&self, file: &Transition) -> Option<Vec<u8>> {
         let visit = self.claims().visits.get(&*file.path)?;
         (self.identity(&file.path, file.before.as_ref()?)? == visit.left).then_some(())?;
-        self.archive().copies.get(visit.found).ok()?
+        self.archive().copies.get_small(visit.found)
     }
 
     fn owns_repository(&self, root: &Path) -> bool {
@@ -118,8 +131,11 @@ impl Facts for Situation {
                 std::cell::LazyCell::new(|| self.bytes(&file.path, file.old_file()?).ok()?);
             let mut stored = (PLACES[usize::from(!index_counts)..].iter())
                 .filter_map(|place| self.stored_in(place, &file.path));
-            stored.any(|stored| {
-                content.as_ref().is_some_and(|it| unclobber_observe::same_text(&stored, it))
+            stored.any(|stored| match stored {
+                Blob::Bytes(stored) => content.as_ref().is_some_and(|it| same_text(&stored, it)),
+                Blob::Large { digest, .. } => {
+                    file.old_file().and_then(|old| self.identity(&file.path, old)) == Some(digest)
+                }
             })
         };
         let in_git = files.iter().filter(|file| file.old_standing() != Some(Standing::Ignored));
@@ -200,13 +216,15 @@ impl Facts for Situation {
     }
 
     fn own_files(&self) -> Vec<(PathBuf, &'static str)> {
-        let folder = std::env::current_exe().ok().and_then(|exe| Some(exe.parent()?.to_owned()));
-        let binaries =
-            folder.iter().flat_map(|it| BINARIES.map(|name| (it.join(name), "binaries")));
-        let own =
-            [(self.env.user_config_file(), "configuration"), (self.env.state_dir.clone(), "state")];
-        let all = own.into_iter().chain(binaries);
-        all.flat_map(|(path, what)| spellings(&path).map(|path| (path, what))).collect()
+        let find = || {
+            let folder = std::env::current_exe().ok().and_then(|it| Some(it.parent()?.to_owned()));
+            let binaries =
+                folder.iter().flat_map(|it| BINARIES.map(|name| (it.join(name), "binaries")));
+            let (config, state) = (self.env.user_config_file(), self.env.state_dir.clone());
+            let all = [(config, "configuration"), (state, "state")].into_iter().chain(binaries);
+            all.flat_map(|(path, what)| spellings(&path).map(|path| (path, what))).collect()
+        };
+        self.own_files.get_or_init(find).clone()
     }
 
     fn settings_files(&self, path: &Path, is_removed: bool) -> Vec<PathBuf> {
@@ -249,5 +267,6 @@ impl Facts for Situation {
 
 /// A settings file is often a link into a dotfiles repository, and either may be changed.
 fn spellings(path: &Path) -> [PathBuf; 2] {
-    [resolve(path), resolve_entry(path)]
+    let resolved = resolve(path);
+    [if path.is_symlink() { resolve_entry(path) } else { resolved.clone() }, resolved]
 }

@@ -9,7 +9,7 @@ use unclobber_base::{Digest, file, sys, text};
 use unclobber_model::{
     Content, FileKind, Manner, Source, Stake, Standing, Survivor, Transition, Version,
 };
-use unclobber_observe::{GitError, Repo, Stash, StashedFile, same_text};
+use unclobber_observe::{Blob, GitError, Repo, Stash, StashedFile};
 use unclobber_predict::{Change, Effect, GitAction, Incoming};
 use unclobber_rules::Scope;
 use unclobber_rules::lines::{self, LineDiff, Multiset};
@@ -228,9 +228,7 @@ impl<'a> GitEffects<'a> {
         if let Some(revision) = source.filter(|revision| *revision != "HEAD") {
             // An untracked file is overwritten where the other revision has one of that name.
             let untracked = repo.untracked(folder, pathspecs).unwrap_or_default();
-            let there = repo
-                .files_at(revision, &untracked.iter().map(PathBuf::as_path).collect::<Vec<_>>())
-                .unwrap_or_default();
+            let there = repo.files_at(revision, &untracked).unwrap_or_default();
             candidates.extend(
                 untracked
                     .iter()
@@ -249,8 +247,7 @@ impl<'a> GitEffects<'a> {
             (lost, _) => lost?,
         };
         if source.is_none() {
-            let in_head = repo
-                .files_at("HEAD", &candidates.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
+            let in_head = repo.files_at("HEAD", &candidates)?;
             for (path, in_head) in candidates.into_iter().zip(in_head) {
                 // A new file that is unstaged becomes untracked, and is left alone.
                 match (saved.staged.contains(&path), saved.unstaged.contains(&path), in_head) {
@@ -302,7 +299,7 @@ impl<'a> GitEffects<'a> {
                 .collect();
             if !unique.is_empty() {
                 let before = Some(Version {
-                    size: Some(unique.iter().map(|file| file.content.len() as u64).sum()),
+                    size: Some(unique.iter().map(|file| file.content.size()).sum()),
                     digest: Some(Digest::of(stash.id.as_bytes())),
                     ..Version::new(FileKind::File, Content::Unknown)
                 });
@@ -317,30 +314,31 @@ impl<'a> GitEffects<'a> {
 
 /// Those of these files whose content on disk is not what the revision has.
 fn differing(repo: &Repo, revision: &str, files: &[PathBuf]) -> Result<HashSet<PathBuf>, GitError> {
-    let stored =
-        repo.files_at(revision, &files.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
-    let is_same = |path: &Path, stored: Option<Vec<u8>>| {
-        stored
-            .zip(file::read_entry(path).ok())
-            .is_some_and(|(stored, on_disk)| same_text(&stored, &on_disk))
-    };
-    Ok(files
-        .iter()
-        .zip(stored)
-        .filter_map(|(path, stored)| (!is_same(path, stored)).then(|| path.clone()))
-        .collect())
+    let stored = files.iter().zip(repo.files_at(revision, files)?);
+    let differing = stored.filter(|(path, blob)| !blob.as_ref().is_some_and(|it| it.is_at(path)));
+    Ok(differing.map(|(path, _)| path.clone()).collect())
 }
 
 fn is_only_in_stash(stashed: &StashedFile, situation: &Situation) -> bool {
-    let content = Version::new(FileKind::File, Content::Bytes(stashed.content[..].into()));
-    let before = Some(Version { size: Some(stashed.content.len() as u64), ..content });
-    let file = Transition { before, ..Transition::new(stashed.path.clone(), Manner::Delete) };
-    let on_disk = file::read(&stashed.path).unwrap_or_default();
-    if on_disk == stashed.content || situation.own_claim(&file).is_some() {
+    let StashedFile { path, base, content } = stashed;
+    let digest = match content {
+        Blob::Bytes(bytes) => Digest::of(bytes),
+        Blob::Large { digest, .. } => *digest,
+    };
+    let before = Some(Version {
+        size: Some(content.size()),
+        digest: Some(digest),
+        ..Version::new(FileKind::File, Content::Unknown)
+    });
+    let file = Transition { before, ..Transition::new(path.clone(), Manner::Delete) };
+    if content.size() == 0 || content.is_at(path) || situation.own_claim(&file).is_some() {
         return false;
     }
+    let Blob::Bytes(content) = content else { return true };
+    let base = base.clone().and_then(Blob::into_bytes).unwrap_or_default();
+    let on_disk = file::read_small(path).unwrap_or_default();
     let present: Multiset = lines::hashes(&text::decode(&on_disk)).collect();
-    let (base, changed) = (text::decode(&stashed.base), text::decode(&stashed.content));
-    text::is_binary(&stashed.content)
+    let (base, changed) = (text::decode(&base), text::decode(content));
+    text::is_binary(content)
         || LineDiff::new(&base, &changed).added.iter().any(|line| !present.contains(line.hash))
 }

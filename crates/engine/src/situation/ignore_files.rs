@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use unclobber_observe::Repo;
+use unclobber_observe::{Blob, Repo};
 use unclobber_predict::{Change, Effect, GitAction};
 
 /// What the call has done to `.gitignore` files so far.
@@ -77,9 +77,9 @@ impl IgnoreFiles {
             let revision = self.revision.as_ref()?;
             // git leaves alone one that it does not track, and refuses a revision without a tree.
             repo.files_at("", &[file]).ok()?.pop()??;
-            let [tree, content] =
-                repo.files_at(revision, &[&repo.root, file]).ok()?.try_into().ok()?;
-            content.or(tree.map(|_| Vec::new()))
+            let content = repo.files_at(revision, &[file]).ok()?.pop()?;
+            let has_tree = || unclobber_observe::has_commit(&repo.git_dir, revision);
+            content.map_or_else(|| has_tree().then(Vec::new), Blob::into_bytes)
         };
         let content = self.rewritten.get(file).cloned().or_else(at_revision)?;
         Some(unclobber_base::text::decode(&content).as_bytes().to_vec())

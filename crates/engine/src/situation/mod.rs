@@ -28,7 +28,6 @@ use unclobber_predict::{Context, Prediction, RealDisk};
 use unclobber_rules::Facts;
 
 pub use self::boundary::Location;
-pub(crate) use self::contents::MAX_COMPARED_BYTES;
 pub(crate) use self::git_effects::stash_of;
 pub(crate) use self::ownership::Peer;
 pub use self::predicted::editing;
@@ -85,7 +84,12 @@ pub struct Situation {
     /// Every host's, each with its other spellings once those were needed.
     settings_files: OnceCell<Vec<(PathBuf, OnceCell<[PathBuf; 2]>)>>,
     surroundings: boundary::Surroundings,
+    own_files: OnceCell<Vec<(PathBuf, &'static str)>>,
+    settings_files: OnceCell<Vec<SettingsFile>>,
 }
+
+/// One of the hosts' settings files, and where it and the link to it lead.
+type SettingsFile = (PathBuf, OnceCell<[PathBuf; 2]>);
 
 /// The project of a session that is launched in this resolved folder.
 pub fn project_around(launch_dir: &Path, env: &Env) -> PathBuf {
@@ -135,6 +139,8 @@ impl Situation {
             grants: OnceCell::new(),
             settings_files: OnceCell::new(),
             surroundings: boundary::Surroundings::default(),
+            own_files: OnceCell::new(),
+            settings_files: OnceCell::new(),
             env,
             store,
             cwd,

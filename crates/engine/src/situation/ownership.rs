@@ -91,7 +91,7 @@ impl Situation {
     /// A formatter in another hook finishes after the claim is made. It adds no word, so the file
     /// still holds nothing of anyone else's.
     fn is_only_formatted(&self, file: &Transition, claimed: Digest) -> bool {
-        let claimed = self.archive().copies.get(claimed).ok().flatten();
+        let claimed = self.archive().copies.get_small(claimed);
         let present = file.before.as_ref().and_then(|old| self.read(&file.path, old).ok()?);
         let Some((claimed, present)) = claimed.filter(|it| !text::is_binary(it)).zip(present)
         else {

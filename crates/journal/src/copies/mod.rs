@@ -64,7 +64,7 @@ pub struct Copies {
 
 impl Store {
     pub fn copies(&self, limits: Limits) -> Copies {
-        let dir = self.dir.join("copies");
+        let dir = self.copies_dir();
         Copies { budget: Budget::new(&dir, limits), origins: Origins::new(&dir), dir }
     }
 }
@@ -185,6 +185,15 @@ impl Copies {
     pub fn get(&self, digest: Digest) -> Result<Option<Vec<u8>>> {
         let mut bytes = Vec::new();
         Ok(self.write_to(digest, &mut bytes)?.then_some(bytes))
+    }
+
+    /// The same, if it is small enough for a hook to hold.
+    pub fn get_small(&self, digest: Digest) -> Option<Vec<u8>> {
+        let size = match fs::metadata(self.path(WHOLE, digest)) {
+            Ok(whole) => whole.len(),
+            Err(_) => self.chunks_of(digest).ok()??.iter().map(|it| it.size).sum(),
+        };
+        (size <= file::MAX_TEXT_BYTES).then(|| self.get(digest).ok()?)?
     }
 
     /// Streams a content, and returns whether there is one. Damage may show only at the end.

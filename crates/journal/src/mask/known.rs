@@ -7,13 +7,13 @@ use std::sync::OnceLock;
 
 use unclobber_base::{file, text};
 
+use super::env_files;
+
 /// A shorter value turns up in ordinary text by chance.
 const MIN_CHARS: usize = 6;
 /// Under a name that tells nothing, a shorter word such as `development` is no secret.
 const MIN_PLAIN_CHARS: usize = 16;
-const MAX_FILE_BYTES: u64 = 256 << 10;
 const SECRET_WORDS: [&str; 7] = ["PASS", "SECRET", "TOKEN", "KEY", "CREDENTIAL", "AUTH", "DSN"];
-const SAMPLES: [&str; 4] = ["example", "sample", "template", "dist"];
 
 static PROJECT: OnceLock<PathBuf> = OnceLock::new();
 
@@ -44,8 +44,8 @@ impl KnownSecrets {
     pub fn in_files<'p>(
         files: impl Iterator<Item = (&'p Path, impl FnOnce() -> Option<Vec<u8>>)>,
     ) -> Self {
-        let env_files = files.filter(|(path, _)| is_env_file(path));
-        Self(secrets(Vec::new(), env_files.filter_map(|(_, read)| read())))
+        let files = files.filter(|(path, _)| env_files::holds_secrets(path));
+        Self(secrets(Vec::new(), files.filter_map(|(_, read)| read())))
     }
 
     pub fn replace<'t>(&self, text: &'t str) -> Cow<'t, str> {
@@ -58,12 +58,12 @@ fn values(here: &Path, project: Option<&Path>) -> Vec<String> {
     let variables = std::env::vars_os()
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
     let values = variables.filter(|(name, _)| is_telling(name)).map(|(_, value)| value).collect();
-    secrets(values, env_files(here, project).iter().filter_map(|path| file::read(path).ok()))
+    secrets(values, env_files::find(here, project).iter().filter_map(|path| file::read(path).ok()))
 }
 
 /// The longest first, since one may hold another.
-fn secrets(mut values: Vec<String>, env_files: impl Iterator<Item = Vec<u8>>) -> Vec<String> {
-    for bytes in env_files {
+fn secrets(mut values: Vec<String>, files: impl Iterator<Item = Vec<u8>>) -> Vec<String> {
+    for bytes in files {
         for (name, value) in assignments(&text::decode(&bytes)) {
             let is_word =
                 value.len() < MIN_PLAIN_CHARS && !value.contains(|c: char| c.is_ascii_digit());
@@ -86,23 +86,6 @@ fn is_telling(name: &str) -> bool {
     !name.contains("AUTHOR_")
         && !name.starts_with("GIT_CONFIG")
         && SECRET_WORDS.iter().any(|word| name.contains(word))
-}
-
-fn env_files(here: &Path, project: Option<&Path>) -> Vec<PathBuf> {
-    let top = project
-        .or_else(|| here.ancestors().find(|folder| folder.join(".git").exists()))
-        .unwrap_or(here);
-    let below_top = here.ancestors().take_while(|folder| folder.starts_with(top) && *folder != top);
-    let is_small = |path: &Path| path.metadata().is_ok_and(|found| found.len() <= MAX_FILE_BYTES);
-    let entries =
-        below_top.chain([top]).flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
-    entries.map(|entry| entry.path()).filter(|path| is_env_file(path) && is_small(path)).collect()
-}
-
-fn is_env_file(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    (name.starts_with(".env") || name.ends_with(".env") || name == ".dev.vars")
-        && !SAMPLES.iter().any(|ending| name.ends_with(ending))
 }
 
 fn assignments(text: &str) -> impl Iterator<Item = (&str, &str)> {

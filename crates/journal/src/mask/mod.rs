@@ -1,10 +1,14 @@
-//! Takes credentials and file contents out of a command before it is stored.
+//! Takes credentials and file contents out of a command before it is stored, and credentials out of
+//! any text before it is printed.
 
+pub(crate) mod env_files;
 mod known;
+pub mod tokens;
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use regex_lite::Regex;
+use regex::bytes::{Regex, RegexBuilder};
 
 pub use known::{KnownSecrets, set_project};
 
@@ -17,12 +21,11 @@ const WORD: &str = r#"(?:'[^']*'?|"(?:\\.|[^"\\])*"?|\\.|[^\s'"\\;&|<>])+"#;
 const SECRET_NAME: &str =
     r"[\w.-]*(?:pass|pwd|secret|token|key|credential|auth|cookie|signature)[\w.-]*";
 
-/// In each pattern the first and the last group stay, and what is between them goes. A pattern is
-/// only compiled for a command that holds one of its clues.
+/// In each pattern the first and the last group stay, and what is between them goes. The first
+/// two are for commands alone.
 const PATTERNS: &[(&[&str], &str)] = &[
     (&["echo", "printf"], r"(\b(?:echo|printf)[ \t]+)(?:WORD[ \t]+)*WORD([ \t]*(?:>|\|[^|]|$))"),
     (&["<<<", "--text", "content="], r"(<<<\s*|--text[= ]\s*|\bcontent=)WORD()"),
-    (&["private key"], r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----)(?s:.*?)(-----END|$)"),
     (&[".env"], r"(\b(?:echo|printf)[ \t]+)(?:WORD[ \t]+)*WORD([ \t]*>>?[ \t]*\S*\.env)"),
     (
         &["secret", "env:", "env set", "env add", "variable", "config:set", "kv put"],
@@ -44,14 +47,9 @@ const PATTERNS: &[(&[&str], &str)] = &[
     (&["curl"], r"((?:\s-u|--user|--proxy-user)[ =]?\s*)WORD()"),
     (&["mysql", "maria", "sshpass", "login", "mongo"], r"(\s-p\s*)WORD()"),
     (&["redis"], r"(\s-a\s*)WORD()"),
-    (
-        &[
-            "gh", "sk", "xox", "akia", "aiza", "glpat", "npm_", "hf_", "eyj", "github_", "asia",
-            "rk_", "whsec_", "pypi-", "ya29", "xapp-", "dop_", "shpat_", "sg.", "lin_",
-        ],
-        r"()\b(?:gh[pousr]_|github_pat_|sk[-_]|xox[a-z]-|AKIA|AIza|glpat-|npm_|hf_|eyJ|ASIA|rk_live_|whsec_|pypi-Ag|ya29\.|xapp-|dop_v1_|shpat_|SG\.|lin_api_|gsk_)[\w.-]{12,}()",
-    ),
 ];
+const MASK: &str = "${1}***${2}";
+const ARE_VALID: &str = "the patterns are valid constants";
 const SECRET_CLUES: &[&str] =
     &["pass", "pwd", "secret", "token", "key", "credential", "auth", "cookie", "signature"];
 
@@ -61,7 +59,12 @@ pub fn command(command: &str) -> String {
     let first_body =
         command.match_indices("<<").find_map(|(at, _)| Some(at + command[at..].find('\n')?));
     let kept = command.floor_char_boundary(first_body.unwrap_or(command.len()).min(MAX_BYTES));
-    let mut masked = apply(&command[..kept], 0);
+    // A hook masks one short text, so this takes the engine that compiles faster.
+    static COMPILED: [OnceLock<regex_lite::Regex>; PATTERNS.len()] = [const { OnceLock::new() }; _];
+    let mut masked = apply(&without_tokens(command[..kept].into()), 0, |at, text| {
+        let compile = || regex_lite::Regex::new(&pattern(at)).expect(ARE_VALID);
+        COMPILED[at].get_or_init(compile).replace_all(text, MASK).into_owned()
+    });
     if kept < command.len() {
         masked.push_str(" …");
     }
@@ -70,32 +73,50 @@ pub fn command(command: &str) -> String {
 
 /// Free text without anything like a credential.
 pub fn credentials(text: &str) -> String {
-    apply(&known::replace(text), 2)
-}
-
-/// Our own words, which may quote a name or an error, without known values and tokens.
-pub(crate) fn quotations(text: &str) -> String {
-    apply(&known::replace(text), PATTERNS.len() - 1)
-}
-
-/// Applies the patterns from the `first` on. Each is compiled when a text first has one of its clues.
-fn apply(text: &str, first: usize) -> String {
+    // Whole transcripts come this way, so this takes the engine that searches faster.
     static COMPILED: [OnceLock<Regex>; PATTERNS.len()] = [const { OnceLock::new() }; _];
-    let lowered = text.to_lowercase();
-    let patterns = PATTERNS.iter().zip(&COMPILED).skip(first);
-    let relevant = patterns.filter(|((clues, _), _)| clues.iter().any(|it| lowered.contains(it)));
-    relevant.fold(text.to_owned(), |text, ((_, pattern), compiled)| {
-        let compile = || {
-            let pattern = pattern.replace("WORD", WORD).replace("NAME", SECRET_NAME);
-            Regex::new(&pattern).expect("the patterns are valid constants")
-        };
-        compiled.get_or_init(compile).replace_all(&text, "${1}***${2}").into_owned()
+    apply(&values(text), 2, |at, text| {
+        let compile = || RegexBuilder::new(&pattern(at)).unicode(false).build().expect(ARE_VALID);
+        let masked =
+            COMPILED[at].get_or_init(compile).replace_all(text.as_bytes(), MASK.as_bytes());
+        String::from_utf8_lossy(&masked).into_owned()
     })
+}
+
+/// A file's text, or our own words, without known values, tokens and private keys. What only stands
+/// beside a telling name stays, since code is full of that.
+pub fn values(text: &str) -> Cow<'_, str> {
+    without_tokens(known::replace(text))
+}
+
+fn without_tokens(text: Cow<'_, str>) -> Cow<'_, str> {
+    let mut found: Vec<_> = tokens::find(&text).chain(tokens::private_keys(&text)).collect();
+    if found.is_empty() {
+        return text;
+    }
+    found.sort_by_key(|range| range.start);
+    let (mut masked, mut done) = (String::new(), 0);
+    for range in found {
+        masked.extend(text.get(done..range.start).into_iter().flat_map(|kept| [kept, "***"]));
+        done = done.max(range.end);
+    }
+    (masked + &text[done..]).into()
+}
+
+/// Applies the patterns from the `first` on, but only those of which the text has a clue.
+fn apply(text: &str, first: usize, replace: impl Fn(usize, &str) -> String) -> String {
+    let lowered = text.to_ascii_lowercase();
+    let is_relevant = |at: &usize| PATTERNS[*at].0.iter().any(|clue| lowered.contains(clue));
+    (first..PATTERNS.len()).filter(is_relevant).fold(text.to_owned(), |text, at| replace(at, &text))
+}
+
+fn pattern(at: usize) -> String {
+    PATTERNS[at].1.replace("WORD", WORD).replace("NAME", SECRET_NAME)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::command;
+    use super::{command, credentials, values};
 
     #[test]
     fn no_secret_survives() {
@@ -131,6 +152,25 @@ mod tests {
         ] {
             assert!(!command(text).contains("hunter2"), "{}", command(text));
         }
+    }
+
+    #[test]
+    fn free_text_loses_its_credentials_and_keeps_its_letters() {
+        assert_eq!(credentials("비밀 password: é\\ü 다음"), "비밀 password: *** 다음");
+    }
+
+    #[test]
+    fn a_file_loses_only_what_is_surely_a_secret() {
+        let code = "let token = hf_hub_download(npm_config_registry, sk_buff_head_init);\n\
+            if line == \"-----BEGIN PRIVATE KEY-----\" { ASIA_PACIFIC }";
+        assert_eq!(values(code), code);
+        let (token, key) = ("a1B2".repeat(9), "-----BEGIN EC PRIVATE KEY-----");
+        assert_eq!(
+            values(&format!(
+                "a ghp_{token}, \"b\\nsk-ant-api03-{token}\"\n{key}\neyJ{token}\n-----END"
+            )),
+            format!("a ***, \"b\\n***\"\n{key}***-----END")
+        );
     }
 
     #[test]

@@ -5,7 +5,6 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
 use rustix::fs::FileType;
 use unclobber_model::keeping::Gap;
 
@@ -84,7 +83,7 @@ impl Builder<'_> {
                     true => self.folder(next),
                     false => Err(Kind::Uncovered(Gap::TooMany)),
                 };
-                let built: Vec<_> = batch.par_iter().with_min_len(4).map(enter).collect();
+                let built = super::parallel::map(batch, 16, enter);
                 for (folder, next) in built.into_iter().zip(batch) {
                     match folder {
                         Ok(folder) => {
@@ -154,7 +153,7 @@ impl Builder<'_> {
             return Err(Kind::Skipped);
         }
         let known = known.map(|folder| folder.entries.by_name()).unwrap_or_default();
-        let entries = listing.entries.par_iter().with_min_len(256).map(|(name, stamped)| {
+        let entries = super::parallel::map(&listing.entries, 256, |(name, stamped)| {
             let inside = path.join(OsStr::from_bytes(name));
             let kind = self.kind(&inside, stamped, known.get(name), *is_ignored, listing);
             let stamp = match kind {
@@ -163,7 +162,6 @@ impl Builder<'_> {
             };
             Entry { name, stamp, kind }
         });
-        let entries: Vec<_> = entries.collect();
         let mut listed = entries.iter().zip(&listing.entries);
         Ok(Folder {
             has_hard_links: listed

@@ -13,6 +13,7 @@ mod index_notes;
 mod keep;
 mod kept_repository;
 mod listing;
+mod parallel;
 mod part;
 mod refresh;
 mod scope;

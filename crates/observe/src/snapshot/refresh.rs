@@ -5,15 +5,14 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-
 use super::build::{Builder, MAX_ENTRIES};
 use super::compare::{Difference, compare};
 use super::index_notes::IndexNotes;
 use super::keep::Backlog;
 use super::listing::{Listing, Touched, touched_in};
 use super::{
-    Effort, Folder, GitState, GitUse, KeptRepository, Kind, Scope, Snapshot, Totals, stamp,
+    Effort, Folder, GitState, GitUse, KeptRepository, Kind, Scope, Snapshot, Totals, parallel,
+    stamp,
 };
 use crate::{GitError, Repo, Standing, Status};
 
@@ -55,14 +54,12 @@ fn refresh_where(
     scope: Scope,
 ) -> Result<Option<Refreshed>, NeedsWhole> {
     let root = stamp::open_folder(scope.root).ok();
-    let is_stale = |folder: &&Folder| {
+    let is_stale = |folder: &Folder| {
         root.as_ref()
             .is_none_or(|root| may_differ(&folder.path) && !stamp::is_current(folder, root))
     };
-    let stale: Vec<&Folder> = match old.folders.len() < 2 * FOLDERS_PER_THREAD {
-        true => old.folders.iter().filter(is_stale).collect(),
-        false => old.folders.par_iter().with_min_len(FOLDERS_PER_THREAD).filter(is_stale).collect(),
-    };
+    let stale = parallel::map(&old.folders, FOLDERS_PER_THREAD, |it| is_stale(it).then_some(it));
+    let stale: Vec<&Folder> = stale.into_iter().flatten().collect();
     let (generation, selection) = (scope.keeper.generation(), scope.selection.id());
     let is_git_current = old.git.as_ref().is_none_or(GitState::is_current);
     let is_same_selection = selection == old.selection;
@@ -109,11 +106,10 @@ fn rebuild(
     is_comparable: bool,
     scope: Scope,
 ) -> Result<Snapshot, NeedsWhole> {
-    let listings: HashMap<&Path, Option<Listing>> = stale
-        .par_iter()
-        .with_min_len(4)
-        .map(|folder| (&*folder.path, Listing::read(&scope.root.join(&folder.path))))
-        .collect();
+    let list = |folder: &&Folder| Listing::read(&scope.root.join(&folder.path));
+    let paths = stale.iter().map(|folder| &*folder.path);
+    let listings: HashMap<&Path, Option<Listing>> =
+        paths.zip(parallel::map(stale, 4, list)).collect();
     let mut notes = old.git.as_ref().map(|git| git.notes.clone()).unwrap_or_default();
     let mut touched = Vec::new();
     for folder in stale.iter().filter(|folder| repo.is_some() && !folder.is_ignored) {

@@ -16,24 +16,32 @@ use crate::{Context, FileKind};
 /// Names a vault to obsidian-second-brain, and so to us.
 pub(crate) const VAULT_VAR: &str = "OBSIDIAN_VAULT_PATH";
 
-/// Every declared or discovered vault, resolved. This reads the host's settings, which can be
+/// Every declared or discovered vault, resolved. This reads the hosts' settings, which can be
 /// megabytes, so ask only when the answer is needed.
 pub fn known(context: &Context) -> Vec<PathBuf> {
-    let servers = servers::all(context);
-    let discovered = programs::second_brain_vault(context)
-        .into_iter()
-        .chain(servers.flat_map(|server| server.folders(context)))
-        .chain(programs::basic_memory(context).projects.into_values())
-        .chain(programs::obsidian_vaults(context).into_values());
-    let mut vaults = Vec::new();
-    for vault in
-        declared(context).into_iter().chain(discovered.filter(|folder| is_vault(folder, context)))
-    {
-        if !vaults.contains(&vault) {
-            vaults.push(vault);
+    let mut vaults = listed(context);
+    let served = servers::all(context)
+        .flat_map(|server| server.folders(context))
+        .chain(programs::second_brain_vault(context))
+        .chain(programs::basic_memory(context).projects.into_values());
+    add_vaults(&mut vaults, served, context);
+    vaults
+}
+
+/// Those of the known vaults that are declared, or that Obsidian lists. These are quick to find.
+pub fn listed(context: &Context) -> Vec<PathBuf> {
+    let mut vaults = declared(context);
+    vaults.dedup();
+    add_vaults(&mut vaults, programs::obsidian_vaults(context).into_values(), context);
+    vaults
+}
+
+fn add_vaults(vaults: &mut Vec<PathBuf>, found: impl Iterator<Item = PathBuf>, context: &Context) {
+    for folder in found {
+        if !vaults.contains(&folder) && is_vault(&folder, context) {
+            vaults.push(folder);
         }
     }
-    vaults
 }
 
 /// The vault that holds a resolved path. Ordinary writes ask this, so it reads no server's settings.

@@ -20,7 +20,7 @@ impl std::ops::Deref for Server {
 /// The servers of this session's host, and then those of the user's other hosts. Of two with one
 /// key, the one that this session talks to comes first.
 pub fn all<'a>(context: &'a Context) -> impl Iterator<Item = Server> + 'a {
-    let read = |path: &Path| context.disk.read(path).ok().flatten().unwrap_or_default();
+    let read = |path: &Path| context.disk.read_settings(path).ok().flatten().unwrap_or_default();
     let others = unclobber_hosts::ALL.iter().filter(|host| host.name() != context.host.name());
     let hosts = std::iter::once(context.host).chain(others.copied());
     hosts.flat_map(move |host| host.mcp_servers(context.launch_dir, context.env, &read)).map(Server)

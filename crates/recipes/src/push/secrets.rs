@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::bytes::{Captures, Regex};
+use unclobber_journal::mask::tokens;
 
 const NAME: &str = r"(?ix-u) ^\.env(\.|$) | \.(env|pem|key|p12|pfx|jks|kdbx|keystore)$
     | ^id_(rsa|dsa|ecdsa|ed25519)$ | ^\.(netrc|npmrc|pypirc|pgpass|git-credentials)$
@@ -12,11 +13,7 @@ const NAME: &str = r"(?ix-u) ^\.env(\.|$) | \.(env|pem|key|p12|pfx|jks|kdbx|keys
       \.(txt|csv|tsv|json|ya?ml|toml)$";
 
 const CONTENT: &str = r#"(?x-u)
-      (\b | \\[nrt])
-      (?<token> (gh[pousr]_|github_pat_|sk-|[sr]k_live_|xox[a-z]-|glpat-|AIza|eyJ) [\w.-]{20,}
-              | (npm|hf)_ [A-Za-z0-9]{30,}
-              | (AKIA|ASIA) [A-Z0-9]{16} \b )
-    | (?i: authorization:\x20*(bearer|basic) | --password ) \x20+ (?<argument> [\w+/=.~-]{8,} )
+      (?i: authorization:\x20*(bearer|basic) | --password ) \x20+ (?<argument> [\w+/=.~-]{8,} )
     | hooks\.slack\.com/services/\w+/\w+/ (?<webhook> \w{20,} )
     | (?<table> (?im: ^ ([\w"]+,)* "?username"?, "?password"? [,\w"]* \r?\n [^\n]* , ) )
     | (?<key> -----BEGIN[A-Z\x20]*PRIVATE\x20KEY[A-Z\x20]*----- \s* \S+ )
@@ -38,20 +35,21 @@ pub(super) fn is_named_as_one(path: &Path) -> bool {
 /// counts only if it has both letters and digits.
 pub(super) fn find(text: &str, is_prose: bool) -> impl Iterator<Item = &str> {
     static PATTERN: LazyLock<Regex> = LazyLock::new(|| compile(CONTENT));
+    let is_random = |value: &&str| {
+        value.len() >= 7
+            && value.contains(|c: char| c.is_ascii_digit())
+            && value.contains(|c: char| c.is_ascii_alphabetic())
+    };
     let secret = move |found: Captures| {
         let group = |name| text.get(found.name(name)?.range());
-        let is_random = |value: &&str| {
-            value.len() >= 7
-                && value.contains(|c: char| c.is_ascii_digit())
-                && value.contains(|c: char| c.is_ascii_alphabetic())
-        };
-        // `sk-learn-pipelines-in-2027` is a page's address, and no key.
-        let is_unbroken = |token: &&str| token.split(['-', '.']).any(|part| part.len() >= 12);
         let given = ["password", "value", "argument", "webhook"].into_iter().find_map(group);
         let given = given.filter(|value| !is_prose || is_random(value)).or(group("table"));
-        group("token").filter(is_unbroken).filter(is_random).or(group("key")).or(given)
+        group("key").or(given)
     };
-    PATTERN.captures_iter(text.as_bytes()).filter_map(secret)
+    let tokens = tokens::find(text).map(|range| &text[range]);
+    // The prefix may hold a digit, and a placeholder after it none.
+    let tokens = tokens.filter(move |token| is_random(&&token[token.len().min(7)..]));
+    tokens.chain(PATTERN.captures_iter(text.as_bytes()).filter_map(secret))
 }
 
 #[cfg(test)]

@@ -31,13 +31,6 @@ pub fn judge(rewrite: &Rewrite) -> Option<Finding> {
     finding(path, &format!("line {first} {happens}"), facts)
 }
 
-/// Whatever replaces a record, its lines go.
-pub fn judge_overwrite(file: &Examined) -> Option<Finding> {
-    let has_lines = || file.before().is_some_and(|content| !content.is_empty());
-    (is_record(file.path, file.facts) && has_lines())
-        .then(|| finding(file.path, "this writes over it", file.facts))?
-}
-
 /// A record may be renamed, but a vault's trash is emptied sooner or later.
 pub fn judge_trashed(file: &Examined) -> Option<Finding> {
     let Some(Survivor::MovedTo(place)) = &file.transition.survivor else { return None };
@@ -64,7 +57,7 @@ pub fn judge_destroyed(destroyed: &[Destroyed], case: &Case) -> Vec<Finding> {
     gone.iter().filter_map(|it| finding(&it.file.path, happens(it), case.facts)).collect()
 }
 
-fn finding(path: &Path, what: &str, facts: &dyn Facts) -> Option<Finding> {
+pub fn finding(path: &Path, what: &str, facts: &dyn Facts) -> Option<Finding> {
     let config = facts.config(path);
     let (pattern, origin) = config.listed(PathList::AppendOnly, path, false)?;
     if facts.place(path) == Place::Temp || facts.is_allowed(path) {

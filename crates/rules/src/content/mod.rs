@@ -4,6 +4,7 @@ mod append_only;
 mod discard;
 mod encoding;
 mod git_folder;
+mod large;
 mod notebook;
 mod placeholder;
 mod revert;

@@ -34,7 +34,7 @@ fn is_clean_again(file: &Examined) -> bool {
     if !file.case.changes.refs.iter().any(|moved| moved.is_branch_or_head()) {
         return true;
     }
-    let Some((before, after)) = file.before().zip(file.after()) else {
+    let Some((before, after)) = file.comparable() else {
         return file.transition.source == Source::Git;
     };
     let base = file.committed().unwrap_or_default();
@@ -44,7 +44,7 @@ fn is_clean_again(file: &Examined) -> bool {
 
 /// For a file that still has changes, as when it was reverted and then edited.
 fn has_other_changes_instead(file: &Examined) -> bool {
-    let Some((before, after)) = file.before().zip(file.after()) else { return false };
+    let Some((before, after)) = file.comparable() else { return false };
     let (before_text, after_text) = (text::decode(before), text::decode(after));
     if text::is_binary(before)
         || Genre::of(file.path, file.facts.project()) == Genre::Generated

@@ -5,19 +5,15 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use unclobber_base::quote;
-use unclobber_base::text::{self, count};
+use unclobber_base::text;
 use unclobber_config::{Config, Rule};
 use unclobber_model::{Extent, Manner, Owner, Source, Standing, Work};
 
-use super::{append_only, discard, encoding, notebook, placeholder, shrink, unseen};
+use super::{append_only, discard, encoding, large, notebook, placeholder, shrink, unseen};
 use crate::examined::Examined;
-use crate::finding::ask_to_allow;
 use crate::genre::Genre;
-use crate::lines::{Line, LineDiff};
+use crate::lines::{Line, LineDiff, are_comparable};
 use crate::{Finding, Place};
-
-/// The lines of a larger text take so much memory that they are compared only if sizes leave doubt.
-const LARGE_TEXT_BYTES: u64 = 10 << 20;
 
 /// Two contents of one file as text, with what several rules ask of them worked out once.
 pub struct Rewrite<'a> {
@@ -84,13 +80,9 @@ pub fn judge(file: &Examined) -> Vec<Finding> {
     if file.case.is_measured() && transition.source == Source::Git {
         return Vec::new();
     }
-    let (Some(after), Ok(Some(before))) = (file.after(), file.read_before()) else {
-        return judge_without_contents(file).into_iter().collect();
+    let Some((before, after)) = file.comparable() else {
+        return large::judge(file).into_iter().collect();
     };
-    let (old, new) = (before.len() as u64, after.len() as u64);
-    if old > LARGE_TEXT_BYTES && new < old / 2 && !append_only::is_record(file.path, facts) {
-        return judge_by_size(file, old, new).into_iter().collect();
-    }
     let mut findings = objections(file, before, after);
     if findings.is_empty() || facts.is_output(transition) {
         return Vec::new();
@@ -107,10 +99,12 @@ pub fn judge(file: &Examined) -> Vec<Finding> {
         findings.retain(|finding| finding.rule == Rule::AppendOnly);
     }
     // What the session itself put there may go, so only what holds against the rest remains.
+    let against =
+        |earlier: &[u8]| are_comparable(earlier, after).then(|| objections(file, earlier, after));
     let remaining = match owner {
         Owner::ThisSession(Work { extent: Extent::File, .. }) => Some(Vec::new()),
-        Owner::ThisSession(_) => file.committed().map(|base| objections(file, base, after)),
-        _ => facts.as_found(transition).map(|found| objections(file, &found, after)),
+        Owner::ThisSession(_) => file.committed().and_then(against),
+        _ => facts.as_found(transition).and_then(|found| against(&found)),
     };
     if let Some(remaining) = remaining {
         // A placeholder is an accident whoever wrote the lines that it stands for.
@@ -202,39 +196,4 @@ fn as_text<'a>(file: &Examined, before: &'a [u8], after: &'a [u8]) -> (Cow<'a, s
         return (before.into(), after.into());
     }
     (before, after)
-}
-
-fn is_excused(file: &Examined) -> bool {
-    let (transition, facts) = (file.transition, file.facts);
-    facts.is_allowed(file.path)
-        || facts.is_output(transition)
-        || facts.is_confirmed(transition)
-        || matches!(facts.owner(transition), Owner::ThisSession(work) if work.extent == Extent::File)
-}
-
-fn judge_by_size(file: &Examined, old: u64, new: u64) -> Option<Finding> {
-    (new < old / 2 && file.transition.survivor.is_none()).then_some(())?;
-    let old = count(old as usize, "byte");
-    let (name, goes) = (quote::shown(file.path), file.case.tense("goes", "went"));
-    let (problem, config) =
-        (format!("{name}: it {goes} from {old} to {new}."), file.facts.config(file.path));
-    let finding = Finding::new(Rule::Shrink, &config, file.path, problem, "Write to a new file.")?;
-    (!is_excused(file)).then(|| finding.confirmable())
-}
-
-/// For a file of which one of the two contents cannot be had.
-fn judge_without_contents(file: &Examined) -> Option<Finding> {
-    if file.case.is_measured() {
-        return judge_by_size(file, file.transition.old_size(), file.transition.new_file()?.size?);
-    }
-    if file.after().is_none() {
-        let is_edit = matches!(file.transition.manner, Manner::Edit | Manner::Filter);
-        return (!is_edit).then(|| append_only::judge_overwrite(file))?;
-    }
-    // A write that cannot be judged is not passed as safe.
-    let (name, error) = (quote::shown(file.path), file.read_before().err()?);
-    let problem = format!("{name} cannot be read to see what would be lost: {error}.");
-    let advice = format!("Write to a new file, or {}.", ask_to_allow(file.path, file.facts));
-    Finding::new(Rule::Shrink, &file.facts.config(file.path), file.path, problem, advice)
-        .filter(|_| !is_excused(file))
 }

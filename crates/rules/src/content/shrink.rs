@@ -14,7 +14,7 @@ pub const MEASURED_MIN_LINES: usize = 8;
 /// How much of a source file may go, if the agent has seen all that goes.
 const REFACTORING_PERCENT: usize = 75;
 
-fn loses_more_than(percent: usize, before: usize, after: usize) -> bool {
+pub fn loses_more_than(percent: usize, before: usize, after: usize) -> bool {
     before.saturating_sub(after) * 100 > before * percent
 }
 

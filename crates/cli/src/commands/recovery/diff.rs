@@ -7,14 +7,17 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
+use unclobber_base::file::MAX_TEXT_BYTES;
 use unclobber_base::{quote, text};
 use unclobber_journal::history::PathChange;
+use unclobber_journal::mask::{self, KnownSecrets};
 use unclobber_model::Selection;
 use unclobber_undo::{Contents, FileDiff, Lines, describe_ref_move, net_changes};
 
 use super::State;
 use super::report::{place, shown_from};
 use crate::commands::inspect::screen::{BOLD, CYAN, DIM, GREEN, PLAIN, REMOVED, Screen};
+use crate::output;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -25,6 +28,7 @@ Examples:
 const BAR_CELLS: usize = 40;
 /// How many files' patches are in memory at a time.
 const BATCH_FILES: usize = 256;
+const MAX_BATCHED_BYTES: u64 = 64 << 10;
 
 /// Show what a call, prompt or session changed
 ///
@@ -90,22 +94,55 @@ pub fn run(args: Args, state: &State) -> Result<ExitCode> {
         write_stat(&mut screen, &diffs, root, &contents)?;
         return Ok(ExitCode::SUCCESS);
     }
+    let (large, diffs): (Vec<_>, Vec<_>) =
+        diffs.iter().partition(|diff| diff.compared_bytes() > MAX_TEXT_BYTES);
+    for diff in large {
+        let [old, new] = diff.sizes().map(text::size);
+        let name = super::timeline::name_of(diff, root);
+        let remark = format!("# {name} is too large to show: {old} → {new}");
+        let remark = screen.paint(DIM, &remark);
+        writeln!(screen, "{remark}")?;
+    }
     let is_inside =
         |diff: &&FileDiff| diff.from.iter().chain([&diff.path]).all(|path| path.starts_with(root));
-    let (inside, outside): (Vec<_>, Vec<_>) = diffs.iter().partition(is_inside);
-    let mut unreadable = Vec::new();
+    let (inside, outside): (Vec<_>, Vec<_>) = diffs.iter().copied().partition(is_inside);
+    let secrets = (!output::is_saved()).then(|| {
+        mask::set_project(root);
+        let versions = diffs.iter().flat_map(|diff| {
+            let read = |version| Some(contents.read(version).ok()?.to_vec());
+            diff.old
+                .iter()
+                .chain(&diff.new)
+                .map(move |version| (&*diff.path, move || read(version)))
+        });
+        KnownSecrets::in_files(versions)
+    });
+    let (mut unreadable, mut is_masked) = (Vec::new(), false);
     // `git apply` refuses a whole patch over one path outside its folder, so those are comments.
     for (diffs, from, margin) in [(outside, Path::new("/"), "# "), (inside, root, "")] {
-        for batch in diffs.chunks(BATCH_FILES) {
-            for patch in
-                batch.par_iter().map(|diff| diff.patch(from, &contents)).collect::<Vec<_>>()
-            {
+        let patch = |diff: &&FileDiff| {
+            let patch = diff.patch(from, &contents)?;
+            let masked = secrets.as_ref().and_then(|more| output::masked(&patch, more));
+            anyhow::Ok((patch, masked))
+        };
+        let is_small = |diff: &FileDiff| diff.compared_bytes() <= MAX_BATCHED_BYTES;
+        let runs = diffs.chunk_by(|a, b| is_small(a) && is_small(b));
+        for batch in runs.flat_map(|run| run.chunks(BATCH_FILES)) {
+            for patch in batch.par_iter().map(patch).collect::<Vec<_>>() {
                 match patch {
-                    Ok(patch) => write_patch(&mut screen, &patch, margin)?,
+                    Ok((patch, None)) => write_patch(&mut screen, &patch, margin)?,
+                    // As a comment too, so that `git apply` never writes the mask into a file.
+                    Ok((_, Some(masked))) => {
+                        is_masked = true;
+                        write_patch(&mut screen, masked.as_bytes(), "# ")?
+                    }
                     Err(error) => unreadable.push(error),
                 }
             }
         }
+    }
+    if is_masked {
+        screen.remark("secrets are masked, so those files will not apply; for the whole patch, redirect it to a file")?;
     }
     unreadable.iter().try_for_each(|error| screen.remark(&format!("left out {error}")))?;
     screen.flush()?;
@@ -154,8 +191,7 @@ fn write_stat(
     for ((diff, name), lines) in diffs.iter().zip(&names).zip(&counts) {
         write!(screen, " {name:width$} | ")?;
         let Some(Lines { added, removed }) = *lines else {
-            let [old, new] =
-                [&diff.old, &diff.new].map(|side| side.as_ref().map_or(0, |it| it.size));
+            let [old, new] = diff.sizes();
             writeln!(screen, "{old} → {new} bytes")?;
             continue;
         };

@@ -7,13 +7,16 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
+use unclobber_base::file::MAX_TEXT_BYTES;
 use unclobber_base::path::{resolve, resolve_entry};
 use unclobber_base::{quote, text};
+use unclobber_engine::keeping::NoContent;
+use unclobber_journal::StoreError;
 use unclobber_journal::history::{LAST, Operation, Version};
 use unclobber_undo::Plan;
 
 use super::{State, restore};
-use crate::output::shortened;
+use crate::output::{self, shortened};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -23,6 +26,7 @@ Examples:
   unclobber history notes.md --restore 3fa9c01b7e";
 
 const MAX_COMMAND_CHARS: usize = 70;
+const REDIRECT: &str = "redirect it to a file";
 
 /// List the saved versions of a file or of a folder's files, and show or restore one
 ///
@@ -78,7 +82,7 @@ pub fn run(args: Args, state: &State) -> Result<ExitCode> {
     })?;
     if args.show.is_some() {
         ensure!(!is_inside(saved), "{name} is a folder; give the path of one of its files");
-        return show(&saved.content(state)?);
+        return show(saved, state);
     }
     let wanted = chosen.iter().map(|saved| (&*saved.path, &saved.version));
     let plan = Plan::put_back(wanted, &saved.call, &state.archive)?;
@@ -119,16 +123,26 @@ fn versions_below(named: &Path, state: &State) -> Result<Vec<Saved>> {
     Ok(versions)
 }
 
-fn show(content: &[u8]) -> Result<ExitCode> {
-    let mut out = io::stdout().lock();
-    if out.is_terminal() {
-        ensure!(!text::is_binary(content), "this version is not text; redirect it to a file");
-        for line in text::decode(content).lines() {
-            let cells: Vec<_> = line.split('\t').map(quote::printable).collect();
-            writeln!(out, "{}", cells.join("\t"))?;
+/// Where a person or a model reads it, secrets are masked. Elsewhere this is a way to get the bytes back.
+fn show(saved: &Saved, state: &State) -> Result<ExitCode> {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    let is_terminal = io::stdout().is_terminal();
+    if is_terminal || (state.session.is_some() && !output::is_saved()) {
+        let size = saved.version.size;
+        ensure!(size <= MAX_TEXT_BYTES, "this version has {}; {REDIRECT}", text::size(size));
+        let content = saved.content(state)?;
+        ensure!(!is_terminal || !text::is_binary(&content), "this version is not text; {REDIRECT}");
+        let masked = output::masked(&content, &output::secrets_in(&saved.path, &[&content]));
+        if masked.is_some() {
+            super::warn(format_args!("secrets are masked; for the very content, {REDIRECT}"));
+        }
+        let shown = masked.map_or(content, String::into_bytes);
+        match is_terminal {
+            true => output::write_lines(&mut out, &text::decode(&shown))?,
+            false => out.write_all(&shown)?,
         }
     } else {
-        out.write_all(content)?;
+        saved.read(|version| state.archive.write_content(version, &mut out))?;
     }
     out.flush()?;
     Ok(ExitCode::SUCCESS)
@@ -180,9 +194,20 @@ fn write_table(
 
 impl Saved {
     pub fn content(&self, state: &State) -> Result<Vec<u8>> {
+        self.read(|version| state.archive.content(version))
+    }
+
+    fn read<T>(&self, read: impl FnOnce(&Version) -> Result<T, NoContent>) -> Result<T> {
         let (id, name) = (&self.call.id, quote::shown(&self.path));
         ensure!(self.kind() != "folder", "{name} was a folder; see `unclobber restore {id}`");
-        state.archive.content(&self.version).with_context(|| format!("version {id} of {name}"))
+        let as_plain_error = |error| match error {
+            // A reader that has had enough, such as `head`, is known by this type.
+            NoContent::Store(StoreError::Output(error)) => anyhow::Error::from(error),
+            error => error.into(),
+        };
+        read(&self.version)
+            .map_err(as_plain_error)
+            .with_context(|| format!("version {id} of {name}"))
     }
 
     fn kind(&self) -> &'static str {

@@ -123,8 +123,12 @@ fn write_change(out: &mut impl Write, plan: &Plan, path: &Path, step: &Step) -> 
             describe(&new)
         )?;
     }
+    let [old_size, new_size] = [&old, &new].map(|side| side.as_ref().map_or(0, |it| it.size));
     let new = match &step.wanted {
         Wanted::Content(_, Source::InPlace | Source::Moved(_)) => return Ok(()),
+        _ if old_size.max(new_size) > output::MAX_DIFF_BYTES as u64 => {
+            return Ok(output::write_sizes(out, path, old_size, new_size)?);
+        }
         Wanted::Content(version, _) => plan.contents.read(version)?,
         Wanted::Folder(_) | Wanted::Nothing => Default::default(),
     };

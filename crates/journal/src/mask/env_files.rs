@@ -1,0 +1,62 @@
+//! Where a project's env files are. Searching its folders would take too long for a hook, so those
+//! that are copied are noted in a list.
+
+use std::path::{Path, PathBuf};
+
+use unclobber_base::path::is_env_file;
+use unclobber_base::{Env, StoredPath};
+
+use crate::{Result, disk};
+
+const LIST: &str = "env-files.jsonl";
+const MAX_FILE_BYTES: u64 = 256 << 10;
+const SAMPLES: [&str; 4] = ["example", "sample", "template", "dist"];
+
+pub fn holds_secrets(path: &Path) -> bool {
+    let name = path.as_os_str().as_encoded_bytes();
+    is_env_file(path) && !SAMPLES.iter().any(|ending| name.ends_with(ending.as_bytes()))
+}
+
+fn noted(copies_dir: &Path) -> Vec<StoredPath> {
+    let mut paths = Vec::new();
+    // Without the list, only the files around the working folder count.
+    let _ = disk::for_each_line(&copies_dir.join(LIST), |line| {
+        paths.extend(serde_json::from_slice(line));
+    });
+    paths
+}
+
+/// Adds a file to the list if it is an env file, and then drops those that are gone.
+pub fn note(copies_dir: &Path, path: &Path) -> Result<()> {
+    if !holds_secrets(path) {
+        return Ok(());
+    }
+    let (list, known) = (copies_dir.join(LIST), noted(copies_dir));
+    if known.iter().any(|known| **known == *path) {
+        return Ok(());
+    }
+    let (mut present, gone): (Vec<_>, Vec<_>) = known.into_iter().partition(|it| it.exists());
+    match gone.is_empty() {
+        true => present.clear(),
+        false => disk::remove(&list)?,
+    }
+    present.push(path.into());
+    present.iter().try_for_each(|path| disk::append_line(&list, path, |_| false))
+}
+
+/// Those of the project, which is by default the repository around `here`.
+pub fn find(here: &Path, project: Option<&Path>) -> Vec<PathBuf> {
+    let top = project
+        .or_else(|| here.ancestors().find(|folder| folder.join(".git").exists()))
+        .unwrap_or(here);
+    let below_top = here.ancestors().take_while(|folder| folder.starts_with(top) && *folder != top);
+    let entries =
+        below_top.chain([top]).flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
+    let mut paths: Vec<_> = entries.map(|it| it.path()).filter(|it| holds_secrets(it)).collect();
+    if let Ok(env) = Env::from_process() {
+        let noted = noted(&crate::Store::new(&env).copies_dir()).into_iter().map(|path| path.0);
+        paths.extend(noted.filter(|path| path.starts_with(top) && path.parent() != Some(top)));
+    }
+    paths.retain(|path| path.metadata().is_ok_and(|found| found.len() <= MAX_FILE_BYTES));
+    paths
+}

@@ -1,0 +1,73 @@
+//! Files that are too large to hold are judged by their sizes and by streaming their lines.
+
+use unclobber_testkit::{Sandbox, lines};
+
+use crate::support::{assert_holds, opaque, take_offer};
+
+/// Just over 10 MiB, in lines that differ.
+fn table() -> String {
+    (0..11_000).map(|n| format!("{n},{}\n", "value ".repeat(165))).collect()
+}
+
+#[test]
+fn a_replacement_passes_only_if_it_keeps_every_line() {
+    let (sandbox, table) = (Sandbox::new(), table());
+    sandbox.write("table.csv", &table);
+    sandbox.write("reordered.csv", table.split_inclusive('\n').rev().collect::<String>() + "new\n");
+    sandbox.write("reworded.csv", table.replacen("\n5000,", "\n5000;", 1));
+    let session = sandbox.session("s");
+    session.bash("cp reordered.csv table.csv").assert_silent();
+    session.bash("echo x > table.csv").assert_denied("shrink");
+    let denial = session.bash("cp reworded.csv table.csv");
+    denial.assert_denied("unseen").assert_says("at least 1 line");
+    sandbox.sh("unclobber confirm table.csv --reason reworded");
+    session.bash("cp reworded.csv table.csv").assert_silent();
+}
+
+#[test]
+fn a_small_file_that_was_read_may_give_way_to_a_large_one() {
+    let sandbox = Sandbox::new();
+    sandbox.write("table.csv", table());
+    sandbox.write("sample.csv", lines(30));
+    let session = sandbox.session("s");
+    session.bash("cp table.csv sample.csv").assert_denied("unseen");
+    session.read("sample.csv");
+    session.bash("cp table.csv sample.csv").assert_silent();
+}
+
+#[test]
+fn a_record_may_only_grow() {
+    let (sandbox, table) = (Sandbox::new(), table());
+    sandbox.user_config("paths.append_only = ['ledger.csv']");
+    sandbox.write("ledger.csv", &table);
+    let session = sandbox.session("s");
+    session.bash("sed -i 7d ledger.csv").assert_denied("append-only");
+    session.run(&opaque(&sandbox, "echo more >> ledger.csv")).assert_silent();
+    let notice = session.run(&opaque(&sandbox, "sed -i 7s/value/other/ ledger.csv"));
+    take_offer(&sandbox, notice.assert_says("append-only record"));
+    assert_holds(&sandbox, "ledger.csv", (table + "more\n").as_bytes());
+}
+
+#[test]
+fn git_may_take_only_what_it_holds() {
+    let (sandbox, table) = (Sandbox::new(), table());
+    sandbox.commit("table.csv", &table);
+    sandbox.write("table.csv", table + "mine\n");
+    let session = sandbox.session("s");
+    session.bash("git checkout -- table.csv").assert_denied("discard");
+    sandbox.sh("git add table.csv");
+    session.bash("git checkout -- table.csv").assert_silent();
+    session.bash("rm table.csv").assert_silent();
+    sandbox.sh("git stash -q");
+    session.bash("git stash drop").assert_denied("discard");
+}
+
+#[test]
+fn a_diff_names_it_and_shows_the_rest() {
+    let (sandbox, table) = (Sandbox::new(), table());
+    sandbox.write("table.csv", &table);
+    sandbox.session("s").run(&opaque(&sandbox, "echo more >> table.csv; echo new > note.md"));
+    let diff = sandbox.unclobber(&["diff"]);
+    diff.assert_success().assert_says("# table.csv is too large to show").assert_says("+new");
+    assert!(sandbox.unclobber(&["history", "table.csv", "--show", "last"]).stdout == table);
+}
