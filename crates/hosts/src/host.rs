@@ -42,6 +42,9 @@ pub trait Host: Sync {
     /// Where the host keeps its own state.
     fn state_folder(&self, env: &Env) -> PathBuf;
 
+    /// The variable that moves that folder.
+    fn state_variable(&self) -> &'static str;
+
     /// The first three parts of a resolved path below that folder, and none for any other path.
     fn parts_in_state_folder<'a>(&self, path: &'a Path, env: &Env) -> Vec<&'a str> {
         let inside = path.strip_prefix(resolve(&self.state_folder(env))).into_iter().flatten();

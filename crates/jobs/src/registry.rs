@@ -14,11 +14,13 @@ use foldhash::{HashMap, HashMapExt};
 use jiff::civil::Date;
 use unclobber_base::text::UTF8_BOM;
 use unclobber_base::{file, path, quote};
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::error::{Doing, FileError};
 
 const HEADER: &str = "# unclobber registry, format 1";
 const SEEN: &str = "seen";
+const BYTES_PER_TABLE: usize = 256 << 10;
 
 #[derive(Debug, thiserror::Error)]
 pub enum RegistryError {
@@ -47,11 +49,19 @@ pub struct Mark<'a> {
     pub verdict: &'a str,
 }
 
+/// What [`Registry::unseen`] meets an item as.
+#[derive(Clone, Copy)]
+enum Step {
+    Marked {
+        is_due: bool,
+    },
+    /// By its place among the items that are offered.
+    Offered(usize),
+}
+
 /// A registry's content.
 pub struct Marks<'a> {
     latest: HashMap<Cow<'a, [u8]>, Mark<'a>>,
-    /// The items that were put off at some time, as they were written.
-    deferred: Vec<&'a [u8]>,
     has_header: bool,
 }
 
@@ -81,10 +91,37 @@ impl Registry<'_> {
         stored: &'a [u8],
         input: &'a [u8],
     ) -> Result<Vec<&'a [u8]>, RegistryError> {
-        let Marks { mut latest, deferred, .. } = self.parse(stored)?;
-        let is_due = |mark: Mark| mark.until.is_some_and(|day| day <= self.today);
-        let is_new = |item: &&'a [u8]| latest.insert(key(item), Mark::default()).is_none_or(is_due);
-        Ok(items(input).chain(deferred).filter(is_new).take(self.limit).collect())
+        // A table of a million items would miss the processor's cache at every step, so the items
+        // are dealt into small ones. Each holds an item's hash and what happens to it, in order.
+        let tables = (stored.len() + input.len()) / BYTES_PER_TABLE + 1;
+        let mut tables = vec![Vec::new(); tables];
+        let mut deal = |item: &[u8], step: Step| {
+            let (hash, count) = (xxh3_128(&key(item)).to_le_bytes(), tables.len());
+            tables[u128::from_le_bytes(hash) as usize % count].push((hash, step));
+        };
+        let mut deferred = Vec::new();
+        self.for_each(stored, |item, mark| {
+            deferred.extend(mark.until.map(|_| item));
+            deal(item, Step::Marked { is_due: mark.until.is_some_and(|day| day <= self.today) });
+        })?;
+        let offered = || items(input).chain(deferred.iter().copied());
+        let mut is_new = Vec::new();
+        for item in offered() {
+            deal(item, Step::Offered(is_new.len()));
+            is_new.push(false);
+        }
+        let mut is_open = HashMap::new();
+        for table in tables {
+            is_open.clear();
+            for (hash, step) in table {
+                match step {
+                    Step::Marked { is_due } => _ = is_open.insert(hash, is_due),
+                    Step::Offered(at) => is_new[at] = is_open.insert(hash, false).unwrap_or(true),
+                }
+            }
+        }
+        let new = offered().zip(is_new).filter_map(|(item, is_new)| is_new.then_some(item));
+        Ok(new.take(self.limit).collect())
     }
 
     /// Gives the lines of `input` this mark, whatever was recorded for them before. Returns those
@@ -100,7 +137,7 @@ impl Registry<'_> {
     ) -> Result<Vec<&'i [u8]>, RegistryError> {
         let (mut file, mut stored) = (self.open_locked()?, Vec::new());
         file.read_to_end(&mut stored).doing("read", self.path)?;
-        let Marks { mut latest, has_header, .. } = self.parse(&stored)?;
+        let Marks { mut latest, has_header } = self.parse(&stored)?;
         // Other programs may read a plain list, so it stays one for as long as it can.
         let mut layout = match (has_header, latest.is_empty()) {
             (true, _) => Layout::Marks,
@@ -145,25 +182,34 @@ impl Registry<'_> {
     }
 
     pub fn parse<'s>(&self, stored: &'s [u8]) -> Result<Marks<'s>, RegistryError> {
-        let latest = HashMap::with_capacity(memchr::memchr_iter(b'\n', stored).count());
-        let mut marks = Marks { latest, deferred: Vec::new(), has_header: false };
+        let mut latest = HashMap::with_capacity(memchr::memchr_iter(b'\n', stored).count());
+        let has_header = self.for_each(stored, |item, mark| _ = latest.insert(key(item), mark))?;
+        Ok(Marks { latest, has_header })
+    }
+
+    /// Visits each line's item and mark, and returns whether there is a header.
+    fn for_each<'s>(
+        &self,
+        stored: &'s [u8],
+        mut visit: impl FnMut(&'s [u8], Mark<'s>),
+    ) -> Result<bool, RegistryError> {
+        let mut has_header = false;
         for (text, line) in lines(stored).zip(1..).filter(|(text, _)| !text.trim_ascii().is_empty())
         {
             if text == HEADER.as_bytes() {
-                marks.has_header = true;
-            } else if !marks.has_header {
-                marks.latest.insert(key(text), Mark::default());
+                has_header = true;
+            } else if !has_header {
+                visit(text, Mark::default());
             } else if !text.starts_with(b"#") {
                 let bad = || RegistryError::BadLine { path: self.path.to_owned(), line };
                 let (mark, item) = entry(text).ok_or_else(bad)?;
-                marks.latest.insert(key(item), mark);
-                marks.deferred.extend(mark.until.map(|_| item));
+                visit(item, mark);
             }
         }
-        if !marks.has_header && self.is_no_list(stored) {
+        if !has_header && self.is_no_list(stored) {
             return Err(RegistryError::OtherFile(self.path.to_owned()));
         }
-        Ok(marks)
+        Ok(has_header)
     }
 
     /// Whether a file without our header was more likely named by mistake: binary data, a note,

@@ -59,7 +59,11 @@ impl Host for Claude {
     }
 
     fn state_folder(&self, env: &Env) -> PathBuf {
-        env.folder_in("CLAUDE_CONFIG_DIR").unwrap_or_else(|| env.user_home.join(".claude"))
+        env.folder_in(self.state_variable()).unwrap_or_else(|| env.user_home.join(".claude"))
+    }
+
+    fn state_variable(&self) -> &'static str {
+        "CLAUDE_CONFIG_DIR"
     }
 
     fn own_folder(&self, path: &Path, caller: &Caller, env: &Env) -> Option<FolderUse> {

@@ -66,7 +66,11 @@ impl Host for Codex {
     }
 
     fn state_folder(&self, env: &Env) -> PathBuf {
-        env.folder_in("CODEX_HOME").unwrap_or_else(|| env.user_home.join(".codex"))
+        env.folder_in(self.state_variable()).unwrap_or_else(|| env.user_home.join(".codex"))
+    }
+
+    fn state_variable(&self) -> &'static str {
+        "CODEX_HOME"
     }
 
     fn own_folder(&self, path: &Path, _: &Caller, env: &Env) -> Option<FolderUse> {

@@ -55,7 +55,11 @@ impl Host for Copilot {
     }
 
     fn state_folder(&self, env: &Env) -> PathBuf {
-        env.folder_in("COPILOT_HOME").unwrap_or_else(|| env.user_home.join(".copilot"))
+        env.folder_in(self.state_variable()).unwrap_or_else(|| env.user_home.join(".copilot"))
+    }
+
+    fn state_variable(&self) -> &'static str {
+        "COPILOT_HOME"
     }
 
     fn own_folder(&self, path: &Path, caller: &Caller, env: &Env) -> Option<FolderUse> {

@@ -65,7 +65,13 @@ impl Host for Gemini {
     }
 
     fn state_folder(&self, env: &Env) -> PathBuf {
-        env.folder_in("GEMINI_CLI_HOME").unwrap_or_else(|| env.user_home.clone()).join(".gemini")
+        env.folder_in(self.state_variable())
+            .unwrap_or_else(|| env.user_home.clone())
+            .join(".gemini")
+    }
+
+    fn state_variable(&self) -> &'static str {
+        "GEMINI_CLI_HOME"
     }
 
     fn own_folder(&self, path: &Path, _: &Caller, env: &Env) -> Option<FolderUse> {

@@ -61,8 +61,12 @@ impl Host for OpenCode {
     }
 
     fn state_folder(&self, env: &Env) -> PathBuf {
-        let data = env.folder_in("XDG_DATA_HOME");
+        let data = env.folder_in(self.state_variable());
         data.unwrap_or_else(|| env.user_home.join(".local/share")).join("opencode")
+    }
+
+    fn state_variable(&self) -> &'static str {
+        "XDG_DATA_HOME"
     }
 
     fn own_folder(&self, path: &Path, _: &Caller, env: &Env) -> Option<FolderUse> {

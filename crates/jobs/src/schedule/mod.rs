@@ -16,16 +16,10 @@ use unclobber_config::job::{Job, is_valid_name};
 use crate::error::{Doing, FileError};
 use crate::job::state::JobDir;
 
-/// Variables that say where things are. No other is copied, since it might be a secret.
-const LOCATIONS: [&str; 7] = [
-    "XDG_DATA_HOME",
-    "XDG_CONFIG_HOME",
-    "XDG_STATE_HOME",
-    STATE_DIR_VAR,
-    "CLAUDE_CONFIG_DIR",
-    "CODEX_HOME",
-    "OBSIDIAN_VAULT_PATH",
-];
+/// Variables that say where things are, beside the hosts' own. No other is copied, since it might be
+/// a secret.
+const LOCATIONS: [&str; 4] =
+    ["XDG_CONFIG_HOME", "XDG_STATE_HOME", STATE_DIR_VAR, "OBSIDIAN_VAULT_PATH"];
 
 #[derive(Debug, thiserror::Error)]
 pub enum ScheduleError {
@@ -156,7 +150,8 @@ impl<'a> Start<'a> {
             }
         }
         let mut variables = vec![("PATH", search.join(":"))];
-        for name in LOCATIONS {
+        let of_hosts = unclobber_hosts::ALL.iter().map(|host| host.state_variable());
+        for name in of_hosts.chain(LOCATIONS) {
             if let Some(value) = unclobber_base::env::path_var(name) {
                 variables.push((name, text(value)?));
             }
