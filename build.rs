@@ -3,6 +3,9 @@
 //!
 //! The usual `-C target-feature=+crt-static` cannot be set from a package, so `cargo install` would
 //! miss it. Instead, small linker scripts stand in for the shared libraries that rustc asks for.
+//!
+//! Much of the rest of a run goes on paging code in, so a release build also puts the functions of
+//! `hot-functions.txt` side by side. A line there that matches nothing does no harm.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -25,12 +28,34 @@ fn main() -> io::Result<()> {
     for (name, archives) in STAND_INS {
         fs::write(Path::new(&folder).join(name), format!("GROUP({archives})\n"))?;
     }
-    let arguments = [format!("-L{folder}"), "-static".into(), "-no-pie".into()];
-    // Some distributions leave out the static C library, and there the ordinary link is kept.
-    if links_and_runs(&var("RUSTC"), Path::new(&folder), &arguments)? {
-        arguments.iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
+    let script = Path::new(&folder).join("hot.ld");
+    fs::write(&script, hot_section())?;
+    let arguments = [
+        format!("-L{folder}"),
+        "-static".into(),
+        "-no-pie".into(),
+        format!("-T{}", script.display()),
+    ];
+    // Not every linker reads such a script, and some distributions leave out the static C library.
+    let choices = [&arguments[..], &arguments[..3]];
+    for choice in &choices[usize::from(var("PROFILE") != "release")..] {
+        if links_and_runs(&var("RUSTC"), Path::new(&folder), choice)? {
+            choice.iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
+            break;
+        }
     }
     Ok(())
+}
+
+fn hot_section() -> String {
+    let pattern = |name: &str| match name.ends_with(".o") {
+        true => format!("*libc.a:{name}(.text .text.*)\n"),
+        false => format!("*(.text.{name}* .text.unlikely.{name}*)\n"),
+    };
+    let patterns: String = include_str!("hot-functions.txt").lines().map(pattern).collect();
+    format!(
+        "SECTIONS {{ .text.hot : {{ *crt1.o(.text) *(.text.main)\n{patterns}}} }} INSERT BEFORE .text;"
+    )
 }
 
 fn links_and_runs(rustc: &str, folder: &Path, arguments: &[String]) -> io::Result<bool> {
