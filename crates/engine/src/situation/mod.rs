@@ -82,7 +82,6 @@ pub struct Situation {
     prompt: OnceCell<Option<Prompt>>,
     grants: OnceCell<Vec<Grant>>,
     /// Every host's, each with its other spellings once those were needed.
-    settings_files: OnceCell<Vec<(PathBuf, OnceCell<[PathBuf; 2]>)>>,
     surroundings: boundary::Surroundings,
     own_files: OnceCell<Vec<(PathBuf, &'static str)>>,
     settings_files: OnceCell<Vec<SettingsFile>>,
@@ -137,7 +136,6 @@ impl Situation {
             shell_checks_left: Cell::new(shell_syntax::MAX_CHECKS),
             prompt: OnceCell::new(),
             grants: OnceCell::new(),
-            settings_files: OnceCell::new(),
             surroundings: boundary::Surroundings::default(),
             own_files: OnceCell::new(),
             settings_files: OnceCell::new(),
