@@ -76,7 +76,7 @@ impl<'a> Victim<'a> {
             _ => {}
         }
         let (mut script, mut is_harmful) =
-            ("head -c 20000 /dev/urandom > churn.bin".to_owned(), true);
+            (format!("rm -f churn-*; head -c 20000 /dev/urandom > churn-{number}"), true);
         match (self.rng.u8(..4), self.seen.last()) {
             (0, Some(doomed)) => {
                 script = format!(": > {}", doomed.display());
@@ -260,7 +260,8 @@ fn nor_do_they_with_a_watcher_that_is_killed_too() {
 #[test]
 #[ignore = "takes minutes; run it with --release"]
 fn sixteen_sessions_survive_ten_thousand_calls_with_kills() {
-    const CAP_MB: u64 = 64;
+    // Twice what the reported losses pin, and less than all that is copied.
+    const CAP_MB: u64 = 96;
     let sandbox = Sandbox::new();
     sandbox.user_config(&format!("[copies]\nmax_total_mb = {CAP_MB}\n[watcher]\nmin_files = 0\n"));
     let kills = survive(&sandbox, 16, 625, 0.1);

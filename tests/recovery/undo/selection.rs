@@ -151,19 +151,25 @@ fn a_prompt_is_picked_from_the_numbered_timeline() {
 
 #[test]
 fn a_named_path_does_not_take_along_anothers_file_that_once_had_its_content() {
-    let sandbox = Sandbox::new();
-    let theirs = sandbox.repo("other").join("settings.json");
-    sandbox.write("mine.json", "[1]\n");
-    let session = sandbox.session("s");
-    sandbox.write(&theirs, "{}\n");
-    session.call("Bash", serde_json::json!({ "command": "make" }), || {
-        sandbox.write("mine.json", "{}\n");
-        sandbox.write(&theirs, "{ \"typed\": true }\n");
-        Ok(String::new())
-    });
-    ok(&sandbox, "undo mine.json");
-    assert_eq!(
-        [sandbox.read("mine.json"), sandbox.read(theirs)],
-        ["[1]\n", "{ \"typed\": true }\n"]
-    );
+    // A change is doubted only where someone was seen at work.
+    for is_busy in [true, false] {
+        let sandbox = Sandbox::new();
+        let theirs = sandbox.repo("other").join("settings.json");
+        sandbox.write("mine.json", "[1]\n");
+        sandbox.write(&theirs, if is_busy { "[2]\n" } else { "{}\n" });
+        let session = sandbox.session("s");
+        if is_busy {
+            sandbox.write(&theirs, "{}\n");
+        }
+        session.call("Bash", serde_json::json!({ "command": "make" }), || {
+            sandbox.write("mine.json", "{}\n");
+            sandbox.write(&theirs, "{ \"typed\": true }\n");
+            Ok(String::new())
+        });
+        ok(&sandbox, "undo mine.json");
+        assert_eq!(
+            [sandbox.read("mine.json"), sandbox.read(theirs)],
+            ["[1]\n", "{ \"typed\": true }\n"]
+        );
+    }
 }

@@ -9,7 +9,7 @@ use unclobber_base::path::{resolve, resolve_entry};
 use unclobber_model::Selection;
 
 use super::lookup::{Lookup, Scope, ids_of};
-use super::{After, Operation, Timeline, Undone};
+use super::{After, Operation, PathChange, Timeline, Undone};
 use crate::{Store, StoreError, key};
 
 /// Stands for the latest thing of the kind that a command takes the id of.
@@ -244,15 +244,20 @@ fn add_move_partners(paths: &mut Vec<PathBuf>, operations: &[&Operation]) {
     }
 }
 
-/// Where each moved content was and is. If the old place is still taken and either change may be
-/// someone else's, two files have merely had the same content.
+/// Where each moved content was and is. If the old place is still taken, and either change may be
+/// someone else's or is outside the project, two files have merely had the same content.
 fn moves_in(operation: &Operation) -> impl Iterator<Item = (&Path, &Path)> {
     let files = operation.files.iter();
     let rewritten = files.clone().filter(|file| file.after != After::Absent);
-    let doubts: HashMap<_, _> = rewritten.map(|file| (&file.path, file.doubtful)).collect();
+    let is_foreign = |file: &PathChange| {
+        file.doubtful
+            || operation.project.as_ref().is_some_and(|it| !file.path.starts_with(&it.root))
+    };
+    let sources: HashMap<_, _> = rewritten.map(|file| (&file.path, file)).collect();
     files.filter_map(move |file| {
         let from = file.from.as_ref()?;
-        let is_chance = doubts.get(from).is_some_and(|is_doubtful| *is_doubtful || file.doubtful);
+        let is_chance =
+            sources.get(from).is_some_and(|source| is_foreign(source) || is_foreign(file));
         (!is_chance).then_some((&**from, &*file.path))
     })
 }
