@@ -1,8 +1,8 @@
 //! Files that are too large to hold are judged by their sizes and by streaming their lines.
 
-use unclobber_testkit::{Sandbox, lines};
+use unclobber_testkit::{Sandbox, lines, opaque};
 
-use crate::support::{assert_holds, opaque, take_offer};
+use crate::support::{assert_holds, take_offer};
 
 /// Just over 10 MiB, in lines that differ.
 fn table() -> String {

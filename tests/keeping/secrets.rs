@@ -1,8 +1,6 @@
 //! Secrets are kept, and are masked in what is logged or printed.
 
-use unclobber_testkit::{Sandbox, lines};
-
-use crate::support::opaque;
+use unclobber_testkit::{Sandbox, lines, opaque};
 
 #[test]
 fn a_secret_that_a_command_replaces_is_masked_in_the_journal() {
