@@ -103,6 +103,12 @@ mod tests {
     }
 
     #[test]
+    fn a_text_with_mixed_line_endings_merges_byte_by_byte() {
+        let merged = reverted("A\r\nb\nC\r\n", "A\r\nb\nc\r\n", "a\r\nb\nc\r\n");
+        assert_eq!(merged.unwrap(), "a\r\nb\nC\r\n");
+    }
+
+    #[test]
     fn an_empty_side_merges_and_a_binary_one_does_not() {
         assert_eq!(reverted("agent\nmine\n", "agent\n", "").unwrap(), "mine\n");
         assert_eq!(reverted("", "a\n", "").unwrap(), "");

@@ -1,7 +1,7 @@
 use std::os::unix::fs::MetadataExt;
 
 use unclobber_undo::OnConflict::Stop;
-use unclobber_undo::{Error, Plan};
+use unclobber_undo::{Error, Plan, Source, Wanted};
 
 use crate::project::Project;
 
@@ -20,12 +20,14 @@ fn every_kind_of_change_goes_back_and_forth() {
         "rm -r d; echo x > d; rm a; mkdir a; echo x > a/x",
         "mv d g; ln -s g d",
         "mkdir -p new/deep/er",
+        "mv a A; mv link LINK",
         "echo x > d/e/f; chmod 555 d/e",
     ] {
         let mut project = Project::new(FILES, &[]);
         let before = project.tree();
         project.call(script);
         let after = project.tree();
+        assert!(!project.plan(Stop).is_empty(), "{script}");
         let undo = project.apply(&project.plan(Stop));
         assert_eq!(project.tree(), before, "{script}");
         assert!(project.plan(Stop).is_empty(), "{script}");
@@ -129,4 +131,24 @@ fn a_file_too_large_to_hold_in_memory_returns() {
     let undo = project.apply(&project.plan(Stop));
     assert_eq!(project.sh("wc -c < a").trim(), "17000000");
     assert_eq!(undo.files[0].after.version(), project.calls[0].files[0].before.as_ref());
+}
+
+#[test]
+fn a_redo_takes_later_edits_along_with_a_file_that_it_moves() {
+    let project = Project::new("echo old > a", &["mv a b"]);
+    let undo = project.apply(&project.plan(Stop));
+    project.sh("echo mine >> a");
+    project.redo(undo);
+    assert_eq!(project.sh("ls; cat b"), "b\nold\nmine\n");
+}
+
+#[test]
+fn each_step_says_where_its_content_comes_from() {
+    let project = Project::new("seq 9 | tee a b c", &["seq 10 | tee a b; chmod 600 c"]);
+    project.sh("seq 0 10 > b");
+    let sources = project.plan(Stop).steps.into_values().map(|step| match step.wanted {
+        Wanted::Content(_, source) => source,
+        _ => panic!("no file"),
+    });
+    assert_eq!(Vec::from_iter(sources), [Source::Saved, Source::Merged, Source::InPlace]);
 }

@@ -1,7 +1,8 @@
 use crate::project::Project;
 
+/// Each line of the script is a call.
 fn patch(setup: &str, script: &str) -> String {
-    let project = Project::new(setup, &[script]);
+    let project = Project::new(setup, &Vec::from_iter(script.lines()));
     let (diffs, contents) = project.diffs();
     let patches =
         diffs.iter().flat_map(|diff| diff.patch(&project.root, &contents).expect("a patch"));
@@ -36,9 +37,11 @@ fn a_permission_that_git_does_not_know_gives_no_patch() {
 
 #[test]
 fn a_file_that_becomes_a_link_is_deleted_and_created() {
-    let patch = patch("echo x > a", "rm a; ln -s b a");
-    let modes = Vec::from_iter(patch.lines().filter(|line| line.contains("mode")));
-    assert_eq!(modes, ["deleted file mode 100644", "new file mode 120000"]);
+    for (script, name) in [("ln -sf x a", "a"), ("mv a b\nln -sf x b", "b")] {
+        let patch = patch("echo x > a", script);
+        assert!(patch.starts_with("diff --git a/a b/a\ndeleted file mode 100644\n"), "{patch}");
+        assert!(patch.contains(&format!("a/{name} b/{name}\nnew file mode 120000\n")), "{patch}");
+    }
 }
 
 #[test]

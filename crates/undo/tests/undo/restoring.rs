@@ -1,6 +1,7 @@
 //! `restore` brings back whole versions, and merges nothing.
 
-use unclobber_journal::history::{After, Operation};
+use jiff::{SignedDuration, Timestamp};
+use unclobber_journal::history::{After, Operation, PathChange};
 use unclobber_undo::Plan;
 
 use crate::project::Project;
@@ -31,6 +32,15 @@ fn a_later_change_is_a_conflict_unless_the_old_content_is_back() {
 }
 
 #[test]
+fn where_the_result_is_not_known_any_later_write_is_a_conflict() {
+    let mut project = Project::new("echo old > a", &["echo new > a"]);
+    project.change("a").after = After::Unknown;
+    assert!(restore(&project, &project.calls[0]).conflicts.is_empty());
+    project.calls[0].time = Timestamp::UNIX_EPOCH;
+    assert!(!restore(&project, &project.calls[0]).conflicts.is_empty());
+}
+
+#[test]
 fn a_chosen_version_is_put_back_over_anything() {
     let project = Project::new("echo old > a", &["echo new > a"]);
     project.sh("echo mine > a");
@@ -42,11 +52,18 @@ fn a_chosen_version_is_put_back_over_anything() {
 
 #[test]
 fn a_confirmed_file_returns_over_what_the_next_call_left_and_no_later_work() {
-    let mut project = Project::new("echo first > a", &["echo old > a", "echo new > a"]);
-    let mut confirmation = Operation::of_command("confirm", project.calls[1].files.clone());
-    confirmation.files[0].after = After::Unknown;
-    let again = Operation::of_command("confirm", confirmation.files.clone());
-    project.calls[1].time = jiff::Timestamp::now();
+    let mut project = Project::new("echo first > a", &["echo old > a"]);
+    let (path, old) = (project.root.join("a"), project.change("a").after.version().cloned());
+    let confirm = |seconds| Operation {
+        time: project.calls[0].time + SignedDuration::from_secs(seconds),
+        ..Operation::of_command(
+            "confirm",
+            vec![PathChange::lost(&path, old.clone(), After::Unknown)],
+        )
+    };
+    let (confirmation, again) = (confirm(100), confirm(200));
+    project.call("echo new > a");
+    project.calls[1].time += SignedDuration::from_secs(300);
     for operation in project.calls.iter().chain([&confirmation, &again]) {
         project.store.record(operation).unwrap();
     }
