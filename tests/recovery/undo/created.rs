@@ -33,6 +33,7 @@ fn assert_spared(script: &str, later_work: &[(&str, &str)]) {
         assert!(!made.exists(), "{later}");
         ok(&sandbox, "redo");
         assert_eq!(state(), present, "{later}");
+        refused(&sandbox, "undo");
     }
 }
 
@@ -73,4 +74,20 @@ fn a_clone_that_was_pushed_from_stays_as_it_was_checked_out() {
     ok(&sandbox, "undo").assert_says("made/.git: has commits that were pushed");
     let told = sandbox.sh("cd made; git status -sb; ls; git branch --format='%(upstream:short)'");
     assert_eq!(told, "## main...origin/main\nREADME.md\norigin/fix\norigin/main\n");
+}
+
+#[test]
+fn a_setting_that_was_taken_back_is_no_later_work() {
+    let sandbox = Sandbox::new();
+    let mut session = sandbox.session("s");
+    work(&sandbox, &mut session, "Clone", &["git clone -q . made"]);
+    work(&sandbox, &mut session, "Link", &["git -C made remote add fork /nowhere"]);
+    ok(&sandbox, "undo");
+    ok(&sandbox, "undo");
+    assert!(!sandbox.path("made").exists());
+}
+
+#[test]
+fn a_repository_that_came_and_went_does_not_return() {
+    assert_round_trip("rm -rf .git", &["git init -q; echo x > x", "rm -rf .git"]);
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use unclobber_base::StoredPath;
+use unclobber_model::RefMove;
 use unclobber_model::keeping::Gap;
 
 use super::compare_refs::{RefChange, ref_changes, repository_changes};
@@ -68,7 +69,6 @@ pub fn compare(old: &Snapshot, new: &Snapshot, Scope { root, keeper, .. }: Scope
     comparison.complete_databases();
     let repository_copy =
         old.repository.as_ref().and_then(|old| old.change_to(new.repository.as_ref()));
-    let repository_copy = repository_copy.or_else(|| removed_worktree(old, new, root));
     let repository = match (&old.git, &new.git) {
         (Some(old), Some(new)) => repository_changes(old, new),
         (Some(old), None) if !old.git_dir.join("HEAD").exists() => {
@@ -84,8 +84,23 @@ pub fn compare(old: &Snapshot, new: &Snapshot, Scope { root, keeper, .. }: Scope
     };
     let commit = new.commit().map(|(id, git_dir)| (id.to_owned(), git_dir.into()));
     let refs = ref_changes(old, new, root);
+    let repository_copy = repository_copy
+        .or_else(|| removed_worktree(old, new, root))
+        .or_else(|| created_repository(new, &refs));
     let Comparison { files, outputs, .. } = comparison;
     Difference { files, outputs, repository, refs, commit, repository_copy, has_moved }
+}
+
+/// An undo compares a new repository with this copy, to find the settings that were added later.
+fn created_repository(new: &Snapshot, refs: &[RefChange]) -> Option<FileChange> {
+    let head = refs.iter().find(|it| it.moved.name == RefMove::HEAD && it.moved.old.is_none())?;
+    let (git, kept) = (new.git.as_ref()?, new.repository.as_ref()?);
+    (git.git_dir == git.common_dir).then(|| FileChange {
+        path: git.git_dir.clone(),
+        old: None,
+        new: Some(kept.state),
+        time: head.time,
+    })
 }
 
 /// What git knew of a linked worktree is in the copy of the folder that all worktrees share.

@@ -29,7 +29,7 @@ impl<'a> Plan<'a> {
         for change in changes.filter(|change| change.is_of_a_repository()) {
             // One that is gone returns as it was last, and one that is there loses every change.
             let whole = by_path.entry(&change.path).or_insert_with(|| change.clone());
-            match change.path.exists() {
+            match change.path.exists() || whole.before.is_none() {
                 true => whole.after = change.after.clone(),
                 false => *whole = change.clone(),
             }

@@ -2,16 +2,16 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use unclobber_base::quote;
+use unclobber_base::{file, quote};
 use unclobber_engine::keeping::Archive;
 use unclobber_journal::history::{Operation, PathChange};
 use unclobber_model::{RefMove, Target};
 use unclobber_observe::Repo;
 
 use super::reversal::Reversal;
-use crate::{Contents, OnConflict, Plan, Result, Subject, disk};
+use crate::{At, Contents, OnConflict, Plan, Result, Subject, disk};
 
 /// What people write in a git folder, and no ref shows.
 const SETTINGS: [&str; 4] = ["config", "hooks", "info/exclude", "info/attributes"];
@@ -56,7 +56,11 @@ pub fn spare_repositories<'o>(
             let mut reversal = Reversal::new(&repo, OnConflict::Stop, &mut trial)?;
             let its_moves = moves.iter().rev().filter(|moved| belongs_to(head, moved, &repo));
             its_moves.for_each(|moved| reversal.take_out(moved));
-            let later = later_work(&reversal, head, &repo, is_later)?;
+            let later = match later_history(&reversal, head, &repo) {
+                Some(what) => Some(what.to_owned()),
+                None => later_setting(&repo.git_dir, operations, is_later, archive)?
+                    .map(|name| format!("its {} has changed", quote::shown(&name))),
+            };
             reversal.leave_what_was_pushed()?;
             let subject = Subject::Path(repo.root.join(".git"));
             match later.filter(|_| on_conflict != OnConflict::Force) {
@@ -68,7 +72,7 @@ pub fn spare_repositories<'o>(
             };
             let Operation { files, refs, .. } = &mut spared.operations.to_mut()[at];
             refs.retain(|moved| !belongs_to(head, moved, &repo));
-            files.retain(|file| !is_checked_out(file, &repo));
+            files.retain(|file| !is_part_of(&repo, file));
         }
     }
     Ok(spared)
@@ -87,31 +91,49 @@ fn belongs_to(head: &RefMove, moved: &RefMove, repo: &Repo) -> bool {
         || (super::is_shared(moved) && (is_its_branch || !is_linked(repo)) && is_relative())
 }
 
-fn is_checked_out(file: &PathChange, repo: &Repo) -> bool {
+/// Whether a change is the making of the git folder, or of a file that git checked out.
+fn is_part_of(repo: &Repo, file: &PathChange) -> bool {
     let is_committed = file.after.version().is_some_and(|new| new.commit.is_some());
-    file.before.is_none() && is_committed && file.path.starts_with(&repo.root)
+    file.before.is_none()
+        && file.path.starts_with(&repo.root)
+        && (is_committed || file.is_of_a_repository())
 }
 
-/// What remains of a repository once all that the agent did in it is taken out.
-fn later_work(
-    reversal: &Reversal,
-    head: &RefMove,
-    repo: &Repo,
-    is_later: &dyn Fn(&Path) -> bool,
-) -> Result<Option<String>> {
+/// What remains of a repository's refs and index once all that the agent did is taken out.
+fn later_history(reversal: &Reversal, head: &RefMove, repo: &Repo) -> Option<&'static str> {
     let rest = &reversal.wanted;
     if reversal.has_conflicts()
         || rest.named.get(RefMove::HEAD) != head.new.as_ref()
         || !(is_linked(repo) || rest.has_no_refs())
     {
-        return Ok(Some("its commits, branches or stashes have changed".into()));
-    } else if !rest.staged.is_empty() {
-        return Ok(Some("changes have been staged in it".into()));
+        return Some("its commits, branches or stashes have changed");
     }
-    for name in SETTINGS {
-        if let Some(path) = disk::tree(&repo.git_dir.join(name))?.iter().find(|it| is_later(it)) {
-            let inside = path.strip_prefix(&repo.git_dir).unwrap_or(path);
-            return Ok(Some(format!("its {} has changed", quote::shown(inside))));
+    (!rest.staged.is_empty()).then_some("changes have been staged in it")
+}
+
+/// A file of settings or a hook that is not as the operations left it. Where no copy says how they
+/// left it, its time tells.
+fn later_setting(
+    git_dir: &Path,
+    operations: &[Operation],
+    is_later: &dyn Fn(&Path) -> bool,
+    archive: &Archive,
+) -> Result<Option<PathBuf>> {
+    let last = operations.iter().flat_map(|it| &it.files).rfind(|file| *file.path == *git_dir);
+    let copy = last.and_then(|change| archive.copies.git_folder(change.after.digest()?).ok()?);
+    for top in SETTINGS {
+        for path in disk::tree(&git_dir.join(top))?.into_iter().filter(|path| !path.is_dir()) {
+            let name = path.strip_prefix(git_dir).unwrap_or(&path);
+            let has_changed = match &copy {
+                Some(copy) => {
+                    let content = file::read_entry(&path).at(&path)?;
+                    !copy.files.iter().any(|kept| *kept.path == *name && kept.content == content)
+                }
+                None => is_later(&path),
+            };
+            if has_changed {
+                return Ok(Some(name.into()));
+            }
         }
     }
     Ok(None)
