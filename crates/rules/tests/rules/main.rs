@@ -8,6 +8,7 @@ mod git_folder;
 mod headings;
 mod irreversible;
 mod judging;
+mod large;
 mod mismatch;
 mod no_facts;
 mod one_writer;

@@ -139,7 +139,7 @@ fn a_very_large_text_that_is_halved_is_judged_by_its_size_unless_it_is_a_record(
     World::with("a.txt", &large)
         .verdict(Replace, "x")
         .assert_says("goes from 10485762 bytes to 1.");
-    World::with("a.txt", &large).verdict(Replace, &large[..6 << 20]).assert_says("non-blank line");
+    World::with("a.txt", &large).verdict(Replace, &large[..6 << 20]).assert_denied(Shrink);
     assert_eq!(World::with("memory/2026-01-31.md", &large).rules(Edit, "x"), [AppendOnly]);
 }
 
