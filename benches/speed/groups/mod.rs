@@ -7,6 +7,7 @@ mod commands;
 mod drift;
 mod keeping;
 mod late;
+mod memory;
 mod notes;
 mod orders;
 mod overwrite;
@@ -29,6 +30,7 @@ pub const GROUPS: &[(&str, Group)] = &[
     ("keeping", keeping::run),
     ("late", late::run),
     ("overwrite", overwrite::run),
+    ("memory", memory::run),
     ("notes", notes::run),
     ("recipes", recipes::run),
     ("undo", undo::run),

@@ -23,6 +23,11 @@ pub trait Host: Sync {
     /// Reads a hook's input. One that names no event is taken to be for `default`.
     fn decode(&self, payload: &[u8], default: Phase) -> Result<Decoded, PayloadError>;
 
+    /// The members of a payload that hold a whole file, and that `decode` has no use for.
+    fn unread_members(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     fn encode(&self, answer: &Answer, subject: Subject) -> Reply;
 
     /// What a tool of this name does with these arguments.

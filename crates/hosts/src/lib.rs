@@ -8,6 +8,7 @@ mod copilot;
 mod deadline;
 mod gemini;
 mod host;
+mod input;
 mod json;
 mod mcp;
 mod opencode;

@@ -1,7 +1,7 @@
 //! Runs a hook so that it always answers. A host lets a call through when a hook crashes or hangs,
 //! so both are turned into an answer here.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::OnceLock;
 use std::time::Duration;
@@ -9,7 +9,7 @@ use std::time::Duration;
 use unclobber_base::quote;
 use unclobber_model::{Answer, Call, Caller, Decision, Phase};
 
-use crate::{DEFAULT, Decoded, Host, Incoming, MAX_PAYLOAD_BYTES, PayloadError, deadline, named};
+use crate::{DEFAULT, Decoded, Host, Incoming, PayloadError, deadline, input, named};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
@@ -87,11 +87,7 @@ fn respond(
     hook: &dyn Hook,
     host: &'static dyn Host,
 ) -> Result<(Answer, &'static Incoming), PayloadError> {
-    let mut bytes = Vec::with_capacity(16 << 10);
-    io::stdin().take(MAX_PAYLOAD_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_PAYLOAD_BYTES {
-        return Err(PayloadError::TooLarge);
-    }
+    let bytes = input::read(io::stdin().lock(), host.unread_members())?;
     let decoded = host.decode(&bytes, hook.main_phase())?;
     drop(bytes);
     let incoming = match decoded {

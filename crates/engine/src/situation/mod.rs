@@ -81,7 +81,6 @@ pub struct Situation {
     shell_checks_left: Cell<usize>,
     prompt: OnceCell<Option<Prompt>>,
     grants: OnceCell<Vec<Grant>>,
-    /// Every host's, each with its other spellings once those were needed.
     surroundings: boundary::Surroundings,
     own_files: OnceCell<Vec<(PathBuf, &'static str)>>,
     settings_files: OnceCell<Vec<SettingsFile>>,

@@ -35,6 +35,10 @@ impl Host for Claude {
         payload::decode(payload, default)
     }
 
+    fn unread_members(&self) -> &'static [&'static str] {
+        &["originalFile"]
+    }
+
     fn encode(&self, answer: &Answer, subject: Subject) -> Reply {
         reply::encode(answer, subject.phase)
     }

@@ -39,6 +39,10 @@ impl Host for Gemini {
         payload::decode(payload, default)
     }
 
+    fn unread_members(&self) -> &'static [&'static str] {
+        &["originalContent", "newContent"]
+    }
+
     fn encode(&self, answer: &Answer, subject: Subject) -> Reply {
         reply::encode(answer, subject.phase)
     }
