@@ -63,6 +63,17 @@ fn git_may_take_only_what_it_holds() {
 }
 
 #[test]
+fn a_script_that_replaces_very_many_lines_earns_a_receipt() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("seq 300000 > numbers.txt");
+    let answer = sandbox.session("s").run(&opaque(&sandbox, "seq 400000 700000 > numbers.txt"));
+    answer.assert_receipt("numbers.txt");
+    sandbox.unclobber(&["diff"]).assert_says("# numbers.txt is too large to show");
+    take_offer(&sandbox, &answer);
+    sandbox.sh("seq 300000 | cmp - numbers.txt");
+}
+
+#[test]
 fn a_diff_names_it_and_shows_the_rest() {
     let (sandbox, table) = (Sandbox::new(), table());
     sandbox.write("table.csv", &table);

@@ -49,6 +49,8 @@ pub(crate) fn command() -> Command {
 pub(crate) fn query(folder: &Path) -> Command {
     let mut git = command();
     git.args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-C"]).arg(folder);
+    // git streams a file past this size, and holds a smaller one whole.
+    git.args(["-c", "core.bigFileThreshold=10m"]);
     // After a rewrite of history, a replacement would answer for the commit that was there before.
     git.env("GIT_NO_REPLACE_OBJECTS", "1");
     git.env("GIT_NO_LAZY_FETCH", "1").env("LC_ALL", "C");

@@ -147,14 +147,16 @@ fn common_ends(old: &[u8], new: &[u8]) -> (usize, usize) {
 /// Whether a [`LineDiff`] of two contents, and the words of each, fit in a hook's memory.
 pub(crate) fn are_comparable(old: &[u8], new: &[u8]) -> bool {
     const MAX_DIFFERING_LINES: usize = 100_000;
-    let longer = old.len().max(new.len());
-    let has_few_lines = || {
+    const MAX_DIFFERING_BYTES: usize = 4 << 20;
+    let differs_little = || {
         let (start, end) = common_ends(old, new);
-        let lines =
-            |text: &[u8]| memchr::memchr_iter(b'\n', &text[start..text.len() - end]).count();
-        lines(old).max(lines(new)) <= MAX_DIFFERING_LINES
+        [old, new].map(|text| &text[start..text.len() - end]).iter().all(|part| {
+            part.len() <= MAX_DIFFERING_BYTES
+                && memchr::memchr_iter(b'\n', part).count() <= MAX_DIFFERING_LINES
+        })
     };
-    longer <= MAX_DIFFERING_LINES || (longer as u64 <= MAX_TEXT_BYTES && has_few_lines())
+    let longer = old.len().max(new.len());
+    longer <= 1 << 20 || (longer as u64 <= MAX_TEXT_BYTES && differs_little())
 }
 
 /// "line 3", or "lines 3-5, 9" with at most six ranges.

@@ -149,6 +149,15 @@ impl FileDiff {
         if sides.is_some_and(|(old, new)| old.has_content_of(new)) { 0 } else { old.max(new) }
     }
 
+    /// Whether comparing it would take more than a second or two, or a hundred megabytes.
+    pub fn is_too_large(&self, contents: &Contents) -> bool {
+        const MAX_LINES: usize = 200_000;
+        let is_long = |side: &Bytes| side.iter().filter(|byte| **byte == b'\n').count() > MAX_LINES;
+        let has_many_lines = || self.read(contents).is_ok_and(|sides| sides.iter().any(is_long));
+        let size = self.compared_bytes();
+        size > MAX_TEXT_BYTES || (size > MAX_LINES as u64 && has_many_lines())
+    }
+
     /// The old and the new content. Both are empty where only the name or the mode changed.
     pub(crate) fn read(&self, contents: &Contents) -> Result<[Bytes; 2]> {
         if self.compared_bytes() == 0 {
@@ -162,8 +171,7 @@ impl FileDiff {
     }
 
     fn texts(&self, contents: &Contents) -> Option<[Bytes; 2]> {
-        let sides =
-            (self.compared_bytes() <= MAX_TEXT_BYTES).then(|| self.read(contents).ok())??;
+        let sides = (!self.is_too_large(contents)).then(|| self.read(contents).ok())??;
         (!sides.iter().any(|side| text::is_binary(side))).then_some(sides)
     }
 

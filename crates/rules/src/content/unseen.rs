@@ -56,7 +56,8 @@ pub fn judge_cut(rewrite: &Rewrite) -> Option<Finding> {
 /// Whether few of the words that only these lines had are left.
 fn vanishes(cut: &[Line], rewrite: &Rewrite) -> bool {
     let in_cut: Multiset = cut.iter().flat_map(|line| words(line.text)).collect();
-    let [before, after] = [rewrite.before, rewrite.after].map(|it| words(it).collect::<Multiset>());
+    let [before, after]: [Multiset; 2] = [rewrite.before, rewrite.after]
+        .map(|text| words(text).filter(|word| in_cut.contains(*word)).collect());
     let distinctive = in_cut.iter().filter(|word| in_cut.count(*word) == before.count(*word));
     let (kept, gone): (Vec<_>, Vec<_>) = distinctive.partition(|word| after.contains(*word));
     // Where a word is replaced in each line, the other words of those lines are all still there.

@@ -7,7 +7,6 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
-use unclobber_base::file::MAX_TEXT_BYTES;
 use unclobber_base::{quote, text};
 use unclobber_journal::history::PathChange;
 use unclobber_journal::mask::{self, KnownSecrets};
@@ -95,7 +94,7 @@ pub fn run(args: Args, state: &State) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     let (large, diffs): (Vec<_>, Vec<_>) =
-        diffs.iter().partition(|diff| diff.compared_bytes() > MAX_TEXT_BYTES);
+        diffs.iter().partition(|diff| diff.is_too_large(&contents));
     for diff in large {
         let [old, new] = diff.sizes().map(text::size);
         let name = super::timeline::name_of(diff, root);
