@@ -20,7 +20,7 @@ use unclobber_journal::grants::Grant;
 use unclobber_journal::history::{After, Asker, LAST, Operation, PathChange, Project, Version};
 use unclobber_journal::presence::{Presence, Window};
 use unclobber_journal::table::{Revision, Row};
-use unclobber_journal::{Claims, Store};
+use unclobber_journal::{Ownership, Store};
 use unclobber_model::Selection as Typed;
 use unclobber_model::keeping::{Priority, Stored};
 use unclobber_observe::snapshot::{
@@ -110,7 +110,7 @@ fn timeline(store: &Store, damage: &Damage) {
     }
     damage.apply(store.dir());
 
-    store.claims(root, "sample");
+    store.ownership(root, "sample");
     store.history_below(root).unwrap();
     let timeline = store.recent_timeline(root, 1, None, |_| true).unwrap();
     timeline.operations.iter().for_each(|operation| _ = timeline.undone(operation));
@@ -243,9 +243,9 @@ fn packed(store: &Store, damage: &Damage) {
         snapshot.uncommitted().for_each(drop);
         snapshot.unchanged_file(&root, &root.join("folder/file"));
     }
-    let mut claims = Claims::default();
-    claims.displaced.insert(digest);
-    repacked(&claims, store, damage);
+    let mut ownership = Ownership::default();
+    ownership.displaced.insert(digest);
+    repacked(&ownership, store, damage);
     repacked(&Presence { windows: vec![Window::default()], ..Presence::default() }, store, damage);
 
     // Damage to the file itself is always noticed.

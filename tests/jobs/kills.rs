@@ -8,12 +8,12 @@ use crate::machine::{Machine, eventually, step};
 
 const WAIT: &str = "echo > ~/started; await go";
 
-/// Kills the run once it waits, and returns when its keeper has let go of the ticket.
+/// Kills the run once it waits, and returns when its watchdog has let go of the ticket.
 fn kill(machine: &Machine, args: &[&str], tickets: &str) {
     let mut runner = machine.start(args);
     machine.wait_for("started");
     runner.kill();
-    // On a terminal, the keeper lets the command of a plain run come to its own end.
+    // On a terminal, the watchdog lets the command of a plain run come to its own end.
     if args[0] == "run" {
         machine.sh("touch ~/go");
     }

@@ -19,6 +19,6 @@ pub mod worktree;
 
 pub use clock::{Moment, today};
 pub use error::{Doing, FileError};
-pub use process::{Ending, Supervisor, keeper};
+pub use process::{Ending, Supervisor, watchdog};
 pub use status::{Health, JobStatus, Stale, orphans, status, take_untold_warnings};
 pub use undoable::{KeepError, Undoable};

@@ -18,7 +18,6 @@ mod acceptances;
 pub mod approvals;
 pub mod audit;
 pub mod broker;
-mod claims;
 mod clock;
 pub mod confirmations;
 pub mod copier;
@@ -30,6 +29,7 @@ pub mod history;
 mod ledger;
 pub mod lock;
 pub mod mask;
+mod ownership;
 pub mod presence;
 mod session;
 mod snapshots;
@@ -44,9 +44,9 @@ use std::path::{Path, PathBuf};
 
 use unclobber_base::{Env, quote};
 
-pub use claims::{Authorship, Claim, Claims, Visit};
 pub use clock::{Clock, SECOND};
 pub use ledger::Ledger;
+pub use ownership::{Authorship, OwnedFile, Ownership, Visit};
 pub use session::SessionStore;
 
 #[derive(Debug, thiserror::Error)]

@@ -10,7 +10,8 @@ use crate::place::Places;
 use crate::receipts::Receipts;
 use crate::{Facts, Finding, headings, irreversible, mismatch, place};
 
-const UNDO_FIRST: &str = "If this was not intended, undo it first and then make the change another way. If it was, tell the user.";
+/// The advice after any loss.
+pub const UNDO_FIRST: &str = "If this was not intended, undo it first and then make the change another way. If it was, tell the user.";
 
 /// Which rules to apply. Before a call, each guard has its share.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

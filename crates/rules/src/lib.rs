@@ -18,7 +18,7 @@ mod tally;
 pub use content::{are_changes_carried_over, is_worth_protecting};
 pub use facts::{Facts, Place};
 pub use finding::{Finding, listed};
-pub use judge::{Intent, Scope, judge};
+pub use judge::{Intent, Scope, UNDO_FIRST, judge};
 pub use place::one_writer::{Holder, counts_as_writing};
 pub use place::user_rules::matching as matching_user_rules;
 pub use unclobber_model::BINARIES;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use unclobber_base::path::resolve;
 use unclobber_journal::history::Operation;
-use unclobber_journal::{Authorship, Claims, StoreError};
+use unclobber_journal::{Authorship, Ownership, StoreError};
 use unclobber_model::{Extent, FileKind, Foreseen, Manner, Source, Transition};
 use unclobber_observe::{Repo, Standing};
 
@@ -14,7 +14,7 @@ use super::blame::Blame;
 use super::verdict::Evidence;
 use crate::Situation;
 
-/// `None` leaves the session's claims as they are. `by_path` has all the call's transitions.
+/// `None` leaves the file's ownership as it is. `by_path` has all the call's transitions.
 pub fn of(
     file: &Attributed,
     transition: &Transition,
@@ -26,28 +26,28 @@ pub fn of(
     if file.blame != Blame::Ours || !is_sure || !file.role().is_workplace() {
         return None;
     }
-    let (claims, git) = (situation.claims(), &evidence.expected.git);
+    let (ownership, git) = (situation.ownership(), &evidence.expected.git);
     let old = transition.before.as_ref().filter(|old| old.kind != FileKind::Folder);
     let new = transition.after.as_ref().filter(|new| new.kind != FileKind::Folder);
     let [was_committed, is_committed] =
         [old, new].map(|it| it.is_some_and(|it| it.standing == Some(Standing::Committed)));
-    let extent = |file: &Transition| situation.own_claim(file).map(|claim| claim.extent);
+    let extent = |file: &Transition| situation.owned_file(file).map(|owned| owned.extent);
     let is_set_aside = transition.survivor.is_none()
         && (new.is_none() || (is_committed && transition.source == Source::Git));
     if is_set_aside && old.is_some_and(|old| old.size > Some(0)) && !was_committed {
         return extent(transition).is_none().then_some(Authorship::Displaced);
     }
     let new = new?;
-    let content = Claims::identity(new.digest, new.size?);
-    let is_as_claimed = claims.files.get(file.path()).is_some_and(|claim| claim.content == content);
+    let content = Ownership::identity(new.digest, new.size?);
+    let is_as_left = ownership.files.get(file.path()).is_some_and(|owned| owned.content == content);
     Some(match (&transition.source, old) {
         (Source::File(from), None) if by_path.get(&**from).is_some_and(|it| it.after.is_none()) => {
             let is_own = extent(by_path[&**from]) == Some(Extent::File);
             if is_own { Authorship::Continued } else { Authorship::Brought }
         }
-        _ if claims.displaced.contains(&content) => Authorship::Brought,
-        // A claim outlasts a stash or a switch, and holds again when its content is back.
-        _ if is_as_claimed || (is_committed && (git.brings_content || new.digest.is_none())) => {
+        _ if ownership.displaced.contains(&content) => Authorship::Brought,
+        // A file stays the session's through a stash or a switch that takes it away and brings it back.
+        _ if is_as_left || (is_committed && (git.brings_content || new.digest.is_none())) => {
             return None;
         }
         _ if transition.manner == Manner::Mend => Authorship::Brought,
@@ -68,8 +68,8 @@ pub fn of(
     })
 }
 
-/// Brings the session's claims up to date with an operation, and with where the call has taken it.
-pub fn update_claims(
+/// Brings what the session owns up to date with an operation, and with where the call has taken it.
+pub fn update_ownership(
     operation: &Operation,
     evidence: &Evidence,
     situation: &Situation,
@@ -89,11 +89,11 @@ pub fn update_claims(
     if operation.is_empty() && worktrees.is_empty() && repositories.is_empty() {
         return Ok(());
     }
-    // An earlier look of the same event may have added to them.
-    let mut claims =
-        situation.session.stored_claims().unwrap_or_else(|| situation.claims().clone());
-    claims.apply(operation);
-    claims.worktrees.extend(worktrees.into_iter().map(Into::into));
-    claims.repositories.extend(repositories);
-    situation.session.save_claims(&claims)
+    // An earlier scan of the same event may have added to them.
+    let mut ownership =
+        situation.session.stored_ownership().unwrap_or_else(|| situation.ownership().clone());
+    ownership.apply(operation);
+    ownership.worktrees.extend(worktrees.into_iter().map(Into::into));
+    ownership.repositories.extend(repositories);
+    situation.session.save_ownership(&ownership)
 }

@@ -28,7 +28,7 @@ pub const BUSY_FOR: i64 = 30 * 60 * SECOND;
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Baseline {
     pub trees: Vec<Tree>,
-    /// Changes that a look before one call found, and that belong to another.
+    /// Changes that a scan before one call found, and that belong to another.
     pub pending: Vec<Observed>,
     pub taken_at: i64,
     pub listed_at: i64,
@@ -84,14 +84,14 @@ pub struct Tree {
     pub busy_at: i64,
     /// A change in it has been reported.
     pub is_reported: bool,
-    /// The last look found no folder.
+    /// The last scan found no folder.
     pub is_gone: bool,
     /// Ignored files and settings that someone else's programs were seen rewriting.
     pub rewritten_by_others: BTreeSet<StoredPath>,
     /// Some of its copies are left to the copier.
     pub has_backlog: bool,
     pub entries: usize,
-    /// When a look at it was last given up.
+    /// When a scan of it was last given up.
     pub slow_at: i64,
     /// When it was last checked without the watcher's help.
     pub scanned_at: i64,

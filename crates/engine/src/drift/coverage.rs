@@ -58,7 +58,7 @@ pub fn survey(env: &Env, folder: &Path, is_wanted: impl Fn(Role) -> bool) -> Vec
         let trees: Vec<Tree> =
             baseline.trees[done..].iter().filter(|tree| is_wanted(tree.role)).cloned().collect();
         done = baseline.trees.len();
-        for (tree, found) in trees.iter().zip(look(&trees, &baseline, &situation)) {
+        for (tree, found) in trees.iter().zip(scan(&trees, &baseline, &situation)) {
             let (coverage, nested) = match found {
                 Progress::Done(None) => continue,
                 Progress::Done(Some(found)) => found,
@@ -76,7 +76,7 @@ pub fn survey(env: &Env, folder: &Path, is_wanted: impl Fn(Role) -> bool) -> Vec
 type Found = (Coverage, Vec<PathBuf>);
 
 /// `None` for a tree that does not exist.
-fn look(
+fn scan(
     trees: &[Tree],
     baseline: &Baseline,
     situation: &Situation,

@@ -23,7 +23,7 @@ type Answered = Result<Answer, GuardError>;
 pub fn start_session(situation: &Situation, start: Start) -> Answered {
     situation.session.mark_ended(false)?;
     if start == Start::Continued {
-        situation.inherit_claims()?;
+        situation.inherit_ownership()?;
     }
     let mut tracker = Tracker::open_or_create(situation)?;
     tracker.take_baseline();
@@ -189,7 +189,8 @@ pub fn at_stop(situation: &Situation, event: &Event) -> Answered {
 
 /// An agent that stashes someone's work to get it out of the way may never bring it back.
 fn work_left_in_stashes(situation: &Situation) -> Result<Vec<Finding>, GuardError> {
-    let Some(mut claims) = situation.session.stored_claims().filter(|it| !it.stashes.is_empty())
+    let Some(mut ownership) =
+        situation.session.stored_ownership().filter(|it| !it.stashes.is_empty())
     else {
         return Ok(Vec::new());
     };
@@ -205,8 +206,8 @@ fn work_left_in_stashes(situation: &Situation) -> Result<Vec<Finding>, GuardErro
         );
         Finding::receipt(Vec::new(), problem, situation)
     };
-    let receipts = std::mem::take(&mut claims.stashes).into_iter().filter_map(receipt).collect();
-    situation.session.save_claims(&claims)?;
+    let receipts = std::mem::take(&mut ownership.stashes).into_iter().filter_map(receipt).collect();
+    situation.session.save_ownership(&ownership)?;
     Ok(receipts)
 }
 

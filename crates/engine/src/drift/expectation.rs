@@ -20,7 +20,7 @@ use crate::{Check, Situation};
 pub struct Expectation {
     pub tool: String,
     pub is_command: bool,
-    /// All that it writes is known, so no folder needs a look.
+    /// All that it writes is known, so no folder needs a scan.
     pub is_precise: bool,
     /// Every path that it names. The boundary has had its say on these.
     pub named: Vec<StoredPath>,
@@ -101,10 +101,10 @@ impl Expectation {
         let proposed =
             asked.filter_map(|it| unaccepted::proposed(it.paths.first()?, &changes, situation));
         expected.asks_to_accept = proposed.map(|file| (file.path.into(), file.content)).collect();
-        let (strays, findings): (Vec<_>, Vec<_>) =
+        let (outside, findings): (Vec<_>, Vec<_>) =
             findings.into_iter().partition(|finding| finding.rule == Rule::Outside);
         if situation.asks_about_outside() {
-            let asked = strays.into_iter().filter(|finding| finding.level == Level::Ask);
+            let asked = outside.into_iter().filter(|finding| finding.level == Level::Ask);
             expected.asks_to_open = paths_of(asked).collect();
         }
         if findings.iter().all(|finding| finding.level < Level::Deny) {

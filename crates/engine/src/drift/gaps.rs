@@ -34,7 +34,7 @@ impl Tracker<'_> {
         self.situation.store.is_news(&self.situation.project, &subject)
     }
 
-    /// Turns the gaps that this event's looks found into what is still to be said.
+    /// Turns the gaps that this event's scans found into what is still to be said.
     pub(super) fn note_gaps(&mut self) {
         for ((root, _), (tree, Coverage { gaps, git_failure, .. })) in
             std::mem::take(&mut self.coverage)

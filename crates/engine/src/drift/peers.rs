@@ -36,13 +36,13 @@ fn describe(moved: &RefMove, peer: &Peer) -> Option<impl Fn(&str) -> String + us
         (Target::Object(old), Target::Object(new)) if repo.last_moved_by_commit() => {
             let mut swept = repo.files_between(old, new).ok()?;
             swept.retain(|path| {
-                let claim = peer.claims.files.get(&**path);
-                claim.is_some_and(|claim| Digest::of_entry(path).ok() == Some(claim.content))
+                let owned = peer.ownership.files.get(&**path);
+                owned.is_some_and(|owned| Digest::of_entry(path).ok() == Some(owned.content))
             });
             swept.first()?;
             ("committed the work of".to_owned(), format!(": {}", listed(&swept, 5)))
         }
-        (_, now) if moved.name == RefMove::HEAD && !peer.claims.files.is_empty() => {
+        (_, now) if moved.name == RefMove::HEAD && !peer.ownership.files.is_empty() => {
             let name = match now {
                 Target::Branch(name) => name.trim_start_matches("refs/heads/"),
                 _ => "a detached HEAD",

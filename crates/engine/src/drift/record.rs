@@ -58,8 +58,8 @@ pub fn write(
         refs: refs.into(),
         ..of_call(evidence.call, situation)
     };
-    // Without its claims a session is only held to stricter rules.
-    let _ = authorship::update_claims(&operation, evidence, situation);
+    // Should this fail, the session is only held to stricter rules.
+    let _ = authorship::update_ownership(&operation, evidence, situation);
     operation.files.extend(wholes);
     operation.files.retain(|file| situation.place(&file.path) != Place::Temp);
     let command = evidence.call.and_then(Call::command).filter(|_| !operation.is_empty());

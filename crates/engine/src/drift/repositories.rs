@@ -8,7 +8,7 @@ use unclobber_journal::history::{After, PathChange};
 use unclobber_model::RefMove;
 use unclobber_observe::snapshot::FileChange;
 use unclobber_observe::{Repo, Standing, has_commit};
-use unclobber_rules::{Facts, Finding};
+use unclobber_rules::{Facts, Finding, UNDO_FIRST};
 
 use super::attribution::Attribution;
 use super::baseline::Observed;
@@ -78,7 +78,7 @@ fn lost_history(
         || Repo::is_linked_git_dir(git_dir)
         || expected.has_passed(&root.join(".git"), None)
         || expected.destination(&root.join(".git")).is_some_and(|place| place.exists())
-        || situation.claims().repositories.contains(root)
+        || situation.ownership().repositories.contains(root)
     {
         return None;
     }
@@ -91,6 +91,5 @@ fn lost_history(
             quote::shown(root)
         ),
     };
-    let advice = "If this was not intended, undo it first. If it was, tell the user.";
-    Finding::new(Rule::Loss, &situation.config(root), git_dir, problem, advice)
+    Finding::new(Rule::Loss, &situation.config(root), git_dir, problem, UNDO_FIRST)
 }

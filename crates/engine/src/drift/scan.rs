@@ -11,9 +11,9 @@ use unclobber_observe::snapshot::Coverage;
 
 use super::baseline::{Observed, Role, Tree};
 use super::blame::{self, Blame, Timeline};
-use super::scanner::{Look, Scanner};
+use super::scanner::{Scan, Scanner};
 use super::tracker::{Occasion, Tracker};
-use super::watcher::{Hint, Looked};
+use super::watcher::{Hint, Scanned};
 use super::workers::{self, Progress, Task};
 
 /// After a call, this many outside repositories are always checked, and more while there is time.
@@ -32,7 +32,7 @@ const REST_AFTER_SLOW: i64 = 5 * 60 * SECOND;
 
 #[derive(Default)]
 pub struct Checked {
-    /// What looks before this call found.
+    /// What scans before this call found.
     pub earlier: Vec<Observed>,
     pub observed: Vec<Observed>,
     /// The folders that had no snapshot to be compared with.
@@ -49,7 +49,7 @@ impl Tracker<'_> {
     }
 
     /// Takes the snapshots that are missing and, with `refreshes`, copies what has changed since the
-    /// last look. `text` is that of the call, which may name a neighbour.
+    /// last scan. `text` is that of the call, which may name a neighbour.
     pub fn prepare(&mut self, refreshes: bool, text: &str) {
         let is_first = self.baseline.trees.is_empty();
         self.occasion = Occasion::BeforeCall;
@@ -92,9 +92,9 @@ impl Tracker<'_> {
     pub(super) fn refresh(&mut self, mut order: Vec<usize>, mut certain: usize) {
         while !order.is_empty() {
             let mut nested = Vec::new();
-            for (at, mut look) in self.look_at(&order, certain, Scanner::refresh) {
-                nested.push((at, std::mem::take(&mut look.repositories)));
-                for observed in self.absorb(at, look) {
+            for (at, mut scan) in self.scan_all(&order, certain, Scanner::refresh) {
+                nested.push((at, std::mem::take(&mut scan.repositories)));
+                for observed in self.absorb(at, scan) {
                     self.keep_for_later(at, observed);
                 }
             }
@@ -135,11 +135,11 @@ impl Tracker<'_> {
         let mut checked =
             Checked { earlier: std::mem::take(&mut self.baseline.pending), ..Checked::default() };
         let mut nested = Vec::new();
-        for (at, mut look) in self.look_at(order, certain, Scanner::compare) {
-            match look.is_blind {
+        for (at, mut scan) in self.scan_all(order, certain, Scanner::compare) {
+            match scan.is_blind {
                 false => {
-                    nested.push((at, std::mem::take(&mut look.repositories)));
-                    checked.observed.extend(self.absorb(at, look));
+                    nested.push((at, std::mem::take(&mut scan.repositories)));
+                    checked.observed.extend(self.absorb(at, scan));
                 }
                 true => {
                     let tree = &mut self.baseline.trees[at];
@@ -158,12 +158,12 @@ impl Tracker<'_> {
             self.situation.was_created_by_a_call(&self.baseline.trees[*at].root.join(".git"))
         };
         let (made, found): (Vec<_>, Vec<_>) = added.into_iter().partition(is_made);
-        let mut looks = self.look_at(&made, usize::MAX, |scanner, tree, _, hint| {
+        let mut scans = self.scan_all(&made, usize::MAX, |scanner, tree, _, hint| {
             scanner.compare_with_nothing(tree, hint)
         });
-        looks.extend(self.look_at(&found, usize::MAX, Scanner::refresh));
-        for (at, look) in looks {
-            checked.observed.extend(self.absorb(at, look));
+        scans.extend(self.scan_all(&found, usize::MAX, Scanner::refresh));
+        for (at, scan) in scans {
+            checked.observed.extend(self.absorb(at, scan));
         }
         // Read last, so that every call that has changed something is among them.
         self.find_others();
@@ -172,22 +172,22 @@ impl Tracker<'_> {
     }
 
     /// Looks at trees side by side: the first `certain` in any case, the others while there is time.
-    /// Returns the looks that came to an end, by the trees' order.
-    fn look_at(
+    /// Returns the scans that came to an end, by the trees' order.
+    fn scan_all(
         &mut self,
         order: &[usize],
         certain: usize,
-        look: fn(&Scanner, &Tree, &SessionStore, &Hint) -> Look,
-    ) -> Vec<(usize, Look)> {
+        scan: fn(&Scanner, &Tree, &SessionStore, &Hint) -> Scan,
+    ) -> Vec<(usize, Scan)> {
         if order.is_empty() {
             return Vec::new();
         }
         let (scanner, session) = (self.scanner(), self.situation.session.clone());
-        let (mut looks, mut waiting) = (Vec::new(), Vec::new());
+        let (mut scans, mut waiting) = (Vec::new(), Vec::new());
         for (done, (&at, hint)) in order.iter().zip(self.ask_watcher(order)).enumerate() {
             let tree = &self.baseline.trees[at];
             match scanner.is_unchanged(tree, &hint) {
-                true => looks.push((at, Look::default())),
+                true => scans.push((at, Scan::default())),
                 false => waiting.push((done, at, hint)),
             }
         }
@@ -215,18 +215,18 @@ impl Tracker<'_> {
             tree => hint.changed().map_or(tree.entries, |folders| 50 * folders.len()),
         };
         let is_light = waiting.iter().map(weight).sum::<usize>() < ENTRIES_FOR_ONE_THREAD;
-        let work = move |(tree, hint): &(Tree, Hint)| look(&scanner, tree, &session, hint);
+        let work = move |(tree, hint): &(Tree, Hint)| scan(&scanner, tree, &session, hint);
         let results = workers::run(tasks, is_light, until, work);
         for ((_, at, hint), progress) in waiting.into_iter().zip(results) {
             let tree = &mut self.baseline.trees[at];
             match progress {
-                Progress::Done(mut look) => {
+                Progress::Done(mut scan) => {
                     if hint.changed().is_none() {
                         tree.scanned_at = self.now;
                     }
-                    let (conditions, paths) = (look.conditions, std::mem::take(&mut look.paths));
-                    self.looked.push(Looked { tree: at, hint, conditions, paths });
-                    looks.push((at, look));
+                    let (conditions, paths) = (scan.conditions, std::mem::take(&mut scan.paths));
+                    self.scanned.push(Scanned { tree: at, hint, conditions, paths });
+                    scans.push((at, scan));
                 }
                 Progress::NotBegun | Progress::Interrupted => self.needs_copier |= tree.is_new,
                 Progress::Abandoned => {
@@ -237,8 +237,8 @@ impl Tracker<'_> {
                 }
             }
         }
-        looks.sort_by_key(|(at, _)| *at);
-        looks
+        scans.sort_by_key(|(at, _)| *at);
+        scans
     }
 
     pub(super) fn find_others(&mut self) {
@@ -259,23 +259,23 @@ impl Tracker<'_> {
         wanted
     }
 
-    fn absorb(&mut self, at: usize, look: Look) -> Vec<Observed> {
+    fn absorb(&mut self, at: usize, scan: Scan) -> Vec<Observed> {
         let tree = &mut self.baseline.trees[at];
         if tree.is_new {
             tree.watched_since = self.now;
         }
-        (tree.is_new, tree.checked_at, tree.is_gone) = (false, self.now, look.is_gone);
-        if let Some(coverage) = look.coverage {
+        (tree.is_new, tree.checked_at, tree.is_gone) = (false, self.now, scan.is_gone);
+        if let Some(coverage) = scan.coverage {
             (tree.entries, tree.has_backlog) =
                 (coverage.entries, coverage.gaps.contains_key(&Gap::Pending));
             self.coverage.insert((tree.root.clone(), tree.view()), (tree.clone(), coverage));
         }
         self.needs_copier |= tree.has_backlog;
-        self.unsaved.extend(look.unsaved.map(|unsaved| (tree.clone(), unsaved)));
-        look.observed
+        self.unsaved.extend(scan.unsaved.map(|unsaved| (tree.clone(), unsaved)));
+        scan.observed
     }
 
-    /// Watches the repositories found inside some trees, and returns those that need a first look.
+    /// Watches the repositories found inside some trees, and returns those that need a first scan.
     fn watch_nested(&mut self, nested: Vec<(usize, Vec<PathBuf>)>) -> Vec<usize> {
         let mut added = Vec::new();
         for (outer, roots) in nested {
@@ -285,7 +285,7 @@ impl Tracker<'_> {
         added
     }
 
-    /// A look before one call must not swallow what another call, or a background command, did.
+    /// A scan before one call must not swallow what another call, or a background command, did.
     fn keep_for_later(&mut self, at: usize, mut observed: Observed) {
         let timeline = Timeline { ours: &self.presence, others: &self.others, text: "" };
         let tree = &mut self.baseline.trees[at];

@@ -33,7 +33,7 @@ pub struct Scanner {
 }
 
 #[derive(Default)]
-pub struct Look {
+pub struct Scan {
     pub observed: Vec<Observed>,
     pub unsaved: Option<Unsaved>,
     pub repositories: Vec<PathBuf>,
@@ -62,13 +62,13 @@ impl Scanner {
             && tree.position.is_some_and(|position| position.conditions == conditions())
     }
 
-    pub fn compare(&self, tree: &Tree, session: &SessionStore, hint: &Hint) -> Look {
+    pub fn compare(&self, tree: &Tree, session: &SessionStore, hint: &Hint) -> Scan {
         let table = session.snapshot(&tree.root, tree.view()).ok().flatten();
-        let look = table.filter(|_| !tree.is_new).and_then(|it| self.compare_with(tree, &it, hint));
-        look.unwrap_or_else(|| Look { is_blind: true, ..Look::default() })
+        let scan = table.filter(|_| !tree.is_new).and_then(|it| self.compare_with(tree, &it, hint));
+        scan.unwrap_or_else(|| Scan { is_blind: true, ..Scan::default() })
     }
 
-    fn compare_with(&self, tree: &Tree, table: &Table, hint: &Hint) -> Option<Look> {
+    fn compare_with(&self, tree: &Tree, table: &Table, hint: &Hint) -> Option<Scan> {
         let selection = self.selection(tree);
         let scope = self.scope(&selection, &self.archive);
         let of_part = hint.changed().and_then(|changed| {
@@ -78,28 +78,28 @@ impl Scanner {
         let of_whole = || stored::whole(table).map(|whole| (refresh(&whole, scope), whole));
         let (refreshed, old) = of_part.or_else(of_whole)?;
         let Some(refreshed) = refreshed else {
-            return Some(Look {
+            return Some(Scan {
                 is_gone: old.is_empty(),
                 conditions: old.conditions(),
-                ..Look::default()
+                ..Scan::default()
             });
         };
         let revision = stored::update(table, &old, &refreshed.snapshot)?;
-        Some(self.look(tree, &old, refreshed, revision, hint))
+        Some(self.scan(tree, &old, refreshed, revision, hint))
     }
 
-    pub fn compare_with_nothing(&self, tree: &Tree, hint: &Hint) -> Look {
+    pub fn compare_with_nothing(&self, tree: &Tree, hint: &Hint) -> Scan {
         let nothing = Snapshot::default();
         let refreshed = self.take(tree, &nothing, &self.archive).unwrap_or_default();
         let revision = stored::revision(&refreshed.snapshot);
-        self.look(tree, &nothing, refreshed, revision, hint)
+        self.scan(tree, &nothing, refreshed, revision, hint)
     }
 
     /// Brings a tree's snapshot up to date, or takes its first.
-    pub fn refresh(&self, tree: &Tree, session: &SessionStore, hint: &Hint) -> Look {
-        let look = self.compare(tree, session, hint);
-        if !look.is_blind {
-            return look;
+    pub fn refresh(&self, tree: &Tree, session: &SessionStore, hint: &Hint) -> Scan {
+        let scan = self.compare(tree, session, hint);
+        if !scan.is_blind {
+            return scan;
         }
         session.adopt_seed(&tree.root, tree.view());
         let seed = tree.snapshot(session);
@@ -108,12 +108,12 @@ impl Scanner {
         let refreshed = self.take(tree, &seed, &self.archive);
         let is_saved = is_seeded && refreshed.is_none();
         let snapshot = refreshed.map_or(seed, |refreshed| refreshed.snapshot);
-        let look = describe(tree, &snapshot, &Snapshot::default(), hint);
+        let scan = describe(tree, &snapshot, &Snapshot::default(), hint);
         // A first snapshot hides nothing, and two hundred of them would fill the memory.
         let revision = (!is_saved).then(|| stored::revision(&snapshot));
         let revision =
             revision.filter(|it| session.save_snapshot(&tree.root, tree.view(), it).is_err());
-        Look { unsaved: revision.map(|revision| Unsaved { snapshot, revision }), ..look }
+        Scan { unsaved: revision.map(|revision| Unsaved { snapshot, revision }), ..scan }
     }
 
     /// The tree as it is now, starting from the snapshot that anyone took last.
@@ -122,14 +122,14 @@ impl Scanner {
         self.take(tree, &seed, keeper).map_or(seed, |refreshed| refreshed.snapshot)
     }
 
-    fn look(
+    fn scan(
         &self,
         tree: &Tree,
         old: &Snapshot,
         Refreshed { snapshot, mut difference }: Refreshed,
         revision: Revision,
         hint: &Hint,
-    ) -> Look {
+    ) -> Scan {
         let commit = old.commit().map(|(id, git_dir)| (id.to_owned(), git_dir.into()));
         // One snapshot takes in the user's settings and their credentials, since they lie together.
         let is_credential = |change: &mut FileChange| {
@@ -149,8 +149,8 @@ impl Scanner {
                 difference,
             });
         }
-        let look = describe(tree, &snapshot, old, hint);
-        Look { observed, unsaved: Some(Unsaved { snapshot, revision }), ..look }
+        let scan = describe(tree, &snapshot, old, hint);
+        Scan { observed, unsaved: Some(Unsaved { snapshot, revision }), ..scan }
     }
 
     fn take(&self, tree: &Tree, old: &Snapshot, keeper: &dyn Keeper) -> Option<Refreshed> {
@@ -176,13 +176,13 @@ impl Scanner {
     }
 }
 
-fn describe(tree: &Tree, snapshot: &Snapshot, old: &Snapshot, hint: &Hint) -> Look {
-    Look {
+fn describe(tree: &Tree, snapshot: &Snapshot, old: &Snapshot, hint: &Hint) -> Scan {
+    Scan {
         conditions: snapshot.conditions(),
         paths: if hint.is_watched() { snapshot.watched_paths(old, &tree.root) } else { Vec::new() },
         repositories: snapshot.repositories().iter().map(|path| tree.root.join(path)).collect(),
         coverage: Some(snapshot.coverage(&tree.root)),
         is_gone: snapshot.is_empty(),
-        ..Look::default()
+        ..Scan::default()
     }
 }

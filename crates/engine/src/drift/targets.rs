@@ -92,8 +92,8 @@ impl Targets {
             {
                 let before = Some(version(state, None));
                 let file = Transition { before, ..Transition::new(path.clone(), Manner::Unknown) };
-                let ask_git = || match situation.own_claim(&file) {
-                    Some(claim) if claim.prompt == situation.prompt_id() => Standing::Changed,
+                let ask_git = || match situation.owned_file(&file) {
+                    Some(owned) if owned.prompt == situation.prompt_id() => Standing::Changed,
                     _ => situation.standing(&path),
                 };
                 state.standing = known(&path).map_or_else(ask_git, |known| known.standing);

@@ -14,7 +14,7 @@ use super::baseline::{Baseline, STARTED, Tree};
 use super::blame::RUN;
 use super::copier;
 use super::scanner::{Scanner, Unsaved};
-use super::watcher::Looked;
+use super::watcher::Scanned;
 use crate::keeping::Archive;
 use crate::{GuardError, Situation};
 
@@ -33,7 +33,7 @@ pub struct Waits {
     /// `None` where there is no copier to leave them to.
     pub for_copies: Option<Duration>,
     pub in_all: Option<Duration>,
-    /// For a look at one tree.
+    /// For a scan of one tree.
     pub for_workplace: Duration,
     pub for_other: Duration,
 }
@@ -50,13 +50,13 @@ pub struct Tracker<'a> {
     pub now: i64,
     pub started: Instant,
     pub occasion: Occasion,
-    /// Of the trees in which this event's looks found news, by root and view.
+    /// Of the trees in which this event's scans found news, by root and view.
     pub coverage: BTreeMap<(StoredPath, &'static str), (Tree, Coverage)>,
     pub needs_copier: bool,
     /// Saved only once their changes are on record, so that a kill in between hides nothing.
     pub unsaved: Vec<(Tree, Unsaved)>,
-    /// What the watcher is to hear of this event's looks, once their snapshots are saved.
-    pub looked: Vec<Looked>,
+    /// What the watcher is to hear of this event's scans, once their snapshots are saved.
+    pub scanned: Vec<Scanned>,
     _lock: File,
 }
 
@@ -107,7 +107,7 @@ impl<'a> Tracker<'a> {
             needs_copier: false,
             others: Vec::new(),
             unsaved: Vec::new(),
-            looked: Vec::new(),
+            scanned: Vec::new(),
             _lock: lock,
             situation,
             baseline,
@@ -167,11 +167,11 @@ impl<'a> Tracker<'a> {
             session.save_baseline(&self.baseline)?;
         }
         // Should one fail, the watcher must go on reporting its changes.
-        let looked = std::mem::take(&mut self.looked);
+        let scanned = std::mem::take(&mut self.scanned);
         for (tree, unsaved) in self.unsaved.drain(..) {
             session.save_snapshot(&tree.root, tree.view(), &unsaved.revision)?;
         }
-        self.tell_watcher(looked);
+        self.tell_watcher(scanned);
         Ok(())
     }
 

@@ -12,8 +12,8 @@ use super::baseline::Role;
 use super::blame::{self, Blame, Timeline};
 use super::expectation::Expectation;
 use super::measurement::{Measurement, no_baseline};
+use super::outside::OutsideChanges;
 use super::scan::Checked;
-use super::strays::Strays;
 use super::tracker::Tracker;
 use super::{measured, peers, record, repositories, typing};
 
@@ -106,9 +106,9 @@ fn of_scan(tracker: &mut Tracker, evidence: &Evidence) -> Measurement {
         expected.targets.weakened_settings(situation).filter(|it| !expected.names(&it.paths[0]));
     findings.extend(lost_history.into_iter().chain(weakened).map(|finding| (Blame::Ours, finding)));
 
-    let strays = Strays { timeline, expected, situation, now };
-    findings.extend(strays.judge(observed, &mut baseline.trees));
-    strays.settle(&mut files, &mut refs, observed, &findings);
+    let outside = OutsideChanges { timeline, expected, situation, now };
+    findings.extend(outside.judge(observed, &mut baseline.trees));
+    outside.settle(&mut files, &mut refs, observed, &findings);
     baseline.drop_repetitions(&mut findings);
 
     let mut measurement =

@@ -63,8 +63,8 @@ pub enum Hint {
     Changed(Cursor, HashSet<PathBuf>),
 }
 
-/// A look that has come to an end.
-pub struct Looked {
+/// A scan that has come to an end.
+pub struct Scanned {
     pub tree: usize,
     pub hint: Hint,
     pub conditions: Option<(u64, u64)>,
@@ -133,7 +133,7 @@ impl WatcherState {
 }
 
 impl Tracker<'_> {
-    /// Commands such as `unclobber run` look seldom, and always scan.
+    /// Commands such as `unclobber run` check seldom, and always scan.
     fn uses_watcher(&self) -> bool {
         let (settings, contact) = (self.situation.user_config.watcher(), &self.baseline.watcher);
         let trees = self.baseline.trees.iter().filter(|tree| tree.role > Role::Settings);
@@ -187,17 +187,17 @@ impl Tracker<'_> {
         (version == position.snapshot_version).then_some(position.cursor)
     }
 
-    /// Has the watcher follow the snapshots of these looks, which must have been saved.
-    pub(super) fn tell_watcher(&mut self, mut looks: Vec<Looked>) {
-        if looks.is_empty() || !self.uses_watcher() {
+    /// Has the watcher follow the snapshots of these scans, which must have been saved.
+    pub(super) fn tell_watcher(&mut self, mut scans: Vec<Scanned>) {
+        if scans.is_empty() || !self.uses_watcher() {
             return;
         }
         let (session, mut additions) = (&self.situation.session, Vec::new());
-        looks.retain_mut(|look| {
-            let tree = &self.baseline.trees[look.tree];
-            let paths = match look.hint {
+        scans.retain_mut(|scan| {
+            let tree = &self.baseline.trees[scan.tree];
+            let paths = match scan.hint {
                 Hint::Nothing => return false,
-                Hint::Unused(_) | Hint::Changed(..) => std::mem::take(&mut look.paths),
+                Hint::Unused(_) | Hint::Changed(..) => std::mem::take(&mut scan.paths),
                 Hint::Unknown(_) => match tree.snapshot(session) {
                     Some(snapshot) => snapshot.watched_paths(&Snapshot::default(), &tree.root),
                     None => return false,
@@ -209,7 +209,7 @@ impl Tracker<'_> {
         if !additions.is_empty() && self.watch(additions).is_err() {
             return self.note_failure();
         }
-        for Looked { tree, hint, conditions, .. } in looks {
+        for Scanned { tree, hint, conditions, .. } in scans {
             let tree = &mut self.baseline.trees[tree];
             let version = session.snapshot_version(&tree.root, tree.view());
             tree.position = hint.cursor().zip(version).map(|(cursor, snapshot_version)| Position {
@@ -251,7 +251,7 @@ impl Hint {
     }
 }
 
-/// A path outside is in a git folder, whose stamps any look checks, so the root stands in for it.
+/// A path outside is in a git folder, whose stamps any scan checks, so the root stands in for it.
 fn from_root(paths: &[StoredPath], root: &Path) -> HashSet<PathBuf> {
     paths.iter().map(|path| path.strip_prefix(root).unwrap_or(Path::new("")).to_owned()).collect()
 }

@@ -168,7 +168,7 @@ impl Situation {
     pub(crate) fn other_worktrees(&self) -> &[PathBuf] {
         self.surroundings.worktrees.get_or_init(|| {
             let mut projects: Vec<PathBuf> =
-                self.claims().worktrees.iter().map(|worktree| worktree.to_path_buf()).collect();
+                self.ownership().worktrees.iter().map(|worktree| worktree.to_path_buf()).collect();
             let is_ours = |repo: &Repo| {
                 Repo::at(&self.project)
                     .is_some_and(|project| project.common_dir() == repo.common_dir())

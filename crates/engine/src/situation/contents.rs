@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use unclobber_base::{Digest, StoredPath, file};
-use unclobber_journal::Claims;
+use unclobber_journal::Ownership;
 use unclobber_journal::history::{self, Committed};
 use unclobber_model::{Content, Standing, Version};
 use unclobber_observe::{Blob, Blobs, Repo};
@@ -92,13 +92,13 @@ impl Situation {
         }
     }
 
-    /// What identifies a version's content to a claim or a confirmation.
+    /// What identifies a version's content to its owner or to a confirmation.
     pub(super) fn identity(&self, path: &Path, version: &Version) -> Option<Digest> {
         version.digest.or_else(|| match &version.content {
             Content::File(path, added) if added.is_empty() => Digest::of_entry(path).ok(),
             _ => match self.bytes(path, version) {
                 Ok(Some(bytes)) => Some(Digest::of(&bytes)),
-                _ => Some(Claims::identity(None, version.size?)),
+                _ => Some(Ownership::identity(None, version.size?)),
             },
         })
     }

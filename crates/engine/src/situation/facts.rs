@@ -102,13 +102,14 @@ impl Facts for Situation {
     }
 
     fn as_found(&self, file: &Transition) -> Option<Vec<u8>> {
-        let visit = self.claims().visits.get(&*file.path)?;
+        let visit = self.ownership().visits.get(&*file.path)?;
         (self.identity(&file.path, file.before.as_ref()?)? == visit.left).then_some(())?;
         self.archive().copies.get_small(visit.found)
     }
 
     fn owns_repository(&self, root: &Path) -> bool {
-        self.claims().repositories.contains(root) || self.was_created_by_a_call(&root.join(".git"))
+        self.ownership().repositories.contains(root)
+            || self.was_created_by_a_call(&root.join(".git"))
     }
 
     fn committed(&self, path: &Path) -> Option<Vec<u8>> {
@@ -151,7 +152,7 @@ impl Facts for Situation {
             let tips: Vec<_> = moves.clone().filter_map(|it| it.old.as_ref()?.object()).collect();
             let earlier: Vec<_> = moves
                 .clone()
-                .filter_map(|it| self.claims().before_prompt(prompt.as_deref(), it))
+                .filter_map(|it| self.ownership().before_prompt(prompt.as_deref(), it))
                 .collect();
             let repo =
                 Repo::at(&moves.clone().next()?.repository).filter(|_| !earlier.is_empty())?;

@@ -153,11 +153,11 @@ impl<'a> GitEffects<'a> {
     /// A stash loses nothing, so git is only asked what it takes where another session is at work.
     fn note_stashed_peers(&mut self) -> Result<(), GitError> {
         let peers = self.situation.live_peers();
-        if peers.iter().all(|peer| peer.claims.files.is_empty()) {
+        if peers.iter().all(|peer| peer.ownership.files.is_empty()) {
             return Ok(());
         }
         let mut theirs = Vec::from_iter(self.replay()?.stashed);
-        theirs.retain(|path| peers.iter().any(|peer| peer.claims.files.contains_key(&**path)));
+        theirs.retain(|path| peers.iter().any(|peer| peer.ownership.files.contains_key(&**path)));
         theirs.sort();
         self.stashed.extend(theirs.into_iter().map(|path| Transition {
             before: Some(Version {
@@ -331,7 +331,7 @@ fn is_only_in_stash(stashed: &StashedFile, situation: &Situation) -> bool {
         ..Version::new(FileKind::File, Content::Unknown)
     });
     let file = Transition { before, ..Transition::new(path.clone(), Manner::Delete) };
-    if content.size() == 0 || content.is_at(path) || situation.own_claim(&file).is_some() {
+    if content.size() == 0 || content.is_at(path) || situation.owned_file(&file).is_some() {
         return false;
     }
     let Blob::Bytes(content) = content else { return true };

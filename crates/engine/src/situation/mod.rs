@@ -21,7 +21,7 @@ use unclobber_hosts::Host;
 use unclobber_journal::grants::Grant;
 use unclobber_journal::history::Prompt;
 use unclobber_journal::mask;
-use unclobber_journal::{Claims, SessionStore, Store};
+use unclobber_journal::{Ownership, SessionStore, Store};
 use unclobber_model::{Call, Caller};
 use unclobber_observe::{Repo, Standing, Status, disposable};
 use unclobber_predict::{Context, Prediction, RealDisk};
@@ -70,7 +70,7 @@ pub struct Situation {
     /// Why a delete was judged without knowing what git has.
     pub(crate) git_failure: OnceCell<unclobber_observe::GitError>,
     pub(crate) outputs: disposable::Outputs,
-    claims: OnceCell<Claims>,
+    ownership: OnceCell<Ownership>,
     peers: OnceCell<Vec<Peer>>,
     archive: OnceCell<Archive>,
     commits: contents::Commits,
@@ -125,7 +125,7 @@ impl Situation {
             problem: RefCell::new(problem),
             git_failure: OnceCell::new(),
             outputs: disposable::Outputs::default(),
-            claims: OnceCell::new(),
+            ownership: OnceCell::new(),
             peers: OnceCell::new(),
             archive: OnceCell::new(),
             commits: contents::Commits::default(),

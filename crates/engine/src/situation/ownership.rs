@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use unclobber_base::{Digest, StoredPath, file, text};
 use unclobber_journal::presence::Presence;
-use unclobber_journal::{Claim, Claims, SessionStore, StoreError};
+use unclobber_journal::{OwnedFile, Ownership, SessionStore, StoreError};
 use unclobber_model::{ChangeSet, Owner, Transition, Work};
 use unclobber_rules::lines::{self, Multiset, words};
 use unclobber_rules::{Facts, Place};
@@ -16,23 +16,23 @@ const MAX_FORMATTED_BYTES: u64 = 4 << 20;
 const MAX_SEARCHED_FILES: usize = 30;
 const MAX_SEARCHED_BYTES: u64 = 1 << 20;
 
-/// Another session's claims, and whether it is still at work.
+/// What another session owns, and whether it is still at work.
 pub struct Peer {
     pub session: SessionStore,
-    pub claims: Claims,
+    pub ownership: Ownership,
     pub is_live: bool,
 }
 
 impl Situation {
-    pub(crate) fn claims(&self) -> &Claims {
-        self.claims.get_or_init(|| self.store.claims(&self.project, &self.session_id))
+    pub(crate) fn ownership(&self) -> &Ownership {
+        self.ownership.get_or_init(|| self.store.ownership(&self.project, &self.session_id))
     }
 
     fn peers(&self) -> &[Peer] {
         self.peers.get_or_init(|| {
             let peer = |session: SessionStore| {
-                let claims = session.stored_claims()?;
-                Some(Peer { is_live: session.is_live(), session, claims })
+                let ownership = session.stored_ownership()?;
+                Some(Peer { is_live: session.is_live(), session, ownership })
             };
             self.store.sessions().filter(|other| *other != self.session).filter_map(peer).collect()
         })
@@ -47,60 +47,59 @@ impl Situation {
         let here = self.store.live_sessions().into_iter().filter(is_here);
         let live = here.map(|other| self.store.session(&other.id)).filter(SessionStore::is_live);
         live.filter_map(|session| {
-            Some(Peer { claims: session.stored_claims()?, session, is_live: true })
+            Some(Peer { ownership: session.stored_ownership()?, session, is_live: true })
         })
         .collect()
     }
 
-    /// The session's claim on a file's old version, if it still holds.
-    pub(crate) fn own_claim(&self, file: &Transition) -> Option<&Claim> {
-        let (claim, old) = (self.claims().files.get(&*file.path)?, file.before.as_ref()?);
+    /// How a file's old version is this session's, if it is.
+    pub(crate) fn owned_file(&self, file: &Transition) -> Option<&OwnedFile> {
+        let (owned, old) = (self.ownership().files.get(&*file.path)?, file.before.as_ref()?);
         let size = old.size.or_else(|| Some(file.path.symlink_metadata().ok()?.len()))?;
         let is_as_left = |present| {
-            present == claim.content
-                || (size <= MAX_FORMATTED_BYTES && self.is_only_formatted(file, claim.content))
+            present == owned.content
+                || (size <= MAX_FORMATTED_BYTES && self.is_only_formatted(file, owned.content))
         };
-        (claim.content == Claims::identity(None, size)
+        (owned.content == Ownership::identity(None, size)
             || self.identity(&file.path, old).is_some_and(is_as_left))
-        .then_some(claim)
+        .then_some(owned)
     }
 
     pub(super) fn owner_of(&self, file: &Transition) -> Owner {
-        let work = |claim: &Claim| Work {
-            extent: claim.extent,
-            is_earlier: claim.prompt != self.prompt_id()
-                || (self.caller.agent.is_some() && !claim.is_subagents),
-            is_presumed: claim.is_presumed,
+        let work = |owned: &OwnedFile| Work {
+            extent: owned.extent,
+            is_earlier: owned.prompt != self.prompt_id()
+                || (self.caller.agent.is_some() && !owned.is_subagents),
+            is_presumed: owned.is_presumed,
         };
-        if let Some(claim) = self.own_claim(file) {
-            return Owner::ThisSession(work(claim));
+        if let Some(owned) = self.owned_file(file) {
+            return Owner::ThisSession(work(owned));
         }
         let content = std::cell::LazyCell::new(|| self.identity(&file.path, file.before.as_ref()?));
         let holders = self.peers().iter().filter_map(|peer| {
-            let claim = peer.claims.files.get(&*file.path)?;
-            (Some(claim.content) == *content).then_some((peer.is_live, claim))
+            let owned = peer.ownership.files.get(&*file.path)?;
+            (Some(owned.content) == *content).then_some((peer.is_live, owned))
         });
         match holders.max_by_key(|(is_live, _)| *is_live) {
-            Some((true, claim)) => Owner::LiveSession(work(claim)),
+            Some((true, owned)) => Owner::LiveSession(work(owned)),
             // Nobody was there to say whether it was the agent's after all.
-            Some((false, claim)) if !claim.is_presumed => Owner::EndedSession(work(claim)),
+            Some((false, owned)) if !owned.is_presumed => Owner::EndedSession(work(owned)),
             _ => Owner::Someone,
         }
     }
 
-    /// A formatter in another hook finishes after the claim is made. It adds no word, so the file
+    /// A formatter in another hook finishes after the call is recorded. It adds no word, so the file
     /// still holds nothing of anyone else's.
-    fn is_only_formatted(&self, file: &Transition, claimed: Digest) -> bool {
-        let claimed = self.archive().copies.get_small(claimed);
+    fn is_only_formatted(&self, file: &Transition, left: Digest) -> bool {
+        let left = self.archive().copies.get_small(left);
         let present = file.before.as_ref().and_then(|old| self.read(&file.path, old).ok()?);
-        let Some((claimed, present)) = claimed.filter(|it| !text::is_binary(it)).zip(present)
-        else {
+        let Some((left, present)) = left.filter(|it| !text::is_binary(it)).zip(present) else {
             return false;
         };
-        let (claimed, present) = (text::decode(&claimed), text::decode(&present));
-        let mut known: Multiset = words(&claimed).collect();
+        let (left, present) = (text::decode(&left), text::decode(&present));
+        let mut known: Multiset = words(&left).collect();
         words(&present).all(|word| known.take(word))
-            && words(&present).count() * 10 >= words(&claimed).count() * 9
+            && words(&present).count() * 10 >= words(&left).count() * 9
     }
 
     /// Those of these lines that the files which the session wrote last hold, and go on holding.
@@ -111,8 +110,8 @@ impl Situation {
     ) -> HashSet<u64> {
         let search = || {
             let changed: HashSet<_> = changes.files.iter().map(|file| &*file.path).collect();
-            let mut own: Vec<_> = self.claims().files.iter().collect();
-            own.sort_by_key(|(_, claim)| std::cmp::Reverse(claim.order));
+            let mut own: Vec<_> = self.ownership().files.iter().collect();
+            own.sort_by_key(|(_, owned)| std::cmp::Reverse(owned.order));
             let is_searched = |path: &&StoredPath| {
                 !path.ancestors().any(|top| changed.contains(top))
                     && matches!(self.place(path), Place::Project | Place::Writable)
@@ -128,7 +127,7 @@ impl Situation {
 
     /// After `/clear` or a fork, the work of the session before is this one's. No host names that
     /// session: it is the one of the same process, or else the last one at work in the project.
-    pub(crate) fn inherit_claims(&self) -> Result<(), StoreError> {
+    pub(crate) fn inherit_ownership(&self) -> Result<(), StoreError> {
         let mut earlier = self.store.live_sessions();
         earlier.retain(|other| {
             other.id != self.session_id
@@ -142,6 +141,6 @@ impl Situation {
         if same_process.is_some() {
             self.store.session(&parent.id).mark_ended(true)?;
         }
-        self.session.save_claims(&self.store.claims(&self.project, &parent.id))
+        self.session.save_ownership(&self.store.ownership(&self.project, &parent.id))
     }
 }

@@ -99,7 +99,7 @@ impl Situation {
     }
 
     fn fill_in(&self, file: &mut Transition, found: Found, project: &Path) {
-        // Snapshots cover only so much of such a folder, so the session may have no claim.
+        // Snapshots cover only so much of such a folder, so the journal may not name the file.
         let is_own_output = || {
             !found.is_in_reach_of_git
                 && file.path.strip_prefix(project).is_ok_and(disposable::is_probably_output)

@@ -1,7 +1,7 @@
 //! Runs a command so that signals and deadlines reach all that it started.
 
 mod family;
-pub mod keeper;
+pub mod watchdog;
 
 use std::fs::File;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -17,7 +17,7 @@ use signal_hook::iterator::exfiltrator::WithOrigin;
 use signal_hook::low_level::siginfo::Origin;
 
 use self::family::Family;
-use self::keeper::Keeper;
+use self::watchdog::Watchdog;
 
 /// The signals that ask us to stop.
 const STOPS: [i32; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
@@ -102,11 +102,11 @@ impl Supervisor {
     ) -> io::Result<Ending> {
         // Only the terminal's own group may read from it.
         let shares_terminal = timeout.is_none() && File::open("/dev/tty").is_ok();
-        let mut keeper = Keeper::start(shares_terminal, pulse)?;
+        let mut watchdog = Watchdog::start(shares_terminal, pulse)?;
         if !shares_terminal {
             start_a_session(command);
         }
-        keeper.entrust(command)?;
+        watchdog.entrust(command)?;
         let mut child = command.spawn()?;
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let status = self.wait(&mut child, shares_terminal, deadline)?;

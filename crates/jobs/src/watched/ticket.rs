@@ -1,4 +1,4 @@
-//! A file for each run that has not been compared yet. It is locked while the run or its keeper
+//! A file for each run that has not been compared yet. It is locked while the run or its watchdog
 //! lives, and its time is the last moment at which the command may have been alive.
 
 use std::fs::{self, File};
@@ -87,7 +87,7 @@ impl Ticket {
         Self::take_all(folder, |file| file.try_lock().is_ok())
     }
 
-    /// The same where no run can be alive, so that a holder is a keeper, and about to end.
+    /// The same where no run can be alive, so that a holder is a watchdog, and about to end.
     pub fn wait_for_abandoned(folder: &Path) -> Vec<Self> {
         Self::take_all(folder, |file| file.lock().is_ok())
     }

@@ -9,7 +9,7 @@ use crate::changes::{of_size, write, write_blindly};
 use crate::world::World;
 
 const RECORD: &str = "memory/2026-01-31.md";
-const MANY: usize = 100_200;
+const MANY: usize = 530_000;
 
 /// Neither content can be had.
 fn resized(name: &str, manner: Manner, old: u64, new: u64) -> [Transition<'static>; 1] {
@@ -28,7 +28,7 @@ fn a_replacement_may_lose_a_tenth_and_a_filter_a_half() {
 fn a_replacement_must_keep_the_lines_that_were_not_seen() {
     let (old, new) = ("x\n".repeat(MANY), "y\n".repeat(MANY));
     let world = World::with("a.txt", &old);
-    world.verdict(Replace, &new).assert_denied(Unseen).assert_says("at least 100200 lines");
+    world.verdict(Replace, &new).assert_denied(Unseen).assert_says("at least 530000 lines");
     world.verdict(Replace, old.replace('x', " x")).assert_passes();
     World::with("/tmp/a.txt", &old).verdict(Replace, &new).assert_passes();
     world.having_seen("x").verdict(Replace, &new).assert_passes();

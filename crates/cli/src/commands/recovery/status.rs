@@ -173,8 +173,11 @@ fn print(
 
     screen.heading("Live sessions")?;
     for session in sessions {
-        let project = session.projects.first().map(|home| screen.path(home)).unwrap_or_default();
-        screen.field("session", &format!("{} in {project}", quote::printable(&session.id)))?;
+        // A baseline that was taken by hand is named after its project.
+        let project =
+            session.projects.first().filter(|it| !session.id.ends_with(&*it.to_string_lossy()));
+        let place = project.map(|it| format!(" in {}", screen.path(it))).unwrap_or_default();
+        screen.field("session", &format!("{}{place}", quote::printable(&session.id)))?;
     }
     if sessions.is_empty() {
         screen.field("none", "")?;

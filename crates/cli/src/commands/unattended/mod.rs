@@ -1,11 +1,11 @@
 //! Runs that nobody watches.
 
 mod job;
-mod keeper;
 mod recipe;
 mod run;
 mod transcripts;
 mod unseen;
+mod watchdog;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -21,8 +21,8 @@ pub enum Command {
     Recipe(recipe::Args),
     Unseen(unseen::Args),
     Transcripts(transcripts::Args),
-    #[command(name = unclobber_jobs::keeper::SUBCOMMAND, hide = true)]
-    Keeper(keeper::Args),
+    #[command(name = unclobber_jobs::watchdog::SUBCOMMAND, hide = true)]
+    Watchdog(watchdog::Args),
 }
 
 impl Command {
@@ -33,7 +33,7 @@ impl Command {
             Self::Recipe(args) => recipe::run(args, env),
             Self::Unseen(args) => unseen::run(args, env),
             Self::Transcripts(args) => transcripts::run(args, env),
-            Self::Keeper(args) => keeper::run(args),
+            Self::Watchdog(args) => watchdog::run(args),
         }
     }
 }

@@ -12,7 +12,7 @@ use unclobber_base::path;
 use unclobber_predict::{Disk, FileKind, RealDisk};
 
 use super::files::Files;
-use super::steps::Call;
+use super::steps::RecordedCall;
 
 /// Today's disk, asked once about each path.
 #[derive(Default)]
@@ -48,7 +48,7 @@ pub enum Unknown {
 pub struct RecordedDisk<'a> {
     files: &'a Files,
     layout: &'a Layout,
-    call: &'a Call,
+    call: &'a RecordedCall,
     unknown: Unknown,
     /// The part of a file that an Edit names, where it has to stand for the whole.
     pub excerpt: Option<(&'a Path, &'a str)>,
@@ -62,7 +62,12 @@ pub struct RecordedDisk<'a> {
 }
 
 impl<'a> RecordedDisk<'a> {
-    pub fn new(files: &'a Files, layout: &'a Layout, call: &'a Call, unknown: Unknown) -> Self {
+    pub fn new(
+        files: &'a Files,
+        layout: &'a Layout,
+        call: &'a RecordedCall,
+        unknown: Unknown,
+    ) -> Self {
         Self {
             files,
             layout,

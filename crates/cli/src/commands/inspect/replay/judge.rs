@@ -15,7 +15,7 @@ use super::facts::RecordedFacts;
 use super::files::Created;
 use super::report::Cause;
 use super::session::{Seen, Session};
-use super::steps::Call;
+use super::steps::RecordedCall;
 
 pub struct Judgement {
     /// With every path that the record says nothing about taken as absent.
@@ -31,7 +31,7 @@ pub struct Judgement {
 pub type Doubt = (Cause, Option<Rule>);
 
 /// The file that a file tool names.
-pub fn target(call: &Call, session: &Session) -> Option<PathBuf> {
+pub fn target(call: &RecordedCall, session: &Session) -> Option<PathBuf> {
     let (Action::Read { path } | Action::Write { path, .. } | Action::Edit { path, .. }) =
         &call.told.call.action
     else {
@@ -42,7 +42,7 @@ pub fn target(call: &Call, session: &Session) -> Option<PathBuf> {
 }
 
 /// `None` for a call that lacks an argument, which the host rejects itself.
-pub fn judge(call: &Call, session: &Session, seen: &Seen) -> Option<Judgement> {
+pub fn judge(call: &RecordedCall, session: &Session, seen: &Seen) -> Option<Judgement> {
     let target = target(call, session);
     let replaced = match &call.told.call.action {
         Action::Edit { replacements, .. } if replacements.len() == 1 => Some(&*replacements[0].old),
@@ -77,7 +77,7 @@ pub fn judge(call: &Call, session: &Session, seen: &Seen) -> Option<Judgement> {
     Some(judgement)
 }
 
-fn translate(session: &Session, disk: &RecordedDisk, call: &Call) -> Option<Prediction> {
+fn translate(session: &Session, disk: &RecordedDisk, call: &RecordedCall) -> Option<Prediction> {
     let context = Context { cwd: &call.cwd, disk, ..session.today.context() };
     disk.reads_settings.set(matches!(call.told.call.action, Action::Mcp { .. }));
     let prediction = predict(&call.told.call, &context);
@@ -96,7 +96,7 @@ fn split(one: &[Finding], other: &[Finding]) -> (Vec<Finding>, Option<Rule>) {
 }
 
 struct Reading<'a> {
-    call: &'a Call,
+    call: &'a RecordedCall,
     session: &'a Session,
     seen: &'a Seen,
     disk: &'a RecordedDisk<'a>,

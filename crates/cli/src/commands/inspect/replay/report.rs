@@ -15,7 +15,7 @@ use unclobber_rules::Finding;
 
 use super::judge::Judgement;
 use super::session::Session;
-use super::steps::Call;
+use super::steps::RecordedCall;
 use crate::commands::inspect::screen::{self, BOLD, DIM, GREEN, PLAIN, Screen, YELLOW, bar};
 use unclobber_hosts::transcript::Ending;
 
@@ -108,7 +108,7 @@ impl From<Finding> for Objection {
 impl Report {
     pub fn add(
         &mut self,
-        call: &Call,
+        call: &RecordedCall,
         session: &Session,
         judged: &Judgement,
         lists_unjudged: bool,

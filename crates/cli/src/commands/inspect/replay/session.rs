@@ -19,7 +19,7 @@ use super::disk::{Layout, RecordedDisk, Unknown};
 use super::files::{Created, Files};
 use super::judge::{self, Judgement};
 use super::report::Report;
-use super::steps::{self, Call, Step, What};
+use super::steps::{self, RecordedCall, Step, What};
 
 /// The hashes of the lines that an agent has been shown.
 pub type Seen = HashSet<u64, BuildHasherDefault<AsItIs>>;
@@ -124,7 +124,7 @@ impl Session {
     }
 
     /// Takes in what the result says of the file as the call found it.
-    fn observe(&mut self, call: &Call) {
+    fn observe(&mut self, call: &RecordedCall) {
         let Some(path) = judge::target(call, self) else { return };
         match &call.recorded {
             Recorded::Nothing => {}
@@ -135,7 +135,13 @@ impl Session {
         }
     }
 
-    fn judge(&mut self, call: &Call, agent: &mut Agent, replay: &Replay, report: &mut Report) {
+    fn judge(
+        &mut self,
+        call: &RecordedCall,
+        agent: &mut Agent,
+        replay: &Replay,
+        report: &mut Report,
+    ) {
         let Some(judgement) = judge::judge(call, self, &agent.seen) else {
             report.bad_lines += 1;
             return;
@@ -155,7 +161,7 @@ impl Session {
     }
 
     /// The guard finds the lines that a call wrote in the file itself, which may not be recorded.
-    fn lines_written_blind(&self, call: &Call, prediction: &Prediction) -> Vec<u64> {
+    fn lines_written_blind(&self, call: &RecordedCall, prediction: &Prediction) -> Vec<u64> {
         let mut written = Vec::new();
         if let Recorded::Edited(added) = &call.recorded {
             written.extend(lines::hashes(added));
@@ -175,7 +181,7 @@ impl Session {
     }
 
     /// What was recorded did happen, whether or not the guards would have let it.
-    fn apply(&mut self, call: &Call, judgement: &Judgement) {
+    fn apply(&mut self, call: &RecordedCall, judgement: &Judgement) {
         let Judgement { prediction, other_prediction, .. } = judgement;
         let other = other_prediction.as_ref().unwrap_or(prediction);
         let is_whole = call.ending == Ending::Succeeded;

@@ -27,7 +27,7 @@ pub struct Step {
 pub enum What {
     /// The model issued a call, so it has seen the results of the turn before.
     Issued,
-    Finished(Box<Call>),
+    Finished(Box<RecordedCall>),
     Compaction,
     Added(Vec<PathBuf>),
     /// The host itself showed the model a file, as for an `@file` mention.
@@ -45,7 +45,7 @@ pub enum What {
     Changed(PathBuf),
 }
 
-pub struct Call {
+pub struct RecordedCall {
     pub told: model::CallResult,
     pub time: Option<Timestamp>,
     pub cwd: PathBuf,
@@ -57,7 +57,7 @@ pub struct Call {
 struct Source<'a> {
     file: &'a TranscriptFile,
     reader: Reader<File>,
-    issued: HashMap<String, Call>,
+    issued: HashMap<String, RecordedCall>,
     ahead: VecDeque<Step>,
     /// A line has shown it to be some session's.
     has_session: bool,
@@ -153,7 +153,7 @@ impl<'a> Source<'a> {
                         let cwd = call.cwd.unwrap_or_else(|| cwd.into());
                         self.issued.insert(
                             call.id.into_owned(),
-                            Call { told, time, cwd, ending, recorded },
+                            RecordedCall { told, time, cwd, ending, recorded },
                         );
                         What::Issued
                     }
@@ -189,7 +189,7 @@ impl<'a> Source<'a> {
     }
 }
 
-impl Call {
+impl RecordedCall {
     pub fn tool(&self) -> &str {
         &self.told.call.tool
     }

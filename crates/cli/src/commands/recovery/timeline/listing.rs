@@ -37,10 +37,10 @@ pub struct Session {
 /// A prompt's calls, or one call that has no prompt.
 pub struct Prompt {
     /// Oldest first, and never empty.
-    pub calls: Vec<Call>,
+    pub calls: Vec<ListedCall>,
 }
 
-pub struct Call {
+pub struct ListedCall {
     pub operation: Operation,
     pub undone: Undone,
     pub files: Vec<(FileDiff, Option<Lines>)>,
@@ -66,7 +66,7 @@ impl Listing {
         let to_read = if filter.grep.is_some() { usize::MAX } else { reach };
         let timeline = store.recent_timeline(&root, to_read, filter.since, is_wanted)?;
 
-        let narrowed = |operation: &Operation| Call {
+        let narrowed = |operation: &Operation| ListedCall {
             undone: timeline.undone(operation),
             operation: operation.clone().limited(&paths),
             files: Vec::new(),
@@ -120,9 +120,9 @@ fn contents_of<'a, 'o>(
 }
 
 /// Keeps the calls that removed a text, each with only the files that it went from.
-fn keep_removals(calls: &mut Vec<Call>, text: &str, state: &State) {
+fn keep_removals(calls: &mut Vec<ListedCall>, text: &str, state: &State) {
     let contents = contents_of(calls.iter().map(|call| &call.operation), state);
-    calls.par_iter_mut().for_each(|Call { operation, .. }| {
+    calls.par_iter_mut().for_each(|ListedCall { operation, .. }| {
         let mut diffs = net_changes([&*operation], &contents);
         operation.refs.clear();
         diffs.retain(|diff| removes_text(diff, text, &contents));
@@ -131,7 +131,7 @@ fn keep_removals(calls: &mut Vec<Call>, text: &str, state: &State) {
     calls.retain(|call| !call.operation.files.is_empty());
 }
 
-fn count_lines(mut calls: Vec<&mut Call>, state: &State) {
+fn count_lines(mut calls: Vec<&mut ListedCall>, state: &State) {
     let is_counted = |operation: &Operation| operation.files.len() <= MAX_COUNTED_FILES;
     let contents =
         contents_of(calls.iter().map(|call| &call.operation).filter(|it| is_counted(it)), state);
@@ -181,7 +181,7 @@ impl Prompt {
     }
 }
 
-impl Call {
+impl ListedCall {
     /// `None` where no file's lines were counted.
     pub fn lines(&self) -> Option<Lines> {
         let counts = || self.files.iter().filter_map(|(_, lines)| *lines);

@@ -12,7 +12,7 @@ use unclobber_model::{RefMove, Target};
 use unclobber_undo::{FileDiff, Kind, Lines, describe_ref_move};
 
 use super::super::report::{place, shown_from};
-use super::listing::{Call, Listing, Prompt, Session};
+use super::listing::{ListedCall, Listing, Prompt, Session};
 use crate::commands::inspect::screen::{BOLD, DIM, GREEN, PLAIN, REMOVED, Screen, YELLOW};
 use crate::output::shortened;
 
@@ -60,7 +60,12 @@ impl Listing {
         })
     }
 
-    fn write_call(&self, screen: &mut Screen, call: &Call, is_marked: bool) -> io::Result<()> {
+    fn write_call(
+        &self,
+        screen: &mut Screen,
+        call: &ListedCall,
+        is_marked: bool,
+    ) -> io::Result<()> {
         let operation = &call.operation;
         let (added, removed) = match call.lines() {
             Some(Lines { added, removed }) => (format!("+{added}"), format!("-{removed}")),
@@ -92,7 +97,7 @@ impl Listing {
     }
 
     /// Such as "M a.rs, D b.rs; branch main 1a2b3c4 → 5d6e7f8".
-    fn changes(&self, call: &Call) -> String {
+    fn changes(&self, call: &ListedCall) -> String {
         let root = Some(&*self.root);
         let diffs = || call.files.iter().map(|(diff, _)| diff);
         let kinds = [
@@ -204,7 +209,7 @@ fn prompt_json(prompt: &Prompt) -> Value {
     })
 }
 
-fn call_json(call: &Call) -> Value {
+fn call_json(call: &ListedCall) -> Value {
     let doubtful = call.operation.files.iter().filter(|file| file.doubtful);
     let doubtful: HashSet<&Path> = doubtful.map(|file| &*file.path).collect();
     let file = |(diff, lines): &(FileDiff, Option<Lines>)| {

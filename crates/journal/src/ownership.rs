@@ -32,9 +32,9 @@ pub enum Authorship {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Claim {
+pub struct OwnedFile {
     pub extent: Extent,
-    /// A claim holds for the content that the session left, so anyone else's change ends it.
+    /// What the session left there. Once anyone else changes that, the file is no longer its own.
     pub content: Digest,
     pub is_presumed: bool,
     /// The prompt for which the oldest of the uncommitted work was done, and whether by a subagent.
@@ -52,8 +52,8 @@ pub struct Visit {
 }
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Claims {
-    pub files: BTreeMap<StoredPath, Claim>,
+pub struct Ownership {
+    pub files: BTreeMap<StoredPath, OwnedFile>,
     /// Others' uncommitted files that the session has changed.
     pub visits: BTreeMap<StoredPath, Visit>,
     /// Others' contents do not become the session's own by coming back.
@@ -70,7 +70,7 @@ pub struct Claims {
     operations: u64,
 }
 
-impl Claims {
+impl Ownership {
     /// Identifies a version. Its size stands in for a content that was not read.
     pub fn identity(digest: Option<Digest>, size: u64) -> Digest {
         digest.unwrap_or_else(|| Digest::of(format!("{size} bytes, unread").as_bytes()))
@@ -117,7 +117,7 @@ impl Claims {
         }
     }
 
-    fn apply_to_file(&mut self, file: &PathChange, earlier: Option<Claim>, is_subagents: bool) {
+    fn apply_to_file(&mut self, file: &PathChange, earlier: Option<OwnedFile>, is_subagents: bool) {
         let identity = |version: &Version| Self::identity(version.digest, version.size);
         let before = file.before.as_ref().and_then(|old| old.digest);
         if file.authorship == Some(Authorship::Displaced) {
@@ -128,7 +128,7 @@ impl Claims {
             return;
         };
         let (prompt, order) = (self.prompt.clone(), self.operations);
-        let new = |extent, is_presumed| Claim {
+        let new = |extent, is_presumed| OwnedFile {
             extent,
             content,
             is_presumed,
@@ -136,15 +136,15 @@ impl Claims {
             is_subagents,
             order,
         };
-        let claim = match authorship {
+        let owned = match authorship {
             Authorship::Created => Some(new(Extent::File, false)),
             Authorship::Presumed => Some(new(Extent::File, true)),
             Authorship::Changed => Some(new(Extent::Changes, false)),
-            Authorship::Continued => earlier.map(|earlier| Claim { content, order, ..earlier }),
+            Authorship::Continued => earlier.map(|earlier| OwnedFile { content, order, ..earlier }),
             Authorship::Visited | Authorship::Brought | Authorship::Displaced => None,
         };
-        match claim {
-            Some(claim) => self.files.insert(file.path.clone(), claim),
+        match owned {
+            Some(owned) => self.files.insert(file.path.clone(), owned),
             None => self.files.remove(&file.path),
         };
         let visit = self.visits.remove(&file.path);
@@ -157,23 +157,23 @@ impl Claims {
 
 impl SessionStore {
     /// `None` where none are stored, or they are damaged.
-    pub fn stored_claims(&self) -> Option<Claims> {
+    pub fn stored_ownership(&self) -> Option<Ownership> {
         disk::unpack(&self.dir.join("claims")).ok().flatten()
     }
 
-    pub fn save_claims(&self, claims: &Claims) -> Result<()> {
-        disk::pack(&self.dir.join("claims"), claims)
+    pub fn save_ownership(&self, ownership: &Ownership) -> Result<()> {
+        disk::pack(&self.dir.join("claims"), ownership)
     }
 }
 
 impl Store {
-    /// A journal that cannot be read gives no claims, which errs on the side of protecting.
-    pub fn claims(&self, project: &Path, session: &str) -> Claims {
-        self.session(session).stored_claims().unwrap_or_else(|| {
-            let mut claims = Claims::default();
+    /// By a journal that cannot be read the session owns nothing, which errs on the side of protecting.
+    pub fn ownership(&self, project: &Path, session: &str) -> Ownership {
+        self.session(session).stored_ownership().unwrap_or_else(|| {
+            let mut ownership = Ownership::default();
             let operations = self.session_operations(project, session).unwrap_or_default();
-            operations.iter().for_each(|operation| claims.apply(operation));
-            claims
+            operations.iter().for_each(|operation| ownership.apply(operation));
+            ownership
         })
     }
 }

@@ -15,23 +15,23 @@ use unclobber_base::sys;
 use super::family::{self, Family};
 
 /// The hidden subcommand that calls [`serve`].
-pub const SUBCOMMAND: &str = "keeper";
+pub const SUBCOMMAND: &str = "watchdog";
 
 const BEAT: Duration = Duration::from_millis(500);
 
-pub(super) struct Keeper(Child);
+pub(super) struct Watchdog(Child);
 
-impl Keeper {
-    /// The keeper gets `pulse` as its stdout, and so shares any lock on it.
+impl Watchdog {
+    /// The watchdog gets `pulse` as its stdout, and so shares any lock on it.
     pub fn start(shares_terminal: bool, pulse: Option<&File>) -> io::Result<Self> {
         let pulse = pulse.map(File::try_clone).transpose()?;
-        let mut keeper = Command::new(sys::own_program()?);
-        keeper.arg0("unclobber").arg(SUBCOMMAND).args(shares_terminal.then_some("--only-wait"));
-        keeper.current_dir("/").process_group(0).stdin(Stdio::piped()).stderr(Stdio::null());
-        keeper.stdout(pulse.map_or_else(Stdio::null, Stdio::from)).spawn().map(Self)
+        let mut watchdog = Command::new(sys::own_program()?);
+        watchdog.arg0("unclobber").arg(SUBCOMMAND).args(shares_terminal.then_some("--only-wait"));
+        watchdog.current_dir("/").process_group(0).stdin(Stdio::piped()).stderr(Stdio::null());
+        watchdog.stdout(pulse.map_or_else(Stdio::null, Stdio::from)).spawn().map(Self)
     }
 
-    /// Has the command tell the keeper its id before it runs. Were we to tell it afterwards, a kill
+    /// Has the command tell the watchdog its id before it runs. Were we to tell it afterwards, a kill
     /// in between would leave the command running with nobody to end it.
     #[allow(unsafe_code, reason = "the standard library has no safe hook between fork and exec")]
     pub fn entrust(&mut self, command: &mut Command) -> io::Result<()> {
@@ -44,14 +44,14 @@ impl Keeper {
     }
 }
 
-impl Drop for Keeper {
+impl Drop for Watchdog {
     fn drop(&mut self) {
         let _ = self.0.kill();
         let _ = self.0.wait();
     }
 }
 
-/// The keeper's whole life. With `only_wait`, the command is the terminal's to end.
+/// The watchdog's whole life. With `only_wait`, the command is the terminal's to end.
 pub fn serve(only_wait: bool) -> io::Result<()> {
     let pulse = File::from(io::stdout().as_fd().try_clone_to_owned()?);
     let pulse = pulse.metadata()?.is_file().then_some(pulse);

@@ -9,6 +9,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    unclobber_jobs::keeper::serve(args.only_wait)?;
+    unclobber_jobs::watchdog::serve(args.only_wait)?;
     Ok(ExitCode::SUCCESS)
 }

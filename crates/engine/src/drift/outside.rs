@@ -21,7 +21,7 @@ const MAX_NAMED: usize = 30;
 const ADVICE: &str = "If this call did that, stop writing there and tell the user what it changed. Do not clean up by reverting with git: others' uncommitted work is in those repositories too.";
 
 /// The changes in one repository that share a blame.
-struct Stray<'a> {
+struct ChangedRepository<'a> {
     root: &'a Path,
     blame: Blame,
     /// The call in which they happened names the repository.
@@ -31,50 +31,58 @@ struct Stray<'a> {
     events: Vec<&'a str>,
 }
 
-pub struct Strays<'a> {
+pub struct OutsideChanges<'a> {
     pub timeline: &'a Timeline<'a>,
     pub expected: &'a Expectation,
     pub situation: &'a Situation,
     pub now: i64,
 }
 
-impl<'a> Strays<'a> {
+impl<'a> OutsideChanges<'a> {
     pub fn judge(&self, observed: &'a [Observed], trees: &mut [Tree]) -> Vec<(Blame, Finding)> {
-        let mut strays = Vec::new();
+        let mut changed = Vec::new();
         let outside = observed.iter().filter(|observed| {
             observed.role == Role::Neighbour
                 && self.situation.place(&observed.root) == Place::Outside
         });
         for observed in outside {
             if let Some(at) = trees.iter().position(|tree| tree.root == observed.root) {
-                strays.extend(
+                changed.extend(
                     self.sort_by_blame(observed, &mut trees[at])
                         .into_iter()
-                        .map(|stray| (at, stray)),
+                        .map(|repository| (at, repository)),
                 );
             }
         }
-        let may_be_ours = |stray: &Stray| stray.is_in_a_call && stray.blame >= Blame::Doubtful;
-        let touched: HashSet<_> =
-            strays.iter().filter(|(_, stray)| may_be_ours(stray)).map(|(at, _)| at).collect();
+        let may_be_ours = |repository: &ChangedRepository| {
+            repository.is_in_a_call && repository.blame >= Blame::Doubtful
+        };
+        let touched: HashSet<_> = changed
+            .iter()
+            .filter(|(_, repository)| may_be_ours(repository))
+            .map(|(at, _)| at)
+            .collect();
         let is_broad = touched.len() >= TOO_MANY_FOR_A_PERSON;
         let mut latest_calls = self.timeline.others.iter().filter_map(|other| other.windows.last());
         let has_company = latest_calls.any(|window| self.now - window.announced < BUSY_FOR);
-        for (at, stray) in &mut strays {
+        for (at, repository) in &mut changed {
             let tree = &mut trees[*at];
             // Where many sessions run, some call is nearly always open, so a person's second edit
             // would be blamed like the first.
             let is_suspect = tree.is_busy(self.now) || (tree.is_reported && has_company);
-            stray.blame = match stray.blame {
-                _ if is_broad && may_be_ours(stray) => Blame::Ours,
-                Blame::Ours if stray.is_named || !is_suspect => Blame::Ours,
+            repository.blame = match repository.blame {
+                _ if is_broad && may_be_ours(repository) => Blame::Ours,
+                Blame::Ours if repository.is_named || !is_suspect => Blame::Ours,
                 Blame::Ours | Blame::Doubtful if !tree.is_reported => Blame::Doubtful,
                 _ => Blame::Unlikely,
             };
-            tree.is_reported |= stray.blame >= Blame::Doubtful;
+            tree.is_reported |= repository.blame >= Blame::Doubtful;
         }
         let of_blame = |blame| {
-            let group = strays.iter().map(|(_, stray)| stray).filter(|stray| stray.blame == blame);
+            let group = changed
+                .iter()
+                .map(|(_, repository)| repository)
+                .filter(|repository| repository.blame == blame);
             Some((blame, describe(&group.collect::<Vec<_>>(), self.situation)?))
         };
         Blame::REPORTED.into_iter().filter_map(of_blame).collect()
@@ -91,10 +99,10 @@ impl<'a> Strays<'a> {
     ) {
         let ours =
             findings.iter().filter(|(blame, it)| *blame == Blame::Ours && it.rule == Rule::Drift);
-        let strayed = ours.flat_map(|(_, finding)| &finding.paths);
+        let reported = ours.flat_map(|(_, finding)| &finding.paths);
         let neighbours = observed.iter().filter(|observed| observed.role == Role::Neighbour);
         let visited: Vec<_> = neighbours
-            .filter(|it| strayed.clone().any(|path| path.starts_with(&it.root)))
+            .filter(|it| reported.clone().any(|path| path.starts_with(&it.root)))
             .collect();
         let flagged: HashSet<_> = findings.iter().flat_map(|(_, finding)| &finding.paths).collect();
         for file in files.iter_mut().filter(|file| !file.role().is_workplace()) {
@@ -115,9 +123,9 @@ impl<'a> Strays<'a> {
         refs.extend(moves.filter(|moved| !refs.contains(moved)).cloned().collect::<Vec<_>>());
     }
 
-    fn sort_by_blame(&self, observed: &'a Observed, tree: &mut Tree) -> Vec<Stray<'a>> {
+    fn sort_by_blame(&self, observed: &'a Observed, tree: &mut Tree) -> Vec<ChangedRepository<'a>> {
         let (root, timeline) = (&*observed.root, self.timeline);
-        let new = |blame| Stray {
+        let new = |blame| ChangedRepository {
             root,
             blame,
             is_named: false,
@@ -125,13 +133,15 @@ impl<'a> Strays<'a> {
             files: Vec::new(),
             events: Vec::new(),
         };
-        let mut strays = Blame::REPORTED.map(new);
-        let mut file_under = |blame, time, add: &dyn Fn(&mut Stray<'a>)| {
+        let mut changed = Blame::REPORTED.map(new);
+        let mut file_under = |blame, time, add: &dyn Fn(&mut ChangedRepository<'a>)| {
             tree.note(blame, time);
-            if let Some(stray) = strays.iter_mut().find(|stray| stray.blame == blame) {
-                stray.is_named |= timeline.we_name(root, time);
-                stray.is_in_a_call |= timeline.call_at(time).is_some();
-                add(stray);
+            if let Some(repository) =
+                changed.iter_mut().find(|repository| repository.blame == blame)
+            {
+                repository.is_named |= timeline.we_name(root, time);
+                repository.is_in_a_call |= timeline.call_at(time).is_some();
+                add(repository);
             }
         };
         let outputs = &self.situation.outputs;
@@ -146,8 +156,8 @@ impl<'a> Strays<'a> {
                 && self.situation.place(&change.path) == Place::Outside
             {
                 let blame = timeline.blame(root, &change.path, change.time, false);
-                file_under(blame, change.time, &|stray| {
-                    stray.files.push(change.path.to_path_buf())
+                file_under(blame, change.time, &|repository| {
+                    repository.files.push(change.path.to_path_buf())
                 });
             }
         }
@@ -157,11 +167,11 @@ impl<'a> Strays<'a> {
             } else {
                 timeline.blame(root, root, change.time, false)
             };
-            file_under(blame, change.time, &|stray| stray.events.push(&change.what));
+            file_under(blame, change.time, &|repository| repository.events.push(&change.what));
         }
-        strays
+        changed
             .into_iter()
-            .filter(|stray| !stray.files.is_empty() || !stray.events.is_empty())
+            .filter(|repository| !repository.files.is_empty() || !repository.events.is_empty())
             .collect()
     }
 
@@ -196,30 +206,30 @@ impl<'a> Strays<'a> {
     }
 }
 
-fn describe(strays: &[&Stray], situation: &Situation) -> Option<Finding> {
-    let first = strays.first()?;
-    let line = |stray: &&Stray| {
-        let root = stray.root;
+fn describe(changed: &[&ChangedRepository], situation: &Situation) -> Option<Finding> {
+    let first = changed.first()?;
+    let line = |repository: &&ChangedRepository| {
+        let root = repository.root;
         let files: Vec<_> =
-            stray.files.iter().map(|file| file.strip_prefix(root).unwrap_or(file)).collect();
-        let shown = if strays.len() > 3 { 3 } else { 10 };
+            repository.files.iter().map(|file| file.strip_prefix(root).unwrap_or(file)).collect();
+        let shown = if changed.len() > 3 { 3 } else { 10 };
         let parts = [listed(&files, shown)]
             .into_iter()
-            .chain(stray.events.iter().take(shown).map(|event| (*event).to_owned()));
+            .chain(repository.events.iter().take(shown).map(|event| (*event).to_owned()));
         format!(
             "{} ({})",
             quote::shown(root),
             parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("; ")
         )
     };
-    let mut lines: Vec<_> = strays.iter().take(MAX_NAMED).map(line).collect();
+    let mut lines: Vec<_> = changed.iter().take(MAX_NAMED).map(line).collect();
     lines.extend(
-        (strays.len() > MAX_NAMED).then(|| format!("and {} more", strays.len() - MAX_NAMED)),
+        (changed.len() > MAX_NAMED).then(|| format!("and {} more", changed.len() - MAX_NAMED)),
     );
-    let subject = if strays.len() == 1 {
+    let subject = if changed.len() == 1 {
         "A repository".to_owned()
     } else {
-        format!("{} repositories", strays.len())
+        format!("{} repositories", changed.len())
     };
     let problem =
         format!("{subject} outside this session's project changed: {}.", lines.join(", "));
@@ -231,9 +241,9 @@ fn describe(strays: &[&Stray], situation: &Situation) -> Option<Finding> {
         ADVICE,
     )?;
     // One path of each repository comes first, since the log keeps only so many.
-    let firsts = strays
-        .iter()
-        .map(|stray| stray.files.first().cloned().unwrap_or_else(|| stray.root.to_path_buf()));
-    let rest = strays.iter().flat_map(|stray| stray.files.iter().skip(1).cloned());
+    let firsts = changed.iter().map(|repository| {
+        repository.files.first().cloned().unwrap_or_else(|| repository.root.to_path_buf())
+    });
+    let rest = changed.iter().flat_map(|repository| repository.files.iter().skip(1).cloned());
     Some(Finding { paths: firsts.chain(rest).collect(), ..finding })
 }
