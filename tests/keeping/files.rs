@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 use unclobber_testkit::{Outcome, Sandbox, lines, opaque};
 
-use crate::support::{assert_holds, listing, noise, state_holds, stored_bytes, take_offer};
+use crate::support::{assert_holds, listing, noise, state_holds, status, stored_bytes, take_offer};
 
 #[test]
 #[cfg_attr(target_os = "macos", ignore = "needs GNU tools")]
@@ -195,4 +195,25 @@ fn where_the_file_system_can_a_large_file_is_cloned() {
         )),
     );
     assert_holds(&sandbox, "video.mp4", &video);
+}
+
+#[test]
+fn a_change_that_keeps_a_committed_files_size_is_told_from_a_touch() {
+    let sandbox = Sandbox::new();
+    sandbox.commit(".gitattributes", "windows.txt eol=crlf\n");
+    sandbox.commit("windows.txt", "version 1\r\n");
+    sandbox.commit("plain.txt", "version 1\n");
+    let session = sandbox.session("s");
+    let committed = || status(&sandbox)["folders"][0]["committed"].as_u64().unwrap();
+    let all = committed();
+    for file in ["plain.txt", "windows.txt"] {
+        let changed_after = |script: String| {
+            session.run(&opaque(&sandbox, &format!("{script} {file}")));
+            all - committed()
+        };
+        assert_eq!(changed_after("touch".into()), 0, "{file}");
+        for (digit, changed) in [(2, 1), (3, 1), (1, 0)] {
+            assert_eq!(changed_after(format!("sed -i.bak s/[0-9]/{digit}/")), changed, "{file}");
+        }
+    }
 }

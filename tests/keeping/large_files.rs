@@ -41,9 +41,9 @@ fn a_record_may_only_grow() {
     sandbox.user_config("paths.append_only = ['ledger.csv']");
     sandbox.write("ledger.csv", &table);
     let session = sandbox.session("s");
-    session.bash("sed -i 7d ledger.csv").assert_denied("append-only");
+    session.bash("sed -i.bak 7d ledger.csv").assert_denied("append-only");
     session.run(&opaque(&sandbox, "echo more >> ledger.csv")).assert_silent();
-    let notice = session.run(&opaque(&sandbox, "sed -i 7s/value/other/ ledger.csv"));
+    let notice = session.run(&opaque(&sandbox, "perl -pi -e s/^7,/seven,/ ledger.csv"));
     take_offer(&sandbox, notice.assert_says("append-only record"));
     assert_holds(&sandbox, "ledger.csv", (table + "more\n").as_bytes());
 }

@@ -39,7 +39,7 @@ fn with_secrets_changed() -> Sandbox {
     sandbox.write("api/.env", "MODE=1\nDB_PASSWORD=hunter2hunter2\n");
     sandbox.commit("note.md", "first\n");
     let script = format!(
-        "sed -i s/hunter2hunter2/swordfish987/ api/.env; echo second >> note.md
+        "perl -pi -e s/hunter2hunter2/swordfish987/ api/.env; echo second >> note.md
         echo 'deploy ghp_{}' > deploy.txt",
         "a1B2".repeat(9)
     );

@@ -17,8 +17,9 @@ const PEER: &str = "doover";
 const UNCHANGED: &str = "Nothing changed";
 const CHANGED: &str = "A committed file changed";
 const CHANGED_AGAIN: &str = "The same file changed again";
+const SAME_SIZE: &str = "A committed file changed, and kept its size";
 const CREATED: &str = "A file created";
-const WORKS: [&str; 4] = [UNCHANGED, CHANGED, CHANGED_AGAIN, CREATED];
+const WORKS: [&str; 5] = [UNCHANGED, CHANGED, CHANGED_AGAIN, SAME_SIZE, CREATED];
 
 pub fn run(options: &Options) -> Vec<Table> {
     let mut tables = Vec::new();
@@ -57,6 +58,9 @@ fn timed(options: &Options, fleet: &Fleet) -> (String, Meter) {
         meter.sample_series(PASS, fleet.repositories.iter().map(|root| fleet.status(root)));
         host.play(meter, CHANGED, grown(fleet.file(number * 7)));
         host.play(meter, CHANGED_AGAIN, grown(fleet.file(number * 7)));
+        let other = fleet.file(number * 7 + 1);
+        let renamed = sandbox.read(&other).replacen("let", "LET", 1);
+        host.play(meter, SAME_SIZE, Call::opaque().writing(&other, renamed));
         let new = fleet.file(number).with_extension("new");
         host.play(meter, CREATED, Call::opaque().writing(&new, text::source(number, 500)));
         host.play(meter, UNCHANGED, Call::opaque());

@@ -102,6 +102,18 @@ impl Status {
         Ok(Self { listed, compared: HashSet::new().into(), ..Self::empty(repo, paths) })
     }
 
+    /// For tracked files of which it is known whether each has changed.
+    pub(crate) fn of_known(repo: &Repo, files: Vec<(PathBuf, bool)>) -> Self {
+        let names = |has_changed: bool| {
+            let chosen = files.iter().filter(move |file| file.1 == has_changed);
+            chosen.map(|(path, _)| as_git_spells(path).into_owned())
+        };
+        let listed = names(true).map(|name| (name, Standing::Changed)).collect();
+        let compared = HashSet::from_iter(names(false)).into();
+        let paths = files.into_iter().map(|(path, _)| path).collect();
+        Self { listed, compared, ..Self::empty(repo, paths) }
+    }
+
     /// As it would be with nothing staged, for a repository whose index is damaged.
     pub fn without_index(repo: &Repo, paths: Vec<PathBuf>) -> Result<Self, GitError> {
         let folder = tempfile::tempdir()?;

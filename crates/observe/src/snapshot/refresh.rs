@@ -3,7 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+
+use unclobber_model::keeping::LARGE_FILE_BYTES;
 
 use super::build::{Builder, MAX_ENTRIES};
 use super::compare::{Difference, compare};
@@ -14,7 +17,7 @@ use super::{
     Effort, Folder, GitState, GitUse, KeptRepository, Kind, Scope, Snapshot, Totals, parallel,
     stamp,
 };
-use crate::{GitError, Repo, Standing, Status};
+use crate::{Blob, GitError, Repo, Standing, Status};
 
 /// Past this many changed paths, a status of everything is the faster question.
 const MAX_PATHSPECS: usize = 100;
@@ -130,7 +133,8 @@ fn rebuild(
 
     let ask = |repo: &Repo| -> Result<_, GitError> {
         if is_partial {
-            let status = ask_about(&touched, &mut notes, repo, scope)?;
+            let commit = old.git.as_ref().and_then(|git| git.commit.as_deref());
+            let status = ask_about(&touched, &mut notes, repo, commit, scope)?;
             return Ok((old.git.clone().map(|git| GitState { notes, ..git }), status));
         }
         let (git, status) = GitState::read(&for_questions(repo, scope)?, scope.now)?;
@@ -184,6 +188,7 @@ fn ask_about(
     touched: &[Touched],
     notes: &mut IndexNotes,
     repo: &Repo,
+    commit: Option<&str>,
     scope: Scope,
 ) -> Result<Option<Status>, GitError> {
     let standing = |touched: &Touched| match touched.known {
@@ -205,6 +210,9 @@ fn ask_about(
     {
         return Status::of_untracked(repo, all).map(Some);
     }
+    if let Some(files) = commit.and_then(|id| compare_with_commit(&asked, notes, repo, id)) {
+        return Ok(Some(Status::of_known(repo, files)));
+    }
     let status = Status::of(&for_questions(repo, scope)?, paths)?;
     status.differing().for_each(|path| notes.note_maybe_missing(&path));
     // A file that is changed a second time is likely to be changed again.
@@ -214,4 +222,36 @@ fn ask_about(
         status.indexed_sizes().iter().for_each(|(path, size)| notes.note_size(path, *size));
     }
     Ok(Some(status))
+}
+
+/// Whether each of these files has changed, where all have the size that the index has and git stores
+/// them as they are. Then their bytes in the commit tell, and the index need not be read.
+fn compare_with_commit(
+    asked: &[&Touched],
+    notes: &mut IndexNotes,
+    repo: &Repo,
+    commit: &str,
+) -> Option<Vec<(PathBuf, bool)>> {
+    let candidate = |touched: &&Touched| {
+        let Some(Kind::File(old)) = touched.known else { return None };
+        let size = match old.standing {
+            Standing::Committed => old.size,
+            Standing::Changed => notes.size(&touched.path)?,
+            _ => return None,
+        };
+        let now = repo.root.join(&touched.path).symlink_metadata().ok()?;
+        (now.is_file() && now.mode() == old.mode && now.len() == size && size <= LARGE_FILE_BYTES)
+            .then_some((old.standing, size))
+    };
+    let candidates: Vec<_> = asked.iter().map(candidate).collect::<Option<_>>()?;
+    let paths: Vec<_> = asked.iter().map(|touched| touched.path.clone()).collect();
+    let blobs = repo.files_at(commit, &paths).ok()?;
+    let compare = |((path, (standing, size)), blob): ((PathBuf, _), Option<Blob>)| {
+        let blob = blob.filter(|blob| blob.size() == size)?;
+        let has_changed = !blob.is_at(&repo.root.join(&path));
+        notes.note_size(&path, size);
+        // A file that is back to the commit's content may still have a change staged.
+        (has_changed || standing == Standing::Committed).then_some((path, has_changed))
+    };
+    paths.into_iter().zip(candidates).zip(blobs).map(compare).collect()
 }
