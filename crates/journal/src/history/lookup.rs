@@ -1,6 +1,6 @@
 //! Looks up the ids among a command's arguments. Only the lines that mention one are parsed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -96,12 +96,28 @@ impl Store {
 
     /// The operations of a project that have an id which starts like one of these.
     fn mentions(&self, root: &Path, starts: &[&str]) -> Result<Timeline, StoreError> {
-        let mut operations = Vec::new();
-        for start in starts {
-            let quoted = serde_json::Value::from(*start).to_string();
-            let needle = quoted.strip_suffix('"').unwrap_or_default();
-            operations.extend(super::read_all(self.project_segments(root), needle)?);
+        let quoted = starts.iter().map(|start| serde_json::Value::from(*start).to_string());
+        let needles: Vec<_> = quoted.map(|it| it[..it.len() - 1].to_owned()).collect();
+        self.excerpt(root, Vec::new(), &needles)
+    }
+
+    /// Adds all that can bear on taking some operations back, however old those are.
+    pub(super) fn with_undos_and_moves(&self, known: Timeline) -> Result<Timeline, StoreError> {
+        self.excerpt(&known.root, known.operations, &[r#""reverts":"#, r#""from":"#])
+    }
+
+    /// These operations, and those of the project whose lines hold one of the needles.
+    fn excerpt(
+        &self,
+        root: &Path,
+        mut operations: Vec<Operation>,
+        needles: &[impl AsRef<str>],
+    ) -> Result<Timeline, StoreError> {
+        for needle in needles {
+            operations.extend(super::read_all(self.project_segments(root), needle.as_ref())?);
         }
+        let mut seen = HashSet::new();
+        operations.retain(|operation| seen.insert(operation.id.clone()));
         operations.sort_by_key(|operation| operation.time);
         Ok(Timeline::of_excerpt(root, operations))
     }

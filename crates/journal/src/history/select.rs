@@ -109,12 +109,13 @@ impl Store {
         if request.timeline.horizon.is_none() {
             return Ok(request);
         }
-        let start = match request.scope {
+        request.timeline = match request.scope {
             Scope::Latest => return Ok(self.reach_latest(request, asker)?),
-            Scope::Since(time) if time > Timestamp::MIN => time,
-            _ => request.in_scope().next().map_or(Timestamp::MIN, |first| first.time),
+            Scope::Since(time) if time > Timestamp::MIN || request.session.is_none() => {
+                self.timeline(&request.timeline.root, time)?
+            }
+            _ => self.with_undos_and_moves(request.timeline)?,
         };
-        request.timeline = self.timeline(&request.timeline.root, start)?;
         Ok(request)
     }
 
