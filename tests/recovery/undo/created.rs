@@ -91,3 +91,26 @@ fn a_setting_that_was_taken_back_is_no_later_work() {
 fn a_repository_that_came_and_went_does_not_return() {
     assert_round_trip("rm -rf .git", &["git init -q; echo x > x", "rm -rf .git"]);
 }
+
+#[test]
+fn beside_a_clone_that_stays_the_rest_of_its_call_goes_back() {
+    let sandbox = Sandbox::new();
+    let script = "git clone -q . made; echo x > made/new; git tag t
+        echo x > x; git add x; git commit -qm x";
+    let before = sandbox.sh("git log; git tag");
+    work(&sandbox, &mut sandbox.session("s"), "Make it", &[script]);
+    sandbox.sh("git -C made remote add mine /nowhere");
+    ok(&sandbox, "undo --skip-conflicts");
+    assert_eq!(sandbox.sh("git log; git tag"), before);
+    assert_eq!(sandbox.sh("git status -s; git -C made status -s"), "?? made/\n");
+}
+
+#[test]
+fn beside_a_worktree_that_stays_other_branches_go_back() {
+    let sandbox = Sandbox::new();
+    let script = "git worktree add -q -b task made; git branch other";
+    work(&sandbox, &mut sandbox.session("s"), "Make it", &[script]);
+    sandbox.sh("git -C made commit -q --allow-empty -m mine");
+    ok(&sandbox, "undo --skip-conflicts");
+    assert_eq!(sandbox.sh("git branch --format='%(refname:short)'"), "main\ntask\n");
+}

@@ -8,6 +8,7 @@ mod git;
 mod interruptions;
 mod property;
 mod reach;
+mod refs_that_stay;
 mod selection;
 mod timeline;
 

@@ -34,6 +34,8 @@ impl<'a> Plan<'a> {
                 false => *whole = change.clone(),
             }
         }
+        // One that outlived the calls and is gone now was deleted by someone else.
+        by_path.retain(|path, it| it.lost || it.after.version().is_none() || path.exists());
         for change in by_path.into_values().filter(|change| change.before.is_some()) {
             match self.contents.archive.plan_repository(&change) {
                 Ok(plan) => self.repositories.extend((!plan.is_empty()).then_some(plan)),

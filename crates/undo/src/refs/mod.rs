@@ -100,11 +100,14 @@ pub fn pending(moves: &[RefMove]) -> Result<Vec<RefMove>> {
     for moves in moves.chunk_by(|a, b| a.repository == b.repository) {
         let Some(repo) = Repo::at(&moves[0].repository) else { continue };
         let now = State::read(&repo)?;
+        let is_unmoved = |moved: &RefMove| now.named.get(&moved.name) == moved.old.as_ref();
+        // Until HEAD has moved, it may be on a branch that has gone back or been deleted.
+        let is_head_pending = moves.iter().any(|it| it.name == RefMove::HEAD && is_unmoved(it));
         let is_pending = |moved: &&RefMove| match (&moved.old, &moved.new) {
             (Some(Target::Index(old)), Some(Target::Index(new))) => {
-                [&old.commit, &new.commit].contains(&&now.commit())
+                is_head_pending || [&old.commit, &new.commit].contains(&&now.commit())
             }
-            _ => moved.name == RefMove::STASH || now.named.get(&moved.name) == moved.old.as_ref(),
+            _ => moved.name == RefMove::STASH || is_unmoved(moved),
         };
         pending.extend(moves.iter().filter(is_pending).cloned());
     }
