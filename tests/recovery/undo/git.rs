@@ -287,3 +287,32 @@ fn commits_that_git_has_pruned_return() {
     ok(&sandbox, "redo");
     assert_eq!(picture(&sandbox), after);
 }
+
+#[test]
+fn a_committed_file_that_git_normalized_returns_in_gits_form_and_says_so() {
+    let sandbox = Sandbox::new();
+    sandbox.sh(
+        "git config core.autocrlf input; printf 'a\\r\\nb\\n' > w; git add w; git commit -qm w",
+    );
+    work(&sandbox, &mut sandbox.session("s"), "Replace", &["echo other > w"]);
+    ok(&sandbox, "undo").assert_says("restored  w (");
+    assert_eq!(sandbox.read("w"), "a\nb\n");
+    ok(&sandbox, "redo");
+    assert_eq!(sandbox.read("w"), "other\n");
+}
+
+#[test]
+fn each_worktree_and_repository_gets_its_own_refs_back() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git worktree add -q -b task tree; git clone -q . copy");
+    let state = || ["", "tree", "copy"].map(|name| picture_of(&sandbox, &sandbox.path(name)).git);
+    let before = state();
+    let script = "for place in . tree copy; do (cd $place; echo x >> README.md
+        git commit -qam $place; git switch -q --detach; echo y >> README.md; git add README.md) done";
+    work(&sandbox, &mut sandbox.session("s"), "Everywhere", &[script]);
+    let after = state();
+    for (command, expected) in [("undo", before), ("redo", after)] {
+        ok(&sandbox, command);
+        assert_eq!(state(), expected, "{command}");
+    }
+}

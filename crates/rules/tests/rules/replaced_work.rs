@@ -19,7 +19,7 @@ fn it_is_noticed_when_over_three_quarters_of_its_words_are_gone() {
 #[test]
 fn changes_that_give_way_to_the_committed_lines_were_reverted() {
     let world =
-        World::with("a.txt", lines(40) + "call the plumber tomorrow\n").changed_from(&lines(40));
+        World::with("a.txt", lines(40) + "call the plumber tomorrow\n").changed_from(lines(40));
     assert_eq!(world.rules(Unknown, lines(40) + "# fix\n"), [Discard]);
     assert_eq!(world.read().rules(Unknown, lines(40) + "# fix\n"), []);
 }

@@ -35,7 +35,7 @@ fn a_filter_or_a_script_is_held_to_passages_of_uncommitted_writing() {
         ("a.py", 4, false),
         ("a.csv", 9, false),
     ] {
-        let world = World::with(name, lines(40) + &other_lines(cut)).changed_from(&lines(10));
+        let world = World::with(name, lines(40) + &other_lines(cut)).changed_from(lines(10));
         let world = world.having_seen("");
         for manner in [Filter, Unknown] {
             assert_eq!(
