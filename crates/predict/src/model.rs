@@ -172,6 +172,7 @@ pub struct Irreversible {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Loss {
+    Disk,
     Volumes,
     Database,
     /// A database's client runs this statement.

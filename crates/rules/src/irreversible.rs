@@ -15,6 +15,7 @@ pub fn judge(
         return None;
     }
     let does = match loss {
+        Loss::Disk => "erases a disk, or a part of one".into(),
         Loss::Volumes => "removes container volumes".into(),
         Loss::Database => "drops or resets a database".into(),
         Loss::Statement(statement) if command.contains(statement) => {

@@ -7,6 +7,7 @@ use shuck_ast::{Heredoc, HeredocBodyPart, Span, WordPart, WordPartNode};
 
 use super::content::Content;
 use super::expand::{Piece, concatenate, push_value};
+use super::script::Script;
 use super::{Shell, slice};
 
 pub const QUOTE_ESCAPES: &str = "$`\\\"";
@@ -21,6 +22,7 @@ impl Shell<'_> {
         let inside = span.start.offset() + 1..span.end.offset().saturating_sub(1);
         let texts = texts_around(&source, inside, expansions.iter().map(|part| part.span));
         let Some(texts) = texts.filter(|_| raw.starts_with('"') && raw.ends_with('"')) else {
+            self.follow_substitutions(raw, true);
             return push_value(pieces, &self.unknown_expansion(span), true);
         };
         for (index, text) in texts.into_iter().enumerate() {
@@ -31,6 +33,27 @@ impl Shell<'_> {
             if let Some(part) = expansions.get(index) {
                 self.piece(part, true, pieces);
             }
+        }
+    }
+
+    /// Follows the commands in a text whose expansions the parser has misplaced, as it does after
+    /// some escapes. A `$(` ends at the first bracket before which there is a whole script.
+    fn follow_substitutions(&mut self, mut rest: &str, is_quoted: bool) {
+        const MAX_BRACKETS: usize = 20;
+        while let Some(at) = first_unescaped(rest, b"$`") {
+            rest = &rest[at..];
+            let is_whole = |end: &usize| matches!(self.parse(&rest[2..*end]), Script::Whole(_));
+            let end = match rest.as_bytes() {
+                [b'`', ..] => first_unescaped(&rest[1..], b"`").map(|at| at + 1),
+                [b'$', b'(', next, ..] if *next != b'(' => {
+                    rest.match_indices(')').take(MAX_BRACKETS).map(|(at, _)| at).find(is_whole)
+                }
+                _ => None,
+            };
+            if let Some(end) = end {
+                self.substitution(&rest[..=end], is_quoted);
+            }
+            rest = &rest[end.unwrap_or(0) + 1..];
         }
     }
 
@@ -57,6 +80,7 @@ impl Shell<'_> {
         let inside = span.start.offset()..span.end.offset();
         let Some(texts) = texts_around(&source, inside, expansions.iter().map(|part| part.span))
         else {
+            self.follow_substitutions(slice(&source, span), false);
             self.unknown_expansion(span);
             return Content::Unknown;
         };
@@ -102,6 +126,15 @@ fn texts_around(
     }
     texts.push(source.get(start..inside.end)?);
     texts.iter().all(|text| !holds_expansion(text)).then_some(texts)
+}
+
+fn first_unescaped(text: &str, wanted: &[u8]) -> Option<usize> {
+    let mut is_escaped = false;
+    text.bytes().position(|byte| {
+        let was_escaped = is_escaped;
+        is_escaped = !was_escaped && byte == b'\\';
+        !was_escaped && wanted.contains(&byte)
+    })
 }
 
 pub fn holds_expansion(text: &str) -> bool {

@@ -259,3 +259,12 @@ fn a_forced_push_comes_with_its_lease() {
         ],
     );
 }
+
+#[test]
+fn erasing_a_disk_is_irreversible() {
+    let scene = Scene::new();
+    let erasing =
+        ["diskutil eraseDisk APFS Data disk4", "sudo wipefs -a /dev/sdb", "zfs destroy tank/a"];
+    expect(&scene, "disks", &erasing);
+    expect(&scene, "", &["diskutil list", "diskutil apfs list", "wipefs /dev/sdb", "zfs list"]);
+}

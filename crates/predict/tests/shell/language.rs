@@ -25,6 +25,25 @@ fn redirections_carry_what_is_written() {
 }
 
 #[test]
+fn a_substitution_runs_whatever_is_escaped_around_it() {
+    let scene = Scene::new();
+    for text in [r#"\"X\""#, r#"a \\\"X\\\" b"#, r#"\$v \\X"#, r#"{'a':'\"$v X'}"#, r#"\`\"X"#] {
+        for run in ["$(rm b)", "`rm b`", "$(case x in x) rm b;; esac)", "$(rm b; echo ')')"] {
+            let text = text.replace('X', run);
+            let commands = [
+                format!("echo \"{text}\""),
+                format!("v=x\"{text}\"y"),
+                format!("cat <<E\n{text}\nE"),
+            ];
+            for command in commands {
+                assert_eq!(scene.predict(&command).effects.len(), 1, "{command}");
+            }
+        }
+    }
+    assert!(scene.predict(r#"echo "\"\$(rm b) \`rm b\` $v\"""#).effects.is_empty());
+}
+
+#[test]
 fn here_documents_are_data() {
     Scene::new().expect(&[
         ("cat > n <<'E'\nrm -rf $d `x` \\\nE", "replace n [rm -rf $d `x` \\\n]"),

@@ -1,4 +1,4 @@
-//! The programs that destroy volumes and databases.
+//! The programs that destroy disks, volumes and databases.
 //!
 //! In a syntax, the options under `target` choose what the command acts on, and those under `other`
 //! only have a value that is no operand.
@@ -36,6 +36,10 @@ const fn volumes(names: &'static str, syntax: Syntax, forms: &'static str) -> To
     Tool { kind: "volumes", names, syntax, forms, settings: "", loss: Loss::Volumes }
 }
 
+const fn disks(names: &'static str, forms: &'static str) -> Tool {
+    Tool { kind: "disks", names, syntax: "", forms, settings: "", loss: Loss::Disk }
+}
+
 const fn server(
     kind: &'static str,
     names: &'static str,
@@ -68,6 +72,14 @@ const PRISMA: &str = "prisma/*.prisma prisma/schema/*.prisma *.prisma */*/prisma
 const DJANGO: &str = "settings.py */settings.py */settings/*.py */*/settings.py */*/settings/*.py";
 
 pub const TOOLS: &[Tool] = &[
+    disks(
+        "diskutil",
+        "eraseDisk|eraseVolume|reformat|partitionDisk|zeroDisk|randomDisk|secureErase, \
+         apfs deleteVolume|deleteContainer|eraseVolume",
+    ),
+    disks("wipefs", "-a|--all"),
+    disks("blkdiscard lvremove", ""),
+    disks("zfs zpool", "destroy"),
     volumes(
         "docker podman nerdctl finch",
         COMPOSE,
