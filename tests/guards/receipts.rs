@@ -35,6 +35,25 @@ fn a_subagent_that_discards_its_parents_work_earns_one() {
 }
 
 #[test]
+fn a_parent_that_discards_its_subagents_work_earns_one() {
+    let sandbox = Sandbox::new();
+    sandbox.commit("a.py", lines(9));
+    let session = sandbox.session("s");
+    session.subagent("helper").run("echo more >> a.py").assert_silent();
+    session.run("git checkout -q .").assert_receipt("a.py");
+}
+
+#[test]
+fn taking_out_all_of_someones_changes_after_reading_them_earns_one() {
+    let sandbox = Sandbox::new();
+    sandbox.commit("a.py", lines(30));
+    sandbox.write("a.py", lines(30) + "mine\n");
+    let session = sandbox.session("s");
+    session.read("a.py");
+    session.run("git show HEAD:a.py > a.py").assert_receipt("a.py");
+}
+
+#[test]
 fn commits_left_on_no_branch_earn_one_but_rewritten_or_fresh_ones_do_not() {
     let sandbox = Sandbox::new();
     sandbox.sh("git branch base; git switch -qc side; git commit -q --allow-empty -m side; git switch -q main");

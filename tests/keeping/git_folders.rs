@@ -131,3 +131,12 @@ fn a_failure_of_git_is_said_and_the_files_are_copied() {
     take_offer(&sandbox, session.run(&opaque(&sandbox, ": > a.md")).assert_notice("loss"));
     assert_eq!(sandbox.read("a.md"), lines(30));
 }
+
+#[test]
+fn a_deleted_repository_is_a_loss_while_head_is_on_a_branch_without_commits() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git checkout -q --orphan fresh");
+    let notice = sandbox.session("s").run(&opaque(&sandbox, "rm -rf .git"));
+    take_offer(&sandbox, notice.assert_notice("loss").assert_says("was deleted"));
+    sandbox.sh("git rev-parse --verify main");
+}

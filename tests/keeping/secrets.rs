@@ -28,9 +28,26 @@ fn an_env_file_anywhere_in_the_project_counts() {
     let sandbox = Sandbox::new();
     sandbox.commit(".gitignore", ".env\n");
     sandbox.write("services/api/.env", "STRIPE=hunter2hunter2\n");
+    sandbox.commit("web/site.env", "KEY=swordfish987\n");
+    sandbox.write(".envs/.production/.django", "KEY=correcthorse1\n");
     sandbox.write("mine.md", lines(30));
-    sandbox.session("s").bash("rm mine.md; tool hunter2hunter2").assert_denied("discard");
-    assert_eq!(sandbox.log()[0]["command"], "rm mine.md; tool ***");
+    let session = sandbox.session("s");
+    let tool = "tool hunter2hunter2 swordfish987 correcthorse1";
+    session.bash(&format!("rm mine.md; {tool}")).assert_denied("discard");
+    assert_eq!(sandbox.log()[0]["command"], "rm mine.md; tool *** *** ***");
+    sandbox.unclobber(&["explain", "--command", tool]).assert_says("tool *** *** ***");
+    let confirm = format!("unclobber confirm mine.md --reason '{tool}'");
+    session.bash(&confirm).assert_says("tool *** *** ***");
+}
+
+#[test]
+fn a_quoted_value_may_hold_quotes_and_span_lines() {
+    let sandbox = Sandbox::new();
+    let env =
+        "# it's a=' comment\nPASS=\"ab\\\"hunter2\"\nKEY='one\r\nswordfish'\nLAST=\"a1B2a1B2\n";
+    sandbox.session("s").write(".env", env);
+    let diff = sandbox.unclobber(&["diff"]);
+    assert!(!has_a_secret(&diff.assert_says("PASS=\"***\"").stdout), "{diff:#?}");
 }
 
 /// One call replaces a secret in an env file, puts a token into a script, and edits a note.

@@ -102,7 +102,11 @@ pub fn is_device(path: &Path) -> bool {
 /// Whether a file is named as one that sets variables, which are often secrets.
 pub fn is_env_file(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-    name.starts_with(b".env") || name.ends_with(b".env") || name == b".dev.vars"
+    let is_in_envs = || path.ancestors().skip(1).take(2).any(|folder| folder.ends_with(".envs"));
+    name.starts_with(b".env")
+        || name.ends_with(b".env")
+        || name == b".dev.vars"
+        || (name.starts_with(b".") && is_in_envs())
 }
 
 /// Whether a file is named as one whose settings or secrets are kept out of git on purpose.

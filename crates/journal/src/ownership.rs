@@ -37,9 +37,9 @@ pub struct OwnedFile {
     /// What the session left there. Once anyone else changes that, the file is no longer its own.
     pub content: Digest,
     pub is_presumed: bool,
-    /// The prompt for which the oldest of the uncommitted work was done, and whether by a subagent.
+    /// The prompt for which the oldest of the uncommitted work was done, and the subagent that did it.
     pub prompt: Option<String>,
-    pub is_subagents: bool,
+    pub agent: Option<String>,
     /// Counts up, so that the latest work can be found.
     pub order: u64,
 }
@@ -101,7 +101,7 @@ impl Ownership {
             |file: &PathChange| self.files.get(file.from.as_ref().unwrap_or(&file.path)).cloned();
         let earlier: Vec<_> = operation.files.iter().map(inherited).collect();
         for (file, earlier) in operation.files.iter().zip(earlier) {
-            self.apply_to_file(file, earlier, operation.agent.is_some());
+            self.apply_to_file(file, earlier, operation.agent.clone());
         }
         let displaces =
             operation.files.iter().any(|it| it.authorship == Some(Authorship::Displaced));
@@ -117,7 +117,12 @@ impl Ownership {
         }
     }
 
-    fn apply_to_file(&mut self, file: &PathChange, earlier: Option<OwnedFile>, is_subagents: bool) {
+    fn apply_to_file(
+        &mut self,
+        file: &PathChange,
+        earlier: Option<OwnedFile>,
+        agent: Option<String>,
+    ) {
         let identity = |version: &Version| Self::identity(version.digest, version.size);
         let before = file.before.as_ref().and_then(|old| old.digest);
         if file.authorship == Some(Authorship::Displaced) {
@@ -128,14 +133,8 @@ impl Ownership {
             return;
         };
         let (prompt, order) = (self.prompt.clone(), self.operations);
-        let new = |extent, is_presumed| OwnedFile {
-            extent,
-            content,
-            is_presumed,
-            prompt,
-            is_subagents,
-            order,
-        };
+        let new =
+            |extent, is_presumed| OwnedFile { extent, content, is_presumed, prompt, agent, order };
         let owned = match authorship {
             Authorship::Created => Some(new(Extent::File, false)),
             Authorship::Presumed => Some(new(Extent::File, true)),

@@ -53,6 +53,9 @@ impl<'a> Receipts<'a> {
         {
             let gutted = Destroyed { file: transition, is_revert: false };
             self.discarded.extend(is_news().then_some(gutted));
+        } else if is_back_to_its_commit(file) && facts.owner(transition) == Owner::Someone {
+            let reverted = Destroyed { file: transition, is_revert: true };
+            self.discarded.extend(is_news().then_some(reverted));
         } else if transition.source != Source::Git
             && file.comparable().map_or(is_probably_binary(transition), |it| text::is_binary(it.0))
             && matches!(facts.owner(transition), Owner::Someone | Owner::LiveSession(_))
@@ -84,6 +87,12 @@ impl<'a> Receipts<'a> {
         let abandoned = (commits > 0).then(|| Finding::receipt(Vec::new(), problem, facts));
         [discarded, replaced.flatten(), abandoned.flatten()].into_iter().flatten().collect()
     }
+}
+
+/// An agent that has read someone's uncommitted changes may take them all out, as by `git show`.
+fn is_back_to_its_commit(file: &Examined) -> bool {
+    file.transition.new_file().is_some_and(|new| new.standing == Some(Standing::Committed))
+        && file.comparable().is_some_and(|(old, new)| old != new && file.committed() == Some(new))
 }
 
 /// For a file that is too large to compare. One whose new text was judged before the call is not.

@@ -126,7 +126,8 @@ impl Check {
                 seen::note_denied_writes(situation, target)?;
                 let paths = situation.store.block(target).map(|block| listed(&block.paths, 3));
                 let target = paths.unwrap_or_else(|| quote::printable(target).into());
-                let reason = quote::printable(reason);
+                let reason = unclobber_journal::mask::credentials(reason);
+                let reason = quote::printable(&reason);
                 Answer::tell_user(format!(
                     "unclobber: the agent confirms a loss in {target}, of which a copy is kept. Its reason: {reason}"
                 ))

@@ -74,7 +74,7 @@ fn lost_history(
 ) -> Option<Finding> {
     let (root, expected, situation) =
         (&observed.root, attribution.evidence.expected, attribution.situation);
-    if observed.commit.is_none()
+    if !observed.difference.had_commits
         || Repo::is_linked_git_dir(git_dir)
         || expected.has_passed(&root.join(".git"), None)
         || expected.destination(&root.join(".git")).is_some_and(|place| place.exists())

@@ -250,6 +250,10 @@ impl Keeper for Archive {
         self.copies.note_origin(path, content, stamp);
     }
 
+    fn note_committed_env_file(&self, path: &Path) {
+        self.copies.note_env_file(path);
+    }
+
     fn find_by_stamp(&self, stamp: u64) -> Option<Stored> {
         self.copies.find_by_stamp(stamp)
     }

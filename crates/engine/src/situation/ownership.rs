@@ -68,8 +68,7 @@ impl Situation {
     pub(super) fn owner_of(&self, file: &Transition) -> Owner {
         let work = |owned: &OwnedFile| Work {
             extent: owned.extent,
-            is_earlier: owned.prompt != self.prompt_id()
-                || (self.caller.agent.is_some() && !owned.is_subagents),
+            is_earlier: owned.prompt != self.prompt_id() || owned.agent != self.caller.agent,
             is_presumed: owned.is_presumed,
         };
         if let Some(owned) = self.owned_file(file) {

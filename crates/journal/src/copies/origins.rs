@@ -99,14 +99,19 @@ impl Copies {
     /// Notes that a file had this content, and this stamp if that is certain.
     pub fn note_origin(&self, path: &Path, content: Stored, stamp: Option<u64>) {
         let mut unwritten = self.origins.unwritten.lock().unwrap_or_else(PoisonError::into_inner);
-        // The next copy of the file tries again.
-        let _ = crate::mask::env_files::note(&self.dir, path);
+        self.note_env_file(path);
         let Stored { digest, size } = content;
         unwritten.push(Origin { path: path.into(), digest, size, stamp });
         if unwritten.len() >= BATCH || size > LARGE_FILE_BYTES {
             drop(unwritten);
             self.flush();
         }
+    }
+
+    /// If this is an env file, its values are masked from now on.
+    pub fn note_env_file(&self, path: &Path) {
+        // The next change of the file tries again.
+        let _ = crate::mask::env_files::note(&self.dir, path);
     }
 
     /// The copy that any process has made of a file with this stamp.

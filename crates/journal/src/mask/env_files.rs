@@ -1,5 +1,5 @@
 //! Where a project's env files are. Searching its folders would take too long for a hook, so those
-//! that are copied are noted in a list.
+//! that a scan meets are noted in a list.
 
 use std::path::{Path, PathBuf};
 

@@ -67,8 +67,8 @@ fn secrets(mut values: Vec<String>, files: impl Iterator<Item = Vec<u8>>) -> Vec
         for (name, value) in assignments(&text::decode(&bytes)) {
             let is_word =
                 value.len() < MIN_PLAIN_CHARS && !value.contains(|c: char| c.is_ascii_digit());
-            values.extend(password_in(value).map(str::to_owned));
-            values.extend((is_telling(name) || !is_word).then(|| value.to_owned()));
+            values.extend(password_in(&value).map(str::to_owned));
+            values.extend((is_telling(name) || !is_word).then(|| value.into_owned()));
         }
     }
     let is_count = |value: &str| {
@@ -88,16 +88,41 @@ fn is_telling(name: &str) -> bool {
         && SECRET_WORDS.iter().any(|word| name.contains(word))
 }
 
-fn assignments(text: &str) -> impl Iterator<Item = (&str, &str)> {
-    text.lines().filter_map(|line| {
-        let (name, value) = line.split_once('=')?;
-        let value = value.trim();
-        let value = match value.chars().next()? {
-            quote @ ('"' | '\'' | '`') => value[1..].split(quote).next()?,
-            _ => value.split(" #").next()?.trim_end(),
-        };
-        Some((name, value))
-    })
+/// Each name with its value. A quoted value may hold escaped quotes and span lines, and is given
+/// line by line, as it is written and as it is meant.
+fn assignments(mut rest: &str) -> Vec<(&str, Cow<'_, str>)> {
+    let mut found = Vec::new();
+    while !rest.is_empty() {
+        let line = rest.split_inclusive('\n').next().unwrap_or(rest);
+        let mut length = line.len();
+        if let Some((name, value)) = line.split_once('=') {
+            let start = line.len() - value.trim_start_matches([' ', '\t']).len();
+            let quoted =
+                quoted(&rest[start..]).filter(|it| it.len() < length || !name.contains('#'));
+            let plain =
+                || value.split(" #").next().unwrap_or(value).trim().trim_matches(['"', '\'']);
+            length = length.max(quoted.map_or(0, |it| start + it.len() + 2));
+            for part in quoted.unwrap_or_else(plain).lines().map(str::trim) {
+                found.push((name, part.into()));
+                found.extend(
+                    part.contains("\\\"").then(|| (name, part.replace("\\\"", "\"").into())),
+                );
+            }
+        }
+        rest = &rest[length..];
+    }
+    found
+}
+
+/// What stands between the quote that a text starts with and the one that closes it.
+fn quoted(text: &str) -> Option<&str> {
+    let quote = text.chars().next().filter(|first| matches!(first, '"' | '\'' | '`'))?;
+    let is_closing = |end: &usize| {
+        let backslashes = text[..*end].bytes().rev().take_while(|byte| *byte == b'\\').count();
+        quote != '"' || backslashes % 2 == 0
+    };
+    let end = text.match_indices(quote).skip(1).map(|(at, _)| at).find(is_closing)?;
+    Some(&text[1..end])
 }
 
 fn password_in(url: &str) -> Option<&str> {

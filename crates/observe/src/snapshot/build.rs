@@ -249,6 +249,9 @@ impl Builder<'_> {
     ) -> Kind {
         let fresh = FileState::new(stamped.mode, stamped.size, standing);
         if standing == Standing::Committed {
+            if unclobber_base::path::is_env_file(path) {
+                self.scope.keeper.note_committed_env_file(&self.scope.root.join(path));
+            }
             return Kind::File(FileState {
                 digest: unchanged.and_then(|known| known.digest),
                 ..fresh

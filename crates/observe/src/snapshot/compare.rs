@@ -27,6 +27,8 @@ pub struct Difference {
     pub repository_copy: Option<FileChange>,
     /// HEAD is on another commit.
     pub has_moved: bool,
+    /// The repository had a commit before, if only on another branch than that of HEAD.
+    pub had_commits: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -87,8 +89,9 @@ pub fn compare(old: &Snapshot, new: &Snapshot, Scope { root, keeper, .. }: Scope
     let repository_copy = repository_copy
         .or_else(|| removed_worktree(old, new, root))
         .or_else(|| created_repository(new, &refs));
+    let had_commits = old.git.iter().any(|git| git.commit.is_some() || !git.refs.named.is_empty());
     let Comparison { files, outputs, .. } = comparison;
-    Difference { files, outputs, repository, refs, commit, repository_copy, has_moved }
+    Difference { files, outputs, repository, refs, commit, repository_copy, has_moved, had_commits }
 }
 
 /// An undo compares a new repository with this copy, to find the settings that were added later.

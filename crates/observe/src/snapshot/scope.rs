@@ -15,6 +15,8 @@ pub trait Keeper: Sync {
     fn has(&self, digest: Digest, size: u64) -> bool;
     /// Changes whenever a copy may have gone.
     fn generation(&self) -> u64;
+    /// Hears of an env file that git has, and of which no copy is made.
+    fn note_committed_env_file(&self, _path: &Path) {}
     /// The stamp is given if the file had it all the while it was read.
     fn note_origin(&self, path: &Path, content: Stored, stamp: Option<u64>);
     /// The copy that any process has made of a file with this stamp.

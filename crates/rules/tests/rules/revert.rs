@@ -36,7 +36,8 @@ fn a_file_that_is_clean_again_was_reverted_unless_the_agent_edited_out_what_it_h
     changed("a.txt", MINE).after([clean()]).assert_says("destroyed uncommitted changes");
     changed("a.txt", MINE).read().after([clean()]).assert_denied(Discard);
     changed("a.txt", MINE).having_seen("").after([named(clean())]).assert_denied(Discard);
-    changed("a.txt", MINE).having_seen(MINE).after([named(clean())]).assert_passes();
+    let edited = changed("a.txt", MINE).having_seen(MINE).after([named(clean())]);
+    edited.assert_is(unclobber_config::Level::Warn, unclobber_config::Rule::Receipt);
 }
 
 #[test]

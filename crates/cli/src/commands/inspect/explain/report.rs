@@ -48,7 +48,7 @@ impl Report {
         let (situation, call) = (subject.situation(env), &subject.call);
         let mut report = Self {
             tool: call.tool.clone(),
-            command: call.command().unwrap_or_default().into(),
+            command: unclobber_journal::mask::values(call.command().unwrap_or_default()).into(),
             cwd: situation.cwd.display().to_string(),
             home: situation.project.display().to_string(),
             notes: subject.notes.clone(),
