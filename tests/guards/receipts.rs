@@ -90,6 +90,7 @@ fn a_large_text_that_passed_before_the_call_earns_none() {
     let session = sandbox.session("s");
     session.read("large.txt");
     session.write("large.txt", &format!("first\n{text}")).assert_silent();
+    session.edit("large.txt", "first", "second").assert_silent();
 }
 
 #[test]

@@ -95,9 +95,9 @@ fn is_back_to_its_commit(file: &Examined) -> bool {
         && file.comparable().is_some_and(|(old, new)| old != new && file.committed() == Some(new))
 }
 
-/// For a file that is too large to compare. One whose new text was judged before the call is not.
+/// For a file that is too large to compare. One that the call names was edited as text.
 fn is_probably_binary(file: &Transition) -> bool {
-    file.old_size() > LARGER_THAN_TEXT && file.foreseen != Foreseen::Outcome
+    file.old_size() > LARGER_THAN_TEXT && file.foreseen == Foreseen::Nothing
 }
 
 /// Whether less than half of a file's words are left, there or in the call's other files.
