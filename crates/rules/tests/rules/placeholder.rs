@@ -57,6 +57,7 @@ fn a_stand_in_has_fourteen_words_at_most() {
         (format!("// ... rest unchanged{}", " x".repeat(12)), true),
         (format!("// ... rest unchanged{}", " x".repeat(13)), false),
         (format!("// ... rest unchanged{}", " x".repeat(20)), false),
+        ("// other widgets unchanged".into(), true),
         ("// other parts of this file are unchanged".into(), true),
         ("// other parts of this queue are unchanged".into(), false),
     ] {
