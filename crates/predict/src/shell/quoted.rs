@@ -108,6 +108,13 @@ impl Shell<'_> {
     }
 }
 
+/// After a line continuation the parser's positions are off, and may point at a lone `$`.
+fn starts_expansion(text: &str) -> bool {
+    let start = &text[..text.ceil_char_boundary(2)];
+    let is_zsh_flag = matches!(start, "$=" | "$~" | "$^" | "$+");
+    text.starts_with(['$', '`']) && (is_zsh_flag || holds_expansion(start))
+}
+
 /// The text before, between and after the expansions; `None` if the parser missed or misplaced one.
 fn texts_around(
     source: &str,
@@ -118,7 +125,7 @@ fn texts_around(
     for span in expansions {
         let text = source.get(start..span.start.offset())?;
         let is_escaped = (text.len() - text.trim_end_matches('\\').len()) % 2 == 1;
-        if is_escaped || !slice(source, span).starts_with(['$', '`']) {
+        if is_escaped || !starts_expansion(slice(source, span)) {
             return None;
         }
         texts.push(text);

@@ -51,7 +51,9 @@ impl Shell<'_> {
 
     pub fn record(&mut self, path: &Path, change: Change) {
         // An effect that may not happen leaves the listed result in doubt.
-        self.prediction.opaque |= self.doubts > 0;
+        let has_unseen_folder = || path.parent().is_some_and(|folder| self.kind(folder).is_none());
+        self.prediction.opaque |=
+            self.doubts > 0 || (self.state.files.is_disturbed() && has_unseen_folder());
         let effect = Effect { path: path.to_owned(), change, locks: self.locks.clone() };
         self.prediction.effects.push(effect);
     }
@@ -151,11 +153,17 @@ impl Shell<'_> {
             }
             Ok(Place { path, kind: Some(FileKind::File) }) => {
                 let content = self.state.files.content(&path);
+                // Some programs refuse to read the file that their output goes to.
+                let output = self.state.scope.stdout.and_then(|at| self.state.streams.get(at));
+                let is_output = output.is_some_and(|stream| stream.file.as_deref() == Some(&*path));
                 let origin = match self.last_redirection(&path) {
                     Some((_, listing @ Origin::Listing(_))) => listing.clone(),
                     _ => Origin::File(path.into()),
                 };
-                (content.with_origin(Some(origin)), Status::Success)
+                (
+                    content.with_origin(Some(origin)),
+                    if is_output { Status::Unknown } else { Status::Success },
+                )
             }
             Ok(place) if place.path == Path::new("/dev/null") => {
                 (Content::empty(), Status::Success)

@@ -394,3 +394,17 @@ fn a_name_is_a_branch_where_git_says_so_in_either_format_of_refs() {
         ]);
     }
 }
+
+#[test]
+fn what_may_fail_is_not_promised() {
+    let commands = [
+        "install -D m n/a",
+        "install -D a n/",
+        "install la la",
+        "cat a n > n && mv b empty",
+        "sleep 0; cp a n/",
+        "sleep 0; echo | tee n/a && mkdir m",
+        "e=; echo \"\\\n$ ${e:-w}\" > n",
+    ];
+    assert_all_hold(commands.into_iter().map(|command| try_out(Bash, command, false)), 0);
+}

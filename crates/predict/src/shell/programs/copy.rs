@@ -195,7 +195,15 @@ pub fn install(shell: &mut Shell, options: &Options) -> Exit {
     let parent = options.value("t").cloned().or(parent.map(|(folder, _)| Arg::new(folder)));
     let has_source =
         options.operands.first().is_some_and(|it| shell.read_file(it).1 != Status::Failure);
-    if let Some(parent) = parent.filter(|_| options.has("D") && has_source) {
+    if let Some(parent) = parent.filter(|_| options.has("D")) {
+        let ends_in_folder =
+            !options.has("t") && options.operands.last().is_some_and(|it| names_a_folder(&it.text));
+        // Versions differ in whether they make the folder for a copy that then fails.
+        if (ends_in_folder || !has_source)
+            && shell.follow(&parent).is_ok_and(|it| it.kind.is_none())
+        {
+            return Exit::with(shell.settle(Err(Stop::Unknown)));
+        }
         let attempt = create::make_folder(shell, &parent, true);
         shell.settle(attempt);
     }
@@ -211,6 +219,8 @@ pub fn install(shell: &mut Shell, options: &Options) -> Exit {
         )?;
         match (kind, to.kind) {
             (_, Some(FileKind::Special)) => return Err(Stop::Unknown),
+            // It may remove the link before it reads through it.
+            _ if to.path == shell.entry(source)?.path => return Err(Stop::Unknown),
             (FileKind::File, _) => shell.copy(&from, &to, kind),
             _ => shell.write_place(&to, shell.read_file(source).0, Change::Replace),
         }
