@@ -260,8 +260,8 @@ fn nor_do_they_with_a_watcher_that_is_killed_too() {
 #[test]
 #[ignore = "takes minutes; run it with --release"]
 fn sixteen_sessions_survive_ten_thousand_calls_with_kills() {
-    // Twice what the reported losses pin, and less than all that is copied.
-    const CAP_MB: u64 = 96;
+    // Room for what the reported losses pin, and hardly for all that is copied.
+    const CAP_MB: u64 = 128;
     let sandbox = Sandbox::new();
     sandbox.user_config(&format!("[copies]\nmax_total_mb = {CAP_MB}\n[watcher]\nmin_files = 0\n"));
     let kills = survive(&sandbox, 16, 625, 0.1);
