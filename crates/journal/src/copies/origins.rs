@@ -16,6 +16,8 @@ use crate::{AtPath, Result, disk};
 
 /// How many origins go into one line.
 const BATCH: usize = 512;
+/// A smaller file is read in a moment, repeats and all.
+const MIN_COMPACTED_BYTES: u64 = 1 << 20;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Origin {
@@ -48,7 +50,17 @@ impl Origins {
     pub fn flush(&self) -> Result<()> {
         let mut unwritten = self.unwritten.lock().unwrap_or_else(PoisonError::into_inner);
         let batch = std::mem::take(&mut *unwritten);
-        if batch.is_empty() { Ok(()) } else { disk::append_line(&self.path, &batch, |_| false) }
+        if batch.is_empty() {
+            return Ok(());
+        }
+        let magnitude = || {
+            let size = self.path.metadata().map_or(0, |file| file.len());
+            (size / MIN_COMPACTED_BYTES).checked_ilog2()
+        };
+        let before = magnitude();
+        disk::append_line(&self.path, &batch, |_| false)?;
+        // Every session notes each file that it looks at, so repeats go whenever the size doubles.
+        if magnitude() > before { self.retain(|_| true) } else { Ok(()) }
     }
 
     /// Oldest first. A line that does not parse is passed over.
@@ -123,5 +135,30 @@ impl Copies {
     /// The content that was last copied from a large file.
     pub fn latest_of(&self, path: &Path) -> Option<Stored> {
         self.origins.index().latest.get(path).copied()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn repeats_do_not_pile_up_between_sweeps() {
+        let dir = tempfile::tempdir().unwrap();
+        let origins = Origins::new(dir.path());
+        let origin = |name: &str| Origin {
+            path: Path::new(&name.repeat(1000)).into(),
+            digest: Digest::of(b"a"),
+            size: 1,
+            stamp: None,
+        };
+        for name in std::iter::once("once").chain(["again"; 500]) {
+            origins.unwritten.lock().unwrap().push(origin(name));
+            origins.flush().unwrap();
+        }
+        assert!(origins.path.metadata().unwrap().len() < MIN_COMPACTED_BYTES);
+        let mut paths = HashSet::new();
+        origins.for_each(|origin| _ = paths.insert(origin.path)).unwrap();
+        assert_eq!(paths, [origin("once").path, origin("again").path].into());
     }
 }
