@@ -216,7 +216,7 @@ impl Snapshot {
         coverage.entries = self.totals.entries;
         coverage.committed = self.folders.iter().map(|folder| folder.entries.count()).sum();
         for (folder, entry) in self.notable() {
-            coverage.committed -= 1;
+            coverage.committed = coverage.committed.saturating_sub(1);
             match entry.kind {
                 Kind::File(FileState { gap: Some(gap), .. }) | Kind::Uncovered(gap) => {
                     coverage.add_gap(gap, || root.join(folder).join(entry.name()));

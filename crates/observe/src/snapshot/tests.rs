@@ -51,6 +51,18 @@ impl Keeper for Plain {
     }
 }
 
+fn plain(root: &Path) -> Scope<'_> {
+    Scope {
+        root,
+        selection: &Plain,
+        keeper: &Plain,
+        priority: Priority::Normal,
+        effort: Effort::Changes,
+        deadline: None,
+        now: i64::MAX,
+    }
+}
+
 fn standings(snapshot: &Snapshot) -> Vec<(PathBuf, bool, Option<Standing>)> {
     let of_folder = |folder: &Folder| {
         let of_entry = |entry: Entry| {
@@ -75,15 +87,7 @@ fn what_is_decided_without_the_index_is_what_git_says() {
         for f in a b c gone kept.log d/a e/a out/a; do echo 1 > $f; done
         git add -f .; git -c user.name=T -c user.email=t@example.com commit -qm all
         echo 22 > b; rm gone; git rm -q c");
-    let scope = Scope {
-        root: &root,
-        selection: &Plain,
-        keeper: &Plain,
-        priority: Priority::Normal,
-        effort: Effort::Changes,
-        deadline: None,
-        now: i64::MAX,
-    };
+    let scope = plain(&root);
     let mut known = refresh(&Snapshot::default(), scope).unwrap().snapshot;
     let steps = "echo 22 > a; echo 333 > a; echo 1 > a; echo 333 > b; echo 4444 > b; echo 1 > b; \
         echo 1 > new; echo 22 > new; echo 1 > new.log; echo 22 > new.log; echo 1 > gone; echo 1 > c; \
@@ -101,4 +105,18 @@ fn what_is_decided_without_the_index_is_what_git_says() {
         let fresh = refresh(&Snapshot::default(), scope).unwrap().snapshot;
         assert_eq!(standings(&known), standings(&fresh), "{step}");
     }
+}
+
+#[test]
+fn a_row_whose_count_is_wrong_is_read_without_a_panic() {
+    let dir = tempfile::tempdir().unwrap();
+    fs::write(dir.path().join("a"), "a").unwrap();
+    let whole = refresh(&Snapshot::default(), plain(dir.path())).unwrap().snapshot;
+    let (key, row) = whole.rows().next().unwrap();
+    let zeroed = (0..row.len()).filter_map(|at| {
+        let mut damaged = Snapshot::from_head(&whole.head(), false)?;
+        let _ = damaged.add_row(&key, &[&row[..at], &[0], &row[at + 1..]].concat());
+        Some(damaged.coverage(dir.path()).committed)
+    });
+    assert!(zeroed.max().unwrap() <= 1, "more files are counted than there are");
 }
