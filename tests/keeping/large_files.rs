@@ -82,3 +82,12 @@ fn a_diff_names_it_and_shows_the_rest() {
     diff.assert_success().assert_says("# table.csv is too large to show").assert_says("+new");
     assert!(sandbox.unclobber(&["history", "table.csv", "--show", "last"]).stdout == table);
 }
+
+#[test]
+fn a_change_to_a_file_without_a_copy_is_journalled_though_its_size_stays() {
+    let sandbox = Sandbox::new();
+    sandbox.user_config("copies.max_file_mb = 1");
+    sandbox.write("table.csv", table());
+    sandbox.session("s").run(&opaque(&sandbox, "perl -pi -e s/value/VALUE/ table.csv"));
+    sandbox.unclobber(&["timeline"]).assert_says("table.csv");
+}

@@ -9,6 +9,7 @@ use unclobber_journal::history::{
     After, Committed, Operation, PathChange, Project, Prompt, Version,
 };
 use unclobber_journal::mask;
+use unclobber_model::keeping::Gap;
 use unclobber_model::{Call, Foreseen, RefMove, Source, Standing, Transition};
 use unclobber_observe::snapshot::{FileChange, FileState};
 use unclobber_observe::sqlite;
@@ -36,11 +37,13 @@ pub fn write(
     let flagged: HashSet<&Path> =
         findings.iter().flat_map(|(_, finding)| &finding.paths).map(PathBuf::as_path).collect();
     let by_path: HashMap<&Path, _> = transitions.iter().map(|it| (&*it.path, it)).collect();
-    // Two committed versions of one size look alike, since a snapshot reads neither.
-    let differs = |FileChange { old, new, .. }: &FileChange| {
-        old != new
-            || old.is_some_and(|old| old.standing == Standing::Committed && old.digest.is_none())
+    // Two versions of one size look alike where the old one was not read: git has it, or its copy is missing.
+    let is_unread = |old: FileState| {
+        old.digest.is_none()
+            && (old.standing == Standing::Committed || old.gap.is_some_and(Gap::may_close))
     };
+    let differs =
+        |FileChange { old, new, .. }: &FileChange| old != new || old.is_some_and(is_unread);
     // A database and its journal come back together, even if only one of them has changed.
     let databases: HashSet<_> =
         files.iter().filter_map(|file| sqlite::database_of(file.path())).collect();

@@ -137,7 +137,7 @@ impl Report {
                 screen.heading(&format!("{} call", self.tool))?;
                 screen.field("command", &self.command)?;
                 screen.field("folder", &screen.path(Path::new(&self.cwd)))?;
-                screen.field("home", &screen.path(Path::new(&self.home)))?;
+                screen.field("project", &screen.path(Path::new(&self.home)))?;
             }
         }
         let now = if self.logged.is_some() { " now" } else { "" };
