@@ -56,8 +56,11 @@ impl Store {
                 let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
             }
         }
+        // A check pins a loss before its snapshot lets go of the content. So in this order, a content
+        // that is lost meanwhile is in one of the two.
+        let (asked_at, in_use) = (Instant::now(), in_use());
         let pinned = contents_of(self.pinned_operations()?);
-        match copies.evict(&in_use(), &pinned, lifetime, until)? {
+        match copies.evict(&in_use, &pinned, asked_at, lifetime, until)? {
             true => disk::touch(&self.dir.join("swept")),
             false => Ok(()),
         }

@@ -67,6 +67,7 @@ impl Copies {
         &self,
         in_use: &InUse,
         pinned: &HashSet<Digest>,
+        asked_at: Instant,
         lifetime: Duration,
         until: Option<Instant>,
     ) -> Result<bool> {
@@ -79,6 +80,9 @@ impl Copies {
         aging.filter_map(|item| item.digest).for_each(|digest| self.renew(digest));
 
         let mut spare = self.weigh(&items, is_in_use, pinned);
+        // `in_use` and `pinned` know nothing of what was copied since, while this waited its turn.
+        let unknown = IN_FLIGHT + asked_at.elapsed();
+        spare.retain(|copy| copy.item.age > unknown);
         let mut evict = |goal: u64, may_go: &dyn Fn(&Spare) -> bool| {
             spare.retain(|copy| {
                 !(inventory.total > goal && may_go(copy) && inventory.remove(copy.item))
