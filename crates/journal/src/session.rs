@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -35,7 +36,15 @@ impl Store {
 impl SessionStore {
     /// Held while the drift guard works, since a session's agents overlap.
     pub fn lock(&self) -> Result<File> {
-        disk::open_locked(&self.dir.join("lock"))
+        let path = self.dir.join("lock");
+        let lock = disk::open_locked(&path)?;
+        disk::touch(&path).map(|()| lock)
+    }
+
+    /// For how long the drift guard has been at work, if it is.
+    pub(crate) fn busy_for(&self) -> Option<Duration> {
+        let path = self.dir.join("lock");
+        File::open(&path).ok()?.try_lock_shared().is_err().then(|| disk::age(&path))?
     }
 
     pub fn ledger(&self, agent: Option<&str>) -> Ledger {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use unclobber_base::Digest;
 
@@ -56,11 +56,14 @@ impl Store {
                 let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
             }
         }
+        // What a guard that is still at work has copied is in no stored snapshot yet.
+        let busy_for = self.sessions().filter_map(|it| it.busy_for()).max().unwrap_or_default();
+        let known_until = SystemTime::now() - busy_for;
         // A check pins a loss before its snapshot lets go of the content. So in this order, a content
         // that is lost meanwhile is in one of the two.
-        let (asked_at, in_use) = (Instant::now(), in_use());
+        let in_use = in_use();
         let pinned = contents_of(self.pinned_operations()?);
-        match copies.evict(&in_use, &pinned, asked_at, lifetime, until)? {
+        match copies.evict(&in_use, &pinned, known_until, lifetime, until)? {
             true => disk::touch(&self.dir.join("swept")),
             false => Ok(()),
         }
@@ -75,5 +78,31 @@ impl Store {
             disk::remove_folder(&self.dir.join("confirmed"))?;
         }
         copies.remove(removal, contents_of(recorded?.concat()), in_use)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::copies::Limits;
+
+    #[test]
+    fn what_a_slow_guard_has_copied_stays_until_it_is_done() {
+        let (_dir, store) = crate::scratch_store();
+        let limits =
+            Limits { file_bytes: 100, total_bytes: 1 << 20, follows_free_space: false, days: 1 };
+        let (copies, session) = (store.copies(limits), store.session("slow"));
+        let ago = |hours| SystemTime::now() - Duration::from_hours(hours);
+        let lock = session.lock().unwrap();
+        lock.set_modified(ago(40)).unwrap();
+        let digest = copies.put(b"typed").unwrap();
+        let stored = disk::list(&store.dir.join("copies/v1")).flat_map(|it| disk::list(&it));
+        stored.for_each(|path| fs::File::open(path).unwrap().set_modified(ago(30)).unwrap());
+
+        store.sweep(&copies, None, InUse::default).unwrap();
+        assert!(copies.has(digest, 5));
+        drop(lock);
+        store.sweep(&copies, None, InUse::default).unwrap();
+        assert!(!copies.has(digest, 5));
     }
 }

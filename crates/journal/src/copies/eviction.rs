@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use unclobber_base::Digest;
 use unclobber_model::keeping::LARGE_FILE_BYTES;
@@ -67,7 +67,7 @@ impl Copies {
         &self,
         in_use: &InUse,
         pinned: &HashSet<Digest>,
-        asked_at: Instant,
+        known_until: SystemTime,
         lifetime: Duration,
         until: Option<Instant>,
     ) -> Result<bool> {
@@ -80,8 +80,8 @@ impl Copies {
         aging.filter_map(|item| item.digest).for_each(|digest| self.renew(digest));
 
         let mut spare = self.weigh(&items, is_in_use, pinned);
-        // `in_use` and `pinned` know nothing of what was copied since, while this waited its turn.
-        let unknown = IN_FLIGHT + asked_at.elapsed();
+        // `in_use` and `pinned` know nothing of what was copied or lost since.
+        let unknown = IN_FLIGHT + known_until.elapsed().unwrap_or_default();
         spare.retain(|copy| copy.item.age > unknown);
         let mut evict = |goal: u64, may_go: &dyn Fn(&Spare) -> bool| {
             spare.retain(|copy| {
