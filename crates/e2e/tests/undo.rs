@@ -114,11 +114,17 @@ fn hooks_that_were_registered_without_the_prompt_event_still_name_the_prompts() 
     let mut registered: Value = serde_json::from_str(&sandbox.read(&settings)).unwrap();
     registered["hooks"].as_object_mut().unwrap().remove("UserPromptSubmit").unwrap();
     sandbox.write(&settings, registered.to_string());
+    // The transcript lags, so each call waits until it stands there itself.
+    let once_recorded = |command: &str| {
+        bash(&format!(
+            "for _ in $(seq 600); do grep -rqsF '{command}' ~/.claude/projects && break; sleep 0.1; done; {command}"
+        ))
+    };
     client.run([
         bash("echo 1 > a"),
-        bash("sleep 1; echo 2 >> a"),
+        once_recorded("echo 2 >> a"),
         prompt("Make b"),
-        bash("sleep 1; echo 1 > b"),
+        once_recorded("echo 1 > b"),
     ]);
     assert_eq!(prompt_texts(&sandbox), ["Make b", "Make a"]);
 }

@@ -18,7 +18,7 @@ fn kill_an_undo(sandbox: &Sandbox, written: &str) {
     undo.kill().unwrap();
     undo.wait().unwrap();
     drop(holder.stdin.take());
-    holder.wait().unwrap();
+    eventually(|| holder.try_wait().unwrap().is_some());
 }
 
 #[test]
