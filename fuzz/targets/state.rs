@@ -32,13 +32,15 @@ struct Damage {
     /// A bit for each file, set where it is spared.
     spared: u8,
     /// Each replaces so many bytes at a position with these.
-    edits: Vec<(u16, u8, Vec<u8>)>,
+    edits: Vec<Edit>,
 }
+
+type Edit = (u16, u8, Vec<u8>);
 
 const KINDS: [fn(&Store, &Damage); 9] =
     [log, history, timeline, grants, approvals, copies, ledger, table, packed];
 
-libfuzzer_sys::fuzz_target!(|input: (u8, u8, Vec<(u16, u8, Vec<u8>)>)| {
+libfuzzer_sys::fuzz_target!(|input: (u8, u8, Vec<Edit>)| {
     let (home, (kind, spared, edits)) = (TempDir::new().unwrap(), input);
     let store = Store::new(&Env::under(home.path()));
     KINDS[usize::from(kind) % KINDS.len()](&store, &Damage { spared, edits });
