@@ -47,7 +47,7 @@ fn a_parent_that_discards_its_subagents_work_earns_one() {
 fn taking_out_all_of_someones_changes_after_reading_them_earns_one() {
     let sandbox = Sandbox::new();
     sandbox.commit("a.py", lines(30));
-    sandbox.write("a.py", lines(30) + "mine\n");
+    sandbox.write("a.py", lines(33));
     let session = sandbox.session("s");
     session.read("a.py");
     session.run("git show HEAD:a.py > a.py").assert_receipt("a.py");

@@ -25,7 +25,7 @@ fn the_user_is_asked_and_can_allow_a_kind_for_one_project() {
     assert_ne!(sandbox.unclobber(&["allow", "--revoke", "."]).code, 0);
     sandbox.unclobber(&["allow", "--revoke", "--kind", "volumes"]).assert_success();
     session.bash("docker volume rm data").assert_asked("irreversible");
-    sandbox.unclobber(&["allow", "--kind", "disks"]).assert_says("volumes");
+    sandbox.unclobber(&["allow", "--kind", "tapes"]).assert_says("volumes");
 }
 
 #[test]

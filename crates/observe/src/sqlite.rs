@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use unclobber_base::{file, sys};
 
@@ -21,6 +21,8 @@ const FIRST_READ_MARK: (u32, u32) = (123, 1);
 /// A copy is tried this often without a lock, which disturbs no writer, and then with one.
 const FREE_ATTEMPTS: usize = 2;
 const ATTEMPTS: usize = 400;
+/// How long a writer's transaction is waited for.
+const PATIENCE: Duration = Duration::from_secs(2);
 
 pub fn with_ending(database: &Path, ending: &str) -> PathBuf {
     let mut path = database.as_os_str().to_owned();
@@ -74,6 +76,17 @@ fn lock(path: &Path, (start, length): (u32, u32)) -> Option<File> {
     sys::try_lock_range(&file, start, length).then_some(file)
 }
 
+/// A reader's lock on a database that has no write-ahead log.
+fn wait_for_writer(database: &Path) -> Option<File> {
+    let started = Instant::now();
+    loop {
+        match lock(database, READER_RANGE) {
+            None if started.elapsed() < PATIENCE => std::thread::sleep(Duration::from_micros(500)),
+            outcome => return outcome,
+        }
+    }
+}
+
 /// Runs `copy`, which reads the database and then its journals, until no writer got in the way. It
 /// is told when the database is whole by itself, so that no journal may be restored with it.
 /// `None` if a writer always did.
@@ -86,10 +99,8 @@ pub(crate) fn copy_consistently<T, E>(
         let (before, locks) = (Epoch::of(database), attempt >= FREE_ATTEMPTS);
         let is_logged = matches!(before, Epoch::Log(_));
         if locks && !is_logged {
-            match lock(database, READER_RANGE) {
-                Some(_reading) => return copy(true).map(Some),
-                None => std::thread::sleep(Duration::from_micros(500)),
-            }
+            let reading = wait_for_writer(database);
+            return reading.as_ref().map(|_| copy(true)).transpose();
         } else if is_logged || has_journal || !with_ending(database, "-journal").exists() {
             let _no_checkpoint =
                 locks.then(|| lock(&with_ending(database, "-shm"), FIRST_READ_MARK));

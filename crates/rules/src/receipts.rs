@@ -89,10 +89,15 @@ impl<'a> Receipts<'a> {
     }
 }
 
-/// An agent that has read someone's uncommitted changes may take them all out, as by `git show`.
+/// An agent that has read someone's uncommitted changes may take them all out, as by `git show`. A
+/// line or two, such as a debugging print, is only an edit.
 fn is_back_to_its_commit(file: &Examined) -> bool {
+    let loses_a_passage =
+        |old, new| LineDiff::new(&text::decode(old), &text::decode(new)).lost.len() > 2;
     file.transition.new_file().is_some_and(|new| new.standing == Some(Standing::Committed))
-        && file.comparable().is_some_and(|(old, new)| old != new && file.committed() == Some(new))
+        && file
+            .comparable()
+            .is_some_and(|(old, new)| loses_a_passage(old, new) && file.committed() == Some(new))
 }
 
 /// For a file that is too large to compare. One that the call names was edited as text.

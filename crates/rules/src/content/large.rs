@@ -49,7 +49,14 @@ pub fn judge(file: &Examined) -> Option<Finding> {
     let limits = facts.config(file.path).thresholds();
     let percent = if is_whole { limits.shrink_percent() } else { limits.edit_percent() };
     let name = quote::shown(file.path);
-    let (rule, problem) = if shrink::loses_more_than(percent, old as usize, new as usize) {
+    let has_fewer_lines = || {
+        let count = |content: &[u8]| lines::non_blank(&text::decode(content));
+        let contents = file.before().zip(file.after()).filter(|_| manner != Manner::Restart);
+        contents.is_some_and(|(old, new)| count(old) > count(new) + limits.shrink_lines())
+    };
+    let shrinks = shrink::loses_more_than(percent, old as usize, new as usize)
+        || (is_whole && has_fewer_lines());
+    let (rule, problem) = if shrinks {
         let (goes, old) = (file.case.tense("goes", "went"), count(old as usize, "byte"));
         (Rule::Shrink, format!("{name}: it {goes} from {old} to {new}."))
     } else if is_whole && facts.place(file.path) != Place::Temp {

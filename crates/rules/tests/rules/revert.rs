@@ -1,7 +1,6 @@
 //! Telling, after a call, that uncommitted changes gave way to what git had.
 
-use unclobber_config::Level;
-use unclobber_config::Rule::{Discard, Receipt};
+use unclobber_config::Rule::Discard;
 use unclobber_model::Manner::Unknown;
 use unclobber_model::{Basis, RefMove, Standing, Transition, Version};
 use unclobber_rules::{Scope, are_changes_carried_over};
@@ -37,8 +36,7 @@ fn a_file_that_is_clean_again_was_reverted_unless_the_agent_edited_out_what_it_h
     changed("a.txt", MINE).after([clean()]).assert_says("destroyed uncommitted changes");
     changed("a.txt", MINE).read().after([clean()]).assert_denied(Discard);
     changed("a.txt", MINE).having_seen("").after([named(clean())]).assert_denied(Discard);
-    let edited = changed("a.txt", MINE).having_seen(MINE).after([named(clean())]);
-    edited.assert_is(Level::Warn, Receipt);
+    changed("a.txt", MINE).having_seen(MINE).after([named(clean())]).assert_passes();
 }
 
 #[test]
