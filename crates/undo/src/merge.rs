@@ -1,7 +1,13 @@
 //! Takes one change out of a text that others have changed since.
 
+use std::array::from_fn;
+
 use git2::MergeFileInput;
+use memchr::{memchr, memchr_iter, memmem};
 use unclobber_base::text::{self, Encoding};
+
+/// How many lines libgit2 is given at a time.
+const MAX_LINES: usize = 100_000;
 
 /// `present` without the change from `before` to `after`. `None` where that change and a later one
 /// touch the same lines, or the content is not text.
@@ -16,16 +22,67 @@ pub fn revert(present: &[u8], after: &[u8], before: &[u8]) -> Option<Vec<u8>> {
 }
 
 fn merge(present: &[u8], after: &[u8], before: &[u8]) -> Option<Vec<u8>> {
-    let [base, ours, theirs] = [after, present, before].map(|content| {
+    let mut merged = Vec::with_capacity((present.len() + before.len()).saturating_sub(after.len()));
+    let is_merged = merge_into(&mut merged, [present, after, before]).is_some();
+    is_merged.then_some(merged).or_else(|| keep_additions(present, after, before))
+}
+
+/// A long text is merged in parts, since libgit2 takes some hundred bytes for each line.
+fn merge_into(merged: &mut Vec<u8>, sides: [&[u8]; 3]) -> Option<()> {
+    let [present, after, before] = sides;
+    if present == after || before == after || present == before {
+        merged.extend(if present == after { before } else { present });
+        return Some(());
+    }
+    let is_long = sides.iter().any(|side| memchr_iter(b'\n', side).nth(MAX_LINES).is_some());
+    if is_long {
+        let cuts = common_cut(sides)?;
+        merge_into(merged, from_fn(|side| &sides[side][..cuts[side]]))?;
+        return merge_into(merged, from_fn(|side| &sides[side][cuts[side]..]));
+    }
+    let [ours, base, theirs] = sides.map(|content| {
         let mut input = MergeFileInput::new();
         input.content(content);
         input
     });
-    let merged = git2::merge_file(&base, &ours, &theirs, None).ok()?;
-    match merged.is_automergeable() {
-        true => Some(merged.content().to_vec()),
-        false => keep_additions(present, after, before),
+    let result = git2::merge_file(&base, &ours, &theirs, None).ok()?;
+    result.is_automergeable().then(|| merged.extend(result.content()))
+}
+
+/// Where each side can be cut: between two lines that neither change has touched.
+fn common_cut(sides: [&[u8]; 3]) -> Option<[usize; 3]> {
+    let base = sides[1];
+    let line_from = |at: usize| Some(at + memchr(b'\n', base.get(at..)?)? + 1);
+    // Some lines that each side has exactly once, with the line break before them.
+    let in_passage = |start: usize, length: usize| {
+        let cut = line_from(start)?;
+        let passage = &base[start - 1..line_from(cut + length)?];
+        let find = |side: &[u8]| {
+            let at = memmem::find(side, passage)?;
+            memmem::find(&side[at + 1..], passage).is_none().then_some(at + 1 + cut - start)
+        };
+        Some([find(sides[0])?, find(base)?, find(sides[2])?])
+    };
+    let starts = [8, 7, 9, 6, 10, 5, 11, 4, 12].map(|part| line_from(base.len() / 16 * part));
+    let mut attempts = [0, 64, 4096].into_iter().flat_map(|it| starts.map(|start| (start, it)));
+    attempts.find_map(|(start, length)| in_passage(start?, length)).or_else(|| cut_at_an_end(sides))
+}
+
+/// In a text that repeats itself, only what all sides begin or end with is known to be untouched.
+fn cut_at_an_end(sides: [&[u8]; 3]) -> Option<[usize; 3]> {
+    let lines = sides.map(|side| side.split_inclusive(|byte| *byte == b'\n'));
+    let [a, b, c] = lines.clone();
+    let start = shared_bytes(a.zip(b).zip(c));
+    let [a, b, c] = lines.map(Iterator::rev);
+    match (start, shared_bytes(a.zip(b).zip(c))) {
+        (0, 0) => None,
+        (0, end) => Some(sides.map(|side| side.len() - end)),
+        _ => Some([start; 3]),
     }
+}
+
+fn shared_bytes<'a>(lines: impl Iterator<Item = ((&'a [u8], &'a [u8]), &'a [u8])>) -> usize {
+    lines.take_while(|((a, b), c)| a == b && b == c).map(|(_, line)| line.len()).sum()
 }
 
 /// git calls changes on neighbouring lines a conflict. Lines that were only added above or below
@@ -106,6 +163,28 @@ mod tests {
     fn a_text_with_mixed_line_endings_merges_byte_by_byte() {
         let merged = reverted("A\r\nb\nC\r\n", "A\r\nb\nc\r\n", "a\r\nb\nc\r\n");
         assert_eq!(merged.unwrap(), "a\r\nb\nC\r\n");
+    }
+
+    #[test]
+    fn a_long_text_is_merged_in_parts() {
+        let text = |line: &dyn Fn(usize) -> String, changes: &[(usize, &str)]| {
+            let changed = |n: usize| changes.iter().find(|(at, _)| *at == n).map(|it| it.1.into());
+            (0..3 * MAX_LINES).map(|n| changed(n).unwrap_or_else(|| line(n))).collect::<String>()
+        };
+        let middle = 3 * MAX_LINES / 2;
+        let agents = [(0, "agent\n"), (middle, ""), (middle + 9, "agent\n")];
+        let mine = [(5, "mine\nmore\n"), (middle + 4, "mine\n"), (3 * MAX_LINES - 1, "")];
+        let numbered = |n: usize| format!("{n}\n");
+        let (after, before) = (text(&numbered, &agents), text(&numbered, &[]));
+        let present = text(&numbered, &[agents, mine].concat());
+        assert!(reverted(&present, &after, &before) == Some(text(&numbered, &mine)));
+        assert!(reverted(&text(&numbered, &[(0, "mine\n")]), &after, &before).is_none());
+
+        let repeated = |n: usize| format!("{}\n", n % 3);
+        let [present, after, before, mine] =
+            [&[agents[2], mine[1]][..], &agents[2..], &[], &mine[1..2]]
+                .map(|changes| text(&repeated, changes));
+        assert!(reverted(&present, &after, &before) == Some(mine));
     }
 
     #[test]
