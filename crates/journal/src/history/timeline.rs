@@ -1,6 +1,6 @@
 //! A project's operations, and which of them have been taken back.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -131,13 +131,29 @@ impl Timeline {
     /// The undos that have taken back an operation's change to a path, or else to the refs, and
     /// that have not been taken back themselves.
     fn undos(&self, operation: &Operation, path: Option<&Path>) -> Vec<&Operation> {
-        let undos = self.reverted_by.get(&operation.id).into_iter().flatten();
         let holds = |limit| path.is_some_and(|path| path.starts_with(limit));
-        undos
-            .map(|at| &self.operations[*at])
-            .filter(|undo| undo.limited_to.is_empty() || undo.limited_to.iter().any(holds))
-            .filter(|undo| self.undos(undo, path).is_empty())
-            .collect()
+        let reverting = |operation: &Operation| {
+            let all = self.reverted_by.get(&operation.id).into_iter().flatten().copied();
+            all.filter(move |at| {
+                let limits = &self.operations[*at].limited_to;
+                limits.is_empty() || limits.iter().any(holds)
+            })
+        };
+        let (mut reached, mut waiting) = (BTreeSet::new(), Vec::from_iter(reverting(operation)));
+        while let Some(at) = waiting.pop() {
+            if reached.insert(at) {
+                waiting.extend(reverting(&self.operations[at]));
+            }
+        }
+        // Only a later one can take an undo back, so the latest are settled first.
+        let mut standing = BTreeSet::new();
+        for at in reached.into_iter().rev() {
+            if !reverting(&self.operations[at]).any(|later| standing.contains(&later)) {
+                standing.insert(at);
+            }
+        }
+        let standing = reverting(operation).filter(|at| standing.contains(at));
+        standing.map(|at| &self.operations[at]).collect()
     }
 
     /// An operation without the changes that have been taken back.
@@ -185,6 +201,26 @@ impl Timeline {
             rest if rest == *operation => Undone::No,
             rest if !rest.is_certain() => Undone::Wholly,
             _ => Undone::Partly,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chain_of_undos_of_any_length_is_followed() {
+        let files = vec![PathChange::new(Path::new("/a"), None, After::Unknown)];
+        for (length, expected) in [(100_000, Undone::No), (100_001, Undone::Wholly)] {
+            let link = |at: usize| Operation {
+                id: at.to_string(),
+                reverts: Vec::from_iter(at.checked_sub(1).map(|earlier| earlier.to_string())),
+                files: files.clone(),
+                ..Operation::default()
+            };
+            let timeline = Timeline::new(Path::new("/"), (0..=length).map(link).collect());
+            assert_eq!(timeline.undone(&timeline.operations[0]), expected);
         }
     }
 }
