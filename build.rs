@@ -28,22 +28,21 @@ fn main() -> io::Result<()> {
     for (name, archives) in STAND_INS {
         fs::write(Path::new(&folder).join(name), format!("GROUP({archives})\n"))?;
     }
-    let script = Path::new(&folder).join("hot.ld");
-    fs::write(&script, hot_section())?;
-    let arguments = [
-        format!("-L{folder}"),
-        "-static".into(),
-        "-no-pie".into(),
-        format!("-T{}", script.display()),
-    ];
-    // Not every linker reads such a script, and some distributions leave out the static C library.
-    let choices = [&arguments[..], &arguments[..3]];
-    for choice in &choices[usize::from(var("PROFILE") != "release")..] {
-        if links_and_runs(&var("RUSTC"), Path::new(&folder), choice)? {
-            choice.iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
-            break;
+    // Some distributions leave out the static C library, and not every linker reads such a script.
+    let mut arguments = vec![format!("-L{folder}"), "-static".into(), "-no-pie".into()];
+    let works = |arguments: &[String]| links_and_runs(&var("RUSTC"), Path::new(&folder), arguments);
+    if !works(&arguments)? {
+        return Ok(());
+    }
+    if var("PROFILE") == "release" {
+        let script = Path::new(&folder).join("hot.ld");
+        fs::write(&script, hot_section())?;
+        arguments.push(format!("-T{}", script.display()));
+        if !works(&arguments)? {
+            arguments.pop();
         }
     }
+    arguments.iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
     Ok(())
 }
 
