@@ -89,6 +89,7 @@ fn filters_narrow_the_list() {
         ("--guard boundary", "b"),
         ("--rule zone", "b"),
         ("--rule shrink,outside --decision deny", "ac"),
+        ("--decision approve,ask", "b"),
         ("--session tw", "b"),
         ("--tool bash", "b"),
         ("--path ./caf\u{e9}/", "b"),

@@ -31,7 +31,6 @@ Examples:
   unclobber log --summary --since 30d
   unclobber log --follow --json | jq -r .reason";
 
-/// Stands for the newest entry's id.
 const SHOWN_AT_FIRST: usize = 20;
 const POLL: Duration = Duration::from_millis(200);
 

@@ -9,9 +9,12 @@ use crate::commands::inspect::screen::{BOLD, DIM, GREEN, PLAIN, RED, Screen, YEL
 
 const COMMAND_CHARS_SHOWN: usize = 60;
 
-pub const KINDS: [Kind; 13] = {
+pub const KINDS: [Kind; 14] = {
     use Kind::*;
-    [Deny, Ask, Notice, Warn, Note, Confirm, Allow, Revoke, Restore, Lock, Run, Foreign, Error]
+    [
+        Deny, Ask, Notice, Warn, Note, Confirm, Allow, Revoke, Approve, Restore, Lock, Run,
+        Foreign, Error,
+    ]
 };
 
 /// A decision's name in the log, its colour and its meaning.
