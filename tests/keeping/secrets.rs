@@ -113,3 +113,13 @@ fn a_dry_run_shows_no_secret() {
         sandbox.unclobber(&["restore", saved[0]["version"].as_str().unwrap(), "--dry-run"]);
     assert!(!has_a_secret(&planned.assert_says("+DB_PASSWORD=***").stdout), "{planned:#?}");
 }
+
+#[test]
+fn a_secret_that_has_been_replaced_since_stays_masked() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".env", "DB_PASSWORD=hunter2hunter2\n");
+    sandbox.session("s").run(&opaque(&sandbox, "cut -d= -f2 .env > notes.txt"));
+    sandbox.write(".env", "DB_PASSWORD=swordfish987\n");
+    let diff = sandbox.unclobber(&["diff"]);
+    assert!(!has_a_secret(&diff.assert_says("# +***").stdout), "{diff:#?}");
+}

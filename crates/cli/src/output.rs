@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -24,10 +25,13 @@ pub fn is_saved() -> bool {
     out.is_some() && out != errors
 }
 
-/// A file's content without the secrets in it, if it has any. `more` are those of earlier env files.
+/// A file's content without the secrets in it, if it has any. `more` are those of the env files at hand.
 pub fn masked(content: &[u8], more: &KnownSecrets) -> Option<String> {
     let text = text::decode(content);
-    Some(mask::values(&more.replace(&text)).into_owned()).filter(|masked| *masked != text)
+    // A secret that has been replaced since may still work, and may stand in any file of its time.
+    static EARLIER: LazyLock<KnownSecrets> = LazyLock::new(KnownSecrets::in_earlier_env_files);
+    Some(mask::values(&EARLIER.replace(&more.replace(&text))).into_owned())
+        .filter(|masked| *masked != text)
 }
 
 /// The secrets in these versions of a file, if it is an env file.
@@ -55,10 +59,15 @@ pub fn write_sizes(out: &mut impl Write, path: &Path, old: u64, new: u64) -> io:
 
 /// Prints a text so that a terminal acts on nothing in it but tabs and line breaks.
 pub fn write_lines(out: &mut impl Write, text: &str) -> io::Result<()> {
-    text.lines().try_for_each(|line| {
-        let cells: Vec<_> = line.split('\t').map(quote::printable).collect();
-        writeln!(out, "{}", cells.join("\t"))
-    })
+    text.lines().try_for_each(|line| write_line(out, line))
+}
+
+pub fn write_line(out: &mut impl Write, line: &str) -> io::Result<()> {
+    for (at, cell) in line.split('\t').enumerate() {
+        out.write_all(if at == 0 { b"" } else { b"\t" })?;
+        out.write_all(quote::printable(cell).as_bytes())?;
+    }
+    out.write_all(b"\n")
 }
 
 /// A bar on stderr, drawn only on a terminal.

@@ -14,7 +14,8 @@ use crate::{AtPath, Result, disk};
 /// However high the limit, this much of the disk stays free, or a twentieth of a small one.
 const RESERVE_BYTES: u64 = 1 << 30;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// The default admits no new copy, and serves for reading.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
 pub struct Limits {
     pub file_bytes: u64,
     pub total_bytes: u64,

@@ -132,6 +132,14 @@ impl Copies {
         found.filter(|found| self.has(found.digest, found.size))
     }
 
+    /// The contents that were copied from the chosen files, as far as that can be read.
+    pub(crate) fn versions_of(&self, is_chosen: impl Fn(&Path) -> bool) -> HashSet<Digest> {
+        let mut versions = HashSet::new();
+        let _ =
+            self.origins.for_each(|it| versions.extend(is_chosen(&it.path).then_some(it.digest)));
+        versions
+    }
+
     /// The content that was last copied from a large file.
     pub fn latest_of(&self, path: &Path) -> Option<Stored> {
         self.origins.index().latest.get(path).copied()

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use unclobber_base::path::is_env_file;
 use unclobber_base::{Env, StoredPath};
 
+use crate::copies::Limits;
 use crate::{Result, disk};
 
 const LIST: &str = "env-files.jsonl";
@@ -44,11 +45,22 @@ pub fn note(copies_dir: &Path, path: &Path) -> Result<()> {
     present.iter().try_for_each(|path| disk::append_line(&list, path, |_| false))
 }
 
-/// Those of the project, which is by default the repository around `here`.
+/// The project, which is by default the repository around `here`.
+pub fn top<'a>(here: &'a Path, project: Option<&'a Path>) -> &'a Path {
+    project.or_else(|| here.ancestors().find(|folder| folder.join(".git").exists())).unwrap_or(here)
+}
+
+/// The contents that were copied from the env files below a folder.
+pub fn stored_versions(top: &Path) -> Vec<Vec<u8>> {
+    let Ok(env) = Env::from_process() else { return Vec::new() };
+    let copies = crate::Store::new(&env).copies(Limits::default());
+    let digests = copies.versions_of(|path| holds_secrets(path) && path.starts_with(top));
+    digests.into_iter().filter_map(|digest| copies.get_small(digest)).collect()
+}
+
+/// Those of the project.
 pub fn find(here: &Path, project: Option<&Path>) -> Vec<PathBuf> {
-    let top = project
-        .or_else(|| here.ancestors().find(|folder| folder.join(".git").exists()))
-        .unwrap_or(here);
+    let top = top(here, project);
     let below_top = here.ancestors().take_while(|folder| folder.starts_with(top) && *folder != top);
     let entries =
         below_top.chain([top]).flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());

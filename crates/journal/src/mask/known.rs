@@ -40,6 +40,13 @@ impl KnownSecrets {
         Self(values(folder, None))
     }
 
+    /// Those in every stored version of the project's env files.
+    pub fn in_earlier_env_files() -> Self {
+        let here = std::env::current_dir().unwrap_or_default();
+        let top = env_files::top(&here, PROJECT.get().map(PathBuf::as_path));
+        Self(secrets(Vec::new(), env_files::stored_versions(top).into_iter()))
+    }
+
     /// Those in the env files among these, which are read only if they are such.
     pub fn in_files<'p>(
         files: impl Iterator<Item = (&'p Path, impl FnOnce() -> Option<Vec<u8>>)>,
@@ -76,7 +83,8 @@ fn secrets(mut values: Vec<String>, files: impl Iterator<Item = Vec<u8>>) -> Vec
     };
     let is_path = |value: &str| value.starts_with('/') && Path::new(value).exists();
     values.retain(|value| value.len() >= MIN_CHARS && !is_count(value) && !is_path(value));
-    values.sort_by_key(|value| std::cmp::Reverse(value.len()));
+    values.sort_by(|a, b| (b.len(), b).cmp(&(a.len(), a)));
+    values.dedup();
     values
 }
 

@@ -1,14 +1,14 @@
 //! `unclobber diff`.
 
 use std::collections::BTreeSet;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
-use unclobber_base::{quote, text};
-use unclobber_journal::history::PathChange;
+use unclobber_base::{StoredPath, quote, text};
+use unclobber_journal::history::{PathChange, Selected};
 use unclobber_journal::mask::{self, KnownSecrets};
 use unclobber_model::Selection;
 use unclobber_undo::{Contents, FileDiff, Lines, describe_ref_move, net_changes};
@@ -64,33 +64,14 @@ pub fn run(args: Args, state: &State) -> Result<ExitCode> {
         "no call in {} has changed anything that this covers; see `unclobber timeline`",
         quote::shown(root)
     );
-    let files = || operations.iter().flat_map(|operation| &operation.files);
-    let contents = Contents::new(&state.archive, files().flat_map(PathChange::versions));
+    let files = operations.iter().flat_map(|operation| &operation.files);
+    let contents = Contents::new(&state.archive, files.flat_map(PathChange::versions));
     let diffs = net_changes(operations, &contents);
 
-    // `git apply` passes over what comes before the first file, so these remarks do no harm.
-    let mut screen = Screen::paged(state.env);
-    let refs = operations.iter().flat_map(|operation| &operation.refs);
-    let refs = refs.filter_map(|moved| {
-        Some(describe_ref_move(moved)? + &place(Some(root), &moved.repository))
-    });
-    let outputs = files().filter(|file| file.is_output);
-    let outputs = outputs.map(|file| {
-        format!("{} is build output, and not shown", shown_from(Some(root), &file.path))
-    });
-    let doubtful = doubtful.iter().map(|path| {
-        format!(
-            "{} may have been changed by someone else; name it to see how",
-            shown_from(Some(root), path)
-        )
-    });
-    for remark in refs.chain(outputs).chain(doubtful) {
-        let remark = format!("# {remark}");
-        let remark = screen.paint(DIM, &remark);
-        writeln!(screen, "{remark}")?;
-    }
+    let screen = &mut Screen::paged(state.env);
+    write_remarks(screen, &selected, &doubtful)?;
     if stat {
-        write_stat(&mut screen, &diffs, root, &contents)?;
+        write_stat(screen, &diffs, root, &contents)?;
         return Ok(ExitCode::SUCCESS);
     }
     let (large, diffs): (Vec<_>, Vec<_>) =
@@ -98,45 +79,75 @@ pub fn run(args: Args, state: &State) -> Result<ExitCode> {
     for diff in large {
         let [old, new] = diff.sizes().map(text::size);
         let name = super::timeline::name_of(diff, root);
-        let remark = format!("# {name} is too large to show: {old} → {new}");
-        let remark = screen.paint(DIM, &remark);
-        writeln!(screen, "{remark}")?;
+        write_remark(screen, &format!("{name} is too large to show: {old} → {new}"))?;
     }
+    write_patches(screen, &diffs, root, &contents)
+}
+
+/// `git apply` passes over what comes before the first file, so a remark there does no harm.
+fn write_remark(screen: &mut Screen, remark: &str) -> io::Result<()> {
+    let remark = format!("# {remark}");
+    let remark = screen.paint(DIM, &remark);
+    writeln!(screen, "{remark}")
+}
+
+/// Names the changes that no patch shows.
+fn write_remarks(
+    screen: &mut Screen,
+    Selected { root, operations, .. }: &Selected,
+    doubtful: &BTreeSet<StoredPath>,
+) -> io::Result<()> {
+    let root = Some(&**root);
+    let refs = operations.iter().flat_map(|operation| &operation.refs);
+    let refs = refs.filter_map(|it| Some(describe_ref_move(it)? + &place(root, &it.repository)));
+    let outputs = operations.iter().flat_map(|it| &it.files).filter(|file| file.is_output);
+    let outputs = outputs.map(|it| shown_from(root, &it.path) + " is build output, and not shown");
+    let doubtful = doubtful.iter().map(|path| {
+        shown_from(root, path) + " may have been changed by someone else; name it to see how"
+    });
+    refs.chain(outputs).chain(doubtful).try_for_each(|remark| write_remark(screen, &remark))
+}
+
+/// The secrets in the env files among the diffs. `None` where the output is saved, and not shown.
+fn secrets_to_mask(diffs: &[&FileDiff], root: &Path, contents: &Contents) -> Option<KnownSecrets> {
+    mask::set_project(root);
+    let versions = diffs.iter().flat_map(|diff| {
+        let read = |version| Some(contents.read(version).ok()?.to_vec());
+        diff.old.iter().chain(&diff.new).map(move |version| (&*diff.path, move || read(version)))
+    });
+    (!output::is_saved()).then(|| KnownSecrets::in_files(versions))
+}
+
+fn write_patches(
+    screen: &mut Screen,
+    diffs: &[&FileDiff],
+    root: &Path,
+    contents: &Contents,
+) -> Result<ExitCode> {
     let is_inside =
         |diff: &&FileDiff| diff.from.iter().chain([&diff.path]).all(|path| path.starts_with(root));
     let (inside, outside): (Vec<_>, Vec<_>) = diffs.iter().copied().partition(is_inside);
-    let secrets = (!output::is_saved()).then(|| {
-        mask::set_project(root);
-        let versions = diffs.iter().flat_map(|diff| {
-            let read = |version| Some(contents.read(version).ok()?.to_vec());
-            diff.old
-                .iter()
-                .chain(&diff.new)
-                .map(move |version| (&*diff.path, move || read(version)))
-        });
-        KnownSecrets::in_files(versions)
-    });
+    let secrets = secrets_to_mask(diffs, root, contents);
     let (mut unreadable, mut is_masked) = (Vec::new(), false);
     // `git apply` refuses a whole patch over one path outside its folder, so those are comments.
     for (diffs, from, margin) in [(outside, Path::new("/"), "# "), (inside, root, "")] {
         let patch = |diff: &&FileDiff| {
-            let patch = diff.patch(from, &contents)?;
+            let patch = diff.patch(from, contents)?;
             let masked = secrets.as_ref().and_then(|more| output::masked(&patch, more));
             anyhow::Ok((patch, masked))
         };
         let is_small = |diff: &FileDiff| diff.compared_bytes() <= MAX_BATCHED_BYTES;
         let runs = diffs.chunk_by(|a, b| is_small(a) && is_small(b));
-        for batch in runs.flat_map(|run| run.chunks(BATCH_FILES)) {
-            for patch in batch.par_iter().map(patch).collect::<Vec<_>>() {
-                match patch {
-                    Ok((patch, None)) => write_patch(&mut screen, &patch, margin)?,
-                    // As a comment too, so that `git apply` never writes the mask into a file.
-                    Ok((_, Some(masked))) => {
-                        is_masked = true;
-                        write_patch(&mut screen, masked.as_bytes(), "# ")?
-                    }
-                    Err(error) => unreadable.push(error),
+        let batches = runs.flat_map(|run| run.chunks(BATCH_FILES));
+        for patch in batches.flat_map(|batch| batch.par_iter().map(patch).collect::<Vec<_>>()) {
+            match patch {
+                Ok((patch, None)) => write_patch(screen, &patch, margin)?,
+                // As a comment too, so that `git apply` never writes the mask into a file.
+                Ok((_, Some(masked))) => {
+                    is_masked = true;
+                    write_patch(screen, masked.as_bytes(), "# ")?
                 }
+                Err(error) => unreadable.push(error),
             }
         }
     }

@@ -180,8 +180,8 @@ impl<W: Write> Printer<W> {
         writeln!(self.out, "{speaker}{}:", time.unwrap_or_default())?;
         // Indented, so that no message can pass for a heading or for the other speaker.
         for line in text.trim_end().lines() {
-            let cells: Vec<_> = line.split('\t').map(quote::printable).collect();
-            writeln!(self.out, "{}{}", if line.is_empty() { "" } else { "  " }, cells.join("\t"))?;
+            self.out.write_all(if line.is_empty() { b"" } else { b"  " })?;
+            crate::output::write_line(&mut self.out, line)?;
         }
         writeln!(self.out)
     }
