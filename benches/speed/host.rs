@@ -51,6 +51,8 @@ pub struct Call {
     input: Value,
     /// The file that the tool writes, and its new content.
     writes: Option<(PathBuf, String)>,
+    /// The script that stands for it, if it really runs.
+    script: Option<String>,
     /// PostToolUse's `tool_response`, or else the error.
     response: Result<Value, String>,
     /// The text that the model gets.
@@ -60,13 +62,17 @@ pub struct Call {
 impl Call {
     pub fn new(tool: &'static str, input: Value, shown: &str) -> Self {
         let response = Ok(json!([{ "type": "text", "text": shown }]));
-        Self { tool, input, writes: None, response, shown: shown.into() }
+        Self { tool, input, writes: None, script: None, response, shown: shown.into() }
     }
 
     /// The command is never run.
     pub fn bash(command: &str, stdout: &str) -> Self {
         let response = Ok(json!({ "stdout": stdout, "stderr": "", "interrupted": false }));
         Self { response, ..Self::new("Bash", json!({ "command": command }), stdout) }
+    }
+
+    pub fn running(command: &str) -> Self {
+        Self { script: Some(command.into()), ..Self::bash(command, "") }
     }
 
     pub fn read_only() -> Self {
@@ -144,6 +150,9 @@ impl<'a> Host<'a> {
         let started = Instant::now();
         if let Some((path, content)) = call.writes {
             self.sandbox.write(path, content);
+        }
+        if let Some(script) = call.script {
+            self.sandbox.sh(&script);
         }
         fields["duration_ms"] = json!(started.elapsed().as_millis() as u64);
         let (event, key, response) = match call.response {

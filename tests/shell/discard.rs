@@ -88,3 +88,17 @@ fn a_worktree_with_changes_is_not_removed_by_force() {
         &["git worktree remove trees/busy", "git worktree remove --force trees/idle"],
     );
 }
+
+#[test]
+fn a_checkout_of_very_many_files_finds_the_one_with_a_change() {
+    let sandbox = Sandbox::new();
+    sandbox.sh(
+        "mkdir d; for n in $(seq 100 399); do echo $n > d/$n; done; git add .; git commit -qm d",
+    );
+    sandbox.sh("chmod +x d/*; echo mine >> d/399");
+    let session = sandbox.session("s");
+    session
+        .bash("git checkout HEAD -- d")
+        .assert_denied("discard")
+        .assert_says("(1 file, 9 bytes): d/399");
+}

@@ -2,6 +2,7 @@
 
 mod agents;
 pub mod bash;
+mod bulk;
 mod calls;
 mod commands;
 mod drift;
@@ -29,6 +30,7 @@ pub const GROUPS: &[(&str, Group)] = &[
     ("watcher", watcher::run),
     ("keeping", keeping::run),
     ("late", late::run),
+    ("bulk", bulk::run),
     ("overwrite", overwrite::run),
     ("memory", memory::run),
     ("notes", notes::run),

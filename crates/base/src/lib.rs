@@ -4,6 +4,7 @@ mod digest;
 pub mod env;
 pub mod file;
 pub mod path;
+mod path_map;
 pub mod process;
 pub mod quote;
 mod stored_path;
@@ -12,4 +13,5 @@ pub mod text;
 
 pub use digest::{Digest, Hasher};
 pub use env::Env;
+pub use path_map::PathMap;
 pub use stored_path::StoredPath;

@@ -72,7 +72,7 @@ impl Situation {
     fn take_measured(&self) -> Result<(), GuardError> {
         let ownership = self.takes_checkouts().then(|| self.session.stored_ownership()).flatten();
         let Some(ownership) = ownership else { return Ok(()) };
-        let written = || ownership.files.keys().chain(ownership.visits.keys()).map(|path| &**path);
+        let written = || ownership.files.paths().chain(ownership.visits.paths());
         for repo in self.checkouts_to_take(written())?.iter().filter_map(|root| Repo::at(root)) {
             let status = Status::of(&repo, Vec::new())?;
             let mut inside = written().filter_map(|path| path.strip_prefix(&repo.root).ok());

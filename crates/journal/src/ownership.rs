@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use unclobber_base::{Digest, StoredPath};
+use unclobber_base::{Digest, PathMap, StoredPath};
 use unclobber_model::{Extent, RefMove, Target};
 
 use crate::history::{Operation, PathChange, Version};
@@ -53,9 +53,9 @@ pub struct Visit {
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Ownership {
-    pub files: BTreeMap<StoredPath, OwnedFile>,
+    pub files: PathMap<OwnedFile>,
     /// Others' uncommitted files that the session has changed.
-    pub visits: BTreeMap<StoredPath, Visit>,
+    pub visits: PathMap<Visit>,
     /// Others' contents do not become the session's own by coming back.
     pub displaced: BTreeSet<Digest>,
     /// The stashes that hold such contents, each with its repository.
@@ -143,13 +143,13 @@ impl Ownership {
             Authorship::Visited | Authorship::Brought | Authorship::Displaced => None,
         };
         match owned {
-            Some(owned) => self.files.insert(file.path.clone(), owned),
+            Some(owned) => self.files.insert(&file.path, owned),
             None => self.files.remove(&file.path),
         };
         let visit = self.visits.remove(&file.path);
         if let Some(before) = before.filter(|_| authorship == Authorship::Visited) {
             let found = visit.filter(|visit| visit.left == before).map_or(before, |it| it.found);
-            self.visits.insert(file.path.clone(), Visit { found, left: content });
+            self.visits.insert(&file.path, Visit { found, left: content });
         }
     }
 }

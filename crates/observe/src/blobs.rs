@@ -1,12 +1,14 @@
 //! Reads committed files through one git process for all of them, and never holds a large one.
 
+use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
-use std::process::{Child, ChildStdin, ChildStdout, Stdio};
+use std::process::{Child, ChildStdout, Stdio};
 
 use unclobber_base::file::{self, MAX_TEXT_BYTES};
-use unclobber_base::{Digest, Hasher};
+use unclobber_base::{Digest, Hasher, PathMap};
 
+use crate::git::{as_path, fields, run};
 use crate::{GitError, Repo, same_text};
 
 /// A file as git stores it.
@@ -44,9 +46,21 @@ impl Blob {
     }
 }
 
+/// git reads a folder's whole tree anew for each name. Past so many names in one revision, the ids
+/// of all its files are listed once instead.
+const MAX_ASKED_BY_NAME: usize = 200;
+
 pub struct Blobs {
+    repo: Repo,
     git: Child,
     answers: BufReader<ChildStdout>,
+    revisions: HashMap<String, Revision>,
+}
+
+#[derive(Default)]
+struct Revision {
+    asked: usize,
+    ids: Option<PathMap<Vec<u8>>>,
 }
 
 impl Repo {
@@ -56,47 +70,65 @@ impl Repo {
         let mut git =
             git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let answers = git.stdout.take().ok_or_else(|| io::Error::other("git has no output"))?;
-        Ok(Blobs { git, answers: BufReader::with_capacity(1 << 16, answers) })
+        let answers = BufReader::with_capacity(1 << 16, answers);
+        Ok(Blobs { repo: self.clone(), git, answers, revisions: HashMap::new() })
     }
 
     /// Many files of one revision, asked for at once. An empty revision is the index.
     pub fn files_at(
         &self,
         revision: &str,
-        files: &[impl AsRef<Path> + Sync],
+        files: &[impl AsRef<Path>],
     ) -> Result<Vec<Option<Blob>>, GitError> {
         if files.is_empty() {
             return Ok(Vec::new());
         }
         let mut blobs = self.blobs()?;
-        let mut questions = blobs.git.stdin.take();
-        let ask_all = move || {
-            let mut names = files.iter().map(|file| self.relative(file.as_ref()));
-            names.try_for_each(|name| ask(&mut questions, revision, name))
-        };
+        let names = files.iter().map(|file| self.relative(file.as_ref()));
+        let questions: Vec<u8> = names.flat_map(|name| blobs.question(revision, name)).collect();
+        let input = blobs.git.stdin.take();
         std::thread::scope(|scope| {
-            scope.spawn(ask_all);
+            scope.spawn(move || input.map(|mut input| input.write_all(&questions)));
             files.iter().map(|_| blobs.answer()).collect::<io::Result<_>>()
         })
         .map_err(|error| GitError::Failed(format!("cannot read {revision}: {error}")))
     }
-}
 
-fn ask(git: &mut Option<ChildStdin>, revision: &str, file: &Path) -> io::Result<()> {
-    let file = file.as_os_str().as_encoded_bytes();
-    // Names go one a line, so one with a line break is asked as a name that nothing has.
-    let name = match file.contains(&b'\n') {
-        true => b":\n".to_vec(),
-        false => [revision.as_bytes(), b":", file, b"\n"].concat(),
-    };
-    git.as_mut().ok_or(io::ErrorKind::BrokenPipe)?.write_all(&name)
+    fn ids_at(&self, revision: &str) -> Result<PathMap<Vec<u8>>, GitError> {
+        let listing = run(self.query().args(["ls-tree", "-rz", "--end-of-options", revision]))?;
+        let mut ids = PathMap::default();
+        for entry in fields(&listing) {
+            let columns = entry.splitn(4, |byte| b" \t".contains(byte));
+            if let [_mode, _kind, id, path] = Vec::from_iter(columns)[..] {
+                ids.insert(&as_path(path), id.to_vec());
+            }
+        }
+        Ok(ids)
+    }
 }
 
 impl Blobs {
     /// A file, given from the top of the worktree. An empty revision is the index.
     pub fn get(&mut self, revision: &str, file: &Path) -> io::Result<Option<Blob>> {
-        ask(&mut self.git.stdin, revision, file)?;
+        let question = self.question(revision, file);
+        self.git.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?.write_all(&question)?;
         self.answer()
+    }
+
+    fn question(&mut self, revision: &str, file: &Path) -> Vec<u8> {
+        const NOTHING: &[u8] = b":";
+        let known = self.revisions.entry(revision.to_owned()).or_default();
+        known.asked += 1;
+        if known.asked == MAX_ASKED_BY_NAME && !revision.is_empty() {
+            known.ids = self.repo.ids_at(revision).ok();
+        }
+        let name = file.as_os_str().as_encoded_bytes();
+        match &known.ids {
+            Some(ids) => [ids.get(file).map_or(NOTHING, Vec::as_slice), b"\n"].concat(),
+            // Names go one a line.
+            None if name.contains(&b'\n') => [NOTHING, b"\n"].concat(),
+            None => [revision.as_bytes(), b":", name, b"\n"].concat(),
+        }
     }
 
     fn answer(&mut self) -> io::Result<Option<Blob>> {

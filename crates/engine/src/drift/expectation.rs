@@ -1,11 +1,12 @@
 //! What is noted before a call, to be compared with afterwards.
 
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use unclobber_base::{Digest, StoredPath, file, text};
 use unclobber_config::{Level, PROJECT_FILE, Rule};
-use unclobber_model::{Action, Call, ChangeSet, Manner, Survivor, Transition};
+use unclobber_model::{Action, Call, ChangeSet, Manner, Survivor};
 use unclobber_observe::Repo;
 use unclobber_predict::{Change, GitAction, Incoming, Prediction, Request};
 use unclobber_rules::{Facts, Finding, Intent, Place, Scope, judge};
@@ -16,6 +17,14 @@ use crate::keeping::may_copy;
 use crate::orders::Question;
 use crate::{Check, Situation};
 
+/// One call may name every file of a large folder, and each of them is then looked up here.
+type PathSet = BTreeSet<StoredPath>;
+
+/// The members of a set that are this path or a folder above it.
+fn around<'a>(set: &'a PathSet, path: &'a Path) -> impl Iterator<Item = &'a Path> {
+    path.ancestors().filter(|top| set.contains(*top))
+}
+
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Expectation {
     pub tool: String,
@@ -23,15 +32,15 @@ pub struct Expectation {
     /// All that it writes is known, so no folder needs a scan.
     pub is_precise: bool,
     /// Every path that it names. The boundary has had its say on these.
-    pub named: Vec<StoredPath>,
+    pub named: PathSet,
     /// Paths whose old content the rules let go, or the user was asked about, with all under them.
-    pub passed: Vec<StoredPath>,
+    pub passed: PathSet,
     /// What it moves or copies away before the old place loses it, and where to.
-    pub moves: Vec<(StoredPath, StoredPath)>,
+    pub moves: BTreeMap<StoredPath, StoredPath>,
     pub contents: Vec<ExpectedContent>,
     /// Paths that one of unclobber's own commands rewrites.
-    pub mended: Vec<StoredPath>,
-    pub locks: Vec<StoredPath>,
+    pub mended: PathSet,
+    pub locks: PathSet,
     pub targets: Targets,
     pub git: GitWork,
     pub detaches: bool,
@@ -126,7 +135,7 @@ impl Expectation {
         Self {
             is_precise: call.action == Action::EnterWorktree,
             contents: written.collect(),
-            named: Vec::new(),
+            named: PathSet::new(),
             asks_to_allow: None,
             asks_to_allow_kind: None,
             ..Self::of(prediction)
@@ -144,11 +153,11 @@ impl Expectation {
                     expected.git.note(path, action);
                     continue;
                 }
-                Change::Move { from } => expected.named.push(from.as_path().into()),
-                Change::Mend | Change::Undo => expected.mended.push(path.clone()),
+                Change::Move { from } => _ = expected.named.insert(from.as_path().into()),
+                Change::Mend | Change::Undo => _ = expected.mended.insert(path.clone()),
                 _ => {}
             }
-            expected.named.push(path);
+            expected.named.insert(path);
         }
         if let [Request::AllowKind { kind, always, alone: true }] = &prediction.requests[..] {
             expected.asks_to_allow_kind = Some((kind.clone(), *always));
@@ -172,23 +181,21 @@ impl Expectation {
         // A server also stamps or re-encodes a note, and a host lays a notebook out anew.
         let is_approximate =
             (prediction.opaque && !is_shell) || matches!(call.action, Action::EditCell { .. });
-        let is_only_write = |file: &Transition| {
-            prediction.effects.iter().filter(|effect| effect.path == file.path).count() == 1
-        };
+        let mut writes = HashMap::<&Path, usize>::new();
+        prediction.effects.iter().for_each(|effect| *writes.entry(&effect.path).or_default() += 1);
         for file in changes.files.iter().filter(|it| situation.place(&it.path) != Place::Scratch) {
             let path = StoredPath::from(&*file.path);
-            // A folder stands for the files in it.
-            let is_covered =
-                |top: Option<&StoredPath>| top.is_some_and(|top| path.starts_with(top));
+
             match (&file.survivor, file.manner) {
                 (Some(Survivor::MovedTo(place) | Survivor::CopiedTo(place)), _) => {
-                    self.moves.push((path.clone(), place.as_path().into()));
+                    self.moves.insert(path.clone(), place.as_path().into());
                     self.passed.extend(is_approximate.then(|| path.clone()));
                 }
+                // A folder stands for the files in it.
                 (_, Manner::Delete | Manner::Revert | Manner::Mend | Manner::Undo)
-                    if !is_covered(self.passed.last()) =>
+                    if !self.has_passed(&path, None) =>
                 {
-                    self.passed.push(path.clone())
+                    _ = self.passed.insert(path.clone())
                 }
                 _ => {}
             }
@@ -203,32 +210,31 @@ impl Expectation {
                 && !is_approximate
                 && !prediction.opaque
                 && may_copy(&path, situation)
-                && (!is_shell || is_only_write(file))
+                && (!is_shell || writes.get(&*file.path) == Some(&1))
                 && situation.archive().copies.put_as(expected.digest, &content).is_ok();
             self.contents.push(expected);
             self.passed.extend(is_approximate.then_some(path));
         }
-        self.passed.sort();
-        self.passed.dedup_by(|inner, outer| inner.starts_with(outer));
     }
 
     pub fn names(&self, path: &Path) -> bool {
-        self.named.iter().any(|named| path.starts_with(named))
+        around(&self.named, path).next().is_some()
     }
 
-    pub fn mends(&self, path: &Path) -> bool {
-        self.mended.iter().any(|mended| **mended == *path)
+    /// The locks that the call holds on a path or a folder above it.
+    pub fn locks_on(&self, path: &Path) -> Vec<PathBuf> {
+        around(&self.locks, path).map(Path::to_owned).collect()
     }
 
     /// Whether the rules have let a path's old content go, in favour of this new one.
     pub fn has_passed(&self, path: &Path, new: Option<Digest>) -> bool {
-        path.ancestors().any(|top| self.passed.binary_search_by(|it| (**it).cmp(top)).is_ok())
-            || self.contents.iter().any(|it| *it.path == *path && Some(it.digest) == new)
+        around(&self.passed, path).next().is_some()
+            || self.contents.iter().any(|it| Some(it.digest) == new && *it.path == *path)
     }
 
     /// Where the call was to put what a path held.
     pub fn destination(&self, path: &Path) -> Option<PathBuf> {
-        let (from, to) = self.moves.iter().rfind(|(from, _)| path.starts_with(from))?;
+        let (from, to) = path.ancestors().find_map(|top| self.moves.get_key_value(top))?;
         Some(unclobber_predict::rebase(path, from, to))
     }
 }

@@ -80,7 +80,7 @@ fn transition(
     let is_same_content =
         new_digest.is_some() && change.old.and_then(|old| old.digest) == new_digest;
     let manner = match () {
-        () if expected.mends(path) => Manner::Mend,
+        () if expected.mended.contains(path) => Manner::Mend,
         () if change.is_of_a_folder() || is_same_content => Manner::Touch,
         () if after.is_none() && before.is_some() => Manner::Delete,
         () if situation.archive().is_append(change) => Manner::Append,
@@ -92,14 +92,13 @@ fn transition(
         () if expected.names(path) => Foreseen::Path,
         () => Foreseen::Nothing,
     };
-    let missed =
-        expected.contents.iter().find(|it| *it.path == *path && evidence.missed.contains(&path));
-    let intended = missed.map(|content| Version {
+    let content = || expected.contents.iter().find(|it| *it.path == *path);
+    let intended = evidence.missed.contains(&path).then(content).flatten().map(|content| Version {
         size: Some(content.size),
         digest: Some(content.digest),
         ..Version::new(FileKind::File, Content::Kept)
     });
-    let locks = expected.locks.iter().map(|lock| lock.to_path_buf()).collect();
+    let locks = expected.locks_on(path);
     let mut transition = Transition {
         before,
         after,

@@ -197,10 +197,10 @@ impl<'a> OutsideChanges<'a> {
     /// The boundary has had its say on what was predicted, unless that was a denial.
     fn is_approved(&self, path: &Path) -> bool {
         let Self { expected, situation, .. } = self;
-        let is_within = |paths: &[StoredPath]| paths.iter().any(|known| path.starts_with(known));
+
         let is_lenient = || !situation.denies_outside();
-        is_within(&expected.git.removed_worktrees)
-            || is_within(&expected.locks)
+        expected.git.removed_worktrees.iter().any(|worktree| path.starts_with(worktree))
+            || !expected.locks_on(path).is_empty()
             || situation.is_in_order_queue(path)
             || (is_lenient() && (expected.names(path) || expected.git.runs_in(path)))
     }

@@ -36,7 +36,7 @@ fn describe(moved: &RefMove, peer: &Peer) -> Option<impl Fn(&str) -> String + us
         (Target::Object(old), Target::Object(new)) if repo.last_moved_by_commit() => {
             let mut swept = repo.files_between(old, new).ok()?;
             swept.retain(|path| {
-                let owned = peer.ownership.files.get(&**path);
+                let owned = peer.ownership.files.get(path);
                 owned.is_some_and(|owned| Digest::of_entry(path).ok() == Some(owned.content))
             });
             swept.first()?;

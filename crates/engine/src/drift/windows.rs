@@ -29,7 +29,7 @@ impl Tracker<'_> {
             agent: self.situation.caller.agent.clone().unwrap_or_default(),
             start: announced,
             is_mcp: matches!(call.action, Action::Mcp { .. }),
-            only: expected.is_precise.then(|| expected.named.clone()),
+            only: expected.is_precise.then(|| expected.named.iter().cloned().collect()),
             names,
             announced,
             ..Window::default()

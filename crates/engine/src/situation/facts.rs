@@ -102,7 +102,7 @@ impl Facts for Situation {
     }
 
     fn as_found(&self, file: &Transition) -> Option<Vec<u8>> {
-        let visit = self.ownership().visits.get(&*file.path)?;
+        let visit = self.ownership().visits.get(&file.path)?;
         (self.identity(&file.path, file.before.as_ref()?)? == visit.left).then_some(())?;
         self.archive().copies.get_small(visit.found)
     }

@@ -157,7 +157,7 @@ impl<'a> GitEffects<'a> {
             return Ok(());
         }
         let mut theirs = Vec::from_iter(self.replay()?.stashed);
-        theirs.retain(|path| peers.iter().any(|peer| peer.ownership.files.contains_key(&**path)));
+        theirs.retain(|path| peers.iter().any(|peer| peer.ownership.files.get(path).is_some()));
         theirs.sort();
         self.stashed.extend(theirs.into_iter().map(|path| Transition {
             before: Some(Version {

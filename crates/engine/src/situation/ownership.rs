@@ -1,8 +1,9 @@
 //! Whose work a file holds.
 
 use std::collections::HashSet;
+use std::path::Path;
 
-use unclobber_base::{Digest, StoredPath, file, text};
+use unclobber_base::{Digest, file, text};
 use unclobber_journal::presence::Presence;
 use unclobber_journal::{OwnedFile, Ownership, SessionStore, StoreError};
 use unclobber_model::{ChangeSet, Owner, Transition, Work};
@@ -54,7 +55,7 @@ impl Situation {
 
     /// How a file's old version is this session's, if it is.
     pub(crate) fn owned_file(&self, file: &Transition) -> Option<&OwnedFile> {
-        let (owned, old) = (self.ownership().files.get(&*file.path)?, file.before.as_ref()?);
+        let (owned, old) = (self.ownership().files.get(&file.path)?, file.before.as_ref()?);
         let size = old.size.or_else(|| Some(file.path.symlink_metadata().ok()?.len()))?;
         let is_as_left = |present| {
             present == owned.content
@@ -76,7 +77,7 @@ impl Situation {
         }
         let content = std::cell::LazyCell::new(|| self.identity(&file.path, file.before.as_ref()?));
         let holders = self.peers().iter().filter_map(|peer| {
-            let owned = peer.ownership.files.get(&*file.path)?;
+            let owned = peer.ownership.files.get(&file.path)?;
             (Some(owned.content) == *content).then_some((peer.is_live, owned))
         });
         match holders.max_by_key(|(is_live, _)| *is_live) {
@@ -111,7 +112,7 @@ impl Situation {
             let changed: HashSet<_> = changes.files.iter().map(|file| &*file.path).collect();
             let mut own: Vec<_> = self.ownership().files.iter().collect();
             own.sort_by_key(|(_, owned)| std::cmp::Reverse(owned.order));
-            let is_searched = |path: &&StoredPath| {
+            let is_searched = |path: &&Path| {
                 !path.ancestors().any(|top| changed.contains(top))
                     && matches!(self.place(path), Place::Project | Place::Writable)
                     && path.metadata().is_ok_and(|file| file.len() <= MAX_SEARCHED_BYTES)

@@ -1,12 +1,12 @@
 //! What is known of a repository's index without reading it. Reading a large one takes git longer
 //! than all else that a call's hooks do.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use unclobber_base::StoredPath;
 use unclobber_base::path::nfc;
+use unclobber_base::{PathMap, StoredPath};
 
 /// With more notes than this of one kind, git is asked.
 const MAX_NOTES: usize = 500;
@@ -18,7 +18,7 @@ pub struct IndexNotes {
     /// for all the spellings that a disk may take for one.
     maybe_missing: BTreeSet<StoredPath>,
     /// The sizes that the index has for some of the changed files.
-    sizes: BTreeMap<StoredPath, u64>,
+    sizes: PathMap<u64>,
 }
 
 fn folded(path: &Path) -> StoredPath {
@@ -42,7 +42,7 @@ impl IndexNotes {
 
     pub fn note_size(&mut self, path: &Path, size: u64) {
         if self.sizes.len() < MAX_NOTES {
-            self.sizes.insert(path.into(), size);
+            self.sizes.insert(path, size);
         }
     }
 

@@ -3,6 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
 use jiff::tz::TimeZone;
@@ -52,7 +53,8 @@ pub struct Args {
 pub struct Saved {
     pub path: PathBuf,
     pub version: Version,
-    pub call: Operation,
+    /// Without its files, and shared among them.
+    pub call: Rc<Operation>,
 }
 
 pub fn run(args: Args, state: &State) -> Result<ExitCode> {
@@ -105,9 +107,9 @@ fn versions_below(named: &Path, state: &State) -> Result<Vec<Saved>> {
     let mut versions = Vec::new();
     for path in paths {
         for mut call in state.store.history_below(&path)? {
-            for file in std::mem::take(&mut call.files)
-                .into_iter()
-                .filter(|file| !file.is_output && !file.is_of_a_repository())
+            let (files, call) = (std::mem::take(&mut call.files), Rc::new(call));
+            for file in
+                files.into_iter().filter(|file| !file.is_output && !file.is_of_a_repository())
             {
                 // A folder inside is implied by its files.
                 let version = file.before.filter(|old| !old.is_folder() || *file.path == path);
