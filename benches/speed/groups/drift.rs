@@ -92,7 +92,7 @@ impl Timed {
             (&self.busy, WRITE, BEFORE, HOME, &before),
             (&self.busy, WRITE, AFTER, HOME, &[MEMORY]),
             (&self.still, TURN, STOP, PASS, &[MEMORY]),
-            (&self.starts, FIRST, START, PASS, &[MEMORY]),
+            (&self.starts, FIRST, START, PASS, &[Target::Milliseconds(1000.0), MEMORY]),
             (&self.starts, NEXT, START, PASS, &[MEMORY]),
         ] {
             let figure = meter.figure(&step_name(work, event, DRIFT));
@@ -109,13 +109,25 @@ impl Timed {
         for (large, small, work, event) in [
             (&self.still, &tenth.still, UNCHANGED, AFTER),
             (&self.busy, &tenth.busy, CHANGED, AFTER),
-            (&self.still, &tenth.still, TURN, STOP),
             (&self.starts, &tenth.starts, FIRST, START),
         ] {
             let name = step_name(work, event, DRIFT);
             let figure = large.figure(&name).named(format!("{work}: {event}"));
             table.row(&figure, &small.figure(&name).named("a tenth"), &[TENFOLD]);
         }
+        // A fleet without a watcher is scanned after the call, and one with it when the turn ends.
+        let turn = |timed: &Self, name| {
+            let parts = [(UNCHANGED, AFTER), (TURN, STOP)];
+            Figure::total(
+                name,
+                &parts.map(|(work, event)| timed.still.figure(&step_name(work, event, DRIFT))),
+            )
+        };
+        table.row(
+            &turn(self, "An opaque call and the end of its turn"),
+            &turn(tenth, "a tenth"),
+            &[TENFOLD],
+        );
         table
     }
 }

@@ -124,7 +124,7 @@ impl<'a> Tracker<'a> {
 
     pub fn waits(&self) -> Waits {
         let usual = match self.occasion {
-            Occasion::Start => 400,
+            Occasion::Start => 300,
             Occasion::BeforeCall => 3000,
             Occasion::AfterCall | Occasion::TurnEnd => 2000,
         };
@@ -134,7 +134,7 @@ impl<'a> Tracker<'a> {
         let beyond_copies = |more| for_copies.map(|time| time + Duration::from_millis(more));
         Waits {
             for_copies,
-            in_all: beyond_copies(400).filter(|_| self.occasion == Occasion::Start),
+            in_all: beyond_copies(300).filter(|_| self.occasion == Occasion::Start),
             for_workplace,
             for_other: beyond_copies(2000).unwrap_or(Duration::from_secs(120)),
         }
