@@ -24,7 +24,7 @@ pub use drift::coverage;
 pub use drift::watcher::{WatcherState, serve_if_asked as watch_if_asked};
 pub use drift::{DriftGuard, Measurement, Role, Watch};
 pub use hook::{Guard, main};
-pub use situation::{JobTry, Location, Situation, editing, project_around};
+pub use situation::{BY_HAND, JobTry, Location, Situation, editing, project_around};
 
 #[derive(Debug, thiserror::Error)]
 pub enum GuardError {

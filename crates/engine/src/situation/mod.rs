@@ -35,7 +35,7 @@ use crate::GuardError;
 use crate::keeping::Archive;
 
 /// Starts the id of a session that no host runs: a hand-typed payload, or `unclobber baseline`.
-pub(crate) const BY_HAND: &str = "by hand in ";
+pub const BY_HAND: &str = "by hand in ";
 
 /// One try at a job. The journal takes it for a prompt, so that `undo` takes back all its steps.
 #[derive(Clone, serde::Serialize, serde::Deserialize)]

@@ -175,7 +175,7 @@ fn print(
     for session in sessions {
         // A baseline that was taken by hand is named after its project.
         let project =
-            session.projects.first().filter(|it| !session.id.ends_with(&*it.to_string_lossy()));
+            session.projects.first().filter(|_| !session.id.starts_with(unclobber_engine::BY_HAND));
         let place = project.map(|it| format!(" in {}", screen.path(it))).unwrap_or_default();
         screen.field("session", &format!("{}{place}", quote::printable(&session.id)))?;
     }
