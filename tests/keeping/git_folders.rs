@@ -1,8 +1,9 @@
 //! The repository itself comes back, and later history is never wound back.
 
-use unclobber_testkit::{Sandbox, lines, opaque};
+use serde_json::json;
+use unclobber_testkit::{DRIFT, Sandbox, lines, opaque};
 
-use crate::support::{history, listing, take_offer};
+use crate::support::{history, listing, status, take_offer};
 
 /// A project with branches, a tag, a stash, something staged, a hook, a remote and a pack.
 fn project() -> Sandbox {
@@ -139,4 +140,19 @@ fn a_deleted_repository_is_a_loss_while_head_is_on_a_branch_without_commits() {
     let notice = sandbox.session("s").run(&opaque(&sandbox, "rm -rf .git"));
     take_offer(&sandbox, notice.assert_notice("loss").assert_says("was deleted"));
     sandbox.sh("git rev-parse --verify main");
+}
+
+#[test]
+fn a_file_that_is_too_large_for_a_git_folders_copy_is_named_once() {
+    let sandbox = project();
+    sandbox.write(".git/tool/state.db", vec![1; 33 << 20]);
+    let start = |session: &str| {
+        let event = json!({ "hook_event_name": "SessionStart", "session_id": session, "cwd": sandbox.project });
+        sandbox.pipe(DRIFT, event.to_string())
+    };
+    start("first").assert_says("no copy is kept of .git/tool/state.db");
+    start("second").assert_silent();
+    let uncovered = &status(&sandbox)["folders"][0]["uncovered"];
+    assert_eq!(uncovered[0]["reason"], "git-folder-full");
+    assert_comes_back(&sandbox, "rm -rf .git");
 }

@@ -91,3 +91,14 @@ fn a_change_to_a_file_without_a_copy_is_journalled_though_its_size_stays() {
     sandbox.session("s").run(&opaque(&sandbox, "perl -pi -e s/value/VALUE/ table.csv"));
     sandbox.unclobber(&["timeline"]).assert_says("table.csv");
 }
+
+#[test]
+fn one_that_git_stores_through_a_filter_comes_back_as_it_was() {
+    let (sandbox, table) = (Sandbox::new(), table());
+    sandbox.sh("git config filter.zip.clean 'gzip -n'; git config filter.zip.smudge gunzip");
+    sandbox.commit(".gitattributes", "*.csv filter=zip\n");
+    sandbox.commit("table.csv", &table);
+    sandbox.session("s").run(&opaque(&sandbox, "rm table.csv"));
+    sandbox.unclobber(&["undo"]).assert_success();
+    assert_holds(&sandbox, "table.csv", table.as_bytes());
+}

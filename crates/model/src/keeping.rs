@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
-use unclobber_base::Digest;
+use unclobber_base::{Digest, StoredPath};
 
 /// The mode of a version that is a repository's git folder. git marks a nested one the same way.
 pub const REPOSITORY_MODE: u32 = 0o160_000;
@@ -17,6 +17,14 @@ pub const LARGE_FILE_BYTES: u64 = 1 << 20;
 pub struct Stored {
     pub digest: Digest,
     pub size: u64,
+}
+
+/// The copy of a git folder.
+#[derive(Debug, Clone)]
+pub struct StoredRepository {
+    pub content: Stored,
+    /// The files that it had no room for.
+    pub left_out: Vec<StoredPath>,
 }
 
 /// A file, link or git folder to be copied.
@@ -64,6 +72,8 @@ pub enum Gap {
     NoRoom,
     #[error("larger than copies.max_file_mb")]
     TooLarge,
+    #[error("past the 32 MiB that are kept of a git folder besides its objects")]
+    GitFolderFull,
     #[error("cannot be read")]
     Unreadable,
     #[error("too many files to look at before each call")]

@@ -6,6 +6,7 @@
 
 mod blobs;
 mod commits;
+mod committed;
 pub mod disposable;
 mod git;
 mod queries;
@@ -17,10 +18,9 @@ mod status;
 pub mod survey;
 
 pub use blobs::{Blob, Blobs};
+pub use committed::CommittedFile;
 pub use git::{GitError, OLDEST_GIT, git_version, run, run_with_input};
-pub use queries::{
-    Stash, StashedFile, committed_content, has_commit, missing_objects, same_text, write_blob,
-};
+pub use queries::{Stash, StashedFile, has_commit, missing_objects, same_text};
 pub use repository::{RUN_BRANCHES, Repo};
 pub use status::Status;
 pub use unclobber_model::Standing;

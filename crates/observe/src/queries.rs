@@ -3,9 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 
-use unclobber_base::file::MAX_FILE_BYTES;
+use tempfile::{NamedTempFile, TempPath};
 use unclobber_base::path::normalize;
 
 use crate::git::{self, GitError, as_path, fields, run, run_with_input};
@@ -25,7 +24,7 @@ pub struct StashedFile {
     pub content: Blob,
 }
 
-fn object_name(revision: &str, path: &Path) -> OsString {
+pub(crate) fn object_name(revision: &str, path: &Path) -> OsString {
     let mut name = OsString::from(format!("{revision}:"));
     name.push(path);
     name
@@ -33,34 +32,6 @@ fn object_name(revision: &str, path: &Path) -> OsString {
 
 fn lines(output: &[u8]) -> Vec<String> {
     String::from_utf8_lossy(output).lines().map(str::to_owned).collect()
-}
-
-/// A committed file as it was on disk, where it had `size` bytes.
-///
-/// git may have changed its line endings, or stored a pointer in its place, and the size tells
-/// which form the worktree had.
-pub fn committed_content(
-    git_dir: &Path,
-    commit: &str,
-    path: &Path,
-    size: u64,
-) -> Result<Vec<u8>, GitError> {
-    if size > MAX_FILE_BYTES {
-        return Err(GitError::Failed("the file is too large to read; use `git show`".into()));
-    }
-    let show = |form| {
-        let is_checkout = git_dir.ends_with(".git");
-        let folder = git_dir.parent().filter(|_| is_checkout).unwrap_or(git_dir);
-        let mut git = git::query(folder);
-        git.arg("--git-dir").arg(git_dir);
-        run(git.args(["cat-file", form]).arg(object_name(commit, path)))
-    };
-    let stored = show("blob")?;
-    if stored.len() as u64 == size {
-        return Ok(stored);
-    }
-    let with_crlf = stored.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]);
-    Ok(if with_crlf.len() as u64 == size { with_crlf } else { show("--filters").unwrap_or(stored) })
 }
 
 pub fn has_commit(git_dir: &Path, commit: &str) -> bool {
@@ -80,32 +51,6 @@ pub fn missing_objects<'i>(
     let arguments = ["--git-dir=.", "cat-file", "--batch-check"];
     let answers = lines(&run_with_input(git::query(git_dir).args(arguments), asked.as_bytes())?);
     Ok(answers.iter().filter_map(|line| line.strip_suffix(" missing")).map(Into::into).collect())
-}
-
-/// Streams a committed file if git stores it with exactly this size, and returns whether it does.
-pub fn write_blob(
-    git_dir: &Path,
-    commit: &str,
-    path: &Path,
-    size: u64,
-    out: &mut dyn std::io::Write,
-) -> Result<bool, GitError> {
-    let ask = |form| {
-        let mut git = git::query(git_dir);
-        git.args(["--git-dir=.", "cat-file", form]).arg(object_name(commit, path));
-        git
-    };
-    if run(&mut ask("-s"))?.trim_ascii() != size.to_string().as_bytes() {
-        return Ok(false);
-    }
-    let mut child =
-        ask("blob").stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-    let copied = child.stdout.take().map(|mut blob| std::io::copy(&mut blob, out));
-    let status = child.wait()?;
-    match copied.transpose().map_err(|error| GitError::Failed(error.to_string()))? {
-        Some(length) if length == size && status.success() => Ok(true),
-        _ => Err(GitError::Failed(format!("{} is damaged in the repository", path.display()))),
-    }
 }
 
 impl Repo {
@@ -298,8 +243,8 @@ impl Repo {
         Ok(files)
     }
 
-    /// A stash as a patch that `git apply` takes.
-    pub fn stash_patch(&self, stash: &str) -> Result<Vec<u8>, GitError> {
+    /// Writes a stash to a private file, as a patch that `git apply` takes.
+    pub fn stash_patch(&self, stash: &str) -> Result<TempPath, GitError> {
         let options = [
             "--binary",
             "--include-untracked",
@@ -309,7 +254,11 @@ impl Repo {
             "--src-prefix=a/",
             "--dst-prefix=b/",
         ];
-        run(self.query().args(["stash", "show", "-p"]).args(options).arg(stash))
+        let patch = NamedTempFile::new()?.into_temp_path();
+        let mut output = OsString::from("--output=");
+        output.push(&patch);
+        run(self.query().args(["stash", "show", "-p"]).args(options).arg(output).arg(stash))?;
+        Ok(patch)
     }
 }
 

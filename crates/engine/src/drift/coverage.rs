@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use unclobber_base::{Digest, Env};
-use unclobber_model::keeping::{CopyRequest, Gap, Stored};
+use unclobber_model::keeping::{CopyRequest, Gap, Stored, StoredRepository};
 use unclobber_observe::snapshot::{Coverage, Effort, Keeper};
 
 use super::baseline::{Baseline, Role, Tree};
@@ -127,7 +127,7 @@ impl Keeper for Forecast<'_> {
         self.keep(&CopyRequest::urgent(path), is_link)
     }
 
-    fn keep_repository(&self, _: &CopyRequest) -> Result<Stored, Gap> {
+    fn keep_repository(&self, _: &CopyRequest) -> Result<StoredRepository, Gap> {
         Err(Gap::Pending)
     }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use unclobber_base::Digest;
 use unclobber_journal::history::{After, Committed, PathChange, Version};
-use unclobber_model::keeping::Stored;
+use unclobber_model::keeping::CopyRequest;
 use unclobber_observe::{Repo, Standing, Status};
 
 use super::Archive;
@@ -68,7 +68,7 @@ impl Archive {
                 .and_then(|version| Some((version.clone(), version.digest?))));
         };
         let patch = repo.stash_patch(stash)?;
-        let keep = || Ok(Stored { digest: self.copies.put(&patch)?, size: patch.len() as u64 });
+        let keep = || self.copies.keep(&CopyRequest::urgent(&patch), false);
         Ok(Some((self.verified(path, 0o100_600, keep)?, Digest::of(stash.as_bytes()))))
     }
 }

@@ -13,16 +13,17 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use unclobber_base::file::MAX_TEXT_BYTES;
 use unclobber_base::{Digest, quote};
 use unclobber_config::Config;
 use unclobber_journal::copies::{Copies, Limits, NotCopied};
 use unclobber_journal::history::{Committed, Version};
 use unclobber_journal::{Store, StoreError};
 use unclobber_model::keeping::{
-    CopyRequest, Gap, LARGE_FILE_BYTES, Priority, REPOSITORY_MODE, Stored,
+    CopyRequest, Gap, LARGE_FILE_BYTES, Priority, REPOSITORY_MODE, Stored, StoredRepository,
 };
 use unclobber_observe::snapshot::{FileChange, FileState, Keeper, stamp_of};
-use unclobber_observe::{GitError, committed_content, has_commit, write_blob};
+use unclobber_observe::{CommittedFile, GitError, has_commit};
 
 pub use crate::drift::in_use;
 pub use repository::RepositoryPlan;
@@ -128,8 +129,14 @@ impl Archive {
     pub fn content(&self, version: &Version) -> Result<Vec<u8>, NoContent> {
         match (version.digest.map(|digest| self.copies.get(digest)), &version.commit) {
             (Some(Ok(Some(bytes))), _) => Ok(bytes),
-            (_, Some(at)) => self
-                .ask_git(at, |git_dir| committed_content(git_dir, &at.id, &at.path, version.size)),
+            (_, Some(at)) => {
+                let read = |git_dir: &Path| {
+                    let mut bytes = Vec::new();
+                    in_git(git_dir, at, version).write_to(&mut bytes).map(|()| bytes)
+                };
+                let from_kept = || read(&self.kept_holder_of(at)?).ok();
+                Ok(read(&at.git_dir).or_else(|error| from_kept().ok_or(error))?)
+            }
             (Some(Err(error)), None) => Err(error.into()),
             _ if version.size == 0 => Ok(Vec::new()),
             _ => Err(NoContent::NoCopy),
@@ -145,24 +152,11 @@ impl Archive {
         {
             return Ok(());
         }
-        if let Some(at) = &version.commit {
+        if let Some(at) = version.commit.as_ref().filter(|_| version.size > MAX_TEXT_BYTES) {
             let git_dir = self.holder_of(at).unwrap_or_else(|| at.git_dir.to_path_buf());
-            if write_blob(&git_dir, &at.id, &at.path, version.size, out)? {
-                return Ok(());
-            }
+            return Ok(in_git(&git_dir, at, version).write_to(out)?);
         }
-        // git stores this one in another form than the worktree had.
         Ok(out.write_all(&self.content(version)?).map_err(StoreError::Output)?)
-    }
-
-    /// Asks the repository, and the objects that were kept of it if that fails.
-    fn ask_git<T>(
-        &self,
-        at: &Committed,
-        ask: impl Fn(&Path) -> Result<T, GitError>,
-    ) -> Result<T, NoContent> {
-        let ask_kept = || self.kept_holder_of(at).and_then(|mirror| ask(&mirror).ok());
-        Ok(ask(&at.git_dir).or_else(|error| ask_kept().ok_or(error))?)
     }
 
     fn holder_of(&self, at: &Committed) -> Option<PathBuf> {
@@ -220,6 +214,10 @@ impl Archive {
     }
 }
 
+fn in_git<'a>(git_dir: &'a Path, at: &'a Committed, version: &Version) -> CommittedFile<'a> {
+    CommittedFile { git_dir, commit: &at.id, path: &at.path, size: version.size }
+}
+
 pub fn version(state: &FileState, commit: Option<Committed>) -> Version {
     Version { mode: state.mode, size: state.size, digest: state.digest, commit }
 }
@@ -234,7 +232,7 @@ impl Keeper for Archive {
         known.map_or_else(|| self.keep(&self.request_now(path, size), is_link), Ok)
     }
 
-    fn keep_repository(&self, request: &CopyRequest) -> Result<Stored, Gap> {
+    fn keep_repository(&self, request: &CopyRequest) -> Result<StoredRepository, Gap> {
         self.copies.keep_repository(request).map_err(|error| self.as_gap(error, request))
     }
 

@@ -78,7 +78,7 @@ impl RepositoryPlan {
 impl Archive {
     /// Keeps a git folder as it is now.
     pub fn save_repository(&self, git_dir: &Path) -> Result<Version, NotKept> {
-        let keep = || self.copies.keep_repository(&CopyRequest::urgent(git_dir));
+        let keep = || Ok(self.copies.keep_repository(&CopyRequest::urgent(git_dir))?.content);
         self.verified(git_dir, REPOSITORY_MODE, keep)
     }
 

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use unclobber_base::{Digest, StoredPath, file};
-use unclobber_model::keeping::{CopyRequest, Gap, Stored};
+use unclobber_model::keeping::{CopyRequest, Gap, StoredRepository};
 
 use super::{Copies, NotCopied, Staged, unreadable};
 use crate::{AtPath, Result, StoreError, disk, key};
@@ -77,7 +77,7 @@ impl Copies {
     }
 
     /// Keeps the git folder that the request names. Nothing is written there.
-    pub fn keep_repository(&self, request: &CopyRequest) -> Result<Stored, NotCopied> {
+    pub fn keep_repository(&self, request: &CopyRequest) -> Result<StoredRepository, NotCopied> {
         let (git_dir, mirror) = (request.path, self.mirror_of(request.path));
         let (mut found, mut object_folders, mut folders) = (vec![], vec![], vec![PathBuf::new()]);
         while let Some(folder) = folders.pop() {
@@ -97,6 +97,17 @@ impl Copies {
                 }
             }
         }
+        found.sort_by_key(|(_, metadata)| metadata.len());
+        let mut total = 0;
+        let is_past_limit = |(_, metadata): &mut (PathBuf, fs::Metadata)| {
+            let size = if metadata.is_dir() { 0 } else { metadata.len() };
+            total += size;
+            size > 0 && total > MAX_FILES_BYTES
+        };
+        let left_out = found
+            .extract_if(.., is_past_limit)
+            .map(|(path, _)| git_dir.join(path).into())
+            .collect();
         // Refs are read first, so that the objects they name exist by the time those are linked.
         let files = read_files(git_dir, found, request)?;
         prepare_mirror(&mirror, git_dir, &files)?;
@@ -106,7 +117,8 @@ impl Copies {
         let bytes = disk::encode(&GitFolder { source: git_dir.into(), files }, git_dir)?;
         let size = bytes.len() as u64;
         // Successive states differ in a few bytes, so even a small one is worth cutting into chunks.
-        self.put_chunked(&mut io::Cursor::new(bytes), size, request)
+        let content = self.put_chunked(&mut io::Cursor::new(bytes), size, request)?;
+        Ok(StoredRepository { content, left_out })
     }
 
     fn link_objects(&self, from: &Path, to: &Path, request: &CopyRequest) -> Result<(), NotCopied> {
@@ -216,21 +228,17 @@ fn copy_into_place(from: &Path, to: &Path) -> io::Result<()> {
 
 fn read_files(
     git_dir: &Path,
-    mut found: Vec<(PathBuf, fs::Metadata)>,
+    found: Vec<(PathBuf, fs::Metadata)>,
     request: &CopyRequest,
 ) -> Result<Vec<GitFile>, Gap> {
-    found.sort_by_key(|(_, metadata)| metadata.len());
-    let (mut files, mut total) = (Vec::new(), 0);
+    let mut files = Vec::new();
     for (path, metadata) in found {
         if request.is_overdue() {
             return Err(Gap::Pending);
         }
         let content = if metadata.is_dir() {
             Some(Vec::new())
-        } else if (metadata.is_file() || metadata.is_symlink())
-            && total + metadata.len() <= MAX_FILES_BYTES
-        {
-            total += metadata.len();
+        } else if metadata.is_file() || metadata.is_symlink() {
             file::if_present(file::read_entry(&git_dir.join(&path))).map_err(unreadable)?
         } else {
             None

@@ -15,6 +15,8 @@ pub struct KeptRepository {
     /// The one that all worktrees share.
     pub git_dir: StoredPath,
     pub state: FileState,
+    /// The files that its copy had no room for.
+    pub left_out: Vec<StoredPath>,
     /// Of what changes when git drops objects, or when settings or hooks change. Commits and moves
     /// of refs show in the stamps of the git state.
     pub stamps: Vec<(StoredPath, u64)>,
@@ -58,12 +60,15 @@ impl KeptRepository {
         let Scope { priority, deadline, .. } = scope;
         let previous = previous.and_then(|known| known.state.stored());
         let request = CopyRequest { path: &git_dir, previous, weight: 0, priority, deadline };
-        let copy = scope.keeper.keep_repository(&request);
+        let (copy, left_out) = match scope.keeper.keep_repository(&request) {
+            Ok(kept) => (Ok(kept.content), kept.left_out),
+            Err(gap) => (Err(gap), Vec::new()),
+        };
         let is_new = copy.ok().filter(|content| Some(*content) != previous);
         is_new.into_iter().for_each(|content| scope.keeper.note_origin(&git_dir, content, None));
         let mut state = FileState::new(REPOSITORY_MODE, 0, Standing::Untracked);
         state.settle(copy);
-        Self { git_dir: git_dir.into(), state, stamps, changed_at }
+        Self { git_dir: git_dir.into(), state, left_out, stamps, changed_at }
     }
 
     pub fn is_current(&self) -> bool {

@@ -231,10 +231,11 @@ impl Snapshot {
         for (gap, uncovered) in &mut coverage.gaps {
             uncovered.count = self.totals.gaps.get(gap).copied().unwrap_or(uncovered.count);
         }
-        if let Some(KeptRepository { git_dir, state: FileState { gap: Some(gap), .. }, .. }) =
-            &self.repository
-        {
-            coverage.add_gap(*gap, || git_dir.to_path_buf());
+        if let Some(KeptRepository { git_dir, state, left_out, .. }) = &self.repository {
+            let gaps = left_out.iter().map(|path| (Gap::GitFolderFull, path));
+            for (gap, path) in gaps.chain(state.gap.map(|gap| (gap, git_dir))) {
+                coverage.add_gap(gap, || path.to_path_buf());
+            }
         }
         coverage
     }

@@ -4,14 +4,14 @@ use std::path::Path;
 use std::time::Instant;
 
 use unclobber_base::Digest;
-use unclobber_model::keeping::{CopyRequest, Gap, Priority, Stored};
+use unclobber_model::keeping::{CopyRequest, Gap, Priority, Stored, StoredRepository};
 
 /// Where copies go.
 pub trait Keeper: Sync {
     fn keep(&self, request: &CopyRequest, is_link: bool) -> Result<Stored, Gap>;
     /// For a file that a call names, which comes before all others.
     fn keep_now(&self, path: &Path, size: u64, is_link: bool) -> Result<Stored, Gap>;
-    fn keep_repository(&self, request: &CopyRequest) -> Result<Stored, Gap>;
+    fn keep_repository(&self, request: &CopyRequest) -> Result<StoredRepository, Gap>;
     fn has(&self, digest: Digest, size: u64) -> bool;
     /// Changes whenever a copy may have gone.
     fn generation(&self) -> u64;

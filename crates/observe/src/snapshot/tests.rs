@@ -1,7 +1,7 @@
 use std::fs;
 use std::process::Command;
 
-use unclobber_model::keeping::{CopyRequest, Priority};
+use unclobber_model::keeping::{CopyRequest, Priority, StoredRepository};
 
 use super::*;
 
@@ -33,7 +33,7 @@ impl Keeper for Plain {
     fn keep_now(&self, _: &Path, _: u64, _: bool) -> Result<Stored, Gap> {
         Err(Gap::TooLarge)
     }
-    fn keep_repository(&self, _: &CopyRequest) -> Result<Stored, Gap> {
+    fn keep_repository(&self, _: &CopyRequest) -> Result<StoredRepository, Gap> {
         Err(Gap::TooLarge)
     }
     fn has(&self, _: Digest, _: u64) -> bool {
