@@ -24,7 +24,9 @@ fn acts(c: char) -> bool {
 
 /// One line that a terminal shows as it is: controls and direction overrides are spelled out.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(acts) {
+    // Without an early way out, the compiler checks many bytes at once.
+    let is_plain = text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+    if is_plain || !text.contains(acts) {
         return Cow::Borrowed(text);
     }
     let mut shown = String::with_capacity(text.len() + 8);

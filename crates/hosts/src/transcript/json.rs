@@ -2,8 +2,11 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::marker::PhantomData;
 
-use serde::de::{Error, Visitor};
+use bstr::ByteSlice;
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
@@ -29,45 +32,57 @@ impl<'a> Json<'a> {
 
     /// The text of a string; `None` for any other value.
     pub(crate) fn text(self) -> Option<Cow<'a, str>> {
-        self.as_str().starts_with('"').then(|| self.parse().ok().map(|Text(text)| text))?
+        match self.as_str().starts_with('"').then(|| self.parse::<Content<()>>().ok())?? {
+            Content::Text(text) => Some(text),
+            Content::Blocks(_) => None,
+        }
     }
 
-    /// The text of a message's content, which is a string or a list of blocks.
+    /// The text of a message's content.
     pub(crate) fn joined_text(self) -> Cow<'a, str> {
         #[derive(Deserialize)]
         struct Block<'a> {
             #[serde(borrow, default)]
             text: Json<'a>,
         }
-        self.text().unwrap_or_else(|| {
-            let blocks: Vec<Block> = self.parse().unwrap_or_default();
-            let texts: Vec<_> = blocks.iter().filter_map(|block| block.text.text()).collect();
-            texts.join("\n").into()
-        })
+        match self.parse::<Content<Block>>() {
+            Ok(Content::Text(text)) => text,
+            Ok(Content::Blocks(blocks)) => {
+                Vec::from_iter(blocks.iter().filter_map(|it| it.text.text())).join("\n").into()
+            }
+            Err(_) => Cow::default(),
+        }
     }
 }
 
-/// A string that may hold half of a surrogate pair, as one does that a client cut short.
-struct Text<'a>(Cow<'a, str>);
+/// A message's content. Its text may hold half of a surrogate pair, where a client cut it short.
+pub(crate) enum Content<'a, B> {
+    Text(Cow<'a, str>),
+    Blocks(Vec<B>),
+}
 
-impl<'de> Deserialize<'de> for Text<'de> {
+impl<'de: 'a, 'a, B: Deserialize<'de>> Deserialize<'de> for Content<'a, B> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Lossy;
-        impl<'de> Visitor<'de> for Lossy {
-            type Value = Cow<'de, str>;
+        struct Either<B>(PhantomData<B>);
+        impl<'de, B: Deserialize<'de>> Visitor<'de> for Either<B> {
+            type Value = Content<'de, B>;
 
             fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-                out.write_str("a string")
+                out.write_str("a string or a list")
             }
 
             fn visit_borrowed_bytes<E: Error>(self, bytes: &'de [u8]) -> Result<Self::Value, E> {
-                Ok(String::from_utf8_lossy(bytes))
+                Ok(Content::Text(bytes.to_str_lossy()))
             }
 
             fn visit_bytes<E: Error>(self, bytes: &[u8]) -> Result<Self::Value, E> {
-                Ok(String::from_utf8_lossy(bytes).into_owned().into())
+                Ok(Content::Text(bytes.to_str_lossy().into_owned().into()))
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, blocks: A) -> Result<Self::Value, A::Error> {
+                Vec::deserialize(SeqAccessDeserializer::new(blocks)).map(Content::Blocks)
             }
         }
-        deserializer.deserialize_bytes(Lossy).map(Self)
+        deserializer.deserialize_bytes(Either(PhantomData))
     }
 }

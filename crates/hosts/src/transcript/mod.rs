@@ -19,6 +19,7 @@ mod record;
 use std::path::{Path, PathBuf};
 
 pub use files::{FindError, TranscriptFile, find};
+pub(crate) use json::Content;
 pub use json::Json;
 pub use reader::Reader;
 pub use record::{Call, CallResult, Ending, Event, FileRead, Finished, Record, Recorded, Speaker};

@@ -13,7 +13,8 @@ use unclobber_model as model;
 use super::{Claude, results};
 use crate::Host;
 use crate::transcript::{
-    Call, CallResult, Ending, Event, Finished, Json, Parser, Record, Recorded, Speaker, Transcripts,
+    Call, CallResult, Content, Ending, Event, Finished, Json, Parser, Record, Recorded, Speaker,
+    Transcripts,
 };
 
 impl Transcripts for Claude {
@@ -100,7 +101,7 @@ const HOSTS_OWN: &[&str] = &[
 #[derive(Deserialize)]
 struct Message<'a> {
     #[serde(borrow)]
-    content: Json<'a>,
+    content: Content<'a, Block<'a>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -159,10 +160,7 @@ fn message<'a>(line: &Line<'a>, speaker: Speaker) -> serde_json::Result<Vec<Even
     let is_spoken =
         ![line.is_meta, line.is_compact_summary, line.is_api_error_message].contains(&Some(true));
     let spoken = |text| said(speaker, text).filter(|_| is_spoken);
-    let content = line.message.parse::<Message>()?.content;
-    if let Some(text) = content.text() {
-        return Ok(spoken(text).into_iter().collect());
-    }
+
     let event = |block: Block<'a>| match &*block.kind {
         "text" => spoken(block.text.text()?),
         "tool_use" => Some(Event::Call(Call {
@@ -179,7 +177,10 @@ fn message<'a>(line: &Line<'a>, speaker: Speaker) -> serde_json::Result<Vec<Even
         })),
         _ => None,
     };
-    Ok(content.parse::<Vec<Block>>()?.into_iter().filter_map(event).collect())
+    Ok(match line.message.parse::<Message>()?.content {
+        Content::Text(text) => spoken(text).into_iter().collect(),
+        Content::Blocks(blocks) => blocks.into_iter().filter_map(event).collect(),
+    })
 }
 
 fn attachment(attachment: Attachment<'_>) -> serde_json::Result<Option<Event<'_>>> {

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::os::unix::fs::MetadataExt;
 
 use anyhow::Context as _;
-use unclobber_base::{file, quote};
+use unclobber_base::{file, quote, text};
 use unclobber_journal::Store;
 use unclobber_journal::audit::Entry;
 
@@ -92,8 +92,8 @@ impl Part {
                 }
             }
             self.offset += length as u64;
-            let text = String::from_utf8_lossy(&line);
-            let text = text.trim_start_matches('\u{FEFF}').trim();
+            let text = text::decode(&line);
+            let text = text.trim();
             match serde_json::from_str(text) {
                 Ok(entry) => visit(entry)?,
                 Err(_) => skipped += usize::from(!text.is_empty()),
