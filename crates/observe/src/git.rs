@@ -49,8 +49,9 @@ pub(crate) fn command() -> Command {
 pub(crate) fn query(folder: &Path) -> Command {
     let mut git = command();
     git.args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-C"]).arg(folder);
-    // git streams a file past this size, and holds a smaller one whole.
-    git.args(["-c", "core.bigFileThreshold=10m"]);
+    // git streams a file past this size, and holds a smaller one whole. It compresses what it streams
+    // even when it only wants the hash, which would take eight times as long.
+    git.args(["-c", "core.bigFileThreshold=10m", "-c", "pack.compression=0"]);
     // After a rewrite of history, a replacement would answer for the commit that was there before.
     git.env("GIT_NO_REPLACE_OBJECTS", "1");
     git.env("GIT_NO_LAZY_FETCH", "1").env("LC_ALL", "C");
