@@ -19,7 +19,6 @@ use super::baseline::{self, Tree};
 use super::scanner::Scanner;
 use super::stored;
 use super::workers::{self, Task};
-use crate::keeping::Archive;
 use crate::keeping::selection::Layout;
 
 /// Milliseconds that replace the usual times for copies.
@@ -78,17 +77,9 @@ fn work_through(backlog: &Backlog, env: &Env) {
     let user_config = Config::load_user(env).unwrap_or_else(|_| Config::defaults(env));
     // The second round copies what the sweep has made room for.
     for round in 0..2 {
-        let archive = Archive::open(&store, &user_config);
-        let scanner = Scanner {
-            store: store.clone(),
-            archive: archive.clone(),
-            user_config: user_config.clone(),
-            layout: backlog.layout.clone(),
-            project: backlog.project.to_path_buf(),
-            effort: Effort::Everything,
-            deadline: None,
-            now: store.clock().now(),
-        };
+        let Backlog { layout, project, .. } = backlog;
+        let scanner = Scanner::new(&store, &user_config, layout, project, Effort::Everything);
+        let copies = scanner.archive.copies.clone();
         let task = |tree: &Tree| {
             let patience =
                 if tree.role.is_workplace() { PATIENCE } else { PATIENCE_WITH_NEIGHBOURS };
@@ -100,12 +91,12 @@ fn work_through(backlog: &Backlog, env: &Env) {
             // Without the seed, a hook lists the folder itself.
             let _ = scanner.store.save_seed(&tree.root, tree.view(), &stored::revision(&snapshot));
         });
-        let copies = &archive.copies;
+
         if round == 0 && (copies.is_short_of_room() || copies.is_crowded() || store.is_sweep_due())
         {
             let until = Some(Instant::now() + PATIENCE_WITH_NEIGHBOURS);
             // A sweep that fails stays due.
-            let _ = store.sweep(copies, until, || baseline::in_use(&store));
+            let _ = store.sweep(&copies, until, || baseline::in_use(&store));
         }
         if !copies.is_short_of_room() {
             break;

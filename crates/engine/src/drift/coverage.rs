@@ -81,16 +81,8 @@ fn scan(
     baseline: &Baseline,
     situation: &Situation,
 ) -> Vec<Progress<Option<Found>>> {
-    let scanner = Scanner {
-        store: situation.store.clone(),
-        archive: Archive::open(&situation.store, &situation.user_config),
-        user_config: situation.user_config.clone(),
-        layout: baseline.layout.clone(),
-        project: situation.project.clone(),
-        effort: Effort::Recheck,
-        deadline: None,
-        now: situation.store.clock().now(),
-    };
+    let Situation { store, user_config, project, .. } = situation;
+    let scanner = Scanner::new(store, user_config, &baseline.layout, project, Effort::Recheck);
     let tasks =
         trees.iter().map(|tree| Task { input: tree.clone(), begin_by: None, patience: PATIENCE });
     workers::run(tasks.collect(), false, None, move |tree| {

@@ -235,16 +235,15 @@ fn grant(
     if !situation.can_ask() {
         return Ok(Answer::pass());
     }
+    let Situation { store, env, project, caller, .. } = situation;
+    let entry = || report::entry(Kind::Allow, DriftGuard::NAME, caller, Some(call));
+    let approved = |meaning| {
+        report::within(situation, report::remark(&format!("the user approved, so {meaning}.")))
+    };
     if let Some((kind, always)) =
         expected.asks_to_allow_kind.as_ref().filter(|_| !outcome.has_failed)
     {
-        let entry = report::entry(Kind::Allow, DriftGuard::NAME, &situation.caller, Some(call));
-        let meaning =
-            permits::allow_kind(&situation.store, &situation.project, kind, *always, entry)?;
-        return Ok(report::within(
-            situation,
-            report::remark(&format!("the user approved, so {meaning}.")),
-        ));
+        return Ok(approved(permits::allow_kind(store, project, kind, *always, entry())?));
     }
     let named = expected.asks_to_allow.iter().filter(|_| !outcome.has_failed);
     let named = named.map(|(path, always)| (path, Approval::Named { always: *always }));
@@ -255,20 +254,14 @@ fn grant(
         if granted.iter().any(|covered| path.starts_with(covered)) {
             continue;
         }
-        let entry = report::entry(Kind::Allow, DriftGuard::NAME, &situation.caller, Some(call));
-        let Situation { store, env, project, .. } = situation;
-        let meaning = permits::allow(store, env, project, path, approval, entry)?;
-        answer = answer.and(report::within(
-            situation,
-            report::remark(&format!("the user approved, so {meaning}.")),
-        ));
+        answer =
+            answer.and(approved(permits::allow(store, env, project, path, approval, entry())?));
         granted.push(permits::scope(path, approval, project, env));
     }
     for (path, content) in &expected.asks_to_accept {
-        let pending = acceptance::pending(path, &situation.env, &situation.store).ok().flatten();
+        let pending = acceptance::pending(path, env, store).ok().flatten();
         if let Some(file) = pending.filter(|file| file.content == *content) {
-            let entry = report::entry(Kind::Allow, DriftGuard::NAME, &situation.caller, Some(call));
-            acceptance::accept(&file, &situation.store, entry)?;
+            acceptance::accept(&file, store, entry())?;
         }
     }
     if let Some(question) = expected.asks_about_order.as_ref().filter(|_| !outcome.has_failed) {

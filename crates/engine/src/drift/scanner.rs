@@ -1,6 +1,6 @@
 //! Looks at one watched folder.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Instant;
 
@@ -55,6 +55,26 @@ pub struct Unsaved {
 }
 
 impl Scanner {
+    /// One that has all the time it needs for copies.
+    pub fn new(
+        store: &Store,
+        user_config: &Config,
+        layout: &Layout,
+        project: &Path,
+        effort: Effort,
+    ) -> Self {
+        Self {
+            store: store.clone(),
+            archive: Archive::open(store, user_config),
+            user_config: user_config.clone(),
+            layout: layout.clone(),
+            project: project.into(),
+            effort,
+            deadline: None,
+            now: store.clock().now(),
+        }
+    }
+
     /// Whether the watcher's word is enough, without the snapshot.
     pub fn is_unchanged(&self, tree: &Tree, hint: &Hint) -> bool {
         let conditions = || Some((self.archive.generation(), self.selection(tree).id()));
