@@ -1,6 +1,7 @@
 //! Where a path really leads.
 
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -71,6 +72,18 @@ pub fn resolve_entry(path: &Path) -> PathBuf {
         (Some(parent), Some(name)) if path.is_symlink() => resolve(parent).join(name),
         _ => resolve(path),
     }
+}
+
+/// The members of a set that are this path or a folder above it.
+pub fn around<'a>(
+    tops: &'a BTreeSet<impl Borrow<Path> + Ord>,
+    path: &'a Path,
+) -> impl Iterator<Item = &'a Path> {
+    path.ancestors().filter(|top| tops.contains(*top))
+}
+
+pub fn is_within(path: &Path, tops: &BTreeSet<impl Borrow<Path> + Ord>) -> bool {
+    around(tops, path).next().is_some()
 }
 
 /// Removes `.` and `..` as text, the way the host and a shell's `cd` do.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use unclobber_base::path::{around, is_within};
 use unclobber_base::{Digest, StoredPath, file, text};
 use unclobber_config::{Level, PROJECT_FILE, Rule};
 use unclobber_model::{Action, Call, ChangeSet, Manner, Survivor};
@@ -19,11 +20,6 @@ use crate::{Check, Situation};
 
 /// One call may name every file of a large folder, and each of them is then looked up here.
 type PathSet = BTreeSet<StoredPath>;
-
-/// The members of a set that are this path or a folder above it.
-fn around<'a>(set: &'a PathSet, path: &'a Path) -> impl Iterator<Item = &'a Path> {
-    path.ancestors().filter(|top| set.contains(*top))
-}
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Expectation {
@@ -218,7 +214,7 @@ impl Expectation {
     }
 
     pub fn names(&self, path: &Path) -> bool {
-        around(&self.named, path).next().is_some()
+        is_within(path, &self.named)
     }
 
     /// The locks that the call holds on a path or a folder above it.
@@ -228,7 +224,7 @@ impl Expectation {
 
     /// Whether the rules have let a path's old content go, in favour of this new one.
     pub fn has_passed(&self, path: &Path, new: Option<Digest>) -> bool {
-        around(&self.passed, path).next().is_some()
+        is_within(path, &self.passed)
             || self.contents.iter().any(|it| Some(it.digest) == new && *it.path == *path)
     }
 

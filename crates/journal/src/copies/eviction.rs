@@ -1,12 +1,13 @@
 //! Which copies go, when they expire, when room is short and when the user says so.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use unclobber_base::Digest;
+use unclobber_base::path::is_within;
 use unclobber_model::keeping::LARGE_FILE_BYTES;
 
 use super::Copies;
@@ -30,7 +31,7 @@ pub struct InUse {
 #[derive(Debug, Clone, Copy)]
 pub struct Removal<'a> {
     /// Only the versions of these files, and of the files below these folders. None stands for all.
-    pub paths: &'a [PathBuf],
+    pub paths: &'a BTreeSet<PathBuf>,
     pub older_than: Option<Duration>,
     pub is_dry_run: bool,
 }
@@ -159,9 +160,7 @@ impl Copies {
         in_use: &InUse,
     ) -> Result<Removed> {
         let _alone = self.lock(disk::Sharing::Exclusive, None)?;
-        let is_below = |path: &Path| {
-            removal.paths.is_empty() || removal.paths.iter().any(|top| path.starts_with(top))
-        };
+        let is_below = |path: &Path| removal.paths.is_empty() || is_within(path, removal.paths);
         self.origins.for_each(|origin| {
             recorded.extend(Some(origin.digest).filter(|_| is_below(&origin.path)));
         })?;

@@ -35,7 +35,7 @@ impl Store {
         &self,
         typed: &Selection,
         user_home: &Path,
-    ) -> Result<(Option<String>, Vec<PathBuf>), StoreError> {
+    ) -> Result<(Option<String>, BTreeSet<PathBuf>), StoreError> {
         let first = typed.operands.first().and_then(|first| first.to_str());
         let id =
             first.map(|word| self.as_id(word, &typed.folder, user_home)).transpose()?.flatten();

@@ -1,9 +1,11 @@
 //! One entry of the journal.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use unclobber_base::path::is_within;
 use unclobber_base::{Digest, StoredPath};
 use unclobber_model::RefMove;
 use unclobber_model::keeping::REPOSITORY_MODE;
@@ -49,8 +51,8 @@ pub struct Operation {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub reverts: Vec<String>,
     /// It takes them back only at and below these paths, if there are any.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub limited_to: Vec<StoredPath>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub limited_to: BTreeSet<StoredPath>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -152,16 +154,13 @@ impl Operation {
     /// Whether a change is among those that these resolved paths ask for. With no paths that is
     /// every change, but for the doubtful ones outside the project: other programs write to the
     /// user's settings and repositories all day.
-    pub fn is_asked_for(&self, file: &PathChange, paths: &[PathBuf]) -> bool {
+    pub fn is_asked_for(&self, file: &PathChange, paths: &BTreeSet<PathBuf>) -> bool {
         let is_inside = || self.project.as_ref().is_some_and(|it| file.path.starts_with(&it.root));
-        match paths {
-            [] => !file.doubtful || is_inside(),
-            _ => paths.iter().any(|path| file.path.starts_with(path)),
-        }
+        if paths.is_empty() { !file.doubtful || is_inside() } else { is_within(&file.path, paths) }
     }
 
     /// With only the changes that are asked for. Paths do not ask for refs.
-    pub fn limited(mut self, paths: &[PathBuf]) -> Self {
+    pub fn limited(mut self, paths: &BTreeSet<PathBuf>) -> Self {
         let mut files = std::mem::take(&mut self.files);
         files.retain(|file| self.is_asked_for(file, paths));
         self.refs.retain(|_| paths.is_empty());
@@ -175,7 +174,9 @@ impl Operation {
             if any_lost {
                 file.lost
             } else {
-                file.before.is_some() && !file.is_output && self.is_asked_for(file, &[])
+                file.before.is_some()
+                    && !file.is_output
+                    && self.is_asked_for(file, &BTreeSet::new())
             }
         })
     }
@@ -192,7 +193,9 @@ impl Operation {
             }
         };
         self.refs.iter_mut().for_each(|moved| relocate(&mut moved.repository));
-        self.limited_to.iter_mut().for_each(relocate);
+        let mut limits = Vec::from_iter(std::mem::take(&mut self.limited_to));
+        limits.iter_mut().for_each(relocate);
+        self.limited_to.extend(limits);
         for file in &mut self.files {
             relocate(&mut file.path);
             file.from.iter_mut().for_each(relocate);

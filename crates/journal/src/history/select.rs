@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use unclobber_base::Digest;
-use unclobber_base::path::{resolve, resolve_entry};
+use unclobber_base::path::{is_within, resolve, resolve_entry};
 use unclobber_model::Selection;
 
 use super::lookup::{Lookup, Scope, ids_of};
@@ -44,7 +44,7 @@ pub struct Selected {
     /// Oldest first, each with only the changes that are meant.
     pub operations: Vec<Operation>,
     /// Empty where no path was given.
-    pub paths: Vec<PathBuf>,
+    pub paths: BTreeSet<PathBuf>,
     /// Something matched that has been taken back already.
     pub has_undone: bool,
     /// No id, time or session was given.
@@ -164,7 +164,7 @@ struct Request {
     timeline: Timeline,
     scope: Scope,
     session: Option<String>,
-    paths: Vec<PathBuf>,
+    paths: BTreeSet<PathBuf>,
     is_redo: bool,
 }
 
@@ -234,12 +234,11 @@ impl Request {
 }
 
 /// Taking back one end of a move alone would lose the file, or double it.
-fn add_move_partners(paths: &mut Vec<PathBuf>, operations: &[&Operation]) {
+fn add_move_partners(paths: &mut BTreeSet<PathBuf>, operations: &[&Operation]) {
     for (from, to) in operations.iter().rev().flat_map(|operation| moves_in(operation)) {
-        let is_named = |end: &Path| paths.iter().any(|path| end.starts_with(path));
-        match (is_named(from), is_named(to)) {
-            (true, false) => paths.push(to.to_path_buf()),
-            (false, true) => paths.push(from.to_path_buf()),
+        match (is_within(from, paths), is_within(to, paths)) {
+            (true, false) => _ = paths.insert(to.into()),
+            (false, true) => _ = paths.insert(from.into()),
             _ => {}
         }
     }
@@ -265,9 +264,7 @@ fn moves_in(operation: &Operation) -> impl Iterator<Item = (&Path, &Path)> {
 
 /// The resolved paths that these stand for in a folder. A link stands for itself and for what it
 /// leads to.
-pub fn resolve_named(folder: &Path, named: &[PathBuf]) -> Vec<PathBuf> {
+pub fn resolve_named(folder: &Path, named: &[PathBuf]) -> BTreeSet<PathBuf> {
     let paths = named.iter().map(|path| folder.join(path));
-    let resolved: BTreeSet<_> =
-        paths.flat_map(|path| [resolve_entry(&path), resolve(&path)]).collect();
-    resolved.into_iter().collect()
+    paths.flat_map(|path| [resolve_entry(&path), resolve(&path)]).collect()
 }

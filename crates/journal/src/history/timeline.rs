@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use unclobber_base::StoredPath;
+use unclobber_base::path::is_within;
 
 use super::{After, Operation, PathChange, Segment};
 use crate::{Result, Store, key};
@@ -42,7 +43,12 @@ impl Store {
 
     /// The same for a command that names resolved paths. A project that has been deleted can only
     /// be named from outside.
-    pub fn project_named(&self, folder: &Path, paths: &[PathBuf], user_home: &Path) -> PathBuf {
+    pub fn project_named(
+        &self,
+        folder: &Path,
+        paths: &BTreeSet<PathBuf>,
+        user_home: &Path,
+    ) -> PathBuf {
         let root = self.project_of(folder, user_home);
         match paths.first() {
             Some(path) if self.project_segments(&root).is_empty() => {
@@ -131,12 +137,11 @@ impl Timeline {
     /// The undos that have taken back an operation's change to a path, or else to the refs, and
     /// that have not been taken back themselves.
     fn undos(&self, operation: &Operation, path: Option<&Path>) -> Vec<&Operation> {
-        let holds = |limit| path.is_some_and(|path| path.starts_with(limit));
         let reverting = |operation: &Operation| {
             let all = self.reverted_by.get(&operation.id).into_iter().flatten().copied();
             all.filter(move |at| {
                 let limits = &self.operations[*at].limited_to;
-                limits.is_empty() || limits.iter().any(holds)
+                limits.is_empty() || path.is_some_and(|path| is_within(path, limits))
             })
         };
         let (mut reached, mut waiting) = (BTreeSet::new(), Vec::from_iter(reverting(operation)));

@@ -1,6 +1,6 @@
 //! What changed between two snapshots, and when.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -242,11 +242,11 @@ impl Comparison<'_> {
             journals.map(|(folder, entry)| self.root.join(folder).join(entry.name())).collect();
         let new = self.files.iter().filter(|change| sqlite::database_of(&change.path).is_some());
         journals.extend(new.map(|change| change.path.to_path_buf()));
+        let changed_at: HashMap<_, _> = self.files.iter().map(|it| (&*it.path, it.time)).collect();
+        let mut unchanged = Vec::new();
         for journal in &journals {
             let pair = [journal, sqlite::database_of(journal).unwrap_or(journal)];
-            let times =
-                pair.map(|path| self.files.iter().find(|it| *it.path == *path).map(|it| it.time));
-            let (path, time) = match times {
+            let (path, time) = match pair.map(|path| changed_at.get(path).copied()) {
                 [None, Some(time)] => (pair[0], time),
                 [Some(time), None] => (pair[1], time),
                 _ => continue,
@@ -256,9 +256,10 @@ impl Comparison<'_> {
             if old.is_some()
                 && database.is_some_and(|it| it.size.is_multiple_of(sqlite::SMALLEST_PAGE))
             {
-                self.files.push(FileChange { path: path.into(), old, new: old, time });
+                unchanged.push(FileChange { path: path.into(), old, new: old, time });
             }
         }
+        self.files.extend(unchanged);
     }
 
     /// For two states whose stamps differ.

@@ -1,6 +1,7 @@
 //! An SQLite database is whole only with the journal that it had, and any other corrupts it.
 
-use std::path::PathBuf;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
 use unclobber_journal::history::{Operation, Version};
 use unclobber_observe::sqlite;
@@ -28,7 +29,13 @@ impl Plan<'_> {
             _ => false,
         });
         let databases: Vec<PathBuf> = returning.map(|(path, _)| path.clone()).collect();
-        let mut goals = Vec::new();
+        let (mut goals, mut by_path) = (Vec::new(), HashMap::<&Path, Vec<_>>::new());
+        for source in sources.iter().filter(|_| !databases.is_empty()) {
+            source
+                .files
+                .iter()
+                .for_each(|file| by_path.entry(&file.path).or_default().push((file, source)));
+        }
         for database in databases {
             for ending in sqlite::JOURNAL_ENDINGS.into_iter().chain([INDEX_ENDING]) {
                 let path = sqlite::with_ending(&database, ending);
@@ -36,9 +43,7 @@ impl Plan<'_> {
                     continue;
                 }
                 survey.add([&*path])?;
-                let changes =
-                    sources.iter().flat_map(|it| it.files.iter().map(move |file| (file, it)));
-                let changes: Vec<_> = changes.filter(|(file, _)| *file.path == path).collect();
+                let changes = by_path.remove(&*path).unwrap_or_default();
                 let left = changes
                     .last()
                     .map_or(Expected::Nothing, |(file, it)| Expected::after(file, it));

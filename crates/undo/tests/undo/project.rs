@@ -101,7 +101,7 @@ impl Project {
         let selected = Selected {
             root: self.root.clone(),
             operations,
-            paths: self.named.clone(),
+            paths: self.named.iter().cloned().collect(),
             has_undone: false,
             is_latest: true,
             is_one_call: false,
