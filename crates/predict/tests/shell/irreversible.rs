@@ -43,6 +43,7 @@ fn removing_volumes_is_irreversible() {
             "podman system reset",
             "ssh -p 22 host 'cd /srv/shop && docker compose down -v'",
             "kubectl -n shop delete pvc data",
+            "kubectl delete pvc data --dry-run=none",
         ],
     );
     expect(
@@ -54,6 +55,8 @@ fn removing_volumes_is_irreversible() {
             "docker compose up -d; docker compose logs -v",
             "docker compose --dry-run down -v",
             "docker compose down -v --help",
+            "docker compose down --volumes=false",
+            "kubectl delete pvc data --dry-run=client",
             "docker compose -f docker-compose.test.yml down -v",
             "COMPOSE_PROJECT_NAME=e2e docker compose down -v",
             "docker volume ls; docker volume inspect rm; docker volume rm shop_test_data",
@@ -183,6 +186,9 @@ fn statements_that_drop_or_empty_are_found_wherever_a_client_gets_them() {
             "make && docker compose exec -T db psql -U app < reset.sql",
             "cat reset.sql | docker exec -i $(docker ps -q) psql",
             "pg_restore --clean -d shop dump",
+            "pg_restore --clean --dbname=shop dump",
+            "psql -c 'DELETE FROM rate_limits'",
+            "psql -c 'DELETE FROM whereabouts'",
         ],
     );
     expect(
@@ -219,6 +225,8 @@ fn statements_that_drop_or_empty_are_found_wherever_a_client_gets_them() {
             "psql -c 'DELETE FROM users WHERE id = 1; DROP INDEX i; EXPLAIN DELETE FROM users'",
             "psql -c 'CREATE TEMP TABLE t (a int); DROP TABLE t; DROP TABLE tmp_import'",
             "psql -c 'BEGIN; TRUNCATE users; ROLLBACK'",
+            "psql -c 'BEGIN TRANSACTION; TRUNCATE users; ROLLBACK TRANSACTION'",
+            "psql -c 'DELETE FROM users WHERE(id = 1)'",
             "psql <<'E'\nCREATE FUNCTION f() RETURNS void AS $$ SELECT 1; TRUNCATE a; $$ LANGUAGE sql;\nE",
             "psql -f q.sql; psql; pg_restore --clean dump > out.sql",
             "mysql -e 'use shop_test; truncate users; SELECT TRUNCATE(1.5, 0)'",
@@ -267,4 +275,5 @@ fn erasing_a_disk_is_irreversible() {
         ["diskutil eraseDisk APFS Data disk4", "sudo wipefs -a /dev/sdb", "zfs destroy tank/a"];
     expect(&scene, "disks", &erasing);
     expect(&scene, "", &["diskutil list", "diskutil apfs list", "wipefs /dev/sdb", "zfs list"]);
+    expect(&scene, "", &["wipefs -na /dev/sdb", "zfs destroy -nv tank/a", "lvremove --test vg/a"]);
 }

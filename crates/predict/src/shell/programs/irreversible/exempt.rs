@@ -61,10 +61,12 @@ fn choices(shell: &Shell, options: &Options) -> Vec<String> {
     exported.chain(given.map(|arg| arg.text.clone())).collect()
 }
 
-pub fn is_for_tests(shell: &Shell, options: &Options) -> bool {
+/// Whether the options or variables make the command harmless, or aim it at something for tests.
+pub fn is_spared(shell: &Shell, options: &Options) -> bool {
     // Where a value is not known, its variable's name may tell: `psql "$TEST_DATABASE_URL"`.
     let unknown = shell.unknown_variables.iter().filter(|name| chooses_data(name));
-    choices(shell, options).iter().chain(unknown).any(|choice| names_tests(choice))
+    options.has("harmless")
+        || choices(shell, options).iter().chain(unknown).any(|choice| names_tests(choice))
 }
 
 /// Whether the command, or else the project's settings, name SQLite and no server.

@@ -41,10 +41,10 @@ pub fn note(shell: &mut Shell, name: &str, args: &[Arg]) {
     let mut clients = CLIENTS.iter().filter(|client| is_among(name, client.names));
     let found = (tools.find_map(|tool| Some((tool.kind, tool.loss(shell, args)?))))
         .or_else(|| clients.find_map(|client| Some((client.kind, client.loss(shell, args)?))));
-    let is_trial =
+    let is_dry_run =
         ["--help", "--version", "--dry-run", "--pretend", "--plan"].iter().any(|it| has(args, it))
             || args.last().is_some_and(|last| last.is("-h"));
-    if let Some((kind, loss)) = found.filter(|_| !is_trial) {
+    if let Some((kind, loss)) = found.filter(|_| !is_dry_run) {
         shell.note_irreversible(Irreversible { kind, command: shown(name, args), loss });
     }
 }
@@ -64,15 +64,16 @@ fn shortened(text: &str) -> String {
     if start.len() < text.len() { line + "…" } else { line }
 }
 
-/// Whether an option is given. A short one also counts in a cluster such as `-fv`, but not as the
-/// value in `-Fc`.
+/// Whether an option is given, and not with a value that switches it off. A short one also counts
+/// in a cluster such as `-fv`, but not as the value in `-Fc`.
 fn has(args: &[Arg], option: &str) -> bool {
     let is_in_cluster = |text: &str| {
         let before = text.strip_prefix('-').and_then(|letters| letters.split_once(&option[1..]));
         text.len() <= 4 && before.is_some_and(|(it, _)| it.bytes().all(|b| b.is_ascii_lowercase()))
     };
     args.iter().any(|Arg { text, .. }| {
-        text.strip_suffix("=true").unwrap_or(text) == option
+        let (name, value) = text.split_once('=').unwrap_or((text, ""));
+        (name == option && !is_among(value, "false none"))
             || (option.len() == 2 && is_in_cluster(text))
     })
 }
@@ -82,7 +83,7 @@ impl Tool {
         let options = Options::parse(self.syntax, args);
         let mut forms = self.forms.split(',');
         let subjects = forms.find_map(|form| subjects(form, &options.operands, args))?;
-        let is_exempt = exempt::is_for_tests(shell, &options)
+        let is_exempt = exempt::is_spared(shell, &options)
             || (!subjects.is_empty() && subjects.iter().all(|it| exempt::names_tests(&it.text)))
             || exempt::is_local_file(shell, self.settings, &options);
         (!is_exempt).then(|| self.loss.clone())
@@ -119,7 +120,7 @@ fn subjects<'a>(form: &str, operands: &'a [Arg], args: &[Arg]) -> Option<&'a [Ar
 impl Client {
     fn loss(&self, shell: &mut Shell, args: &[Arg]) -> Option<Loss> {
         let options = Options::parse(self.syntax, args);
-        if exempt::is_for_tests(shell, &options)
+        if exempt::is_spared(shell, &options)
             || (!self.takes_words
                 && options.operands.iter().any(|it| exempt::names_tests(&it.text)))
         {

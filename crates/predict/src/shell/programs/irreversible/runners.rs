@@ -82,7 +82,7 @@ fn after(
         read.push(is_match.then(|| Options::parse(syntax, rest))?);
     }
     let command = read.last()?.operands.clone();
-    (!read.iter().any(|options| exempt::is_for_tests(shell, options))).then_some((read, command))
+    (!read.iter().any(|options| exempt::is_spared(shell, options))).then_some((read, command))
 }
 
 /// What `npm run NAME` runs, unless that is for tests.

@@ -1,5 +1,7 @@
 //! Finds the statement in a database's script that drops or empties something.
 
+use std::collections::HashSet;
+
 use super::exempt::names_tests;
 use crate::shell::is_among;
 
@@ -11,25 +13,23 @@ const MAX_WORDS: usize = 100;
 /// `DROP` of a database, schema or table, `TRUNCATE`, and `DELETE` without a condition.
 pub fn in_sql(script: &str) -> Option<String> {
     let code = without_text(script);
-    let (mut created, mut is_in_transaction, mut pending) = (Vec::new(), false, None);
+    let (mut created, mut is_in_transaction, mut pending) = (HashSet::new(), false, None);
     for statement in code.split(';') {
         let lowered = statement.to_lowercase().replace(['"', '`'], "");
-        let words = lowered.split(|c: char| c.is_whitespace() || ",()".contains(c));
-        let words = words.filter(|word| !word.is_empty() && !is_among(word, FILLERS));
+        let all = || lowered.split(|c: char| c.is_whitespace() || ",()".contains(c));
+        let words = all().filter(|word| !word.is_empty() && !is_among(word, FILLERS));
         let words: Vec<_> = words.take(MAX_WORDS).collect();
         let names = match words[..] {
             ["drop", "database" | "schema" | "table" | "owned", ref names @ ..]
             | ["truncate", "table", ref names @ ..]
             | ["truncate", ref names @ ..] => names,
-            ["delete", "from", _, ..]
-                if !lowered.contains("where") && !lowered.contains("limit") =>
-            {
+            ["delete", "from", _, ..] if !all().any(|word| is_among(word, "where limit")) => {
                 &words[2..3]
             }
             ["create", "database" | "schema" | "table", name, ..]
                 if !lowered.contains("if not") =>
             {
-                created.push(name.to_owned());
+                created.insert(name.to_owned());
                 continue;
             }
             ["begin" | "start", ..] => {
@@ -37,7 +37,7 @@ pub fn in_sql(script: &str) -> Option<String> {
                 continue;
             }
             ["commit", ..] if pending.is_some() => break,
-            ["commit"] | ["rollback"] => {
+            ["commit", ..] | ["rollback"] | ["rollback", "transaction" | "tran" | "work"] => {
                 (is_in_transaction, pending) = (false, None);
                 continue;
             }
@@ -45,7 +45,7 @@ pub fn in_sql(script: &str) -> Option<String> {
             _ => continue,
         };
         let is_throwaway = |name: &&str| match words[1] {
-            _ if created.iter().any(|created| created == name) => true,
+            _ if created.contains(*name) => true,
             "database" | "schema" => names_tests(name),
             _ => name.split(['_', '.']).any(|part| is_among(part, "tmp temp")),
         };

@@ -1,7 +1,7 @@
 //! The programs that destroy disks, volumes and databases.
 //!
 //! In a syntax, the options under `target` choose what the command acts on, and those under `other`
-//! only have a value that is no operand.
+//! only have a value that is no operand. With one of those under `harmless`, nothing is lost.
 
 use super::statements;
 use crate::Loss;
@@ -77,9 +77,9 @@ pub const TOOLS: &[Tool] = &[
         "eraseDisk|eraseVolume|reformat|partitionDisk|zeroDisk|randomDisk|secureErase, \
          apfs deleteVolume|deleteContainer|eraseVolume",
     ),
-    disks("wipefs", "-a|--all"),
-    disks("blkdiscard lvremove", ""),
-    disks("zfs zpool", "destroy"),
+    Tool { syntax: "harmless|n|no-act", ..disks("wipefs", "-a|--all") },
+    Tool { syntax: "harmless|t|test", ..disks("blkdiscard lvremove", "") },
+    Tool { syntax: "harmless|n", ..disks("zfs zpool", "destroy") },
     volumes(
         "docker podman nerdctl finch",
         COMPOSE,
