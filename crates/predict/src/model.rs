@@ -175,6 +175,8 @@ pub enum Loss {
     Disk,
     Volumes,
     Database,
+    /// An app's data or other files on a phone.
+    Device,
     /// A database's client runs this statement.
     Statement(String),
     /// Commits that only a remote has. `with_lease` is the same push, refused if there are any.

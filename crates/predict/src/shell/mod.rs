@@ -104,6 +104,8 @@ struct Shell<'a> {
     is_tested: bool,
     /// The input comes from an earlier stage of a pipeline.
     is_piped: bool,
+    /// Inside `adb shell`, where no file has a copy.
+    is_on_device: bool,
     /// Output may differ from the model's, for instance in the order of a glob's matches.
     output_is_inexact: bool,
     /// A path depends on something that may differ between the hook and the command's own shell.
@@ -138,6 +140,7 @@ impl<'a> Shell<'a> {
             doubts: 0,
             is_tested: false,
             is_piped: false,
+            is_on_device: false,
             output_is_inexact: false,
             has_guessed_path: false,
             substitution_status: state::Status::Success,

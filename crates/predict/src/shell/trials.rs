@@ -27,12 +27,12 @@ impl Shell<'_> {
     /// Follows a command that another program runs in an environment of its own, such as a
     /// container. Its files may be others than ours, so only what is irreversible is noted.
     pub fn elsewhere(&mut self, body: impl FnOnce(&mut Self)) {
-        let outer = (self.is_past_limits, self.unknown_programs);
+        let outer = (self.is_past_limits, self.unknown_programs, self.is_on_device);
         let trial = self.trial(|shell| {
             shell.state.files.disturb();
             body(shell);
         });
-        (self.is_past_limits, self.unknown_programs) = outer;
+        (self.is_past_limits, self.unknown_programs, self.is_on_device) = outer;
         trial.irreversible.into_iter().for_each(|it| self.note_irreversible(it));
     }
 

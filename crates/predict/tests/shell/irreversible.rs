@@ -277,3 +277,40 @@ fn erasing_a_disk_is_irreversible() {
     expect(&scene, "", &["diskutil list", "diskutil apfs list", "wipefs /dev/sdb", "zfs list"]);
     expect(&scene, "", &["wipefs -na /dev/sdb", "zfs destroy -nv tank/a", "lvremove --test vg/a"]);
 }
+
+#[test]
+fn wiping_data_on_a_phone_is_irreversible() {
+    let scene = Scene::new();
+    expect(
+        &scene,
+        "devices",
+        &[
+            "adb uninstall org.example.notes && adb install app.apk",
+            "~/Android/Sdk/platform-tools/adb -s R58M12 uninstall org.example.notes",
+            "adb -d shell pm clear org.example.notes",
+            "adb shell 'am force-stop org.example.notes; pm uninstall --user 0 org.example.notes'",
+            "adb shell cmd package clear $PACKAGE",
+            "adb shell rm -rf /sdcard/DCIM/Camera",
+            "adb shell 'cd /sdcard && rm -r Pictures/*'",
+            "adb shell run-as org.example.notes rm -rf databases",
+            "adb shell \"su -c 'rm -rf /data/data/org.example.notes'\"",
+        ],
+    );
+    expect(
+        &scene,
+        "",
+        &[
+            "adb install -r app.apk; adb shell pm list packages; adb logcat -c; adb shell",
+            "adb -e uninstall org.example.notes; adb -e shell pm clear org.example.notes",
+            "adb -s emulator-5554 shell pm clear org.example.notes",
+            "ANDROID_SERIAL=emulator-5554 adb uninstall org.example.notes",
+            "adb uninstall org.example.notes.test; adb shell pm uninstall -k org.example.notes",
+            "adb shell pm clear --cache-only org.example.notes",
+            "adb shell rm /sdcard/screen.png; adb shell rm -f /sdcard/window_dump.xml",
+            "adb shell rm -rf /data/local/tmp/bench; adb shell 'cd /data/local/tmp && rm -r out'",
+            "adb shell run-as org.example.notes rm -rf cache",
+            "adb shell ls; rm -rf d; pm2 uninstall logrotate",
+        ],
+    );
+    scene.expect(&[("adb shell rm -rf d", "?")]);
+}

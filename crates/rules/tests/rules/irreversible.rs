@@ -16,6 +16,7 @@ fn the_question_says_what_the_command_destroys() {
     let statement = || Loss::Statement("DROP TABLE a".into());
     for (command, loss, words) in [
         ("docker volume prune", Loss::Volumes, "removes container volumes"),
+        ("adb uninstall a", Loss::Device, "erases data on an Android device"),
         ("dropdb shop", Loss::Database, "`dropdb shop` drops or resets a database"),
         ("psql -c 'DROP TABLE a'", statement(), "destroys data on a server"),
         ("psql -f a.sql", statement(), "runs `DROP TABLE a` on a server"),

@@ -101,7 +101,7 @@ fn follow(shell: &mut Shell, args: &[Arg]) -> Exit {
     };
     let (folder, name) = path.rsplit_once('/').unwrap_or(("/bin", path));
     let program = look_up(table::PROGRAMS, name);
-    if matches!(program, None | Some(Program::ReaderFor(_))) {
+    if shell.is_on_device || matches!(program, None | Some(Program::ReaderFor(_))) {
         irreversible::note(shell, name, args);
     }
     match program {

@@ -1,5 +1,7 @@
 //! Data that needs no question: what tests make anew, and local files, which are kept like any other.
 
+use std::path::Path;
+
 use bstr::ByteSlice;
 
 use crate::shell::arg::Arg;
@@ -34,10 +36,18 @@ pub fn names_tests(text: &str) -> bool {
     };
     // The folders of a path, and the user of an address, say nothing.
     let name = text.split('?').next().and_then(|it| it.rsplit(['/', '@']).next()).unwrap_or(text);
-    let is_mark = |word: &str| is_among(&word.to_lowercase(), "test tests testing testdb e2e");
+    let is_mark =
+        |word: &str| is_among(&word.to_lowercase(), "test tests testing testdb e2e emulator");
     name.split(|c: char| !c.is_ascii_alphanumeric())
         .map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit()))
         .any(is_mark)
+}
+
+/// Whether what a command destroys is for tests, or lies in a device's temp or cache folders.
+pub fn is_throwaway(shell: &Shell, subject: &Arg) -> bool {
+    let cwd = shell.state.scope.cwd.as_deref().unwrap_or(Path::new("/"));
+    let is_temp = || cwd.join(&subject.text).iter().any(|name| name == "tmp" || name == "cache");
+    names_tests(&subject.text) || (shell.is_on_device && is_temp())
 }
 
 fn is_variable(name: &str) -> bool {
@@ -46,7 +56,8 @@ fn is_variable(name: &str) -> bool {
 
 fn chooses_data(variable: &str) -> bool {
     let mentions = |parts: &[&str]| parts.iter().any(|part| variable.contains(part));
-    mentions(&["ENV", "DB", "DATABASE", "SETTINGS", "COMPOSE"]) && !mentions(&["PASS", "USER"])
+    mentions(&["ENV", "DB", "DATABASE", "SETTINGS", "COMPOSE", "SERIAL"])
+        && !mentions(&["PASS", "USER"])
 }
 
 /// What the command's variables, and options and operands like `--env test` and `RAILS_ENV=test`, choose.

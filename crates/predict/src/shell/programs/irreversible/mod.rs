@@ -7,7 +7,7 @@ mod table;
 
 use unclobber_base::quote;
 
-use self::table::{CLIENTS, Client, TOOLS, Tool};
+use self::table::{CLIENTS, Client, ON_A_DEVICE, TOOLS, Tool};
 use crate::shell::arg::Arg;
 use crate::shell::content::{Content, Origin};
 use crate::shell::options::Options;
@@ -37,7 +37,8 @@ pub fn note(shell: &mut Shell, name: &str, args: &[Arg]) {
     let name = name.split('@').next().unwrap_or(name);
     let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     runners::follow(shell, name, args);
-    let mut tools = TOOLS.iter().filter(|tool| is_among(name, tool.names));
+    let tools = if shell.is_on_device { ON_A_DEVICE } else { TOOLS };
+    let mut tools = tools.iter().filter(|tool| is_among(name, tool.names));
     let mut clients = CLIENTS.iter().filter(|client| is_among(name, client.names));
     let found = (tools.find_map(|tool| Some((tool.kind, tool.loss(shell, args)?))))
         .or_else(|| clients.find_map(|client| Some((client.kind, client.loss(shell, args)?))));
@@ -84,7 +85,7 @@ impl Tool {
         let mut forms = self.forms.split(',');
         let subjects = forms.find_map(|form| subjects(form, &options.operands, args))?;
         let is_exempt = exempt::is_spared(shell, &options)
-            || (!subjects.is_empty() && subjects.iter().all(|it| exempt::names_tests(&it.text)))
+            || (!subjects.is_empty() && subjects.iter().all(|it| exempt::is_throwaway(shell, it)))
             || exempt::is_local_file(shell, self.settings, &options);
         (!is_exempt).then(|| self.loss.clone())
     }

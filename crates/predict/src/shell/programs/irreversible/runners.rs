@@ -1,5 +1,7 @@
 //! Programs that run another in a project's environment, in a container or on another machine.
 
+use std::path::Path;
+
 use super::exempt;
 use crate::shell::arg::Arg;
 use crate::shell::content::Content;
@@ -34,7 +36,8 @@ const RUNNERS: &[Runner] = &[
     ),
     ("docker-compose podman-compose", CONTAINERS, "exec *, run *"),
     ("kubectl oc", "+target|n|namespace|context= other|c|container=", "exec *"),
-    ("gosu su-exec", "+", "*"),
+    ("adb", "+target|s= other|t|H|P|L= harmless|e", "shell, exec-out"),
+    ("gosu su-exec run-as", "+", "*"),
     ("su", "script|c|command= other|s|shell=", ""),
     ("ssh", "+other|p|i|o|l|F|J|L|R=", "*"),
 ];
@@ -51,8 +54,12 @@ pub fn follow(shell: &mut Shell, name: &str, args: &[Arg]) {
     shell.elsewhere(|shell| {
         let folders = read.iter().flat_map(|options| options.values("folder"));
         folders.for_each(|folder| shell.change_folder(folder));
+        if name == "adb" {
+            shell.is_on_device = true;
+            shell.state.scope.enter(Some(Path::new("/").into()));
+        }
         let script = match name {
-            "ssh" if !command.is_empty() => {
+            "ssh" | "adb" if !command.is_empty() => {
                 Some(Vec::from_iter(command.iter().map(Arg::outline)).join(" "))
             }
             "npm" | "pnpm" | "yarn" | "bun" => package_script(shell, &command),

@@ -1,4 +1,4 @@
-//! The programs that destroy disks, volumes and databases.
+//! The programs that destroy disks, volumes, databases and the data on a phone.
 //!
 //! In a syntax, the options under `target` choose what the command acts on, and those under `other`
 //! only have a value that is no operand. With one of those under `harmless`, nothing is lost.
@@ -36,8 +36,12 @@ const fn volumes(names: &'static str, syntax: Syntax, forms: &'static str) -> To
     Tool { kind: "volumes", names, syntax, forms, settings: "", loss: Loss::Volumes }
 }
 
-const fn disks(names: &'static str, forms: &'static str) -> Tool {
-    Tool { kind: "disks", names, syntax: "", forms, settings: "", loss: Loss::Disk }
+const fn disks(names: &'static str, syntax: Syntax, forms: &'static str) -> Tool {
+    Tool { kind: "disks", names, syntax, forms, settings: "", loss: Loss::Disk }
+}
+
+const fn device(names: &'static str, syntax: Syntax, forms: &'static str) -> Tool {
+    Tool { kind: "devices", names, syntax, forms, settings: "", loss: Loss::Device }
 }
 
 const fn server(
@@ -71,15 +75,27 @@ const MONGO: Syntax = "target|host|uri|d|db= script|eval= file|f= \
 const PRISMA: &str = "prisma/*.prisma prisma/schema/*.prisma *.prisma */*/prisma/*.prisma";
 const DJANGO: &str = "settings.py */settings.py */settings/*.py */*/settings.py */*/settings/*.py";
 
+/// `-e` picks the emulator, and `-k` keeps an app's data.
+const ANDROID: Syntax = "target|s= other|t|H|P|L|user= harmless|e|k|cache-only";
+
+/// What these names mean in `adb shell`.
+pub const ON_A_DEVICE: &[Tool] = &[
+    device("pm", ANDROID, "clear|uninstall"),
+    device("cmd", ANDROID, "package clear|uninstall"),
+    device("rm", "", "-r|-R|--recursive"),
+];
+
 pub const TOOLS: &[Tool] = &[
+    device("adb", ANDROID, "uninstall"),
     disks(
         "diskutil",
+        "",
         "eraseDisk|eraseVolume|reformat|partitionDisk|zeroDisk|randomDisk|secureErase, \
          apfs deleteVolume|deleteContainer|eraseVolume",
     ),
-    Tool { syntax: "harmless|n|no-act", ..disks("wipefs", "-a|--all") },
-    Tool { syntax: "harmless|t|test", ..disks("blkdiscard lvremove", "") },
-    Tool { syntax: "harmless|n", ..disks("zfs zpool", "destroy") },
+    disks("wipefs", "harmless|n|no-act", "-a|--all"),
+    disks("blkdiscard lvremove", "harmless|t|test", ""),
+    disks("zfs zpool", "harmless|n", "destroy"),
     volumes(
         "docker podman nerdctl finch",
         COMPOSE,
