@@ -247,6 +247,7 @@ fn a_forced_push_comes_with_its_lease() {
         ("git push --force-with-lease --force", Some("git push --force-with-lease")),
         ("git push -f origin $(git branch --show-current)", None),
         ("git push --mirror backup", None),
+        ("git push --all --prune backup", None),
     ] {
         let losses: Vec<_> =
             scene.predict(command).irreversible.into_iter().map(|it| it.loss).collect();
@@ -266,6 +267,23 @@ fn a_forced_push_comes_with_its_lease() {
             "git fetch origin +main:main; git stash push -f",
         ],
     );
+}
+
+#[test]
+fn a_tag_may_be_moved_and_a_named_branch_deleted() {
+    let scene = scene(&[(".git/refs/tags/v1", ""), ("d/.git/packed-refs", "0123 refs/tags/v2\n")]);
+    let moving = [
+        "git tag -f v1 && git push -f origin v1",
+        "git push origin +v1 main",
+        "git push --force origin HEAD:refs/tags/latest",
+        "git push --force --tags",
+        "git -C d push -f origin v2",
+        "git push origin --delete merged; git push origin :merged",
+    ];
+    expect(&scene, "", &moving);
+    let forcing =
+        ["git push -f origin v1 main", "git push -f origin v1:main", "git push -f origin v2"];
+    expect(&scene, "force-push", &forcing);
 }
 
 #[test]

@@ -27,8 +27,8 @@ fn common_folder(shell: &Shell) -> Option<PathBuf> {
     Some(read_text(shell, &own.join("commondir")).map_or(own.clone(), |it| own.join(it.trim())))
 }
 
-/// Whether a branch or tag has this name, which git then prefers to a file of that name.
-pub fn has_ref(shell: &Shell, name: &str) -> bool {
+/// Whether a ref of one of these kinds, such as `heads` or `tags`, has this name.
+pub fn has_ref(shell: &Shell, kinds: &[&str], name: &str) -> bool {
     let Some(folder) = common_folder(shell).filter(|_| !name.starts_with('.')) else {
         return false;
     };
@@ -37,10 +37,10 @@ pub fn has_ref(shell: &Shell, name: &str) -> bool {
     let tables =
         tables.lines().rev().filter_map(|it| read(shell, &folder.join("reftable").join(it)));
     let newest_first: Vec<_> = tables.collect();
-    [format!("refs/heads/{name}"), format!("refs/tags/{name}")].iter().any(|name| {
-        shell.context.disk.kind(&folder.join(name)) == Some(FileKind::File)
+    kinds.iter().map(|kind| format!("refs/{kind}/{name}")).any(|name| {
+        shell.context.disk.kind(&folder.join(&name)) == Some(FileKind::File)
             || packed.contains_str(format!(" {name}\n"))
-            || newest_first.iter().find_map(|table| reftable::holds(table, name)) == Some(true)
+            || newest_first.iter().find_map(|table| reftable::holds(table, &name)) == Some(true)
     })
 }
 

@@ -117,7 +117,10 @@ pub fn git(shell: &mut Shell, args: &[Arg]) -> Exit {
     let (start, args) = args.split_at((args.len() + 1 - global.operands.len()).min(args.len()));
     let Some(name) = global.operands.first() else { return Exit::UNKNOWN };
     if name.is("push") {
+        let cwd = shell.state.scope.cwd.clone();
+        let _ = change_folder(shell, &global);
         push::note_force(shell, start, args);
+        shell.state.scope.cwd = cwd;
     }
     let is_inert = |setting: &Arg| {
         let text = setting.text.to_ascii_lowercase();
@@ -138,7 +141,7 @@ pub fn git(shell: &mut Shell, args: &[Arg]) -> Exit {
             shell.reader_if(unless.is_empty() || !may_include(args, unless))
         }
         Some(_) if matches!(args, [only] if only.is("-h") || only.is("--help")) => Exit::UNKNOWN,
-        Some((_, Records | Merges(_))) if is_trial(name, args) => shell.unknown_program(),
+        Some((_, Records | Merges(_))) if is_dry_run(name, args) => shell.unknown_program(),
         Some((_, subcommand)) => {
             shell.subshell(|shell| {
                 let attempt = follow(shell, &global, name, *subcommand, args);
@@ -151,9 +154,10 @@ pub fn git(shell: &mut Shell, args: &[Arg]) -> Exit {
 }
 
 /// A dry run may still fetch or tidy up, so it has no effect but is not read-only.
-fn is_trial(name: &str, args: &[Arg]) -> bool {
-    let is_trial = |arg: &Arg| arg.is("--dry-run") || arg.text.starts_with("--show-current-patch");
-    args.iter().any(|arg| is_trial(arg) || (name == "prune" && arg.is("-n")))
+fn is_dry_run(name: &str, args: &[Arg]) -> bool {
+    let is_dry_run =
+        |arg: &Arg| arg.is("--dry-run") || arg.text.starts_with("--show-current-patch");
+    args.iter().any(|arg| is_dry_run(arg) || (name == "prune" && arg.is("-n")))
 }
 
 fn follow(

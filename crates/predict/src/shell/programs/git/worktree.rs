@@ -72,11 +72,12 @@ fn revision_and_paths<'a>(shell: &Shell, options: &'a Options) -> (Option<&'a Ar
     }
 }
 
+/// git prefers a branch or tag to a file of the same name.
 fn is_path(shell: &Shell, word: &Arg) -> bool {
     let is_pattern = word.text.starts_with(':') || word.text.contains(['*', '?', '[']);
     is_pattern
         || (shell.entry(word).is_ok_and(|it| it.kind.is_some())
-            && !folder::has_ref(shell, &word.text))
+            && !folder::has_ref(shell, &["heads", "tags"], &word.text))
 }
 
 pub fn add(shell: &mut Shell, options: &Options) -> Verdict {
