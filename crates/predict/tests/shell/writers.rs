@@ -85,6 +85,7 @@ fn creators_archivers_and_downloads_say_where_they_write() {
         ("gzip a", "move a to a.gz, edit a.gz"),
         ("curl -fsSLo a http://localhost/x", "replace a, ?"),
         ("curl -O 'http://localhost/x/b?v=1'", "replace b, ?"),
+        ("curl -O http://localhost/a -O http://localhost/b", "replace a, replace b, ?"),
         ("wget -qO a http://localhost/x", "replace a, ?"),
     ]);
 }
@@ -159,5 +160,19 @@ fn a_filtered_copy_that_takes_a_files_place_is_an_edit() {
             "sort a > t; echo x > t; mv t a",
             "replace t [one\nthree\ntwo\n], replace t [x\n], move t to a",
         ),
+    ]);
+}
+
+#[test]
+fn parallel_runs_its_command_for_each_item() {
+    Scene::new().expect(&[
+        ("parallel rm ::: a 'two words'", "delete a, delete two words, ?"),
+        ("parallel -j4 'cp {} {}.bak' ::: a", "copy a to a.bak, ?"),
+        ("find d -name '*.png' -print0 | parallel -0 rm -f {}", "delete d/y.png, ?"),
+        ("find ../other -mtime +30 | parallel rm", "fill ../other, ?"),
+        ("parallel rm :::: a", "?"),
+        ("parallel rm {.} ::: a", "?"),
+        ("parallel cp ::: a ::: b", "?"),
+        ("parallel --dry-run rm ::: a", "?"),
     ]);
 }

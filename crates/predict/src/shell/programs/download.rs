@@ -25,7 +25,7 @@ pub const WGET: Syntax = "O|output-document= P|directory-prefix= spider \
     header|T|timeout|t|tries|U|user-agent|progress=";
 
 pub fn curl(shell: &mut Shell, options: &Options) -> Exit {
-    let remote_names = options.operands.iter().take(usize::from(options.has("O"))).map(|url| {
+    let remote_names = options.operands.iter().take(options.count("O")).map(|url| {
         let path = url.known().and_then(|url| url.split(['?', '#']).next()?.split("//").last());
         Arg::from(path.and_then(|path| Some(path.rsplit_once('/')?.1.to_owned())))
     });

@@ -104,6 +104,7 @@ pub const PROGRAMS: Table = &[
     ("bash sh dash ksh", Model(wrappers::SHELL, |shell, it| wrappers::shell(shell, it, Bash))),
     ("zsh", Model(wrappers::SHELL, |shell, it| wrappers::shell(shell, it, Zsh))),
     ("xargs gxargs", Model(wrappers::XARGS, wrappers::xargs)),
+    ("parallel", Model(wrappers::PARALLEL, wrappers::parallel)),
     ("eval", Custom(sourcing::eval)),
     // The shell's own commands.
     ("true :", Custom(builtins::succeed)),

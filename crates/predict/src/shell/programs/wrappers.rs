@@ -5,17 +5,18 @@ use std::rc::Rc;
 use unclobber_model::Dialect;
 
 use super::{Exit, builtins};
-use crate::shell::Shell;
-use crate::shell::arg::Arg;
+use crate::shell::arg::{Arg, all_known};
 use crate::shell::content::Content;
 use crate::shell::options::{Options, Syntax};
 use crate::shell::state::{JumpKind, PARAMETERS, Scope, Status};
+use crate::shell::{MAX_STEPS, Shell};
 
 pub const TIMEOUT: Syntax = "+s|signal= k|kill-after= v|verbose preserve-status foreground";
 pub const SUDO: Syntax = "+n E H k S u|user= g|group= preserve-env? i|login|s|shell";
 pub const SHELL: Syntax = "+c s e u x f C l|login o= noprofile norc";
 pub const XARGS: Syntax = "+0|null r|no-run-if-empty I= n|max-args= P|max-procs= t|verbose \
     d|delimiter= L= i|replace? x|exit";
+pub const PARALLEL: Syntax = "+0|null j|jobs|P|max-procs= k|keep-order|X|m|bar|progress|will-cite";
 
 impl Shell<'_> {
     /// Follows a program in a process of its own, after `prepare` has set that up.
@@ -183,6 +184,33 @@ pub fn xargs(shell: &mut Shell, options: &Options) -> Exit {
     Exit::UNKNOWN
 }
 
+/// GNU `parallel` runs its words as a shell's text, with each item quoted. The items follow `:::`,
+/// or are the lines of the input.
+pub fn parallel(shell: &mut Shell, options: &Options) -> Exit {
+    let mut parts = options.operands.split(|word| word.text.starts_with(":::"));
+    let command = parts.next().and_then(all_known).unwrap_or_default().join(" ");
+    let input = shell.take_stdin();
+    let lines = shell.as_words(&input).unwrap_or_default();
+    let end = if options.has("0") { '\0' } else { '\n' };
+    let items = match (parts.next(), parts.next()) {
+        (None, _) if lines.is_empty() => vec![input.any_line()],
+        (None, _) => lines.split_terminator(end).take(MAX_STEPS).map(Arg::new).collect(),
+        (Some(items), None) if options.operands.iter().any(|word| word.is(":::")) => items.to_vec(),
+        _ => Vec::new(),
+    };
+    // Other placeholders, such as `{.}`, stand for parts of an item.
+    if !command.is_empty() && !command.replace("{}", "").contains('{') {
+        let text = if command.contains("{}") { command } else { command + " {}" };
+        let script = ["sh", "-c", &text.replace("{}", "\"$1\""), "sh"].map(Arg::new);
+        for item in items {
+            if shell.may_repeat() {
+                shell.spawn(&[&script[..], &[item]].concat(), |_| {});
+            }
+        }
+    }
+    shell.unknown_program()
+}
+
 fn items(text: &str, options: &Options) -> Option<Vec<Arg>> {
     let items: Vec<_> = match options.value("d") {
         _ if options.has("L") => return None,
@@ -199,5 +227,5 @@ fn items(text: &str, options: &Options) -> Option<Vec<Arg>> {
         None => text.split([' ', '\t', '\n']).filter(|item| !item.is_empty()).collect(),
         Some(_) => return None,
     };
-    (items.len() <= crate::shell::MAX_STEPS).then(|| items.into_iter().map(Arg::new).collect())
+    (items.len() <= MAX_STEPS).then(|| items.into_iter().map(Arg::new).collect())
 }
