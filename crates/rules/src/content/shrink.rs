@@ -80,11 +80,13 @@ pub fn is_note(rewrite: &Rewrite) -> bool {
     rewrite.file.path.extension().is_some_and(|extension| extension == "md")
 }
 
-/// Removing code that one has read is everyday work. Thresholds that someone set hold for all files.
+/// Removing code that one has read is everyday work. But where someone has set this rule's
+/// thresholds, they hold for all files.
 fn is_refactoring(rewrite: &Rewrite) -> bool {
     matches!(rewrite.genre, Genre::Source | Genre::Structured | Genre::Generated)
         && !rewrite.is_measured()
-        && rewrite.config.thresholds() == Thresholds::default()
+        && Thresholds { uncommitted_files: None, ..rewrite.config.thresholds() }
+            == Thresholds::default()
         && rewrite.unseen().is_some_and(|unseen| {
             unseen.is_empty() || rewrite.dropped().iter().all(|line| !unseen.contains(&line.hash))
         })

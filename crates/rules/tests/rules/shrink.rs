@@ -24,6 +24,14 @@ fn source_that_was_read_may_shrink_to_a_quarter() {
 }
 
 #[test]
+fn only_the_rules_own_thresholds_hold_source_to_them() {
+    let rules =
+        |toml| World::with("a.py", lines(40)).read().configured(toml).rules(Replace, lines(30));
+    assert_eq!(rules("thresholds.uncommitted_files = 10"), []);
+    assert_eq!(rules("thresholds.shrink_lines = 5"), [Shrink]);
+}
+
+#[test]
 fn prose_data_and_settings_may_not_lose_a_line() {
     for name in ["notes.md", "README", "paper.tex", "rows.csv", ".env", "list.unheard-of"] {
         assert_eq!(
