@@ -1,5 +1,7 @@
 //! Tells the duplicates that a tool left behind from those that an author meant.
 
+use std::collections::HashSet;
+
 use crate::{Heading, Key, NoteKind, Outline, Policy, Selector, Unclosed, lines};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -74,10 +76,11 @@ pub fn scan(note: &str, policy: &Policy, required: &[Key]) -> Findings {
     }
     let twins = outline.twins();
     let is_log = !twins.is_empty() && outline.is_log();
+    let copies: HashSet<usize> = twins.iter().flat_map(|family| &family[1..]).copied().collect();
     let repeat = |family: &Vec<usize>| Repeat {
         heading: outline.headings[family[0]].text.clone(),
         lines: family.iter().map(|&index| outline.headings[index].line).collect(),
-        cause: cause(&outline, family, &twins, policy, is_log),
+        cause: cause(&outline, family, &twins, &copies, policy, is_log),
         selector: outline.selector_for_family(family),
     };
     let is_missing = |&index: &usize| {
@@ -94,6 +97,7 @@ fn cause(
     outline: &Outline,
     family: &[usize],
     twins: &[Vec<usize>],
+    copies: &HashSet<usize>,
     policy: &Policy,
     is_log: bool,
 ) -> Cause {
@@ -116,13 +120,11 @@ fn cause(
     let is_top = outline.is_top(family[0]);
     // An author may well open a section with a subsection of the same name.
     let has_two_at_top = family.iter().filter(|&&index| outline.is_top(index)).count() > 1;
-    let is_copy =
-        |index: usize| twins.iter().any(|family| family[1..].binary_search(&index).is_ok());
     // An introduction and an appendix may well have the same sections.
     let straddles_title = outline.displaced_title().is_some_and(|at| family[0] < at && at < last);
     let only_copies_follow = || {
         (family[1]..outline.headings.len())
-            .all(|index| outline.headings[index].level > first.level || is_copy(index))
+            .all(|index| outline.headings[index].level > first.level || copies.contains(&index))
     };
 
     if policy.is_repeatable(&first.key) {

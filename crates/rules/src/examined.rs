@@ -37,7 +37,7 @@ impl<'a> Case<'a> {
         if self.is_measured() { past } else { present }
     }
 
-    fn written(&self) -> &HashMap<PathBuf, Vec<u64>> {
+    pub fn written(&self) -> &HashMap<PathBuf, Vec<u64>> {
         self.written.get_or_init(|| {
             let has_shrunk = |file: &Transition| {
                 file.after.as_ref().and_then(|new| new.size).is_some_and(|it| it <= file.old_size())

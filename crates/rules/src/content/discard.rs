@@ -87,9 +87,8 @@ fn was_read(file: &Examined) -> bool {
 
 /// A deleted file that was renamed and edited, or merged into another.
 pub fn has_moved_into_other_files(file: &Examined) -> bool {
-    let is_any_written = || file.case.changes.files.iter().any(|it| it.new_file().is_some());
     file.transition.after.is_none()
-        && is_any_written()
+        && !file.case.written().is_empty()
         && old_lines(file).is_some_and(|lines| {
             lines.iter().filter(|line| file.is_written_elsewhere(**line)).count() * 4
                 > lines.len() * 3

@@ -1,5 +1,7 @@
 //! `placeholder`: lines are dropped, and a comment such as "... rest unchanged" stands in for them.
 
+use std::collections::HashSet;
+
 use unclobber_base::text::count;
 use unclobber_config::Rule;
 use unclobber_model::Manner;
@@ -7,7 +9,6 @@ use unclobber_model::Manner;
 use super::rewrite::Rewrite;
 use crate::Finding;
 use crate::genre::Genre;
-use crate::lines::Line;
 
 const OPENERS: &[&str] =
     &["//", "#", "/*", "*", "<!--", "--", ";", "%", "{/*", "{#", "[", "(", "_", "...", "…", "<"];
@@ -76,9 +77,10 @@ pub fn judge(file: &Rewrite) -> Option<Finding> {
     }
     let stands_in =
         |text| wording(text).is_some_and(|wording| wording == Wording::Plain || net >= 3);
-    // A document's new code example may well leave things out.
-    let is_example = |line: &&Line| file.genre == Genre::Prose && is_in_new_example(file, line);
-    let line = diff.added.iter().filter(|line| stands_in(line.text)).find(|it| !is_example(it))?;
+    let mut stand_ins = diff.added.iter().filter(|line| stands_in(line.text)).peekable();
+    stand_ins.peek()?;
+    let examples = new_examples(file);
+    let line = stand_ins.find(|line| !examples.contains(&line.number))?;
     let problem = format!(
         "the comment on new line {} stands in for {} that this {}",
         line.number,
@@ -89,20 +91,21 @@ pub fn judge(file: &Rewrite) -> Option<Finding> {
     file.finding(Rule::Placeholder, &problem, advice).map(Finding::confirmable)
 }
 
-/// Whether a line lies in a fenced block, while the lost lines are not what that block held.
-fn is_in_new_example(file: &Rewrite, line: &Line) -> bool {
-    let fenced = |text: &str| -> Vec<bool> {
-        let states = text.lines().scan(false, |is_open, line| {
-            *is_open ^= ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
-            Some(*is_open)
+/// The numbers of the lines in a document's code examples, which may well leave things out. There
+/// are none if the lost lines are what such an example held.
+fn new_examples(file: &Rewrite) -> HashSet<usize> {
+    let fenced = |text: &str| -> HashSet<usize> {
+        let mut is_open = false;
+        let inside = text.lines().zip(1..).filter(|(line, _)| {
+            is_open ^= ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
+            is_open
         });
-        states.collect()
+        inside.map(|(_, number)| number).collect()
     };
-    let was_fenced = fenced(file.before);
-    let lost_code =
-        file.diff().lost.iter().filter(|it| was_fenced.get(it.number - 1) == Some(&true));
-    fenced(file.after).get(line.number - 1) == Some(&true)
-        && lost_code.count() <= file.diff().added.len()
+    let (diff, was_fenced) = (file.diff(), fenced(file.before));
+    let lost_code = diff.lost.iter().filter(|line| was_fenced.contains(&line.number));
+    let are_new = file.genre == Genre::Prose && lost_code.count() <= diff.added.len();
+    if are_new { fenced(file.after) } else { HashSet::new() }
 }
 
 fn wording(line: &str) -> Option<Wording> {

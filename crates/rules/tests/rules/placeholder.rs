@@ -66,3 +66,10 @@ fn a_stand_in_has_fourteen_words_at_most() {
         assert_eq!(rules == [Placeholder], is_denied, "{comment}");
     }
 }
+
+#[test]
+fn a_stand_in_is_found_behind_thousands_of_examples() {
+    let examples = "```js\n// ... existing code ...\n```\n".repeat(20_000);
+    let after = examples + "<!-- rest of the document unchanged -->\n";
+    World::with("guide.md", lines(9)).verdict(Edit, after).assert_says("new line 60001");
+}
