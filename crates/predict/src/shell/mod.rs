@@ -55,7 +55,7 @@ pub fn translate(command: &str, dialect: Dialect, context: &Context) -> Predicti
     prediction.only_runs_tests &= shell.unknown_programs == 0;
     prediction.is_unread = shell.is_past_limits && size::names_a_writer(command);
     prediction.opaque |= shell.has_guessed_path && !prediction.is_read_only();
-    shell.unset.add_worst_case(command, dialect, context, &mut prediction);
+    shell.unset.add_worst_case(&script, shell.source, dialect, context, &mut prediction);
     let is_one_program = shell.programs_run == 1
         && matches!(script.statements(), [only] if matches!(only.command, Command::Simple(_)))
         && prediction.effects.is_empty()

@@ -6,9 +6,11 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use unclobber_model::Dialect;
 
+use super::script::Script;
 use super::{Shell, is_among};
 use crate::{Change, Context, Effect, Prediction};
 
@@ -63,7 +65,8 @@ impl Unset {
     /// folder that it then takes.
     pub fn add_worst_case(
         &self,
-        command: &str,
+        script: &Script,
+        source: Rc<str>,
         dialect: Dialect,
         context: &Context,
         prediction: &mut Prediction,
@@ -76,7 +79,7 @@ impl Unset {
             shell.state.scope.set(name, Vec::new());
             shell.state.scope.export(name);
         }
-        shell.script(command);
+        shell.with_source(source, |shell| shell.follow_script(script));
         let (listed, mut deleted) = (deletes(prediction), deletes(&shell.prediction));
         deleted.retain(|path| !listed.contains(path));
         let vital = [context.env.user_home.clone(), context.disk.resolve(context.launch_dir)];
