@@ -64,6 +64,16 @@ pub fn line_ending(text: &str) -> Option<&'static str> {
     (all > 0).then_some(if crlf * 2 > all { "\r\n" } else { "\n" })
 }
 
+/// Whether `word` is one of the words in `list`.
+pub fn is_among(word: &str, list: &str) -> bool {
+    list.split_ascii_whitespace().any(|listed| listed == word)
+}
+
+/// The text with CRLF at the end of every line.
+pub fn with_crlf(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\n', "\r\n")
+}
+
 /// "512 bytes", "3.4 MB". As in the configuration, a megabyte is 1,024 kilobytes.
 pub fn size(bytes: u64) -> String {
     let units = [("GB", 1 << 30), ("MB", 1 << 20), ("KB", 1_u64 << 10)];

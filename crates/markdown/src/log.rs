@@ -3,6 +3,8 @@
 //! The order of headings is not enough. Two sections that a tool has appended again take turns
 //! exactly as two speakers do, so a note counts only if it says what it is or keeps the pattern up.
 
+use unclobber_base::text::is_among;
+
 use crate::{FrontMatter, Key, Outline};
 
 /// What chat exports and interviews call their speakers.
@@ -20,10 +22,6 @@ const KIND_PROPERTIES: [&str; 4] = ["type", "kind", "category", "tags"];
 const ROUNDS_OF_A_LOG: usize = 5;
 /// So many make a dialogue, where the turns are sentences.
 const ROUNDS_OF_A_DIALOGUE: usize = 3;
-
-fn is_among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
-}
 
 impl Key {
     pub(crate) fn is_speaker(&self) -> bool {

@@ -16,8 +16,7 @@ pub fn write(path: &Path, content: &str, context: &Context) -> Prediction {
     let has_crlf = |old: Vec<u8>| text::line_ending(&text::decode(&old)) == Some("\r\n");
     let keeps_crlf = context.host.keeps_line_endings()
         && context.disk.read(&path).ok().flatten().is_some_and(has_crlf);
-    let with_crlf = keeps_crlf.then(|| content.replace("\r\n", "\n").replace('\n', "\r\n"));
-    let content = with_crlf.as_deref().unwrap_or(content);
+    let content = if keeps_crlf { &text::with_crlf(content) } else { content };
     // An empty Write leaves no byte-order mark either.
     let new = if content.is_empty() { Vec::new() } else { encoding.encode(content) };
     Prediction::of(Effect::new(path, Change::Replace(Some(new))))
@@ -73,7 +72,7 @@ fn replace(edit: &Replacement, text: &str) -> Option<String> {
     let mut new =
         if curled { curl(&edit.new, &text[found[0].clone()]) } else { edit.new.to_owned() };
     if new.contains('\n') && text::line_ending(text) == Some("\r\n") {
-        new = new.replace("\r\n", "\n").replace('\n', "\r\n");
+        new = text::with_crlf(&new);
     }
     // A deletion that ends a line takes the newline too, and then leaves other matches alone.
     if new.is_empty() && !edit.is_loose && !edit.old.ends_with('\n') {

@@ -3,6 +3,8 @@
 
 use std::path::Path;
 
+use unclobber_base::text::is_among;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Genre {
     /// Notes and documents, and any file of which the name says nothing.
@@ -36,8 +38,7 @@ impl Genre {
     pub fn of(path: &Path, project: &Path) -> Self {
         let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
         let extension = name.rsplit_once('.').map(|(_, end)| end.to_ascii_lowercase());
-        let has =
-            |extensions: &str| extensions.split(' ').any(|it| Some(it) == extension.as_deref());
+        let has = |list| extension.as_deref().is_some_and(|it| is_among(it, list));
         let is_in_dist =
             path.strip_prefix(project).is_ok_and(|it| it.iter().any(|it| it == "dist"));
         match () {
@@ -45,9 +46,7 @@ impl Genre {
             () if is_in_dist || GENERATED_ENDINGS.split(' ').any(|end| name.ends_with(end)) => {
                 Self::Generated
             }
-            () if has(SOURCE_EXTENSIONS) || SOURCE_NAMES.split(' ').any(|it| it == name) => {
-                Self::Source
-            }
+            () if has(SOURCE_EXTENSIONS) || is_among(name, SOURCE_NAMES) => Self::Source,
             () if has(STRUCTURED_EXTENSIONS) => Self::Structured,
             () if has(DATA_EXTENSIONS) => Self::Data,
             () => Self::Prose,

@@ -1,6 +1,7 @@
 //! Find and replace, as the different servers do it.
 
 use regex::{NoExpand, RegexBuilder};
+use unclobber_base::text::{line_ending, with_crlf};
 
 use super::call::Call;
 
@@ -24,12 +25,12 @@ pub fn literal(text: &str, find: &str, new: &str, count: Count, call: &Call) -> 
     is_accepted.then(|| text.replace(find, new))
 }
 
-/// The same in a server that reads any line ending as LF, or writes its arguments in the file's.
+/// An edit by a server that reads any line ending as LF, or writes its arguments in the file's.
 pub fn in_own_line_ending(text: &str, edit: impl FnOnce(&str) -> Option<String>) -> Option<String> {
-    if unclobber_base::text::line_ending(text) != Some("\r\n") {
+    if line_ending(text) != Some("\r\n") {
         return edit(text);
     }
-    Some(edit(&text.replace("\r\n", "\n"))?.replace("\r\n", "\n").replace('\n', "\r\n"))
+    Some(with_crlf(&edit(&text.replace("\r\n", "\n"))?))
 }
 
 /// A list of `{search, replace}`, with its flags on each item or beside the list. A JavaScript

@@ -32,6 +32,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use shuck_ast::{Command, Span};
+use unclobber_base::text::is_among;
 use unclobber_model::Dialect;
 
 use self::content::{Origin, Reader};
@@ -211,9 +212,4 @@ impl<'a> Shell<'a> {
 
 fn slice(source: &str, span: Span) -> &str {
     source.get(span.start.offset()..span.end.offset()).unwrap_or_default()
-}
-
-/// Whether `name` is one of the words in `list`.
-fn is_among(name: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed == name)
 }

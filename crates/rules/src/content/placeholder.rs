@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use unclobber_base::text::count;
+use unclobber_base::text::{count, is_among};
 use unclobber_config::Rule;
 use unclobber_model::Manner;
 
@@ -13,21 +13,10 @@ use crate::genre::Genre;
 const OPENERS: &[&str] =
     &["//", "#", "/*", "*", "<!--", "--", ";", "%", "{/*", "{#", "[", "(", "_", "...", "…", "<"];
 /// What is left out.
-const SUBJECTS: &[&str] = &[
-    "rest",
-    "remainder",
-    "remaining",
-    "existing",
-    "previous",
-    "other",
-    "original",
-    "everything",
-    "earlier",
-    "older",
-    "prior",
-];
+const SUBJECTS: &str =
+    "rest remainder remaining existing previous other original everything earlier older prior";
 /// That it is meant to be still there.
-const STATES: &[&str] = &["unchanged", "omitted", "elided", "truncated", "unmodified", "snip"];
+const STATES: &str = "unchanged omitted elided truncated unmodified snip";
 /// What source files and notes are made of, as opposed to the data that a comment describes.
 const PARTS: &str = "code file files implementation method methods function functions imports tests content contents \
     class classes logic entries sections section routes config configuration lines document \
@@ -133,17 +122,17 @@ fn wording(line: &str) -> Option<Wording> {
         return None;
     }
     let sentence = format!(" {} ", words.join(" "));
-    let has_subject = words.iter().take(3).any(|word| SUBJECTS.contains(word));
-    let has_state = words.iter().any(|word| STATES.contains(word))
-        || PHRASES.iter().any(|phrase| sentence.contains(&format!(" {phrase} ")));
-    let has_dots = leads_with_dots || lowered.contains("...") || lowered.contains('…');
+    let has_subject = words.iter().take(3).any(|word| is_among(word, SUBJECTS));
+    let has_any = |list| words.iter().any(|word| is_among(word, list));
+    let has_state =
+        has_any(STATES) || PHRASES.iter().any(|phrase| sentence.contains(&format!(" {phrase} ")));
+    let has_dots = lowered.contains("...") || lowered.contains('…');
     let is_the_rest =
         matches!(words[..], ["rest" | "remainder", ..] | ["the", "rest", ..]) && words.len() <= 8;
-    let has_any = |list: &str| list.split(' ').any(|known| words.contains(&known));
     let is_about_the_file = has_dots
         || words.len() <= 3
         || has_any(PARTS)
-        || words.iter().all(|word| FILLERS.split(' ').any(|filler| filler == *word));
+        || words.iter().all(|word| is_among(word, FILLERS));
     match (has_subject, has_state) {
         _ if !leads_with_dots && (!is_about_the_file || has_any(CONNECTIVES)) => None,
         (true, true) if has_dots || is_the_rest => Some(Wording::Plain),
