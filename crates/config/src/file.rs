@@ -111,7 +111,7 @@ impl Copies {
         self.max_file_mb.map_or(u64::MAX, |mb| u64::from(mb) << 20)
     }
 
-    /// Before the disk's free space has had its say.
+    /// The limit where the disk has room to spare.
     pub fn total_bytes(&self) -> u64 {
         u64::from(self.max_total_mb.unwrap_or(10 << 10)) << 20
     }
@@ -151,10 +151,7 @@ pub enum When {
 impl UserRule {
     /// `Bash` stands for every tool that runs a shell command, whatever its host calls it.
     pub fn covers_tool(&self, tool: &str, is_shell: bool) -> bool {
-        let matches = |name: &str| crate::patterns::wildcard_matches(&self.tool, name.as_bytes());
-        matches(tool)
-            || tool.rsplit("__").next().is_some_and(matches)
-            || (is_shell && self.tool == "Bash")
+        crate::patterns::names_tool(&self.tool, tool) || (is_shell && self.tool == "Bash")
     }
 
     pub fn is_found_in(&self, argument: &str) -> bool {

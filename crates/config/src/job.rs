@@ -1,6 +1,5 @@
 //! `[[job]]`.
 
-use std::path::Path;
 use std::time::Duration;
 
 use jiff::SignedDuration;
@@ -9,7 +8,9 @@ use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
-const DEFAULT_TIMEOUT: SignedDuration = SignedDuration::from_hours(1);
+use crate::patterns::is_anchored;
+
+pub(crate) const DEFAULT_TIMEOUT: SignedDuration = SignedDuration::from_hours(1);
 
 /// Steps that `unclobber job run` takes to success once a day, or once in each interval.
 #[derive(Debug, Clone, Deserialize, Serialize, JsonSchema)]
@@ -107,7 +108,7 @@ pub fn is_valid_name(name: &str) -> bool {
         && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'))
 }
 
-fn checked<'de, D: Deserializer<'de>>(
+pub(crate) fn checked<'de, D: Deserializer<'de>>(
     deserializer: D,
     is_valid: fn(&str) -> bool,
     problem: &str,
@@ -122,7 +123,6 @@ fn name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> 
 }
 
 fn folder<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-    let is_anchored = |dir: &str| dir.starts_with('/') || Path::new(dir).starts_with("~");
     checked(deserializer, is_anchored, "`dir` must be absolute or start with ~/")
 }
 

@@ -10,7 +10,7 @@ mod patterns;
 mod rule_settings;
 mod settings;
 
-pub use expression::Expression;
+use expression::Expression;
 pub use file::{Boundary, ConfigFile, Copies, Headings, Paths, UserRule, Watcher, When};
 pub use loosening::{Loosening, Unaccepted};
 pub use orders::Orders;

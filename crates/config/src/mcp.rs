@@ -1,10 +1,12 @@
 //! `[[mcp]]`: what a tool of an MCP server does, for servers that are not built in.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::job::checked;
+use crate::patterns::{is_anchored, names_tool};
 
 /// A key that names an argument takes `a.b` for a nested one, and `a|b` for either.
 #[derive(Debug, Clone, Deserialize, Serialize, JsonSchema)]
@@ -77,17 +79,11 @@ impl std::fmt::Display for Scalar {
 }
 
 impl Contract {
-    pub fn covers_tool(&self, tool: &str) -> bool {
-        let matches = |name: &str| crate::patterns::wildcard_matches(&self.tool, name.as_bytes());
-        matches(tool) || tool.rsplit("__").next().is_some_and(matches)
+    pub fn covers_tool(&self, server: &str, tool: &str) -> bool {
+        names_tool(&self.tool, &format!("mcp__{server}__{tool}"))
     }
 }
 
 fn absolute_folder<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
-    match Option::<String>::deserialize(deserializer)? {
-        Some(folder) if !folder.starts_with('/') && !Path::new(&folder).starts_with("~") => {
-            Err(serde::de::Error::custom("`root` must be absolute or start with ~/"))
-        }
-        folder => Ok(folder),
-    }
+    checked(deserializer, is_anchored, "`root` must be absolute or start with ~/").map(Some)
 }

@@ -1,19 +1,18 @@
 //! `[orders]`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use jiff::SignedDuration;
 use schemars::JsonSchema;
-use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 use unclobber_base::Env;
 use unclobber_base::path::resolve;
 
 use crate::Config;
-use crate::patterns::expand_folder;
+use crate::job::{DEFAULT_TIMEOUT, checked};
+use crate::patterns::{expand_folder, is_anchored};
 
-const DEFAULT_TIMEOUT: SignedDuration = SignedDuration::from_hours(1);
 const DEFAULT_QUIET_DAYS: u16 = 14;
 
 /// One queue of work across projects. Folders are absolute or start with `~`.
@@ -45,11 +44,7 @@ pub struct Orders {
 struct Folder(#[serde(deserialize_with = "anchored")] String);
 
 fn anchored<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-    let folder = String::deserialize(deserializer)?;
-    if folder.starts_with('/') || Path::new(&folder).starts_with("~") {
-        return Ok(folder);
-    }
-    Err(D::Error::custom("a folder in [orders] must be absolute or start with ~/"))
+    checked(deserializer, is_anchored, "a folder in [orders] must be absolute or start with ~/")
 }
 
 impl Folder {
@@ -89,6 +84,6 @@ impl Orders {
 impl Config {
     /// `None` where orders are not set up.
     pub fn orders(&self) -> Option<&Orders> {
-        self.strongest(|file| file.orders.as_ref()).map(|found| found.0)
+        self.users_file().orders.as_ref()
     }
 }

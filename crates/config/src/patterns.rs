@@ -86,7 +86,18 @@ fn matches(pattern: &str, path: &Path, is_folder: bool, root: &Path) -> bool {
         })
 }
 
-pub(crate) fn wildcard_matches(pattern: &str, name: &[u8]) -> bool {
+/// Whether a pattern names a tool, which for an MCP tool it may do without the server.
+pub(crate) fn names_tool(pattern: &str, tool: &str) -> bool {
+    let matches = |name: &str| wildcard_matches(pattern, name.as_bytes());
+    matches(tool) || tool.rsplit("__").next().is_some_and(matches)
+}
+
+/// Whether a folder's name means the same wherever it is read.
+pub(crate) fn is_anchored(folder: &str) -> bool {
+    folder.starts_with('/') || Path::new(folder).starts_with("~")
+}
+
+fn wildcard_matches(pattern: &str, name: &[u8]) -> bool {
     gix_glob::wildmatch(pattern.as_bytes().as_bstr(), name.as_bstr(), Mode::empty())
 }
 

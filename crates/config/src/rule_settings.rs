@@ -99,8 +99,8 @@ impl Rule {
         }
     }
 
-    /// Whether the rule is what keeps a project in its place, so that no project may loosen it.
-    pub(crate) fn is_the_users(self) -> bool {
+    /// Whether the rule guards what lies outside a project, so that no project may loosen it.
+    pub(crate) fn confines_a_project(self) -> bool {
         matches!(self, Self::Outside | Self::SelfProtection | Self::Drift | Self::NoBaseline)
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use unclobber_base::{Digest, Env, file, quote, text};
 
 use crate::loosening::{self, Unaccepted};
-use crate::patterns::expand_folder;
+use crate::patterns::{expand_folder, is_anchored, is_spelled_out};
 use crate::{ConfigFile, Copies, Headings, Level, Paths, Patterns, Rule, Thresholds, Watcher};
 
 pub const PROJECT_FILE: &str = ".unclobber.toml";
@@ -168,13 +168,10 @@ impl Config {
         }
         let boundary = &file.boundary;
         let mut folders = boundary.writable.iter().chain(&boundary.watch).chain(&boundary.vaults);
-        match folders.find(|folder| !folder.starts_with('/') && !Path::new(folder).starts_with("~"))
-        {
-            Some(folder) => {
-                Err(format!("{folder:?} in [boundary] must be absolute or start with ~/"))
-            }
-            None => Ok(file),
+        if let Some(folder) = folders.find(|folder| !is_anchored(folder)) {
+            return Err(format!("{folder:?} in [boundary] must be absolute or start with ~/"));
         }
+        Ok(file)
     }
 
     /// From the weakest to the strongest.
@@ -218,16 +215,18 @@ impl Config {
             .fold(Thresholds::default(), |weaker, layer| layer.file.thresholds.or(weaker))
     }
 
+    /// The user's file, or without one the defaults. It has the settings that no project may set.
+    pub(crate) fn users_file(&self) -> &ConfigFile {
+        let users = self.layers.iter().find(|layer| matches!(layer.origin, Origin::User(_)));
+        &users.unwrap_or(&self.layers[0]).file
+    }
+
     pub fn copies(&self) -> Copies {
-        self.strongest(|file| Some(file.copies).filter(|set| *set != Copies::default()))
-            .map(|set| set.0)
-            .unwrap_or_default()
+        self.users_file().copies
     }
 
     pub fn watcher(&self) -> Watcher {
-        self.strongest(|file| Some(file.watcher).filter(|set| *set != Watcher::default()))
-            .map(|set| set.0)
-            .unwrap_or_default()
+        self.users_file().watcher
     }
 
     pub fn protected_headings(&self) -> &[String] {
@@ -246,19 +245,17 @@ impl Config {
     }
 
     pub fn has_one_writer(&self) -> bool {
-        self.layers.iter().any(|layer| layer.file.boundary.one_writer)
+        self.users_file().boundary.one_writer
     }
 
     pub fn writable_folders(&self) -> Vec<PathBuf> {
-        self.folders(|file| &file.boundary.writable)
+        self.folders(&self.users_file().boundary.writable)
     }
 
     /// The files and folders that the user's `paths.locked` names by their place on the machine.
     pub fn locked_paths(&self) -> Vec<PathBuf> {
-        let users = self.layers.iter().filter(|layer| matches!(layer.origin, Origin::User(_)));
-        let patterns = users.flat_map(|layer| &layer.file.paths.locked.0);
-        let placed =
-            patterns.filter(|it| it.starts_with("~/") || crate::patterns::is_spelled_out(it));
+        let patterns = self.users_file().paths.locked.0.iter();
+        let placed = patterns.filter(|it| it.starts_with("~/") || is_spelled_out(it));
         // Any depth below a folder is that folder.
         let expand = |pattern: &String| {
             expand_folder(pattern.split("/**").next().unwrap_or(pattern), &self.env)
@@ -267,14 +264,14 @@ impl Config {
     }
 
     pub fn watched_folders(&self) -> Vec<PathBuf> {
-        self.folders(|file| &file.boundary.watch)
+        self.folders(&self.users_file().boundary.watch)
     }
 
     pub fn declared_vaults(&self) -> Vec<PathBuf> {
-        self.folders(|file| &file.boundary.vaults)
+        self.folders(&self.users_file().boundary.vaults)
     }
 
-    /// The value that the strongest layer with a say gives, and that layer's origin.
+    /// The value from the strongest layer that sets one, and that layer's origin.
     pub fn strongest<'a, T>(
         &'a self,
         get: impl Fn(&'a ConfigFile) -> Option<T>,
@@ -282,9 +279,8 @@ impl Config {
         self.layers.iter().rev().find_map(|layer| Some((get(&layer.file)?, &layer.origin)))
     }
 
-    fn folders(&self, list: impl Fn(&ConfigFile) -> &Vec<String>) -> Vec<PathBuf> {
-        let entries = self.layers.iter().flat_map(|layer| list(&layer.file));
-        entries.flat_map(|entry| expand_folder(entry, &self.env)).collect()
+    fn folders(&self, entries: &[String]) -> Vec<PathBuf> {
+        entries.iter().flat_map(|entry| expand_folder(entry, &self.env)).collect()
     }
 }
 
@@ -305,28 +301,24 @@ fn plain_text(bytes: &[u8]) -> String {
 
 /// A cloned repository must not be able to widen its own boundary.
 fn check_project(file: &ConfigFile) -> Result<(), String> {
-    let loosens =
-        |(rule, level): &(&Rule, &Level)| rule.is_the_users() && **level < rule.default_level();
-    let key = if file.boundary != Default::default() {
-        "[boundary]".to_owned()
-    } else if file.copies != Copies::default() {
-        "[copies]".to_owned()
-    } else if file.watcher != Watcher::default() {
-        "[watcher]".to_owned()
-    } else if !file.job.is_empty() {
-        "[[job]]".to_owned()
-    } else if file.rule.iter().any(|rule| rule.check.is_some()) {
-        "a rule's `check`".to_owned()
-    } else if file.orders.is_some() {
-        "[orders]".to_owned()
-    } else if !file.mcp.is_empty() {
-        "[[mcp]]".to_owned()
-    } else if let Some((rule, _)) = file.levels.iter().find(loosens) {
-        format!("a lower level for `{}`", rule.name())
-    } else {
-        return Ok(());
+    let loosens = |(rule, level): &(&Rule, &Level)| {
+        rule.confines_a_project() && **level < rule.default_level()
     };
-    Err(format!("{key} can only be set in the user's configuration, not in a project's"))
+    let lowered = file.levels.iter().find(loosens);
+    let lowered = lowered.map(|(rule, _)| format!("a lower level for `{rule}`"));
+    let reserved = [
+        ("[boundary]", file.boundary != Default::default()),
+        ("[copies]", file.copies != Copies::default()),
+        ("[watcher]", file.watcher != Watcher::default()),
+        ("[[job]]", !file.job.is_empty()),
+        ("a rule's `check`", file.rule.iter().any(|rule| rule.check.is_some())),
+        ("[orders]", file.orders.is_some()),
+        ("[[mcp]]", !file.mcp.is_empty()),
+    ];
+    let key = reserved.into_iter().find_map(|(key, is_set)| is_set.then_some(key));
+    key.or(lowered.as_deref()).map_or(Ok(()), |key| {
+        Err(format!("{key} can only be set in the user's configuration, not in a project's"))
+    })
 }
 
 #[cfg(test)]

@@ -27,7 +27,7 @@ pub fn translate(server: &str, name: &str, input: &Value, context: &Context) -> 
     let call = Call { server, input, context };
     let mut declared = context.config.layers().iter().flat_map(|layer| &layer.file.mcp);
     if let Some(own) = declared.find(|own| {
-        own.covers_tool(&format!("mcp__{server}__{name}"))
+        own.covers_tool(server, name)
             && own.when.iter().all(|(key, value)| call.equals(key, &value.to_string()))
     }) {
         return Contract::from(own).predict(&Place::from(own), &call);
