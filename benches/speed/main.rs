@@ -52,7 +52,7 @@ pub struct Options {
 /// Users run installed copies. A file that the linker has just written lies in the page cache in
 /// smaller pieces, which makes each start a third slower.
 fn copy_programs_into_place() -> io::Result<()> {
-    for name in unclobber_rules::BINARIES {
+    for name in unclobber_model::BINARIES {
         let program = unclobber_testkit::binary(name);
         let copy = program.with_extension("copy");
         std::fs::copy(&program, &copy)?;

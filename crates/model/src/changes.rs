@@ -97,14 +97,14 @@ pub enum Survivor {
     InGit,
 }
 
-/// What goes with a path that is removed.
+/// What is lost with a path that is removed.
 #[derive(Debug, Default, Clone, PartialEq, Eq)]
 pub enum Stake {
     #[default]
     Content,
     /// Commits that no remote has, of the repository at this path.
     History(PathBuf),
-    /// A stash, by its name. The path only stands for it.
+    /// A stash, by its name. The path is only a placeholder.
     Stash(String),
     /// More files than can be looked at.
     Uncounted,
@@ -114,7 +114,7 @@ pub enum Stake {
 pub enum Foreseen {
     #[default]
     Nothing,
-    /// The call named the path, so the rules about places have had their say.
+    /// The call named the path, so the rules about places judged it beforehand.
     Path,
     /// This very outcome passed, or the user decided about it.
     Outcome,
@@ -164,6 +164,13 @@ pub enum Standing {
     Ignored,
 }
 
+impl Manner {
+    /// Whether the new content owes nothing to the old.
+    pub fn replaces_all(self) -> bool {
+        matches!(self, Self::Replace | Self::Restart | Self::Displace)
+    }
+}
+
 impl<'a> Transition<'a> {
     pub fn new(path: PathBuf, manner: Manner) -> Self {
         Self {
@@ -191,6 +198,14 @@ impl<'a> Transition<'a> {
 
     pub fn old_standing(&self) -> Option<Standing> {
         self.before.as_ref()?.standing
+    }
+
+    /// Whether git ignores the path at the end, or did if it is gone.
+    pub fn is_ignored(&self) -> bool {
+        self.after
+            .as_ref()
+            .or(self.before.as_ref())
+            .is_some_and(|it| it.standing == Some(Standing::Ignored))
     }
 
     pub fn old_size(&self) -> u64 {

@@ -50,10 +50,20 @@ impl Finding {
         Self { rule, cause: None, level, origin, paths, problem, advice, is_confirmable: false }
     }
 
+    /// A finding whose level is set for the session's project, wherever its paths are.
+    pub(crate) fn in_project(
+        rule: Rule,
+        paths: Vec<PathBuf>,
+        problem: String,
+        advice: impl Into<String>,
+        facts: &dyn Facts,
+    ) -> Option<Self> {
+        let project = facts.project();
+        Some(Self { paths, ..Self::new(rule, &facts.config(project), project, problem, advice)? })
+    }
+
     pub fn receipt(paths: Vec<PathBuf>, problem: String, facts: &dyn Facts) -> Option<Self> {
-        let (project, advice) = (facts.project(), "If this was not intended, undo it.");
-        let receipt = Self::new(Rule::Receipt, &facts.config(project), project, problem, advice)?;
-        Some(Self { paths, ..receipt })
+        Self::in_project(Rule::Receipt, paths, problem, "If this was not intended, undo it.", facts)
     }
 
     /// The same objection after the fact, under the rule that reports such things.

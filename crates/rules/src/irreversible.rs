@@ -40,30 +40,11 @@ pub fn judge(
         ),
         _ => for_good,
     };
-    let (project, problem) = (facts.project(), quote::printable(&problem).into_owned());
-    let finding =
-        Finding::new(Rule::Irreversible, &facts.config(project), project, problem, advice)?;
+    let problem = quote::printable(&problem).into_owned();
+    let finding = Finding::in_project(Rule::Irreversible, Vec::new(), problem, advice, facts)?;
     // The lease does the same job safely, so there is no need to trouble the user.
     let has_safe_form =
         matches!(loss, Loss::RemoteCommits { .. }) && finding.origin == Origin::Default;
     let level = if has_safe_form { Level::Deny } else { finding.level };
-    Some(Finding { level, paths: Vec::new(), ..finding })
-}
-
-/// `unclobber allow --kind`. Approval is what makes the grant, so no setting may skip the question.
-pub fn judge_request(kind: &str, always: bool, is_alone: bool) -> Finding {
-    let (span, option) = if always { ("for good", " --always") } else { ("for 12 hours", "") };
-    let (level, problem, advice) = match is_alone {
-        true => (
-            Level::Ask,
-            format!("The agent asks that irreversible commands of the kind `{kind}` pass unasked in this project, {span}."),
-            "Approve this only if that data may be lost.".to_owned(),
-        ),
-        false => (
-            Level::Deny,
-            "`unclobber allow` is part of a longer command, so the user could not approve it alone.".into(),
-            format!("Run `unclobber allow --kind {kind}{option}` as a call of its own."),
-        ),
-    };
-    Finding::fixed(Rule::Allow, level, Vec::new(), problem, advice)
+    Some(Finding { level, ..finding })
 }

@@ -13,7 +13,7 @@ use crate::{Facts, Finding, headings, irreversible, mismatch, place};
 /// The advice after any loss.
 pub const UNDO_FIRST: &str = "If this was not intended, undo it first and then make the change another way. If it was, tell the user.";
 
-/// Which rules to apply. Before a call, each guard has its share.
+/// Which rules to apply. Before a call, each guard applies one group of them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
     Headings,

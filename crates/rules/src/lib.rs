@@ -21,4 +21,3 @@ pub use finding::{Finding, listed};
 pub use judge::{Intent, Scope, UNDO_FIRST, judge};
 pub use place::one_writer::{Holder, counts_as_writing};
 pub use place::user_rules::matching as matching_user_rules;
-pub use unclobber_model::BINARIES;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 
 use unclobber_base::file::MAX_TEXT_BYTES;
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// A line's identity. Spacing is left out, so that a line that was only re-indented is the same.
 /// A blank line has none.
@@ -19,10 +19,10 @@ pub(crate) fn hash_bytes(line: &[u8]) -> Option<u64> {
         packed[length] = byte;
         length += usize::from(byte > b' ');
         if length == packed.len() {
-            (hash, length) = (xxhash_rust::xxh3::xxh3_64_with_seed(&packed, hash), 0);
+            (hash, length) = (xxh3_64_with_seed(&packed, hash), 0);
         }
     }
-    (hash != 0 || length > 0).then(|| xxhash_rust::xxh3::xxh3_64_with_seed(&packed[..length], hash))
+    (hash != 0 || length > 0).then(|| xxh3_64_with_seed(&packed[..length], hash))
 }
 
 pub fn hashes(text: &str) -> impl Iterator<Item = u64> {
@@ -39,11 +39,11 @@ pub fn words(text: &str) -> impl Iterator<Item = u64> {
     words.filter(|word| !word.is_empty()).map(xxh3_64)
 }
 
-/// The keys are hashes already.
+/// For keys that are hashes already.
 #[derive(Default)]
-pub struct AsItIs(u64);
+pub struct IdentityHasher(u64);
 
-impl Hasher for AsItIs {
+impl Hasher for IdentityHasher {
     fn finish(&self) -> u64 {
         self.0
     }
@@ -58,7 +58,7 @@ impl Hasher for AsItIs {
 }
 
 #[derive(Default)]
-pub struct Multiset(HashMap<u64, u32, BuildHasherDefault<AsItIs>>);
+pub struct Multiset(HashMap<u64, u32, BuildHasherDefault<IdentityHasher>>);
 
 impl Multiset {
     /// Removes one of this hash, if there is one left.

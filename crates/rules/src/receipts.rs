@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use unclobber_base::text::{self, count};
 use unclobber_config::Rule;
+use unclobber_model::keeping::LARGE_FILE_BYTES;
 use unclobber_model::{Extent, Foreseen, Manner, Owner, Source, Standing, Transition};
 
 use crate::content::{self, Destroyed};
@@ -15,8 +16,6 @@ use crate::{Finding, Place, listed};
 
 /// A smaller file than this is soon written again.
 const MIN_GUTTED_LINES: usize = 20;
-/// A file this large whose content cannot be had is taken for a binary one.
-const LARGER_THAN_TEXT: u64 = 1 << 20;
 
 pub struct Receipts<'a> {
     case: &'a Case<'a>,
@@ -45,22 +44,22 @@ impl<'a> Receipts<'a> {
             _ => None,
         };
         // The user has had a line about a confirmed loss already.
-        let is_news = || !facts.is_confirmed(transition);
+        let is_unconfirmed = || !facts.is_confirmed(transition);
         if let Some(destroyed) = content::destruction(file) {
             let is_lost = earlier_work().is_some() && !content::has_moved_into_other_files(file);
-            self.discarded.extend((is_lost && is_news()).then_some(destroyed));
+            self.discarded.extend((is_lost && is_unconfirmed()).then_some(destroyed));
         } else if is_gutted(file) && earlier_work().is_some_and(|work| work.extent == Extent::File)
         {
             let gutted = Destroyed { file: transition, is_revert: false };
-            self.discarded.extend(is_news().then_some(gutted));
+            self.discarded.extend(is_unconfirmed().then_some(gutted));
         } else if is_back_to_its_commit(file) && facts.owner(transition) == Owner::Someone {
             let reverted = Destroyed { file: transition, is_revert: true };
-            self.discarded.extend(is_news().then_some(reverted));
+            self.discarded.extend(is_unconfirmed().then_some(reverted));
         } else if transition.source != Source::Git
             && file.comparable().map_or(is_probably_binary(transition), |it| text::is_binary(it.0))
             && matches!(facts.owner(transition), Owner::Someone | Owner::LiveSession(_))
         {
-            self.replaced.extend(is_news().then(|| file.path.into()));
+            self.replaced.extend(is_unconfirmed().then(|| file.path.into()));
         }
     }
 
@@ -69,7 +68,7 @@ impl<'a> Receipts<'a> {
         let facts = self.case.facts;
         let said: HashSet<_> = said.iter().flat_map(|finding| &finding.paths).collect();
         self.discarded.retain(|it| !said.contains(&it.file.path));
-        content::retain_unheld(&mut self.discarded, self.case);
+        content::drop_recoverable(&mut self.discarded, self.case);
         self.replaced.retain(|path| !said.contains(path));
 
         let paths: Vec<_> = self.discarded.iter().map(|it| it.file.path.clone()).collect();
@@ -102,7 +101,7 @@ fn is_back_to_its_commit(file: &Examined) -> bool {
 
 /// For a file that is too large to compare. One that the call names was edited as text.
 fn is_probably_binary(file: &Transition) -> bool {
-    file.old_size() > LARGER_THAN_TEXT && file.foreseen == Foreseen::Nothing
+    file.old_size() > LARGE_FILE_BYTES && file.foreseen == Foreseen::Nothing
 }
 
 /// Whether less than half of a file's words are left, there or in the call's other files.

@@ -47,7 +47,7 @@ pub fn judge_destroyed(destroyed: &[Destroyed], case: &Case) -> Vec<Finding> {
     // A stash loses nothing, not even of a record.
     uncommitted.retain(|it| !it.is_revert || it.file.survivor.is_none());
     if case.is_measured() {
-        discard::retain_unheld(&mut uncommitted, case);
+        discard::drop_recoverable(&mut uncommitted, case);
     }
     gone.extend(uncommitted);
     let happens = |it: &Destroyed| match it.is_revert {

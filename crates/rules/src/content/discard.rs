@@ -31,7 +31,7 @@ pub fn judge(mut destroyed: Vec<Destroyed>, case: &Case) -> Vec<Finding> {
             !case.is_measured() && matches!(facts.owner(it.file), Owner::LiveSession(_))
         });
     lost.retain(|it| it.file.survivor.is_none());
-    retain_unheld(&mut lost, case);
+    drop_recoverable(&mut lost, case);
     findings.extend(of_live_session(&of_live, facts));
     findings.extend(describe(&lost, case));
     findings
@@ -44,7 +44,7 @@ fn is_destroyed(file: &Transition) -> bool {
 }
 
 /// Leaves out the files whose content git could give back.
-pub fn retain_unheld(files: &mut Vec<Destroyed>, case: &Case) {
+pub fn drop_recoverable(files: &mut Vec<Destroyed>, case: &Case) {
     if files.is_empty() {
         return;
     }
@@ -65,7 +65,7 @@ fn is_at_risk(file: &Transition, is_alone: bool, case: &Case) -> bool {
         Stake::Content if file.old_standing() == Some(Standing::Committed) => true,
         Stake::Content if matches!(file.survivor, Some(Survivor::CopiedTo(_))) => true,
         Stake::Content => match facts.owner(file) {
-            // What only turned up during a call is not for git to sweep away.
+            // A file that merely appeared during a call may be a person's, so `git clean` may not take it.
             Owner::ThisSession(work) => !work.is_presumed || file.source != Source::Git,
             Owner::EndedSession(work) if work.extent == Extent::File && is_named => true,
             _ if case.is_measured() => has_moved_into_other_files(&Examined::new(file, case)),
@@ -85,7 +85,7 @@ fn was_read(file: &Examined) -> bool {
     unseen.is_some_and(|unseen| unseen.is_empty())
 }
 
-/// A deleted file that was renamed and edited, or merged into another.
+/// Whether a deleted file was only renamed and edited, or merged into another.
 pub fn has_moved_into_other_files(file: &Examined) -> bool {
     file.transition.after.is_none()
         && !file.case.written().is_empty()
@@ -181,12 +181,12 @@ fn needs_the_user(finding: Finding, path: &Path, facts: &dyn Facts) -> Finding {
 /// `confirm` keeps a copy first, so for a file too large to copy the way on is the user's.
 pub fn within_limits(finding: Finding, size: u64, facts: &dyn Facts) -> Option<Finding> {
     let path = finding.paths.first()?.clone();
-    match can_copy(size, facts) {
-        true => Some(finding),
-        false if facts.is_allowed(&path) => None,
-        false if finding.is_confirmable => Some(needs_the_user(finding, &path, facts)),
-        false => Some(finding),
+    if can_copy(size, facts) {
+        return Some(finding);
     }
+    let finding =
+        if finding.is_confirmable { needs_the_user(finding, &path, facts) } else { finding };
+    (!facts.is_allowed(&path)).then_some(finding)
 }
 
 /// Uncommitted content that something unrelated takes the place of, without getting shorter.
@@ -194,7 +194,7 @@ pub fn judge_overwritten(rewrite: &Rewrite) -> Option<Finding> {
     let (path, is_binary) = (rewrite.file.path, text::is_binary(rewrite.old_bytes));
     let is_gone = match rewrite.manner {
         Manner::Displace if is_binary => rewrite.file.transition.survivor.is_none(),
-        // Where it is known what the agent saw, `unseen` has the say.
+        // Where it is known what the agent saw, this is left to `unseen`.
         Manner::Displace => rewrite.unseen().is_none() && !rewrite.dropped().is_empty(),
         Manner::Unknown => {
             !is_binary && rewrite.genre != Genre::Generated && few_words_survive(rewrite)
@@ -225,6 +225,6 @@ fn few_words_survive(rewrite: &Rewrite) -> bool {
         let gone = lines.iter().flat_map(|line| words(line.text)).filter(|it| !kept.contains(*it));
         gone.count() * 4 > words(rewrite.before).count() * 3
     };
-    // Seeking lines in other files is the dearer question.
+    // Looking for the lines in other files costs more, so it comes second.
     is_mostly_gone(lost) && is_mostly_gone(rewrite.dropped())
 }

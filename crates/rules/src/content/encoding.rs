@@ -30,7 +30,7 @@ pub fn judge(file: &Rewrite) -> Option<Finding> {
             )
         }
     };
-    let advice = "Use Edit, which keeps a file's line endings and encoding.";
+    let advice = "Edit the file instead, which keeps its line endings and encoding.";
     file.finding(Rule::Encoding, &problem, advice).map(Finding::confirmable)
 }
 

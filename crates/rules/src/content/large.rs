@@ -19,7 +19,7 @@ pub fn judge(file: &Examined) -> Option<Finding> {
     let (transition, facts, is_measured) = (file.transition, file.facts, file.case.is_measured());
     let is_record = append_only::is_record(file.path, facts);
     let (old, manner) = (transition.old_file()?, transition.manner);
-    let is_whole = matches!(manner, Manner::Replace | Manner::Restart | Manner::Displace);
+    let is_whole = manner.replaces_all();
     let Some(new) = facts.size(file.path, transition.new_file()?) else {
         // What an edit does to a smaller record is found out afterwards.
         let has_lines = |size| size > if is_whole { 0 } else { MAX_TEXT_BYTES };

@@ -19,7 +19,7 @@ use std::path::Path;
 use unclobber_config::PathList;
 use unclobber_model::{Manner, Stake, Standing, Survivor, Transition};
 
-pub(crate) use self::discard::{has_moved_into_other_files, retain_unheld};
+pub(crate) use self::discard::{drop_recoverable, has_moved_into_other_files};
 pub use self::revert::are_changes_carried_over;
 use crate::examined::{Case, Examined};
 use crate::{Facts, Finding, Place};

@@ -76,7 +76,7 @@ pub fn judge(file: &Rewrite) -> Option<Finding> {
         count(lost, "line"),
         file.tense("drops", "dropped")
     );
-    let advice = "Nothing fills a placeholder in. Write those lines out, or use Edit on just the part that changes.";
+    let advice = "Nothing fills a placeholder in. Write those lines out, or edit just the part that changes.";
     file.finding(Rule::Placeholder, &problem, advice).map(Finding::confirmable)
 }
 

@@ -57,10 +57,6 @@ impl<'a> Rewrite<'a> {
         self.unseen.get_or_init(ask).as_ref()
     }
 
-    pub fn is_whole(&self) -> bool {
-        matches!(self.manner, Manner::Replace | Manner::Restart | Manner::Displace)
-    }
-
     pub fn is_measured(&self) -> bool {
         self.file.case.is_measured()
     }
@@ -98,7 +94,8 @@ pub fn judge(file: &Examined) -> Vec<Finding> {
     if transition.survivor.is_some() && file.case.is_measured() || facts.is_confirmed(transition) {
         findings.retain(|finding| finding.rule == Rule::AppendOnly);
     }
-    // What the session itself put there may go, so only what holds against the rest remains.
+    // What the session itself put there may go, so a finding stays only if it also holds for the
+    // file as it was before the session changed it.
     let against =
         |earlier: &[u8]| are_comparable(earlier, after).then(|| objections(file, earlier, after));
     let remaining = match owner {
@@ -114,18 +111,16 @@ pub fn judge(file: &Examined) -> Vec<Finding> {
         });
     }
     if !file.case.is_measured() {
-        let size = before.len() as u64;
-        return findings
-            .into_iter()
-            .filter_map(|it| discard::within_limits(it, size, facts))
-            .collect();
+        let limited = |finding| discard::within_limits(finding, before.len() as u64, facts);
+        return findings.into_iter().filter_map(limited).collect();
     }
     // After the fact there is one next step, so one finding is enough.
     let first = findings.into_iter().next();
     first.and_then(|first| soften(first, file, is_an_agents_file)).into_iter().collect()
 }
 
-/// Programs write their results anew all the time, which is no reason to stop the agent.
+/// Turns a finding about a program's result into a receipt, or drops it. Programs write their
+/// results anew all the time, which is no reason to stop the agent.
 fn soften(finding: Finding, file: &Examined, is_an_agents_file: bool) -> Option<Finding> {
     let (transition, after) = (file.transition, file.after()?);
     let genre = Genre::of(file.path, file.facts.project());

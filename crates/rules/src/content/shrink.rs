@@ -52,7 +52,7 @@ pub fn judge(rewrite: &Rewrite) -> Option<Finding> {
         count(rewrite.old_bytes.len(), "byte"),
         rewrite.new_bytes.len()
     );
-    let advice = match rewrite.is_whole() {
+    let advice = match rewrite.manner.replaces_all() {
         true => "Make the change with small edits that name what goes.",
         false => "Remove only what has to go.",
     };

@@ -11,8 +11,5 @@ pub fn judge(prediction: &Prediction, facts: &dyn Facts) -> Option<Finding> {
         "This command may write or delete, and is too long or too deeply nested to be checked.";
     let advice =
         "Split it into shorter calls, and put long text in a file or a quoted here-document.";
-    let project = facts.project();
-    let finding =
-        Finding::new(Rule::Discard, &facts.config(project), project, problem.into(), advice)?;
-    Some(Finding { paths: Vec::new(), ..finding })
+    Finding::in_project(Rule::Discard, Vec::new(), problem.into(), advice, facts)
 }

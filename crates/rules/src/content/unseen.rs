@@ -15,14 +15,14 @@ const READABLE_LINE_BYTES: usize = 2000;
 
 /// A whole-file replacement must keep every line that its author has not seen.
 pub fn judge_replaced(rewrite: &Rewrite) -> Option<Finding> {
-    if !rewrite.is_whole() || rewrite.diff().lost.is_empty() {
+    if !rewrite.manner.replaces_all() || rewrite.diff().lost.is_empty() {
         return None;
     }
     finding(rewrite, &unseen_lines(rewrite)?)
 }
 
-/// A filter or a script is there to change lines that nobody has read. So it is only held to a
-/// passage of someone's uncommitted writing that vanishes, and is not just reworded.
+/// A filter or a script is there to change lines that nobody has read. So it is only stopped where
+/// a passage of someone's uncommitted writing vanishes, and is not just reworded.
 pub fn judge_cut(rewrite: &Rewrite) -> Option<Finding> {
     let file = rewrite.file;
     let shortest_passage = match (rewrite.genre, file.transition.old_standing()) {

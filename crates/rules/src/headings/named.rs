@@ -50,11 +50,7 @@ fn unchecked(heading: &NamedHeading, why: &str, facts: &dyn Facts) -> Option<Fin
         return None;
     }
     let is_named = !heading.note_name.trim().is_empty();
-    let path = heading.note.as_deref().unwrap_or(Path::new(if is_named {
-        heading.note_name.as_str()
-    } else {
-        "NOTE"
-    }));
+    let path = heading.note.as_deref().unwrap_or(Path::new(&heading.note_name));
     let name = bare_heading(&heading.text);
     let problem = format!(
         "This call adds the protected heading \"{}\" to {}, which {why}, so it may have that heading already.",

@@ -1,7 +1,8 @@
 //! A write leaves a heading beside its twin. The whole resulting note is judged, because what
 //! stands before added text decides whether its lines are headings at all.
 
-use std::path::Path;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 
 use unclobber_base::{quote, text};
 use unclobber_config::PathList;
@@ -24,37 +25,30 @@ pub fn judge(file: &Examined, named: Option<&NamedHeading>) -> Option<Finding> {
     {
         return None;
     }
-    compare(file, |note, new, duplicate| match file.case.is_measured() {
-        false => match duplicate.existing.first() {
-            Some(&twin) => note.advise_inject(twin),
-            None => "Write the heading once, with all of its text under it.".into(),
-        },
-        true => match new.selector_for(duplicate.twins[0]) {
-            Some(selector) => {
-                format!("Merge the sections: run `{}`.", selector.command("consolidate", path))
-            }
-            None => "Move the new text into the first of these sections.".into(),
-        },
-    })
+    compare(file)
 }
 
 /// Obsidian shows nothing in a hidden folder, such as the `.claude` of a vault.
 fn is_vault_note(path: &Path, facts: &dyn Facts) -> bool {
-    let is_shown = |vault: std::path::PathBuf| {
-        !path
-            .iter()
-            .skip(vault.iter().count())
-            .any(|name| name.as_encoded_bytes().starts_with(b"."))
-    };
+    let is_hidden = |name: &OsStr| name.as_encoded_bytes().starts_with(b".");
+    let is_shown = |vault: PathBuf| !path.iter().skip(vault.iter().count()).any(is_hidden);
     vaults::is_note(path)
         && facts.vault_of(path).is_some_and(is_shown)
         && facts.config(path).listed(PathList::Scratch, path, false).is_none()
 }
 
-fn compare(
-    file: &Examined,
-    advise: impl Fn(&Note, &Outline, &NewDuplicate) -> String,
-) -> Option<Finding> {
+fn advice(note: &Note, new: &Outline, duplicate: &NewDuplicate, is_measured: bool) -> String {
+    if !is_measured {
+        let inject = duplicate.existing.first().map(|&twin| note.advise_inject(twin));
+        return inject.unwrap_or("Write the heading once, with all of its text under it.".into());
+    }
+    match new.selector_for(duplicate.twins[0]) {
+        Some(it) => format!("Merge the sections: run `{}`.", it.command("consolidate", note.path)),
+        None => "Move the new text into the first of these sections.".into(),
+    }
+}
+
+fn compare(file: &Examined) -> Option<Finding> {
     let (path, facts, after) = (file.path, file.facts, text::decode(file.after()?));
     let new = Outline::parse(&after);
     if new.twins().is_empty() {
@@ -73,6 +67,7 @@ fn compare(
             line(last),
             line(first),
         );
-        note.duplicate(&duplicate.heading, &problem, advise(&note, &new, duplicate))
+        let advice = advice(&note, &new, duplicate, file.case.is_measured());
+        note.duplicate(&duplicate.heading, &problem, advice)
     })
 }

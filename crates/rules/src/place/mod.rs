@@ -10,7 +10,7 @@ mod zones;
 use std::path::Path;
 
 use unclobber_config::{Level, Rule};
-use unclobber_model::{Foreseen, Manner, Standing};
+use unclobber_model::{Foreseen, Manner};
 
 use crate::examined::{Case, Examined};
 use crate::{Facts, Finding, Intent};
@@ -19,27 +19,25 @@ use crate::{Facts, Finding, Intent};
 pub struct Places<'a> {
     case: &'a Case<'a>,
     findings: Vec<Finding>,
-    strays: Vec<&'a Path>,
+    outside_paths: Vec<&'a Path>,
 }
 
 impl<'a> Places<'a> {
     pub fn new(case: &'a Case<'a>) -> Self {
-        Self { case, findings: Vec::new(), strays: Vec::new() }
+        Self { case, findings: Vec::new(), outside_paths: Vec::new() }
     }
 
     pub fn visit(&mut self, file: &Examined<'a>) {
         let transition = file.transition;
-        // What a settings file ends up saying may not have been known before the call.
+        // Even for a path that was judged before the call, when its content may have been unknown.
         let on_self = self_protection::judge(file);
         // The user is asked about the guards' own files, though these lie outside.
         let is_ours = on_self.as_ref().is_some_and(|finding| finding.paths[0] == file.path);
         let on_zone = (transition.foreseen == Foreseen::Nothing).then(|| zones::judge(file));
-        let standing = transition.after.as_ref().or(transition.before.as_ref());
-        let is_ignored = standing.and_then(|it| it.standing) == Some(Standing::Ignored);
         // A cache that a test run leaves behind needs nobody's approval.
         let on_zone = on_zone.flatten().filter(|finding| {
             let is_question = finding.rule == Rule::Zone && finding.level < Level::Deny;
-            !(self.case.is_measured() && is_ignored && is_question)
+            !(self.case.is_measured() && transition.is_ignored() && is_question)
         });
         on_self.into_iter().chain(on_zone).for_each(|finding| self.add(finding));
         // One finding says all that there is to say about a checkout.
@@ -50,9 +48,9 @@ impl<'a> Places<'a> {
         if let Some(finding) = orders::judge_new_file(file) {
             return self.add(finding);
         }
-        // After the fact, a stray is reported by `drift`, with the others of its repository.
-        if !is_ours && !self.case.is_measured() && outside::is_stray(file) {
-            self.strays.push(file.path);
+        // After the call, `drift` reports such changes, a repository at a time.
+        if !is_ours && !self.case.is_measured() && outside::applies_to(file) {
+            self.outside_paths.push(file.path);
         }
     }
 
@@ -73,9 +71,9 @@ impl<'a> Places<'a> {
     pub fn findings(mut self) -> Vec<Finding> {
         let files = self.case.changes.files.iter();
         for worktree in files.filter(|file| file.manner == Manner::NewWorktree) {
-            self.strays.retain(|stray| !stray.starts_with(&worktree.path));
+            self.outside_paths.retain(|path| !path.starts_with(&worktree.path));
         }
-        self.findings.extend(outside::judge(&self.strays, self.case.facts));
+        self.findings.extend(outside::judge(&self.outside_paths, self.case.facts));
         self.findings
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use unclobber_base::quote;
 use unclobber_config::{Level, Rule};
-use unclobber_model::{ChangeSet, Manner, Standing, Transition};
+use unclobber_model::{ChangeSet, Manner, Transition};
 
 use crate::Finding;
 use crate::examined::Examined;
@@ -20,11 +20,10 @@ pub struct Holder {
 
 /// Making a worktree is the way out, and the ignored files that a build leaves are nobody's work.
 pub fn counts_as_writing(file: &Transition, changes: &ChangeSet) -> bool {
-    let standing = file.after.as_ref().or(file.before.as_ref()).and_then(|it| it.standing);
     match file.manner {
         Manner::NewWorktree => false,
         Manner::Git => changes.files.iter().all(|other| other.manner != Manner::NewWorktree),
-        _ => standing != Some(Standing::Ignored),
+        _ => !file.is_ignored(),
     }
 }
 

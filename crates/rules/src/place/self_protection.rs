@@ -1,6 +1,6 @@
 //! `self`: an effect switches off or loosens the guards.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use unclobber_base::quote;
 use unclobber_config::{Level, PROJECT_FILE, Rule};
@@ -14,51 +14,45 @@ const ADVICE: &str =
     "Only the user can approve this. If nobody does, leave it and say what you wanted to change.";
 
 pub fn judge_request(request: &Request, facts: &dyn Facts) -> Option<Finding> {
-    let project = facts.project();
-    let of_allow = |level, path: &Path, problem, advice: &str| {
-        Finding::fixed(Rule::Allow, level, vec![path.to_owned()], problem, advice)
+    let on_self = |problem: &str| {
+        let paths = vec![facts.project().to_owned()];
+        Finding::in_project(Rule::SelfProtection, paths, problem.into(), ADVICE, facts)
     };
+    // Approval is what makes a grant, so no setting may skip the question.
+    let ask = |paths, problem, advice| {
+        Some(Finding::fixed(Rule::Allow, Level::Ask, paths, problem, advice))
+    };
+    let not_alone = |paths, arguments: String| {
+        let problem = "`unclobber allow` is part of a longer command, so the user could not approve it alone.";
+        let advice = format!("Run `unclobber allow {arguments}` as a call of its own.");
+        Some(Finding::fixed(Rule::Allow, Level::Deny, paths, problem.into(), advice))
+    };
+    let span = |always: &bool| if *always { "for good" } else { "for 12 hours" };
     match request {
-        // Approval is what makes the grant, so no setting may skip the question.
         Request::Allow { path, always, alone: true } => {
-            let span = if *always { "for good" } else { "for 12 hours" };
+            let mut problem =
+                format!("The agent asks to change {} {}.", quote::shown(path), span(always));
+            if !path.starts_with(facts.project()) {
+                problem += " That opens its whole repository or folder to this project.";
+            }
+            ask(vec![path.clone()], problem, ADVICE)
+        }
+        Request::Allow { path, .. } => not_alone(vec![path.clone()], quote::path(path)),
+        Request::AllowKind { kind, always, alone: true } => {
             let problem = format!(
-                "The agent asks to change {} {span}.{}",
-                quote::shown(path),
-                if path.starts_with(project) {
-                    ""
-                } else {
-                    " That opens its whole repository or folder to this project."
-                }
+                "The agent asks that irreversible commands of the kind `{kind}` pass unasked in this project, {}.",
+                span(always)
             );
-            Some(of_allow(Level::Ask, path, problem, ADVICE))
+            ask(Vec::new(), problem, "Approve this only if that data may be lost.")
         }
-        Request::Allow { path, .. } => {
-            let problem = "`unclobber allow` is part of a longer command, so the user could not approve it alone.".into();
-            Some(of_allow(
-                Level::Deny,
-                path,
-                problem,
-                &format!("Run `unclobber allow {}` as a call of its own.", quote::path(path)),
-            ))
-        }
-        Request::AllowKind { kind, always, alone } => {
-            Some(crate::irreversible::judge_request(kind, *always, *alone))
-        }
-        Request::Forget => Finding::new(
-            Rule::SelfProtection,
-            &facts.config(project),
-            project,
-            "This deletes stored versions for good, so what they held can never come back.".into(),
-            ADVICE,
+        Request::AllowKind { kind, always, .. } => not_alone(
+            Vec::new(),
+            format!("--kind {kind}{}", if *always { " --always" } else { "" }),
         ),
-        Request::Uninstall => Finding::new(
-            Rule::SelfProtection,
-            &facts.config(project),
-            project,
-            "This removes the guards.".into(),
-            ADVICE,
-        ),
+        Request::Forget => {
+            on_self("This deletes stored versions for good, so what they held can never come back.")
+        }
+        Request::Uninstall => on_self("This removes the guards."),
         Request::Confirm { .. } | Request::Restore { .. } | Request::Undo(_) => None,
         Request::Consent { consent, id } => {
             Some(super::orders::judge_consent(*consent, id.as_deref(), facts))
@@ -70,17 +64,10 @@ pub fn judge(file: &Examined) -> Option<Finding> {
     if matches!(file.transition.manner, Manner::Git | Manner::NewWorktree) {
         return None;
     }
-    let is_news = file.transition.foreseen == Foreseen::Nothing;
-    let own = is_news.then(|| own_file(file)).flatten();
+    let own = (file.transition.foreseen == Foreseen::Nothing).then(|| own_file(file)).flatten();
     let (path, what) = own.or_else(|| weakened_settings(file))?;
     let problem = format!("{}: this {what}.", quote::shown(&path));
-    Finding::new(
-        Rule::SelfProtection,
-        &file.facts.config(file.facts.project()),
-        &path,
-        problem,
-        ADVICE,
-    )
+    Finding::in_project(Rule::SelfProtection, vec![path], problem, ADVICE, file.facts)
 }
 
 fn own_file(file: &Examined) -> Option<(PathBuf, String)> {

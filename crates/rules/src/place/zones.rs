@@ -30,13 +30,8 @@ pub fn judge(file: &Examined) -> Option<Finding> {
             "{} is not among the files that this job's step writes.",
             quote::shown(file.path)
         );
-        return Finding::new(
-            Rule::Zone,
-            &config,
-            file.path,
-            problem,
-            "Leave it as it is, and say so.",
-        );
+        let advice = "Leave it as it is, and say so.";
+        return Finding::new(Rule::Zone, &config, file.path, problem, advice);
     }
     if !LISTS.iter().any(|list| config.has_any(*list)) || is_exempt() {
         return None;
@@ -52,19 +47,40 @@ pub fn judge(file: &Examined) -> Option<Finding> {
 fn judge_path(path: &Path, is_folder: bool, file: &Examined) -> Option<Finding> {
     let config = file.facts.config(path);
     let holds_lock = file.transition.locks.iter().any(|lock| path.starts_with(lock));
-    LISTS.into_iter().filter(|list| !(*list == PathList::Locked && holds_lock)).find_map(|list| {
+    let mut lists = LISTS.into_iter().filter(|list| !(*list == PathList::Locked && holds_lock));
+    lists.find_map(|list| {
         let (pattern, origin) = config.listed(list, path, is_folder)?;
-        let (rule, state, advice) = match list {
-            PathList::ReadOnly => (Rule::Zone, "is read-only", "Leave it as it is, and put the result elsewhere.".to_owned()),
-            PathList::Locked => {
-                let advice = format!("Read and write it in one command inside its lock: `unclobber lock {} -- COMMAND`.", quote::path(path));
-                (Rule::Locked, file.case.tense("is shared between sessions, and this write is not inside its lock", "is shared between sessions, and was written outside its lock"), advice)
-            }
-            _ => (Rule::Zone, "needs the user's approval", "If nobody approves, leave it and say so.".to_owned()),
-        };
-        let problem = format!("{} {state} ({} in {}, from {origin}).", quote::shown(path), quote::printable(pattern), list.key());
+        let (rule, state, advice) = wording(list, path, file);
+        let (name, pattern) = (quote::shown(path), quote::printable(pattern));
+        let problem = format!("{name} {state} ({pattern} in {}, from {origin}).", list.key());
         let finding = Finding::new(rule, &config, path, problem, advice)?.set_by(origin);
-        let level = if list == PathList::Ask { finding.level.min(Level::Ask) } else { finding.level };
-        Some(Finding { level, ..finding })
+        let strictest = if list == PathList::Ask { Level::Ask } else { Level::Deny };
+        Some(Finding { level: finding.level.min(strictest), ..finding })
     })
+}
+
+/// The rule behind a list, what it says of a path, and its advice.
+fn wording(list: PathList, path: &Path, file: &Examined) -> (Rule, &'static str, String) {
+    match list {
+        PathList::ReadOnly => {
+            (Rule::Zone, "is read-only", "Leave it as it is, and put the result elsewhere.".into())
+        }
+        PathList::Locked => {
+            let state = file.case.tense(
+                "is shared between sessions, and this write is not inside its lock",
+                "is shared between sessions, and was written outside its lock",
+            );
+            let command = format!("unclobber lock {} -- COMMAND", quote::path(path));
+            (
+                Rule::Locked,
+                state,
+                format!("Read and write it in one command inside its lock: `{command}`."),
+            )
+        }
+        _ => (
+            Rule::Zone,
+            "needs the user's approval",
+            "If nobody approves, leave it and say so.".into(),
+        ),
+    }
 }

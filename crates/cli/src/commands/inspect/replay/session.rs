@@ -12,7 +12,7 @@ use unclobber_engine::permits::{self, Approval};
 use unclobber_hosts::transcript::{Ending, Recorded, TranscriptFile};
 use unclobber_model::{Action, Caller, Manner, Survivor, Transition};
 use unclobber_predict::{Change, Context, Disk, Effect, GitAction, Outcome, Prediction, Request};
-use unclobber_rules::lines::{self, AsItIs};
+use unclobber_rules::lines::{self, IdentityHasher};
 
 use super::Replay;
 use super::disk::{Layout, RecordedDisk, Unknown};
@@ -22,7 +22,7 @@ use super::report::Report;
 use super::steps::{self, RecordedCall, Step, What};
 
 /// The hashes of the lines that an agent has been shown.
-pub type Seen = HashSet<u64, BuildHasherDefault<AsItIs>>;
+pub type Seen = HashSet<u64, BuildHasherDefault<IdentityHasher>>;
 
 pub struct Session {
     pub id: String,
