@@ -300,9 +300,8 @@ fn the_obsidian_command() {
         (&["eval", "code=1"], "~"),
         (&[], "~"),
     ] {
-        let arguments: Vec<String> = words.iter().map(ToString::to_string).collect();
         assert_eq!(
-            vault.describe(|context| mcp::obsidian_command(&arguments, context)),
+            vault.describe(|context| mcp::obsidian_command(words, context)),
             expected,
             "{words:?}"
         );

@@ -244,7 +244,7 @@ impl<'a> Outline<'a> {
     }
 
     /// Where a heading starts, or the note's end for the one after the last.
-    pub(crate) fn start_of(&self, index: usize) -> usize {
+    pub fn start_of(&self, index: usize) -> usize {
         self.headings.get(index).map_or(self.text.len(), |heading| heading.range.start)
     }
 

@@ -48,7 +48,7 @@ impl Prediction {
     }
 }
 
-/// An `unclobber` command, of which all is known that decides what it does.
+/// An `unclobber` command whose folder, arguments and input are all known.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Invocation {
     pub cwd: PathBuf,
@@ -198,7 +198,7 @@ pub enum Request {
     AllowKind { kind: String, always: bool, alone: bool },
     /// `unclobber restore ID`, whose paths only the store knows.
     Restore { id: String, folder: PathBuf },
-    /// `unclobber undo` or `redo`, of which the same holds.
+    /// `unclobber undo` or `redo`, whose paths only the journal knows.
     Undo(unclobber_model::Selection),
     /// `unclobber uninstall`, or the same through `cargo` or the host's plugin manager.
     Uninstall,

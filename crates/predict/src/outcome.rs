@@ -110,7 +110,7 @@ impl<'a, 'd> Outcome<'a, 'd> {
         self.arrivals.take();
         let known = self.named.entry(path.into()).or_insert_with(|| (manner, effect.locks.clone()));
         known.1.retain(|lock| effect.locks.contains(lock));
-        // What only marks a path gives way to what writes there.
+        // A manner that changes no content is replaced by one that does.
         if matches!(known.0, Manner::Touch | Manner::Git) && manner != Manner::Touch {
             known.0 = manner;
         }

@@ -1,5 +1,7 @@
 //! What tools do to a file. A `&str` here is the name of an argument.
 
+use std::ops::Range;
+
 use unclobber_markdown::{FrontMatter, Outline, Policy};
 
 use super::call::Call;
@@ -40,7 +42,7 @@ pub enum Action<'a> {
     MoveOver(&'a str),
     Copy(&'a str),
     CopyOver(&'a str),
-    /// What one server alone does.
+    /// Anything else, which a function of that server predicts.
     Own(fn(&Note, &Call) -> Prediction),
 }
 
@@ -62,6 +64,12 @@ impl Join {
             Self::Nothing | Self::NewLine => "",
         }
     }
+}
+
+/// The text with `new` in place of a range, on lines of its own.
+pub fn splice_lines(text: &str, range: Range<usize>, new: &str) -> String {
+    let (before, after) = (&text[..range.start], &text[range.end..]);
+    [before, Join::NewLine.after(before), new, Join::NewLine.after(new), after].concat()
 }
 
 impl Action<'_> {
@@ -98,11 +106,11 @@ impl Action<'_> {
             Self::Section(patch) => sections::predict(patch, note, call)?,
             Self::Rewrite(edit) => note.edited(|old| edit(old, call)),
             Self::Edit => note.edited(|_| None),
-            Self::Delete => note.exists().then(|| note.gets(Change::Delete))?,
+            Self::Delete => note.existing().map(|_| note.gets(Change::Delete))?,
             Self::Trash => trash(note)?,
             Self::Move(key) | Self::MoveOver(key) | Self::Copy(key) | Self::CopyOver(key) => {
                 let to = note.beside(call.text(key)?);
-                let from = note.entry().filter(|_| note.exists())?.clone();
+                let from = note.existing()?.clone();
                 match self {
                     Self::Move(_) | Self::Copy(_) if to.exists() => return None,
                     Self::Move(_) | Self::MoveOver(_) => to.gets(Change::Move { from }),
@@ -168,7 +176,7 @@ pub fn named(heading: &str, note: &Note) -> NamedHeading {
 /// Nothing is lost, but the note leaves its place. Which trash it goes to, and under what name,
 /// is the server's choice.
 fn trash(note: &Note) -> Option<Prediction> {
-    let from = note.entry().filter(|_| note.exists())?.clone();
+    let from = note.existing()?.clone();
     let name = from.file_name()?.to_string_lossy().into_owned();
     let mut places = (1..).map(|number| note.beside(&format!(".trash/{number} {name}")));
     Some(approximate(places.find(|place| !place.exists())?.gets(Change::Move { from })))

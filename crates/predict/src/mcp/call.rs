@@ -44,12 +44,4 @@ impl<'a> Call<'a> {
             None => !self.get(condition).is_null(),
         })
     }
-
-    /// The same call, seen through one element of a list in its arguments.
-    pub fn with_input<'b>(&self, input: &'b Value) -> Call<'b>
-    where
-        'a: 'b,
-    {
-        Call { input, ..*self }
-    }
 }

@@ -1,15 +1,15 @@
-//! Which file a call means. Where that is in doubt, it means none.
+//! Which file a call means. Where that is in doubt, no file is predicted.
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use unclobber_base::env;
 use unclobber_base::path::{nfc, normalize};
+use unclobber_hosts::McpServer;
 
 use super::call::Call;
 use super::contract::Place;
-use crate::vaults::servers::{self, Server};
-use crate::vaults::{self, VAULT_VAR, programs};
+use crate::vaults::{self, VAULT_VAR, programs, servers};
 use crate::{Change, Context, Effect, FileKind, Prediction};
 
 /// A search by name gives up after so many entries.
@@ -78,12 +78,9 @@ pub fn note<'a>(name: &str, place: &Place, call: &Call<'a>) -> Note<'a> {
         (Root::BasicMemory, Roots::Certain(root)) if call.text("identifier").is_some() => {
             let name = name.trim().trim_start_matches("memory://");
             // A permalink may start with its project's name.
-            let bare = name.split_once('/').filter(|(first, _)| {
-                programs::basic_memory(context)
-                    .projects
-                    .keys()
-                    .any(|project| slug(project) == *first)
-            });
+            let is_project =
+                |first| programs::basic_memory(context).projects.keys().any(|it| slug(it) == first);
+            let bare = name.split_once('/').filter(|(first, _)| is_project(*first));
             let bare = bare.map_or(name, |(_, rest)| rest);
             let path = if call.equals("is_directory|is_dir", "true") {
                 name.trim_matches('/').into()
@@ -134,7 +131,7 @@ pub fn roots(root: Root, call: &Call) -> Roots {
         Root::SecondBrain => second_brain_vault(call),
         Root::BasicMemory => return Roots::of(basic_memory_project(call)),
         Root::Disk => {
-            let given = server(call).map(|server| server.argument_folders(context));
+            let given = server(call).map(|server| servers::argument_folders(&server, context));
             let folders = given.into_iter().flatten().chain([context.launch_dir.to_owned()]);
             return Roots::Candidates(folders.collect());
         }
@@ -148,7 +145,7 @@ pub fn working_folder(root: Root, call: &Call) -> PathBuf {
     let found = match root {
         Root::Folder(folder) => vaults::folder(folder, context),
         Root::Project => server(call)
-            .and_then(|server| vaults::folder(server.value_of("--project")?, context))
+            .and_then(|server| vaults::folder(servers::project(&server)?, context))
             .or_else(|| {
                 let has = |folder: &Path, name| context.disk.kind(&folder.join(name)).is_some();
                 let is_project =
@@ -160,7 +157,7 @@ pub fn working_folder(root: Root, call: &Call) -> PathBuf {
     found.unwrap_or_else(|| context.launch_dir.to_owned())
 }
 
-pub fn server(call: &Call) -> Option<Server> {
+fn server(call: &Call) -> Option<McpServer> {
     // A plugin's server is in none of the host's files, so they need not be read.
     if call.server.starts_with("plugin_") {
         return None;
@@ -168,11 +165,16 @@ pub fn server(call: &Call) -> Option<Server> {
     servers::all(call.context).find(|server| server.key == call.server)
 }
 
+/// An environment variable as the server gets it.
+pub fn variable(name: &str, call: &Call) -> Option<String> {
+    server(call).and_then(|server| server.variables.get(name).cloned()).or_else(|| env::var(name))
+}
+
 fn own_vault(call: &Call) -> Option<PathBuf> {
     let (server, context) = (server(call)?, call.context);
-    let mut marked = server.folders(context);
+    let mut marked = servers::folders(&server, context);
     marked.retain(|folder| vaults::is_vault(folder, context));
-    the_one(if marked.is_empty() { server.argument_folders(context) } else { marked })
+    the_one(if marked.is_empty() { servers::argument_folders(&server, context) } else { marked })
 }
 
 fn named_vault(call: &Call) -> Option<PathBuf> {
@@ -185,7 +187,7 @@ fn named_vault(call: &Call) -> Option<PathBuf> {
     assigned.and_then(|folder| vaults::folder(folder, context)).or_else(|| {
         let mut folders = server.as_ref().map_or_else(
             || vaults::within_reach(context),
-            |server| server.argument_folders(context),
+            |server| servers::argument_folders(server, context),
         );
         folders.retain(|folder| {
             folder.file_name().is_some_and(|name| slug(&name.to_string_lossy()) == id)
@@ -195,10 +197,7 @@ fn named_vault(call: &Call) -> Option<PathBuf> {
 }
 
 fn second_brain_vault(call: &Call) -> Option<PathBuf> {
-    let set = server(call).and_then(|server| server.variables.get(VAULT_VAR).cloned());
-    let named = set
-        .or_else(|| env::var(VAULT_VAR))
-        .and_then(|folder| vaults::folder(&folder, call.context));
+    let named = variable(VAULT_VAR, call).and_then(|folder| vaults::folder(&folder, call.context));
     named.or_else(|| programs::second_brain_vault(call.context))
 }
 
@@ -207,7 +206,7 @@ fn basic_memory_project(call: &Call) -> Option<PathBuf> {
         return None;
     }
     let mut settings = programs::basic_memory(call.context);
-    let fixed = server(call).and_then(|server| server.value_of("--project").map(str::to_owned));
+    let fixed = server(call).and_then(|server| servers::project(&server).map(str::to_owned));
     let name = fixed.or(call.text("project").map(str::to_owned)).or(settings.default_project)?;
     settings.projects.remove(&name)
 }
@@ -219,6 +218,7 @@ pub fn slug(text: &str) -> String {
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-")
 }
 
+/// The only path, if there is exactly one.
 pub fn the_one(mut paths: Vec<PathBuf>) -> Option<PathBuf> {
     paths.dedup();
     paths.pop().filter(|_| paths.is_empty())
@@ -255,11 +255,7 @@ impl<'a> Note<'a> {
     fn spelled(&self, name: &str) -> PathBuf {
         let name = name.trim();
         let lacks_extension = self.adds_extension && !name.to_ascii_lowercase().ends_with(".md");
-        self.context.env.expand_tilde(if lacks_extension {
-            format!("{name}.md")
-        } else {
-            name.to_owned()
-        })
+        self.context.env.expand_tilde([name, if lacks_extension { ".md" } else { "" }].concat())
     }
 
     fn at(self, root: &Path, path: &Path) -> Self {
@@ -343,8 +339,13 @@ impl<'a> Note<'a> {
         self.entry.as_ref()
     }
 
+    /// Its entry, if something is there.
+    pub fn existing(&self) -> Option<&PathBuf> {
+        self.entry().filter(|entry| self.context.disk.kind(entry).is_some())
+    }
+
     pub fn exists(&self) -> bool {
-        self.entry().is_some_and(|entry| self.context.disk.kind(entry).is_some())
+        self.existing().is_some()
     }
 
     /// `None` where the file is missing, cannot be read or is not UTF-8.
@@ -353,6 +354,7 @@ impl<'a> Note<'a> {
         self.text.get_or_init(read).as_deref()
     }
 
+    /// The prediction that this change is made to the note.
     pub fn gets(&self, change: Change) -> Prediction {
         let acts_on_entry = matches!(change, Change::Delete | Change::Move { .. });
         let path = if acts_on_entry { &self.entry } else { &self.path };

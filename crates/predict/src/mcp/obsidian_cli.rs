@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 use unclobber_base::path::nfc;
 
 use super::action::{Action, Join, approximate};
@@ -20,23 +20,22 @@ const READS: &[&str] = &[
 ];
 
 /// The `obsidian` program, run in `context.cwd` with these arguments.
-pub fn obsidian_command(arguments: &[String], context: &Context) -> Prediction {
+pub fn obsidian_command(arguments: &[&str], context: &Context) -> Prediction {
     let vault = arguments.first().and_then(|first| first.strip_prefix("vault="));
     let [command, words @ ..] = &arguments[usize::from(vault.is_some())..] else {
         return Prediction::opaque();
     };
-    if READS.contains(&command.as_str()) {
+    if READS.contains(command) {
         return Prediction::default();
     }
-    let given = Value::Object(words.iter().map(|word| parameter(word)).collect::<Map<_, _>>());
-    let note = target(command, vault, &Call { server: "", input: &given, context });
-    let mut input = given.clone();
+    let mut input: Value = words.iter().map(|word| parameter(word)).collect();
+    let note = target(command, vault, &input, context);
     if let Some(to) = destination(command, &note, &input) {
         input["to"] = to.into();
     }
     let call = Call { server: "", input: &input, context };
     let join = if call.meets("inline") { Join::Nothing } else { Join::NewLine };
-    let action = match command.as_str() {
+    let action = match *command {
         "create" if call.meets("template") => Action::Edit,
         "create" if !call.meets("content") && call.meets("overwrite") => {
             Action::Own(|note, _| super::action::overwrite(note, ""))
@@ -79,11 +78,10 @@ fn roots(vault: Option<&str>, context: &Context) -> Roots {
     }))
 }
 
-fn target<'a>(command: &str, vault: Option<&str>, call: &Call<'a>) -> Note<'a> {
-    let context = call.context;
+fn target<'a>(command: &str, vault: Option<&str>, input: &Value, context: &'a Context) -> Note<'a> {
+    let [path, file, name] = ["path", "file", "name"].map(|key| input[key].as_str());
     let exact = |path: &str| Note::unknown(path, context).among(roots(vault, context));
-    match (call.text("path"), call.text("file"), call.text("name").filter(|_| command == "create"))
-    {
+    match (path, file, name.filter(|_| command == "create")) {
         _ if command.starts_with("daily:") => Note::unknown("", context),
         (Some(path), _, None) => exact(path),
         (folder, _, Some(name)) => exact(

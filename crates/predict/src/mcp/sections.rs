@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde_json::Value;
 use unclobber_markdown::{Key, Outline};
 
-use super::action::{self, Join};
+use super::action;
 use super::call::Call;
 use super::locate::Note;
 use crate::{NamedHeading, Prediction};
@@ -43,7 +43,7 @@ pub fn predict(patch: &Patch, note: &Note, call: &Call) -> Option<Prediction> {
     let (found, missing) = follow(&outline, &target, patch.finds_bare_names);
     let inside = found.map_or(0..outline.headings.len(), |index| outline.subsections(index));
     let level = found.map_or(0, |index| outline.headings[index].level);
-    let end = outline.headings.get(inside.end).map_or(text.len(), |next| next.range.start);
+    let end = outline.start_of(inside.end);
     // Only the version that takes a list counts the levels in the content from the target's.
     let content =
         if is_list { deepened(content, level + missing.len()) } else { content.to_owned() };
@@ -67,10 +67,7 @@ pub fn predict(patch: &Patch, note: &Note, call: &Call) -> Option<Prediction> {
         }
         _ => return None,
     };
-    let (before, after) = (&text[..range.start], &text[range.end..]);
-    let result =
-        [before, Join::NewLine.after(before), &new, Join::NewLine.after(&new), after].concat();
-    let mut prediction = note.edited(|_| Some(result));
+    let mut prediction = note.edited(|_| Some(action::splice_lines(text, range, &new)));
     prediction.heading = repeated(&outline, found, missing, note);
     Some(prediction)
 }

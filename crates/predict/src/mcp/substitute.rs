@@ -38,7 +38,7 @@ pub fn in_own_line_ending(text: &str, edit: impl FnOnce(&str) -> Option<String>)
 pub fn replacements(text: &str, call: &Call) -> Option<String> {
     let mut text = text.to_owned();
     for item in call.get("replacements").as_array()? {
-        let item = call.with_input(item);
+        let item = Call { input: item, ..*call };
         let flag =
             |key, default| item.get(key).as_bool().or(call.get(key).as_bool()).unwrap_or(default);
         let (search, new) = (item.text("search")?, item.text("replace")?);

@@ -76,7 +76,10 @@ impl Shell<'_> {
             let qualifiers = self.is_zsh().then(|| self.read_as_zsh(&mut pieces)).flatten();
             self.expand_tilde(&mut pieces);
             pieces.extend(keeps_empty_words.then(|| Piece::Quoted(String::new())));
-            let is_wild = |piece: &Piece| matches!(piece, Piece::Bare(text) | Piece::Value(text) if text.contains(['*', '?', '[']));
+            let is_wild = |piece: &Piece| match piece {
+                Piece::Bare(text) | Piece::Value(text) => text.contains(['*', '?', '[']),
+                _ => false,
+            };
             let is_pattern = qualifiers.is_some() || pieces.iter().any(is_wild);
             let is_pattern = is_pattern && !self.state.scope.settings.noglob;
             for field in self.split(&pieces, is_pattern) {

@@ -14,9 +14,9 @@ const MAX_LINKS: usize = 40;
 /// Every path given to the overlay is absolute and resolved, except in [`Files::resolve`].
 #[derive(Clone, Default)]
 pub struct Files {
-    /// A written file's content holds for as long as the epoch beside it lasts.
+    /// A written file has its content and the epoch of the write, after which the content is unknown.
     overlay: Overlay<(Content, usize)>,
-    /// Counts the times that something may have changed files behind the model's back.
+    /// Counts the times that files may have changed in ways that are not listed.
     epoch: usize,
     /// Counts all changes, to tell which of two branches got further.
     version: usize,

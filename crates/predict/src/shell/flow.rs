@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use shuck_ast::{
     BinaryCommand, BinaryOp, BuiltinCommand, CaseCommand, CaseTerminator, Command, CompoundCommand,
-    FunctionDef, IfCommand, Stmt, StmtSeq, StmtTerminator,
+    FunctionDef, IfCommand, Pattern, Stmt, StmtSeq, StmtTerminator,
 };
 
 use super::content::Content;
@@ -18,7 +18,7 @@ impl Shell<'_> {
         Outcome::new(&self.state, status)
     }
 
-    /// Goes on from whichever way a command ended.
+    /// Merges the states in which a command may end, and goes on from there.
     pub fn join(&mut self, outcome: Outcome) -> Status {
         let status = outcome.status();
         if let Some(state) = outcome.into_state() {
@@ -27,15 +27,15 @@ impl Shell<'_> {
         status
     }
 
-    /// Passes over commands of this shell that cannot be followed. They may do anything to it.
+    /// Passes over commands that cannot be followed, and that may change anything about this shell.
     pub fn give_up(&mut self) -> Outcome {
         self.state.scope.enter(None);
-        self.unsettle()
+        self.give_up_in_same_folder()
     }
 
     /// The same for what hardly ever changes the working folder, such as `alias`.
     /// Doubting the folder would switch off every prediction that follows.
-    pub fn unsettle(&mut self) -> Outcome {
+    pub fn give_up_in_same_folder(&mut self) -> Outcome {
         self.opaque();
         self.forget_variables();
         self.use_streams_unseen();
@@ -90,7 +90,7 @@ impl Shell<'_> {
             && !self.is_tested
             && let Some(failure) = outcome.failure.take_if(|state| state.scope.settings.errexit)
         {
-            self.doubts += usize::from(outcome.success.is_some());
+            self.undecided_conditions += usize::from(outcome.success.is_some());
             self.jump(JumpKind::Exit, Outcome { success: None, failure: Some(failure) });
         }
         outcome
@@ -158,6 +158,7 @@ impl Shell<'_> {
         }
     }
 
+    /// Follows a condition, in which `set -e` does not apply.
     pub fn tested(&mut self, body: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
         let outer = mem::replace(&mut self.is_tested, true);
         let outcome = body(self);
@@ -177,11 +178,11 @@ impl Shell<'_> {
             return Outcome::default();
         };
         self.state = start;
-        self.doubts += usize::from(is_doubtful);
+        self.undecided_conditions += usize::from(is_doubtful);
         let jumps = self.jumps.len();
         let outcome = body(self);
         // What follows a branch that may have jumped is as doubtful as the branch.
-        self.doubts -= usize::from(is_doubtful && self.jumps.len() == jumps);
+        self.undecided_conditions -= usize::from(is_doubtful && self.jumps.len() == jumps);
         outcome
     }
 
@@ -269,21 +270,31 @@ impl Shell<'_> {
 
     fn if_command(&mut self, command: &IfCommand) -> Outcome {
         let further = command.elif_branches.iter().map(|(condition, body)| (condition, body));
+        let arms = [(&command.condition, &command.then_branch)].into_iter().chain(further);
+        let test =
+            |shell: &mut Self, condition: &StmtSeq| shell.tested(|shell| shell.list(condition));
+        self.first_that_holds(arms, test, command.else_branch.as_ref())
+    }
+
+    /// Follows the body of the first arm whose test succeeds, or else `otherwise`.
+    fn first_that_holds<'b, T>(
+        &mut self,
+        arms: impl Iterator<Item = (T, &'b StmtSeq)>,
+        test: impl Fn(&mut Self, T) -> Outcome,
+        otherwise: Option<&StmtSeq>,
+    ) -> Outcome {
         let (mut done, mut rest) = (Outcome::default(), Some(self.state.clone()));
         let mut is_doubtful = false;
-        for (condition, body) in
-            [(&command.condition, &command.then_branch)].into_iter().chain(further)
-        {
-            let tested =
-                self.branch(rest, is_doubtful, |shell| shell.tested(|shell| shell.list(condition)));
+        for (condition, body) in arms {
+            let tested = self.branch(rest, is_doubtful, |shell| test(shell, condition));
             is_doubtful |= tested.status() == Status::Unknown;
             done = done.or(self.branch(tested.success, is_doubtful, |shell| shell.list(body)));
             rest = tested.failure;
         }
-        done.or(self.branch(rest, is_doubtful, |shell| match &command.else_branch {
-            Some(body) => shell.list(body),
-            None => shell.outcome(Status::Success),
-        }))
+        done.or(match otherwise {
+            Some(body) => self.branch(rest, is_doubtful, |shell| shell.list(body)),
+            None => Outcome { success: rest, failure: None },
+        })
     }
 
     fn case(&mut self, command: &CaseCommand) -> Outcome {
@@ -291,21 +302,17 @@ impl Shell<'_> {
         if command.cases.iter().any(|case| case.terminator != CaseTerminator::Break) {
             return self.give_up();
         }
-        let (mut done, mut rest) = (Outcome::default(), Some(self.state.clone()));
-        let mut is_doubtful = false;
-        for case in &command.cases {
-            let tested = self.branch(rest, false, |shell| {
-                let matched = case.patterns.iter().fold(Status::Failure, |matched, pattern| {
-                    matched.or(glob::word_matches(shell.pattern(pattern).as_deref(), &subject))
-                });
-                shell.outcome(matched)
+        let test = |shell: &mut Self, patterns: &[Pattern]| {
+            let matched = patterns.iter().fold(Status::Failure, |matched, pattern| {
+                matched.or(glob::word_matches(shell.pattern(pattern).as_deref(), &subject))
             });
-            is_doubtful |= tested.status() == Status::Unknown;
-            done =
-                done.or(self.branch(tested.success, is_doubtful, |shell| shell.list(&case.body)));
-            rest = tested.failure;
-        }
-        done.or(Outcome { success: rest, failure: None })
+            shell.outcome(matched)
+        };
+        self.first_that_holds(
+            command.cases.iter().map(|it| (&it.patterns[..], &it.body)),
+            test,
+            None,
+        )
     }
 
     fn define(&mut self, definition: &FunctionDef) -> Outcome {
@@ -356,7 +363,7 @@ impl Shell<'_> {
         self.jumps.push(Jump { kind, outcome });
     }
 
-    /// Where the jumps of one kind arrive, among those made since there were `since`.
+    /// Takes the jumps of one kind from index `since` on, and merges their states.
     pub fn land(&mut self, since: usize, kind: JumpKind) -> Outcome {
         let landing = self.jumps.extract_if(since.., |jump| jump.kind == kind);
         landing.fold(Outcome::default(), |all, jump| all.or(jump.outcome))

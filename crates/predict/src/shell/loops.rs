@@ -8,7 +8,7 @@ use super::state::{JumpKind, Outcome, PARAMETERS, Status};
 
 /// Turns of one loop that are followed one by one. The rest are followed once, as unknown.
 const MAX_TURNS: usize = 1000;
-/// Passes over a loop's body, each knowing less, before what is known must have settled.
+/// How often a loop's body is followed in search of a state that a further turn leaves unchanged.
 const MAX_PASSES: usize = 4;
 
 impl Shell<'_> {
@@ -60,17 +60,15 @@ impl Shell<'_> {
         let (mut left, mut last_status) = (Outcome::default(), Status::Success);
         for turn in 0..MAX_TURNS {
             let input = self.state.stdin.clone();
-            let status = {
-                let outcome = test(self);
-                self.join(outcome)
-            };
+            let outcome = test(self);
+            let status = self.join(outcome);
             if turn == 0 && matches!(status, Status::Never | Status::Failure) {
                 self.skip_turn(|shell| shell.list(body));
             }
             match status {
                 Status::Never => return left,
                 Status::Failure => return left.or(self.outcome(last_status)),
-                // Only a loop that eats known input is sure to end by what the model knows.
+                // Turns are followed one by one only while each consumes known input, so that they end.
                 Status::Success
                     if !self.state.stdin.is_unknown()
                         && !self.state.stdin.is_same(&input)

@@ -100,7 +100,7 @@ struct Shell<'a> {
     /// The variables that the present command has read, and whose values are not known.
     unknown_variables: Vec<String>,
     /// How many undecided conditions the present statement depends on.
-    doubts: usize,
+    undecided_conditions: usize,
     /// Inside a condition, where `set -e` does not apply.
     is_tested: bool,
     /// The input comes from an earlier stage of a pipeline.
@@ -138,7 +138,7 @@ impl<'a> Shell<'a> {
             origins: Vec::new(),
             is_past_limits: false,
             unknown_variables: Vec::new(),
-            doubts: 0,
+            undecided_conditions: 0,
             is_tested: false,
             is_piped: false,
             is_on_device: false,

@@ -40,16 +40,12 @@ impl Shell<'_> {
             // One value may be text, of which zsh picks a character.
             _ if counts_from_one && values.len() == 1 => vec![Arg::unknown()],
             // An unknown value may stand for several, which shifts all that follow.
-            index => match index
-                .parse::<usize>()
-                .ok()
-                .and_then(|index| index.checked_sub(counts_from_one.into()))
-            {
-                Some(index) if values.iter().take(index).all(|value| value.is_known) => {
-                    values.get(index).cloned().into_iter().collect()
-                }
-                _ => vec![Arg::unknown()],
-            },
+            index => {
+                let index = index.parse::<usize>().ok();
+                let index = index.and_then(|it| it.checked_sub(counts_from_one.into()));
+                let index = index.filter(|index| values.iter().take(*index).all(|it| it.is_known));
+                index.map_or(vec![Arg::unknown()], |at| Vec::from_iter(values.get(at).cloned()))
+            }
         }
     }
 
@@ -126,7 +122,8 @@ impl Shell<'_> {
         is_quoted: bool,
         pieces: &mut Vec<Piece>,
     ) -> Option<()> {
-        if matches!(operator, ParameterOp::Error | ParameterOp::AssignDefault) {
+        use ParameterOp::*;
+        if matches!(operator, Error | AssignDefault) {
             self.unset.rule_out(&reference.name);
         }
         let values = self.lookup(&reference.name, None);
@@ -140,13 +137,9 @@ impl Shell<'_> {
             self.skip(|shell| shell.expand_one(operand));
         }
         let result = match operator {
-            ParameterOp::UseDefault | ParameterOp::AssignDefault | ParameterOp::Error
-                if !is_missing =>
-            {
-                value.to_owned()
-            }
-            ParameterOp::UseReplacement if is_missing => String::new(),
-            ParameterOp::UseDefault | ParameterOp::UseReplacement => {
+            UseDefault | AssignDefault | Error if !is_missing => value.to_owned(),
+            UseReplacement if is_missing => String::new(),
+            UseDefault | UseReplacement => {
                 let raw = slice(&self.source, operand?.span);
                 // How these are read here depends on the quotes around the whole.
                 if raw.contains(['\'', '\\', '~', '{', ' ', '(', '`']) {
@@ -156,20 +149,11 @@ impl Shell<'_> {
                 operand?.parts.iter().for_each(|part| self.piece(part, is_quoted, pieces));
                 return Some(());
             }
-            ParameterOp::RemovePrefixShort { pattern } => {
-                trim(value, &self.pattern(pattern)?, true, false)?
-            }
-            ParameterOp::RemovePrefixLong { pattern } => {
-                trim(value, &self.pattern(pattern)?, true, true)?
-            }
-            ParameterOp::RemoveSuffixShort { pattern } => {
-                trim(value, &self.pattern(pattern)?, false, false)?
-            }
-            ParameterOp::RemoveSuffixLong { pattern } => {
-                trim(value, &self.pattern(pattern)?, false, true)?
-            }
-            ParameterOp::ReplaceFirst { pattern, replacement, .. }
-            | ParameterOp::ReplaceAll { pattern, replacement, .. } => {
+            RemovePrefixShort { pattern } => trim(value, &self.pattern(pattern)?, true, false)?,
+            RemovePrefixLong { pattern } => trim(value, &self.pattern(pattern)?, true, true)?,
+            RemoveSuffixShort { pattern } => trim(value, &self.pattern(pattern)?, false, false)?,
+            RemoveSuffixLong { pattern } => trim(value, &self.pattern(pattern)?, false, true)?,
+            ReplaceFirst { pattern, replacement, .. } | ReplaceAll { pattern, replacement, .. } => {
                 let old = slice(&self.source, pattern.span);
                 let new = replacement.slice(&self.source);
                 let is_plain = |text: &str| !text.contains(|c| "*?[\\$`'\"&~#%(".contains(c));
@@ -177,7 +161,7 @@ impl Shell<'_> {
                 if old.is_empty() || !is_plain(old) || !is_plain(new) || !is_short {
                     return None;
                 }
-                let all = matches!(operator, ParameterOp::ReplaceAll { .. });
+                let all = matches!(operator, ReplaceAll { .. });
                 value.replacen(old, new, if all { usize::MAX } else { 1 })
             }
             _ => return None,

@@ -59,18 +59,16 @@ impl Shell<'_> {
 
     pub fn here_document(&mut self, heredoc: &Heredoc) -> Content {
         let (source, span) = (self.source.clone(), heredoc.body.span);
-        let strip_tabs =
-            |text: String, starts_line: bool| {
-                if !heredoc.delimiter.strip_tabs {
-                    return text;
-                }
-                let lines = text.split_inclusive('\n').enumerate();
-                lines
-                    .map(|(index, line)| {
-                        if index > 0 || starts_line { line.trim_start_matches('\t') } else { line }
-                    })
-                    .collect()
-            };
+        let strip_tabs = |text: String, starts_line: bool| {
+            if !heredoc.delimiter.strip_tabs {
+                return text;
+            }
+            let first_end =
+                if starts_line { 0 } else { text.find('\n').map_or(text.len(), |at| at + 1) };
+            let lines =
+                text[first_end..].split_inclusive('\n').map(|it| it.trim_start_matches('\t'));
+            [&text[..first_end]].into_iter().chain(lines).collect()
+        };
         if !heredoc.delimiter.expands_body {
             return Content::of(strip_tabs(slice(&source, span).to_owned(), true));
         }

@@ -79,7 +79,7 @@ impl Shell<'_> {
             return body(self);
         }
         if redirects.iter().any(|redirect| self.is_number_range(redirect)) {
-            return self.unsettle();
+            return self.give_up_in_same_folder();
         }
         let (mut frame, since) = (Frame::default(), self.jumps.len());
         let mut outcome = if self.open_all(redirects, &mut frame) {

@@ -1,4 +1,4 @@
-//! Paths of which only the start is known. What happens to one is put down to the folder above it.
+//! Paths of which only the start is known. A change to one is recorded for the folder that it is in.
 
 use std::path::{Path, PathBuf};
 
@@ -7,7 +7,7 @@ use super::arg::Arg;
 use super::writes::{Attempt, Stop};
 
 impl Shell<'_> {
-    /// Lets a known word pass. A write to `folder/$name` is still a write under `folder`.
+    /// Records a write to `folder/$name` as one under `folder`. For a known word it does nothing.
     pub fn write_under_known_start(&mut self, arg: &Arg) -> Attempt {
         let context = self.context;
         // The rest of such a word may well lead back into the project.

@@ -105,7 +105,7 @@ impl Shell<'_> {
             return Ok(Vec::new());
         }
         let mut args = self.expand_all(std::slice::from_ref(&command.name))?;
-        // Listing folders is the dearest part of most commands, and is of no use to these.
+        // Listing folders is the slowest part of most commands, and is of no use to these.
         let name = args.first().and_then(Arg::known);
         let skips_globs = name.is_some_and(|name| {
             !self.state.scope.functions.contains_key(name) && programs::ignores_matches(name)
@@ -228,7 +228,7 @@ impl Shell<'_> {
         let mut exports = clause.variant == "export";
         let is_local = self.calls > 0 && is_among(&clause.variant, "local declare typeset");
         if !clause.assignments.is_empty() {
-            return self.unsettle();
+            return self.give_up_in_same_folder();
         }
         let mut alters_values = false;
         for operand in &clause.operands {
@@ -236,7 +236,7 @@ impl Shell<'_> {
                 DeclOperand::Flag(word) => {
                     let flag = self.expand_one(word).text;
                     if flag.contains(['n', 'g']) {
-                        return self.unsettle();
+                        return self.give_up_in_same_folder();
                     }
                     exports |= flag.contains('x');
                     alters_values |= flag.contains(|letter| !"-xra".contains(letter));

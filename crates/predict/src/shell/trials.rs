@@ -9,10 +9,12 @@ impl Shell<'_> {
     /// What `body` would do. The model is left as it was.
     fn trial(&mut self, body: impl FnOnce(&mut Self)) -> Prediction {
         let (prediction, origins) = (take(&mut self.prediction), take(&mut self.origins));
-        let (state, jumps, doubts) = (self.state.clone(), self.jumps.len(), self.doubts);
+        let (state, jumps, undecided_conditions) =
+            (self.state.clone(), self.jumps.len(), self.undecided_conditions);
         body(self);
         self.jumps.truncate(jumps);
-        (self.state, self.origins, self.doubts) = (state, origins, doubts);
+        (self.state, self.origins, self.undecided_conditions) =
+            (state, origins, undecided_conditions);
         replace(&mut self.prediction, prediction)
     }
 

@@ -48,7 +48,7 @@ impl Unset {
         self.ruled_out.insert(name.to_owned());
     }
 
-    /// From here on that may hold of any variable.
+    /// From here on any variable may have been set, or may end the command if it is empty.
     pub fn stop_watching(&mut self) {
         self.has_stopped = true;
     }

@@ -52,12 +52,13 @@ impl Shell<'_> {
     pub fn record(&mut self, path: &Path, change: Change) {
         // An effect that may not happen leaves the listed result in doubt.
         let has_unseen_folder = || path.parent().is_some_and(|folder| self.kind(folder).is_none());
-        self.prediction.opaque |=
-            self.doubts > 0 || (self.state.files.is_disturbed() && has_unseen_folder());
+        self.prediction.opaque |= self.undecided_conditions > 0
+            || (self.state.files.is_disturbed() && has_unseen_folder());
         let effect = Effect { path: path.to_owned(), change, locks: self.locks.clone() };
         self.prediction.effects.push(effect);
     }
 
+    /// The exit status of an operation. One whose result is unknown makes the prediction opaque.
     pub fn settle(&mut self, attempt: Attempt) -> Status {
         match attempt {
             Ok(()) => Status::Success,
@@ -134,7 +135,7 @@ impl Shell<'_> {
         self.locate(arg, false)
     }
 
-    /// Whether something is there, or may have been put there unseen.
+    /// Whether a folder is there, or may have been made by something that is not followed.
     pub fn may_be_folder(&self, place: &Place) -> bool {
         place.is_folder() || (place.kind.is_none() && self.state.files.is_disturbed())
     }
@@ -160,10 +161,8 @@ impl Shell<'_> {
                     Some((_, listing @ Origin::Listing(_))) => listing.clone(),
                     _ => Origin::File(path.into()),
                 };
-                (
-                    content.with_origin(Some(origin)),
-                    if is_output { Status::Unknown } else { Status::Success },
-                )
+                let status = if is_output { Status::Unknown } else { Status::Success };
+                (content.with_origin(Some(origin)), status)
             }
             Ok(place) if place.path == Path::new("/dev/null") => {
                 (Content::empty(), Status::Success)
@@ -177,7 +176,7 @@ impl Shell<'_> {
         }
     }
 
-    /// The bytes that an effect may promise.
+    /// The content's bytes, if they are sure to be exactly what is written.
     pub fn exact(&self, content: &Content) -> Option<Vec<u8>> {
         content.bytes(&self.reader).filter(|bytes| {
             bytes.is_empty() || !(self.output_is_inexact || bytes.contains_str(RANDOM_NAME))
@@ -258,9 +257,9 @@ impl Shell<'_> {
     }
 
     /// Puts a filtered copy of a file in that file's place, which edits it as `sed -i` would:
-    /// `grep -v x f > t && mv t f`. Says whether `draft` is such a copy.
-    pub fn adopt_draft(&mut self, draft: &Path, file: &Place) -> bool {
-        let change = match self.last_redirection(draft) {
+    /// `grep -v x f > t && mv t f`. Says whether `copy` is such a copy.
+    pub fn replace_with_filtered_copy(&mut self, copy: &Path, file: &Place) -> bool {
+        let change = match self.last_redirection(copy) {
             Some((change, Origin::File(original))) if **original == file.path => Some(change),
             _ => None,
         };
@@ -334,6 +333,7 @@ impl Shell<'_> {
         Ok(())
     }
 
+    /// Records that unknown files are written or deleted under a folder.
     pub fn fill(&mut self, folder: &Path) {
         self.record(folder, Change::Fill);
         self.opaque();

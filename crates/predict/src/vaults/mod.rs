@@ -21,7 +21,7 @@ pub(crate) const VAULT_VAR: &str = "OBSIDIAN_VAULT_PATH";
 pub fn known(context: &Context) -> Vec<PathBuf> {
     let mut vaults = listed(context);
     let served = servers::all(context)
-        .flat_map(|server| server.folders(context))
+        .flat_map(|server| servers::folders(&server, context))
         .chain(programs::second_brain_vault(context))
         .chain(programs::basic_memory(context).projects.into_values());
     add_vaults(&mut vaults, served, context);

@@ -1,13 +1,12 @@
 //! basicmachines-co/basic-memory. It owns a note's front matter, and writes after it has replied.
 
-use unclobber_base::env;
 use unclobber_markdown::{FrontMatter, Outline};
 
 use crate::mcp::action::Action::{Append, Create, Delete, Move, Own, Prepend, Rewrite, Substitute};
 use crate::mcp::action::{self, Join};
 use crate::mcp::call::Call;
 use crate::mcp::contract::{Place, Server, tool};
-use crate::mcp::locate::{Note, Root, server, slug};
+use crate::mcp::locate::{Note, Root, slug, variable};
 use crate::mcp::substitute::Count;
 use crate::vaults::programs;
 use crate::{Change, Effect, Prediction};
@@ -45,8 +44,7 @@ fn overwrite(note: &Note, call: &Call) -> Prediction {
 
 /// The server's variable outranks its configuration file.
 fn write_as_configured(note: &Note, call: &Call) -> Prediction {
-    let given = server(call).and_then(|server| server.variables.get(OVERWRITE_VAR).cloned());
-    let overwrites = match given.or_else(|| env::var(OVERWRITE_VAR)) {
+    let overwrites = match variable(OVERWRITE_VAR, call) {
         Some(flag) => matches!(&*flag.to_lowercase(), "1" | "true" | "t" | "yes" | "y" | "on"),
         None => programs::basic_memory(call.context).overwrites_by_default,
     };
@@ -60,11 +58,8 @@ fn write_as_configured(note: &Note, call: &Call) -> Prediction {
 fn move_to_folder(note: &Note, call: &Call) -> Prediction {
     let moved = || {
         let from = note.entry()?.clone();
-        let to = note.beside(&format!(
-            "{}/{}",
-            call.text("destination_folder")?,
-            from.file_name()?.display()
-        ));
+        let (folder, name) = (call.text("destination_folder")?, from.file_name()?.display());
+        let to = note.beside(&format!("{folder}/{name}"));
         (!to.exists()).then(|| to.gets(Change::Move { from }))
     };
     moved().unwrap_or_else(Prediction::opaque)
@@ -100,19 +95,9 @@ fn edit_section(old: &str, call: &Call) -> Option<String> {
             } else {
                 outline.subsections(index).end
             };
-            heading.end..headings.get(next).map_or(old.len(), |next| next.range.start)
+            heading.end..outline.start_of(next)
         }
         _ => return None,
     };
-    let before = &old[..range.start];
-    Some(
-        [
-            before,
-            Join::NewLine.after(before),
-            content,
-            Join::NewLine.after(content),
-            &old[range.end..],
-        ]
-        .concat(),
-    )
+    Some(action::splice_lines(old, range, content))
 }

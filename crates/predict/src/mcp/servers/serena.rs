@@ -59,11 +59,8 @@ fn replace_lines(old: &str, call: &Call) -> Option<String> {
     let content = call.text("content").unwrap_or_default();
     substitute::in_own_line_ending(old, |old| {
         let lines: Vec<&str> = old.split_inclusive('\n').collect();
-        let after = lines.get(end.max(start)..).unwrap_or_default();
-        Some(
-            [lines.get(..start)?, &[content, Join::NewLine.after(content)], after]
-                .concat()
-                .concat(),
-        )
+        let (before, after) =
+            (lines.get(..start)?, lines.get(end.max(start)..).unwrap_or_default());
+        Some([&before.concat(), content, Join::NewLine.after(content), &after.concat()].concat())
     })
 }

@@ -62,9 +62,7 @@ pub fn unzip(shell: &mut Shell, options: &Options) -> Exit {
     if options.has("l t v p Z") || options.operands.is_empty() {
         return shell.reader_program();
     }
-    let folder = options.value("d");
-    let made = folder.map_or(Ok(()), |folder| create::make_folder(shell, folder, true));
-    let attempt = made.and_then(|()| shell.fill_named(folder));
+    let attempt = create::make_and_fill(shell, options.value("d"));
     shell.settle(attempt);
     shell.unknown_program()
 }

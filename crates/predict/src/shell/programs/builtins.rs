@@ -309,6 +309,6 @@ pub fn assign_named(shell: &mut Shell, args: &[Arg]) -> Exit {
 
 /// A builtin that may change how the shell reads later commands, but not where it is.
 pub fn change_settings(shell: &mut Shell, _: &[Arg]) -> Exit {
-    let outcome = shell.unsettle();
+    let outcome = shell.give_up_in_same_folder();
     Exit::with(shell.join(outcome))
 }

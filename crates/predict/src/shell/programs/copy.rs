@@ -117,7 +117,7 @@ fn copy(shell: &mut Shell, options: &Options, source: &Arg, target: &Arg) -> Att
             require(to.path != from)?;
             if kind == FileKind::Special {
                 shell.write_place(&to, shell.read_file(source).0, Change::Replace);
-            } else if !shell.adopt_draft(&from, &to) {
+            } else if !shell.replace_with_filtered_copy(&from, &to) {
                 shell.copy(&from, &to, kind);
             }
         }
@@ -177,7 +177,7 @@ fn rename(shell: &mut Shell, options: &Options, source: &Arg, target: &Arg) -> A
         (FileKind::Link, Some(FileKind::File)) => shell.follow(source)?.path != to.path,
         _ => !to.is_folder() && !names_a_folder(&target.text),
     })?;
-    if shell.adopt_draft(&from, &to) {
+    if shell.replace_with_filtered_copy(&from, &to) {
         shell.delete(&from, kind);
     } else {
         shell.rename(&from, &to, kind);

@@ -1,5 +1,7 @@
 //! Programs that create something or change its metadata, and lose nothing.
 
+use unclobber_base::path::is_device;
+
 use super::Exit;
 use crate::Change;
 use crate::shell::Shell;
@@ -9,11 +11,8 @@ use crate::shell::options::Options;
 use crate::shell::writes::{Attempt, RANDOM_NAME, Stop, names_a_folder, require};
 
 pub fn mkdir(shell: &mut Shell, options: &Options) -> Exit {
-    Exit::with(
-        shell.each(&options.operands, |shell, operand| {
-            make_folder(shell, operand, options.has("p"))
-        }),
-    )
+    let with_parents = options.has("p");
+    Exit::with(shell.each(&options.operands, |shell, it| make_folder(shell, it, with_parents)))
 }
 
 pub fn make_folder(shell: &mut Shell, operand: &Arg, with_parents: bool) -> Attempt {
@@ -34,11 +33,17 @@ pub fn make_folder(shell: &mut Shell, operand: &Arg, with_parents: bool) -> Atte
     shell.make_folders(&place.path)
 }
 
+/// For a program that unpacks into a folder which it makes, or else into the working folder.
+pub fn make_and_fill(shell: &mut Shell, folder: Option<&Arg>) -> Attempt {
+    folder.map_or(Ok(()), |folder| make_folder(shell, folder, true))?;
+    shell.fill_named(folder)
+}
+
 pub fn touch(shell: &mut Shell, options: &Options) -> Exit {
     Exit::with(shell.each(&options.operands, |shell, operand| {
         shell.write_under_known_start(operand)?;
         let place = if options.has("h") { shell.entry(operand) } else { shell.follow(operand) }?;
-        if unclobber_base::path::is_device(&place.path) {
+        if is_device(&place.path) {
             return Ok(());
         }
         if place.kind.is_none() {
@@ -48,10 +53,8 @@ pub fn touch(shell: &mut Shell, options: &Options) -> Exit {
             require(!names_a_folder(&operand.text))?;
             shell.require_parent(&place.path)?;
             let is_new = !shell.state.files.is_disturbed();
-            shell
-                .state
-                .files
-                .write(&place.path, if is_new { Content::empty() } else { Content::Unknown });
+            let content = if is_new { Content::empty() } else { Content::Unknown };
+            shell.state.files.write(&place.path, content);
         }
         shell.record(&place.path, Change::Touch);
         Ok(())
@@ -60,12 +63,8 @@ pub fn touch(shell: &mut Shell, options: &Options) -> Exit {
 
 /// `chmod`, `chown` and `chgrp`. A mode such as `-x` looks like an option.
 pub fn chmod(shell: &mut Shell, args: &[Arg]) -> Exit {
-    let is_option = |arg: &&Arg| {
-        arg.text.starts_with("--")
-            || arg
-                .text
-                .strip_prefix('-')
-                .is_some_and(|it| it.starts_with(|c| "RvfchHLP".contains(c)))
+    let is_option = |arg: &Arg| {
+        arg.text.strip_prefix('-').is_some_and(|it| it.starts_with(|c| "-RvfchHLP".contains(c)))
     };
     let operands: Vec<_> = args.iter().filter(|arg| !is_option(arg)).skip(1).cloned().collect();
     if operands.is_empty() || args.iter().any(|arg| arg.text.starts_with("--ref")) {
@@ -73,7 +72,7 @@ pub fn chmod(shell: &mut Shell, args: &[Arg]) -> Exit {
     }
     Exit::with(shell.each(&operands, |shell, operand| {
         let place = shell.follow(operand)?;
-        require(place.kind.is_some() && !unclobber_base::path::is_device(&place.path))?;
+        require(place.kind.is_some() && !is_device(&place.path))?;
         shell.record(&place.path, Change::Touch);
         Ok(())
     }))

@@ -61,11 +61,7 @@ pub fn wget(shell: &mut Shell, options: &Options) -> Exit {
         Some(target) if !target.is("-") => {
             shell.write_file(target, Content::Unknown, Change::Replace)
         }
-        None if !options.has("spider") => {
-            let folder = options.value("P");
-            let made = folder.map_or(Ok(()), |folder| create::make_folder(shell, folder, true));
-            made.and_then(|()| shell.fill_named(folder))
-        }
+        None if !options.has("spider") => create::make_and_fill(shell, options.value("P")),
         _ => Ok(()),
     };
     shell.settle(attempt);

@@ -1,7 +1,5 @@
 //! Programs that write into the files they name.
 
-use std::path::PathBuf;
-
 use super::Exit;
 use crate::shell::Shell;
 use crate::shell::arg::Arg;
@@ -33,9 +31,8 @@ impl Shell<'_> {
         {
             self.prediction.opaque = true;
         } else if !backup_suffix.is_empty() {
-            let mut backup = entry.path.clone().into_os_string();
-            backup.push(backup_suffix);
-            let backup = PathBuf::from(backup);
+            let mut backup = entry.path.clone();
+            backup.as_mut_os_string().push(backup_suffix);
             self.state.files.copy(&entry.path, &backup, FileKind::File);
             self.record(&backup, Change::Copy { from: entry.path.clone() });
         }
@@ -82,11 +79,8 @@ pub fn truncate(shell: &mut Shell, options: &Options) -> Exit {
             bytes.resize(size.filter(|size| *size <= bytes.len() + MAX_PADDED_BYTES)?, 0);
             Some(bytes)
         });
-        shell.write_place(
-            &place,
-            resized,
-            if size.is_some() { Change::Replace } else { Change::Edit },
-        );
+        let change = if size.is_some() { Change::Replace } else { Change::Edit };
+        shell.write_place(&place, resized, change);
         Ok(())
     }))
 }

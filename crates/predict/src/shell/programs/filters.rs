@@ -1,7 +1,7 @@
 //! Programs that turn input into output.
 //!
-//! Even where the output is not worked out, none comes from no input. That is what makes
-//! `sort f > f` a known loss.
+//! Even where the output is not worked out, an empty input is known to give an empty output. That
+//! is what makes `sort f > f` a known loss.
 
 use bstr::ByteSlice;
 
@@ -24,14 +24,14 @@ impl Exit {
         Self { status: self.status, output: self.output.map(filter) }
     }
 
-    /// After a filter of which nothing else is known.
+    /// After a filter whose output is known only for an empty input.
     pub(super) fn only_if_empty(self) -> Self {
         let filtered = self.map(|bytes| bytes.is_empty().then_some(bytes));
         Self { status: Status::Unknown, ..filtered }
     }
 }
 
-/// The input of a filter that would mark, or keep apart, several files.
+/// The input of a filter that does not simply join several files, so that only one is followed.
 fn single_input(shell: &mut Shell, operands: &[Arg]) -> Exit {
     if operands.len() > 1 { shell.reader_program() } else { shell.input(operands) }
 }
@@ -142,12 +142,14 @@ pub fn grep(shell: &mut Shell, options: &Options) -> Exit {
     }
     let input = single_input(shell, files);
     let pattern = pattern.known().filter(|_| options.has_only("v q x F e E s")).and_then(|text| {
-        let fixed = PlainPattern { text: text.to_owned(), at_start: false, at_end: false };
-        let mut pattern = if options.has("F") { fixed } else { PlainPattern::parse(text)? };
+        let mut pattern = match options.has("F") {
+            true if text.contains(['\n', '\\']) => return None,
+            true => PlainPattern { text: text.to_owned(), at_start: false, at_end: false },
+            false => PlainPattern::parse(text)?,
+        };
         pattern.at_start |= options.has("x");
         pattern.at_end |= options.has("x");
-        (!text.contains(['\n', '\\']) || !options.has("F") && !text.contains('\n'))
-            .then_some(pattern)
+        Some(pattern)
     });
     let Some(pattern) = pattern else { return input.only_if_empty() };
     let inverts = options.has("v");
@@ -211,9 +213,7 @@ pub fn uniq(shell: &mut Shell, options: &Options) -> Exit {
 }
 
 pub fn awk(shell: &mut Shell, options: &Options) -> Exit {
-    let Some((Some(program), files)) =
-        options.operands.split_first().map(|(it, files)| (it.known(), files))
-    else {
+    let [Arg { text: program, is_known: true }, files @ ..] = &options.operands[..] else {
         return shell.unknown_program();
     };
     if options.value("i").is_some_and(|library| library.is("inplace")) {

@@ -9,7 +9,7 @@ use crate::shell::arg::Arg;
 use crate::shell::content::{Content, Reader};
 use crate::shell::files::Files;
 use crate::shell::state::Status;
-use crate::shell::writes::{Stop, last_name};
+use crate::shell::writes::{Place, Stop, last_name};
 use crate::shell::{Shell, glob};
 
 const MAX_FOLDER_DEPTH: usize = 100;
@@ -23,21 +23,18 @@ pub fn find(shell: &mut Shell, args: &[Arg]) -> Exit {
         shell.opaque();
         return shell.lists(&roots);
     };
-    let roots = search.roots.iter().map(|root| match shell.entry(root) {
-        Ok(place) => {
-            Some(place.kind.map(|kind| Entry { text: root.text.clone(), path: place.path, kind }))
+    // A missing root is passed over, and an unknown one leaves the whole walk unknown.
+    let roots = search.roots.iter().filter_map(|root| match shell.entry(root) {
+        Ok(Place { path, kind }) => {
+            Some(Some(Entry { text: root.text.clone(), path, kind: kind? }))
         }
-        Err(stop) => (stop == Stop::Fails).then_some(None),
+        Err(stop) => (stop == Stop::Unknown).then_some(None),
     });
-    let roots: Option<Vec<_>> = roots.collect();
-    let roots = roots
-        .filter(|_| !search.is_unusual)
-        .map(|roots| roots.into_iter().flatten().collect::<Vec<_>>());
+    let roots = roots.collect::<Option<Vec<Entry>>>().filter(|_| !search.is_unusual);
     if !search.deletes && search.commands.is_empty() {
         let (files, named) = (shell.state.files.clone(), search.roots.clone());
         let output = Content::lazy(move |reader| {
-            let mut walk = Walk::new(&search, &files, reader);
-            walk.visit_all(roots.as_ref()?);
+            let walk = Walk::run(roots.as_ref()?, &search, &files, reader);
             (walk.is_exact || walk.passes_undecided_tests).then(|| walk.printed.into_bytes())
         });
         let output = shell.as_listing(output.shuffled(true), &named);
@@ -54,10 +51,8 @@ pub fn find(shell: &mut Shell, args: &[Arg]) -> Exit {
         return Exit::UNKNOWN;
     }
     let is_exact = roots.is_some_and(|roots| {
-        let files = shell.state.files.clone();
-        let mut walk = Walk::new(&search, &files, &shell.reader);
-        walk.visit_all(&roots);
-        let (actions, is_exact) = (walk.actions, walk.is_exact);
+        let Walk { actions, is_exact, .. } =
+            Walk::run(&roots, &search, &shell.state.files, &shell.reader);
         (shell.output_is_inexact, shell.prediction.has_writer) = (true, true);
         perform(shell, actions) && is_exact
     });
@@ -88,12 +83,8 @@ fn perform(shell: &mut Shell, actions: Vec<(&Expression, Entry)>) -> bool {
             _ if shell.kind(&entry.path).is_none() => {}
             Expression::Exec { command, in_folder: true, .. } => {
                 let folder = entry.path.parent().and_then(Path::to_str).map(str::to_owned).into();
-                run(
-                    shell,
-                    command,
-                    &[Arg::new(format!("./{}", last_name(&entry.text)))],
-                    Some(&folder),
-                );
+                let name = Arg::new(format!("./{}", last_name(&entry.text)));
+                run(shell, command, &[name], Some(&folder));
             }
             Expression::Exec { command, batches: true, .. } => {
                 match batched.iter_mut().find(|(known, _)| *known == command) {
@@ -148,25 +139,16 @@ struct Visit {
 }
 
 impl<'a, 'w> Walk<'a, 'w> {
-    fn new(search: &'a Search, files: &'w Files, reader: &'w Reader) -> Self {
-        let is_exact = !files.is_disturbed();
-        Self {
-            search,
-            files,
-            reader,
-            printed: String::new(),
-            actions: Vec::new(),
-            is_exact,
-            passes_undecided_tests: false,
-        }
-    }
-
-    fn visit_all(&mut self, roots: &[Entry]) {
+    fn run(roots: &[Entry], search: &'a Search, files: &'w Files, reader: &'w Reader) -> Self {
         let is_in_git = |root: &Entry| root.path.iter().any(|name| name == ".git");
-        self.passes_undecided_tests = !roots.is_empty() && roots.iter().all(is_in_git);
+        let passes_undecided_tests = !roots.is_empty() && roots.iter().all(is_in_git);
+        let (printed, actions, is_exact) = (String::new(), Vec::new(), !files.is_disturbed());
+        let mut walk =
+            Self { search, files, reader, printed, actions, is_exact, passes_undecided_tests };
         for root in roots {
-            self.visit(root, 0);
+            walk.visit(root, 0);
         }
+        walk
     }
 
     /// Says whether the entry is deleted.
@@ -189,7 +171,7 @@ impl<'a, 'w> Walk<'a, 'w> {
                 is_emptied &=
                     self.visit(&Entry { text, path: entry.path.join(name), kind }, depth + 1);
             }
-            // What is too much to list goes all the same.
+            // With no test to pass, entries are deleted even if they are too many to list.
             visit.is_emptied = Some(is_emptied || search.deletes_everything());
         }
         if is_tested && search.is_depth_first {

@@ -21,16 +21,14 @@ impl Shell<'_> {
         Arg::starting_with(format!("{dot}{}{slash}", root.text))
     }
 
-    /// Of several roots, one that is not in the project says the most.
+    /// Of several roots, one outside the project is chosen, since the rules are strictest there.
     fn found_under_any(&self, roots: &[Arg]) -> Arg {
         let project = || self.context.disk.resolve(self.context.launch_dir);
         let is_elsewhere =
             |root: &&Arg| self.follow(root).is_ok_and(|place| !place.path.starts_with(project()));
-        match roots {
-            [] => Arg::starting_with("./"),
-            [only] => self.found_under(only),
-            [first, ..] => self.found_under(roots.iter().find(is_elsewhere).unwrap_or(first)),
-        }
+        let root =
+            roots.iter().find(|root| roots.len() > 1 && is_elsewhere(root)).or(roots.first());
+        root.map_or(Arg::starting_with("./"), |root| self.found_under(root))
     }
 
     /// Marks content as the paths that a search from these roots finds.
@@ -44,7 +42,7 @@ impl Shell<'_> {
     }
 }
 
-/// Its patterns arrive as they are written.
+/// Patterns reach this function unexpanded: see `ignores_matches`.
 pub fn ls(shell: &mut Shell, args: &[Arg]) -> Exit {
     // For a folder it prints bare names, and for the matches of a pattern their paths.
     let start = args.iter().find_map(|arg| Some(&arg.text[..arg.text.find(['*', '?', '['])?]));

@@ -67,11 +67,7 @@ fn mentions_cd(text: &str) -> bool {
         .any(|word| word.len() > 1 && is_among(word, FOLDER_CHANGERS))
 }
 
-fn list_runs_cd(list: &StmtSeq, source: &str) -> bool {
-    list.stmts.iter().any(|statement| runs_cd(statement, source))
-}
-
-/// One in a function, a subshell or a substitution does not move the shell that reads the file.
+/// A `cd` in a function, a subshell or a substitution does not move the shell that reads the file.
 fn runs_cd(mut statement: &Stmt, source: &str) -> bool {
     // A loop, since the parser nests a long chain as deeply as it is long.
     while let Command::Binary(chain) = &statement.command
@@ -82,7 +78,7 @@ fn runs_cd(mut statement: &Stmt, source: &str) -> bool {
         }
         statement = &chain.left;
     }
-    let in_list = |list| list_runs_cd(list, source);
+    let in_list = |list: &StmtSeq| list.stmts.iter().any(|it| runs_cd(it, source));
     match &statement.command {
         Command::Simple(simple) => {
             let mut words = [&simple.name].into_iter().chain(&simple.args);

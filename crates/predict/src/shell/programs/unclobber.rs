@@ -44,27 +44,10 @@ pub fn unclobber(shell: &mut Shell, args: &[Arg]) -> Exit {
                 request(shell, Request::AllowKind { kind, always, alone: false })
             })
         }
-        ("allow", [path]) => allowed(shell, path).map(|place| {
-            let request =
-                Request::Allow { path: place.path, always: options.has("always"), alone: false };
-            shell.prediction.requests.push(request);
+        ("allow", [path]) => allowed(shell, path).and_then(|Place { path, .. }| {
+            request(shell, Request::Allow { path, always: options.has("always"), alone: false })
         }),
-        ("confirm", [target]) => {
-            if options.has("apply") {
-                shell.state.files.disturb();
-            }
-            match (target.known(), options.value("reason").and_then(Arg::known)) {
-                (Some(target), Some(reason)) => request(
-                    shell,
-                    Request::Confirm {
-                        target: target.to_owned(),
-                        reason: reason.to_owned(),
-                        apply: options.has("apply"),
-                    },
-                ),
-                _ => Err(Stop::Unknown),
-            }
-        }
+        ("confirm", [target]) => confirm(shell, target, &options),
         (name, _) if options.has("dry-run") && is_among(name, HAVE_DRY_RUNS) => Ok(()),
         ("restore", [id, ..]) if id.is_known => {
             let folder = shell.state.scope.cwd.as_deref().map(Into::into).unwrap_or_default();
@@ -90,13 +73,7 @@ pub fn unclobber(shell: &mut Shell, args: &[Arg]) -> Exit {
         ("append", [file, text @ ..]) => {
             let input = shell.take_stdin();
             let is_plain = text.is_empty() && options.has_only("wait json");
-            holding(shell, file, |shell| {
-                shell.write_file(
-                    file,
-                    if is_plain { input } else { Content::Unknown },
-                    Change::Append,
-                )
-            })
+            append(shell, file, if is_plain { input } else { Content::Unknown })
         }
         ("recover", [file, ..]) => mend(shell, file),
         ("history", [file]) if options.has("restore") => mend(shell, file),
@@ -104,11 +81,7 @@ pub fn unclobber(shell: &mut Shell, args: &[Arg]) -> Exit {
             return Exit::with(shell.each(notes, |shell, name| mend(shell, &note(shell, name)?)));
         }
         ("section", [action, name, ..]) if action.is("inject") => {
-            note(shell, name).and_then(|note| {
-                holding(shell, &note, |shell| {
-                    shell.write_file(&note, Content::Unknown, Change::Append)
-                })
-            })
+            note(shell, name).and_then(|note| append(shell, &note, Content::Unknown))
         }
         ("config", rest) if !rest.iter().all(|word| word.is_known && !word.is("init")) => {
             Err(Stop::Unknown)
@@ -120,7 +93,17 @@ pub fn unclobber(shell: &mut Shell, args: &[Arg]) -> Exit {
     shell.reader_program()
 }
 
-/// A project's file may be a link, and it is the link's folder that it governs.
+fn confirm(shell: &mut Shell, target: &Arg, options: &Options) -> Attempt {
+    let apply = options.has("apply");
+    if apply {
+        shell.state.files.disturb();
+    }
+    let reason = options.value("reason").and_then(Arg::known);
+    let (target, reason) = target.known().zip(reason).ok_or(Stop::Unknown)?;
+    request(shell, Request::Confirm { target: target.into(), reason: reason.into(), apply })
+}
+
+/// The path that `allow` names. A project's file that is a link governs the link's own folder.
 fn allowed(shell: &Shell, path: &Arg) -> Attempt<Place> {
     if path.text.ends_with(PROJECT_FILE) { shell.entry(path) } else { shell.follow(path) }
 }
@@ -135,7 +118,7 @@ fn selection(
         |name| options.value(name).map(|arg| arg.known().map(str::to_owned).ok_or(Stop::Unknown));
     let words = all_known(operands).filter(|_| !options.has("interactive")).ok_or(Stop::Unknown)?;
     Ok(Selection {
-        folder: shell.follow(&Some(".".to_owned()).into())?.path,
+        folder: shell.follow(&Arg::new("."))?.path,
         operands: words.into_iter().map(Into::into).collect(),
         session: value("session").transpose()?,
         to: value("to").transpose()?,
@@ -155,11 +138,16 @@ fn request(shell: &mut Shell, request: Request) -> Attempt {
     Ok(())
 }
 
+/// Follows `body` with the lock on a path held.
 fn holding(shell: &mut Shell, path: &Arg, body: impl FnOnce(&mut Shell) -> Attempt) -> Attempt {
     shell.locks.push(shell.follow(path)?.path);
     let attempt = body(shell);
     shell.locks.pop();
     attempt
+}
+
+fn append(shell: &mut Shell, file: &Arg, content: Content) -> Attempt {
+    holding(shell, file, |shell| shell.write_file(file, content, Change::Append))
 }
 
 fn mend(shell: &mut Shell, file: &Arg) -> Attempt {
@@ -189,7 +177,6 @@ pub fn obsidian(shell: &mut Shell, args: &[Arg]) -> Exit {
     let (Some(words), Some(cwd)) = (all_known(args), shell.state.scope.cwd.clone()) else {
         return shell.unknown_program();
     };
-    let words: Vec<_> = words.into_iter().map(str::to_owned).collect();
     let prediction = mcp::obsidian_command(&words, &Context { cwd: &cwd, ..*shell.context });
     if !prediction.is_read_only() {
         shell.state.files.disturb();

@@ -19,15 +19,14 @@ fn records_unless(only_reads: bool) -> Verdict {
     (!only_reads).then_some(GitAction::Record)
 }
 
-/// For what looks like a listing. With an option that is not known, that is not proven.
+/// For what looks like a listing. With an unknown option it may still write.
 pub fn listing(shell: &mut Shell, options: &Options) -> Verdict {
     shell.prediction.opaque |= options.has_unlisted;
     None
 }
 
 pub fn branch_or_tag(shell: &mut Shell, options: &Options) -> Verdict {
-    let lists = options.operands.is_empty() || options.has("l");
-    if lists { listing(shell, options) } else { Some(GitAction::Record) }
+    if options.has("l") { listing(shell, options) } else { reads_for(shell, options, "") }
 }
 
 pub fn config(shell: &mut Shell, options: &Options) -> Verdict {

@@ -172,8 +172,10 @@ fn follow(
     let verdict = match subcommand {
         Creates(syntax, create) => {
             let options = Options::parse(syntax, args);
-            require(options.is_clear()).map_err(|_| Stop::Unknown)?;
-            return create(shell, &options).and(Err(Stop::Unknown));
+            if options.is_clear() {
+                create(shell, &options)?;
+            }
+            return Err(Stop::Unknown);
         }
         Decided(syntax, decide) => {
             let options = Options::parse(syntax, args);

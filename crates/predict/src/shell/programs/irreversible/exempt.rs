@@ -1,4 +1,4 @@
-//! Data that needs no question: what tests make anew, and local files, which are kept like any other.
+//! Data that may go unasked: what tests make anew, and SQLite files, of which copies are kept.
 
 use std::path::Path;
 
@@ -10,21 +10,8 @@ use crate::shell::options::Options;
 use crate::shell::zsh::Qualifiers;
 use crate::shell::{Shell, is_among};
 
-const SERVERS: &[&str] = &[
-    "postgres",
-    "postgis",
-    "pgsql",
-    "mysql",
-    "myxql",
-    "mariadb",
-    "trilogy",
-    "mongodb",
-    "sqlserver",
-    "mssql",
-    "cockroach",
-    "oracle",
-    "turso",
-];
+const SERVERS: &str = "postgres postgis pgsql mysql myxql mariadb trilogy mongodb \
+    sqlserver mssql cockroach oracle turso";
 
 /// Whether a name, path or address is that of something for tests: `app_test`, `.env.test`. Of an
 /// assignment, only one that chooses the environment or the database counts.
@@ -34,7 +21,7 @@ pub fn names_tests(text: &str) -> bool {
         Some((name, _)) if is_variable(name) => return false,
         _ => text,
     };
-    // The folders of a path, and the user of an address, say nothing.
+    // Only the last part counts, and not the folders of a path or the user of an address.
     let name = text.split('?').next().and_then(|it| it.rsplit(['/', '@']).next()).unwrap_or(text);
     let is_mark =
         |word: &str| is_among(&word.to_lowercase(), "test tests testing testdb e2e emulator");
@@ -107,7 +94,7 @@ pub fn is_local_file(shell: &mut Shell, patterns: &str, options: &Options) -> bo
 /// `None` where the texts name no kind of database.
 fn says_sqlite(texts: &[String]) -> Option<bool> {
     let text = texts.join("\n").to_lowercase().replace('"', "");
-    let names_a_server = SERVERS.iter().any(|server| text.contains(server));
+    let names_a_server = SERVERS.split(' ').any(|server| text.contains(server));
     (names_a_server || text.contains("sqlite") || text.contains("=file:"))
         .then_some(!names_a_server)
 }
