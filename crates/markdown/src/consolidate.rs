@@ -29,16 +29,12 @@ pub fn consolidate(note: &str, selector: &Selector) -> Result<Consolidated, Edit
         1 => return Ok(Consolidated { note: note.to_owned(), sections: 1 }),
         _ => check_icons(&outline, selector, &found)?,
     }
-    let keeper = keeper(&outline, &found);
-    let roles = roles(&outline, &found, keeper);
-    let with_role = |role| {
-        (0..roles.len()).filter({
-            let roles = &roles;
-            move |&index| roles[index] == role
-        })
-    };
-    // The rule that closes the kept section goes on closing it, and a board's stays with its archive.
-    let run_end = (keeper..roles.len()).take_while(|&index| roles[index] != Role::Stays).last();
+    let kept = heading_to_keep(&outline, &found);
+    let roles = roles(&outline, &found, kept);
+    let with_role = |role| Vec::from_iter((0..roles.len()).filter(|&index| roles[index] == role));
+    let (merged, subsections) = (with_role(Role::Merged), with_role(Role::Subsection));
+    // A `---` at the end of the kept section stays at its end, and on a Kanban board none moves.
+    let run_end = (kept..roles.len()).take_while(|&index| roles[index] != Role::Stays).last();
     let moved = |index: usize| {
         let own = outline.own_text(index);
         let rule_stays = Some(index) == run_end || outline.kind == NoteKind::Kanban;
@@ -48,15 +44,13 @@ pub fn consolidate(note: &str, selector: &Selector) -> Result<Consolidated, Edit
     let headings = &outline.headings;
     let mut pieces = Vec::new();
     pieces.push(0..headings[0].range.start);
-    let mut order = Vec::new();
+    let mut order = Vec::<usize>::new();
     for (index, heading) in headings.iter().enumerate() {
-        if index == keeper {
+        if index == kept {
             pieces.push(heading.range.clone());
-            pieces.extend(with_role(Role::Merged).map(moved));
-            pieces.extend(
-                with_role(Role::Subsection).map(|sub| headings[sub].range.start..moved(sub).end),
-            );
-            order.extend(std::iter::once(keeper).chain(with_role(Role::Subsection)));
+            pieces.extend(merged.iter().map(|&index| moved(index)));
+            pieces.extend(subsections.iter().map(|&sub| headings[sub].range.start..moved(sub).end));
+            order.extend([kept].iter().chain(&subsections));
         }
         let end = outline.start_of(index + 1);
         if roles[index] == Role::Stays {
@@ -67,9 +61,9 @@ pub fn consolidate(note: &str, selector: &Selector) -> Result<Consolidated, Edit
         }
     }
 
-    let merged = join(&outline, pieces);
-    Outline::parse(&merged).expect_headings(order.into_iter().map(|index| &headings[index]))?;
-    Ok(Consolidated { note: merged, sections: found.len() })
+    let note = join(&outline, pieces);
+    Outline::parse(&note).expect_headings(order.into_iter().map(|index| &headings[index]))?;
+    Ok(Consolidated { note, sections: found.len() })
 }
 
 /// `Tasks` finds both `✅ Tasks` and `❌ Tasks`. They are only merged when both are spelled out.
@@ -90,19 +84,19 @@ fn check_icons(outline: &Outline, selector: &Selector, found: &[usize]) -> Resul
     })
 }
 
-/// The first heading under the title, unless a later one has subsections that would not fit under it.
-fn keeper(outline: &Outline, found: &[usize]) -> usize {
+/// The first of the found headings below the title, unless a later one has subsections that would not fit under it.
+fn heading_to_keep(outline: &Outline, found: &[usize]) -> usize {
     let level = |index: usize| outline.headings[index].level;
     let title = outline.displaced_title().filter(|title| !found.contains(title)).unwrap_or(0);
     let first = found.iter().copied().find(|&index| index >= title).unwrap_or(found[0]);
-    found.iter().copied().filter(|&index| index > first).fold(first, |keeper, other| {
+    found.iter().copied().filter(|&index| index > first).fold(first, |kept, other| {
         // What follows a stray level-1 copy was never meant as its subsections.
-        let misfit = |sub| level(sub) <= level(keeper) && !found.contains(&sub);
-        if level(other) > 1 && outline.subsections(other).any(misfit) { other } else { keeper }
+        let misfit = |sub| level(sub) <= level(kept) && !found.contains(&sub);
+        if level(other) > 1 && outline.subsections(other).any(misfit) { other } else { kept }
     })
 }
 
-fn roles(outline: &Outline, found: &[usize], keeper: usize) -> Vec<Role> {
+fn roles(outline: &Outline, found: &[usize], kept: usize) -> Vec<Role> {
     let headings = &outline.headings;
     let mut roles = vec![Role::Stays; headings.len()];
     for &index in found {
@@ -110,7 +104,7 @@ fn roles(outline: &Outline, found: &[usize], keeper: usize) -> Vec<Role> {
     }
     for (index, heading) in headings.iter().enumerate() {
         let is_inside = heading.parent.is_some_and(|parent| roles[parent] != Role::Stays);
-        if roles[index] == Role::Stays && is_inside && heading.level > headings[keeper].level {
+        if roles[index] == Role::Stays && is_inside && heading.level > headings[kept].level {
             roles[index] = Role::Subsection;
         }
     }

@@ -45,7 +45,7 @@ fn is_heading(line: &str) -> bool {
     (1..=6).contains(&(line.len() - text.len())) && text.starts_with([' ', '\t'])
 }
 
-/// Whether the tag that this follows the `<` of leaves no element open.
+/// Whether a tag, given without its `<`, leaves no element open.
 fn closes(tag: &str) -> bool {
     let name = tag.split([' ', '/', '>']).next().unwrap_or_default();
     tag.starts_with('/')

@@ -76,33 +76,24 @@ pub struct Outline<'a> {
     blocks: Vec<(Block, Range<usize>)>,
 }
 
-impl NoteKind {
-    fn of(note: &str, front_matter: &FrontMatter) -> Self {
-        if front_matter.has_key(note, "excalidraw-plugin") {
-            Self::Excalidraw
-        } else if front_matter.has_key(note, "kanban-plugin") {
-            Self::Kanban
-        } else {
-            Self::Plain
-        }
-    }
-}
-
 impl<'a> Outline<'a> {
     pub fn parse(text: &'a str) -> Self {
-        let front_matter = FrontMatter::of(text);
-        Self::parse_from(
-            text,
-            front_matter.body,
-            NoteKind::of(text, &front_matter),
-            Detail::Headings,
-        )
+        Self::of_note(text, Detail::Headings)
     }
 
     /// For an edit, which must also know the lists, tables and rules around the headings.
     pub(crate) fn with_blocks(text: &'a str) -> Self {
+        Self::of_note(text, Detail::Blocks)
+    }
+
+    fn of_note(text: &'a str, detail: Detail) -> Self {
         let front_matter = FrontMatter::of(text);
-        Self::parse_from(text, front_matter.body, NoteKind::of(text, &front_matter), Detail::Blocks)
+        let kind = match () {
+            () if front_matter.has_key(text, "excalidraw-plugin") => NoteKind::Excalidraw,
+            () if front_matter.has_key(text, "kanban-plugin") => NoteKind::Kanban,
+            () => NoteKind::Plain,
+        };
+        Self::parse_from(text, front_matter.body, kind, detail)
     }
 
     /// Text that will stand in the middle of a note, where `---` opens no front matter.
@@ -162,12 +153,8 @@ impl<'a> Outline<'a> {
             let whole = body + lines::start_of(&masked.text, range.start)..body + range.end;
             match event {
                 Event::Start(Tag::Heading { level, .. }) => {
-                    outline.add_heading(
-                        level as usize,
-                        source,
-                        counter.line_at(whole.start),
-                        whole,
-                    );
+                    let line = counter.line_at(whole.start);
+                    outline.add_heading(level as usize, source, line, whole);
                 }
                 Event::Start(Tag::List(_)) => outline.blocks.push((Block::List, whole)),
                 Event::Start(Tag::Table(_)) => outline.blocks.push((Block::Table, whole)),
