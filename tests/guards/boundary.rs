@@ -239,14 +239,16 @@ fn a_directory_is_writable_although_the_transcript_tells_of_it_late() {
     });
     let snapshot = json!({ "additionalWorkingDirectories": [added] });
     let line = json!({ "attachment": { "type": "environment", "snapshot": snapshot } });
-    let mut guard = sandbox.command(binary(BOUNDARY));
-    std::thread::scope(|scope| {
-        scope.spawn(|| {
-            std::thread::sleep(std::time::Duration::from_millis(50));
-            std::fs::write(&transcript, format!("{line}\n{{\"id\":\"toolu_late\"}}\n")).unwrap();
-        });
-        Outcome::of(guard.env("CLAUDE_PID", "1"), payload.to_string()).assert_silent();
+    let text = format!("{line}\n{{\"id\":\"toolu_late\"}}\n");
+    let written = sandbox.write(sandbox.root.join("written.jsonl"), text);
+    // Opening a FIFO returns when the guard does so too, so its first look finds nothing.
+    sandbox.sh_in(&sandbox.root, "mkfifo late.jsonl");
+    std::thread::spawn(move || {
+        std::fs::File::options().write(true).open(&transcript).unwrap();
+        std::fs::rename(written, transcript).unwrap();
     });
+    let mut guard = sandbox.command(binary(BOUNDARY));
+    Outcome::of(guard.env("CLAUDE_PID", "1"), payload.to_string()).assert_silent();
 }
 
 #[test]

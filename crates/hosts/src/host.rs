@@ -117,7 +117,8 @@ pub trait Host: Sync {
         Vec::new()
     }
 
-    /// Waits until what the host has on disk takes in this call. Returns whether it had to wait.
+    /// Waits until the host's record on disk includes this call. Returns whether there is such a
+    /// record, which must then be read again: it may have grown even if there was no wait.
     fn catch_up(&self, _caller: &Caller, _call: &Call) -> bool {
         false
     }

@@ -213,7 +213,7 @@ impl Situation {
         self.host.is_live(&self.caller)
     }
 
-    /// The situation anew, if a live host's transcript had yet to reach this call.
+    /// The situation anew, once a live host's transcript has reached this call.
     pub(crate) fn caught_up(&self, call: &Call) -> Option<Self> {
         let anew = || Self::new(self.env.clone(), self.host, &self.caller);
         let anew = self.host.catch_up(&self.caller, call).then(anew)?;

@@ -28,11 +28,12 @@ pub fn attached_texts(transcript: &Path) -> Vec<String> {
 }
 
 /// The host writes its transcript in batches, so it may lag a fast model by a moment. Waits until
-/// it holds this call, and returns whether there was anything to wait for.
-pub fn catch_up(transcript: &Path, call_id: &str) -> bool {
+/// it holds this call.
+pub fn catch_up(transcript: &Path, call_id: &str) {
     let holds_call = || memchr::memmem::find(&tail(transcript, 1 << 20)?, call_id.as_bytes());
-    let waits = (0..50).take_while(|_| holds_call().is_none());
-    waits.map(|_| std::thread::sleep(Duration::from_millis(10))).count() > 0
+    for _ in (0..50).take_while(|_| holds_call().is_none()) {
+        std::thread::sleep(Duration::from_millis(10));
+    }
 }
 
 /// The text of a prompt that is being worked on, and so is near the end.

@@ -114,7 +114,8 @@ impl Host for Claude {
 
     fn catch_up(&self, caller: &Caller, call: &Call) -> bool {
         let is_live = caller.agent.is_none() && caller.process.is_some() && !call.id.is_empty();
-        is_live && caller.transcript.as_ref().is_some_and(|it| live::catch_up(it, &call.id))
+        let transcript = caller.transcript.as_ref().filter(|_| is_live);
+        transcript.inspect(|transcript| live::catch_up(transcript, &call.id)).is_some()
     }
 
     fn recorded_prompt(&self, caller: &Caller) -> Option<Event> {
