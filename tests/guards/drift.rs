@@ -104,8 +104,11 @@ fn a_change_while_the_call_waited_for_permission_or_was_refused_is_not_ours() {
     let call = |id| json!({ "tool_name": "Bash", "tool_input": { "command": "make" }, "tool_use_id": id, "duration_ms": 5 });
     session.send(&[DRIFT], "PreToolUse", call("waited")).assert_silent();
     sandbox.sh("echo typed >> ../other/README.md");
-    // The user takes their time to answer. A longer sleep changes nothing.
-    std::thread::sleep(Duration::from_millis(900));
+    // The user takes longer to answer than a hook may take to start. No change time can be set.
+    let typed = sandbox.path("../other/README.md").metadata().unwrap().modified().unwrap();
+    unclobber_testkit::eventually(|| {
+        typed.elapsed().is_ok_and(|age| age > Duration::from_millis(900))
+    });
     session.send(&[DRIFT], "PostToolUse", call("waited")).assert_silent();
 
     session.send(&[DRIFT], "PreToolUse", call("refused")).assert_silent();

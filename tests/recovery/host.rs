@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use serde_json::{Value, json};
 use unclobber_testkit::{DRIFT, Outcome, Sandbox, binary, opaque};
@@ -25,13 +25,13 @@ impl<'a> Host<'a> {
         Self { sandbox, id: id.into(), home: home.into() }
     }
 
-    /// `None` if the guard was still at work after `kill_after`, and so got SIGKILL.
+    /// `None` if the guard was still at work when `kill_after` returned, and so got SIGKILL.
     pub fn send_to(
         &self,
         guard: &str,
         event: &str,
         fields: &Value,
-        kill_after: Option<Duration>,
+        kill_after: Option<impl FnOnce()>,
     ) -> Option<Outcome> {
         let transcript = self.sandbox.write(self.sandbox.root.join(&self.id), "");
         let mut payload = match event {
@@ -46,13 +46,13 @@ impl<'a> Host<'a> {
         payload["cwd"] = json!(self.home);
         let mut command = self.sandbox.command(binary(guard));
         command.env("CLAUDE_PROJECT_DIR", &self.home);
-        let Some(delay) = kill_after else {
+        let Some(wait) = kill_after else {
             return Some(Outcome::of(&mut command, payload.to_string()));
         };
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().unwrap();
         child.stdin.take().unwrap().write_all(payload.to_string().as_bytes()).unwrap();
-        std::thread::sleep(delay);
+        wait();
         child.kill().unwrap();
         let output = child.wait_with_output().unwrap();
         Some(Outcome {
@@ -64,7 +64,7 @@ impl<'a> Host<'a> {
 
     /// Sends an event to the drift guard, and lets it finish.
     pub fn send(&self, event: &str, fields: &Value) -> Outcome {
-        self.send_to(DRIFT, event, fields, None).unwrap()
+        self.send_to(DRIFT, event, fields, None::<fn()>).unwrap()
     }
 
     /// Runs a call's command, and notes how long it took.

@@ -4,7 +4,7 @@ use std::fs;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use unclobber_testkit::{DRIFT, Sandbox, lines};
+use unclobber_testkit::{DRIFT, Sandbox, eventually, lines};
 
 use crate::host::{Host, script_call};
 use crate::support::{content_of, restore_id};
@@ -21,7 +21,11 @@ fn a_guard_killed_just_before_it_logs_reports_again() {
     host.execute(&mut call);
     let log = fs::File::create(sandbox.state_dir().join("audit.jsonl")).unwrap();
     log.lock().unwrap();
-    assert!(host.send_to(DRIFT, "PostToolUse", &call, Some(Duration::from_secs(1))).is_none());
+    // The operation is written before the log, for whose lock the guard then waits.
+    let history = sandbox.state_dir().join("history");
+    let recorded =
+        || eventually(|| !sandbox.sh(&format!("grep -rls a.md {history:?} || :")).is_empty());
+    assert!(host.send_to(DRIFT, "PostToolUse", &call, Some(recorded)).is_none());
     log.unlock().unwrap();
 
     let notice = host.send("Stop", &Value::Null);

@@ -54,7 +54,8 @@ impl<'a> Victim<'a> {
         let (task, rate) = if is_chunking { ("chunking", 0.5) } else { (event, self.kill_rate) };
         let usual = self.durations.get(&(guard, task)).filter(|_| self.rng.f64() < rate);
         let (delay, started) = (usual.map(|usual| usual.mul_f64(self.rng.f64())), Instant::now());
-        let outcome = self.host.send_to(guard, event, call, delay);
+        let outcome =
+            self.host.send_to(guard, event, call, delay.map(|it| move || std::thread::sleep(it)));
         match &outcome {
             None => *self.kills.entry(task).or_default() += 1,
             Some(outcome) => {

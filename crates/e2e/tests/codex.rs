@@ -117,7 +117,8 @@ fn what_gets_no_event_afterwards_is_measured_and_comes_back() {
     let sandbox = Sandbox::new();
     let [typed, unpolled] = ["typed.md", "unpolled.md"].map(|name| sandbox.write(name, lines(30)));
     let wait_for = |file: &std::path::Path| unclobber_testkit::eventually(|| !file.exists());
-    let late = "python3 -c \"import os, time\nwhile not os.path.exists('.git/go'): time.sleep(.05)\n\
+    let late = "python3 -c \"import os, signal, time\nsignal.alarm(600)\n\
+        while not os.path.exists('.git/go'): time.sleep(.05)\n\
         os.remove('unpoll' + 'ed.md'); time.sleep(600)\"";
     let run = Host::Codex.run_guarded(
         &sandbox,
