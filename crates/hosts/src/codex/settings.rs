@@ -18,6 +18,10 @@ pub fn parse_config(content: &[u8]) -> Value {
     toml::from_str(&text::decode(content)).unwrap_or_default()
 }
 
+pub fn user_config(env: &Env) -> Value {
+    parse_config(&json::content(&Codex.state_folder(env).join(CONFIG)))
+}
+
 fn writable_roots(config: &Value) -> impl Iterator<Item = &str> {
     json::strings(&config["sandbox_workspace_write"]["writable_roots"])
 }
@@ -61,7 +65,7 @@ fn about_config(config: &Value) -> GuardSettings {
 
 /// The user's `writable_roots`, and what `--add-dir` has put in the transcript's first line.
 pub fn opened_folders(caller: &Caller, env: &Env) -> Vec<Folder> {
-    let config = parse_config(&json::content(&Codex.state_folder(env).join(CONFIG)));
+    let config = user_config(env);
     let first_line = |transcript: &Path| {
         let line = BufReader::new(file::open_regular(transcript).ok()?.0).lines().next()?;
         serde_json::from_str::<Value>(&line.ok()?).ok()

@@ -13,9 +13,9 @@ use super::{Codex, settings};
 use crate::Host;
 use crate::json::{self, Handler};
 use crate::setup::empties::Pointers;
-use crate::setup::hook_file::{self, HookFile, Source};
+use crate::setup::hook_file::{self, HookFile};
 use crate::setup::{
-    DRIFT, Document, GUARDS, Place, Refusal, Report, SHRINK, Setup, Site, TRUST, compare,
+    DRIFT, Edited, GUARDS, Place, Refusal, Report, SHRINK, Setup, Site, TRUST, compare,
     newest_transcript, recorded, report_switches, short, validate,
 };
 use crate::transcript::Transcripts;
@@ -41,35 +41,24 @@ impl HookFile for Codex {
 }
 
 impl Setup for Codex {
-    fn register(
-        &self,
-        text: &str,
-        programs: &Path,
-        noted: &mut Pointers,
-    ) -> Result<String, Refusal> {
-        Document::parse(text, false)?.changed(|settings| {
-            hook_file::register(self, settings, programs, noted)?;
-            let fatal = validate::problems(&settings["hooks"]).into_iter().next();
-            fatal.map_or(Ok(()), |(_, problem)| {
-                Err(Refusal::Invalid { problem, host: self.title() })
-            })
-        })
+    fn register(&self, text: &str, programs: &Path, noted: &mut Pointers) -> Edited {
+        let file = hook_file::register(self, text, programs, noted)?;
+        match validate::problems(&file.json["hooks"]).into_iter().next() {
+            Some((_, problem)) => Err(Refusal::Invalid { problem, host: self.title() }),
+            None => file.into_text(),
+        }
     }
 
-    fn unregister(&self, text: &str, theirs: &Pointers) -> Result<String, Refusal> {
-        Document::parse(text, false)?.changed(|settings| {
-            hook_file::unregister(self, settings, theirs);
-            Ok(())
-        })
+    fn unregister(&self, text: &str, theirs: &Pointers) -> Edited {
+        hook_file::unregister(self, text, theirs)?.into_text()
     }
 
     fn places(&self, site: &Site) -> Vec<Place> {
-        hook_file::usual_places(self, site)
+        hook_file::places(self, site)
     }
 
     fn check(&self, places: &[Place], site: &Site, report: &mut Report) {
-        compare::check_readable(self, &Source::usual(self, site), report);
-        compare::check(self, places, |_, _| None, report);
+        compare::check(self, places, site, report);
         for folder in [self.state_folder(site.env), site.folder.join(".codex")] {
             let file = folder.join(settings::CONFIG);
             let switches = settings::switches(&settings::parse_config(&json::content(&file)));
@@ -123,8 +112,7 @@ enum Standing {
 
 /// The worst standing of any guard in this place.
 fn standing(place: &Place, env: &Env) -> Standing {
-    let file = Codex.state_folder(env).join(settings::CONFIG);
-    let config = settings::parse_config(&json::content(&file));
+    let config = settings::user_config(env);
     let of_handler = |handler: &Handler| {
         let (event, (group, index)) = (snake_case(handler.event), handler.position);
         let suffix = format!(":{event}:{group}:{index}");

@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 
 use super::{Copilot, reply, switches};
 use crate::setup::empties::Pointers;
-use crate::setup::hook_file::{self, HookFile, NOT_CHECKED, Source};
+use crate::setup::hook_file::{self, HookFile, NOT_CHECKED};
 use crate::setup::{
-    DRIFT, Document, GUARDS, Place, Refusal, Report, SHRINK, Setup, Site, compare, recorded,
-    report_switches, short,
+    DRIFT, Edited, GUARDS, Place, Report, SHRINK, Setup, Site, compare, recorded, report_switches,
+    short,
 };
 use crate::{Host, json};
 
@@ -38,35 +38,23 @@ impl HookFile for Copilot {
 }
 
 impl Setup for Copilot {
-    fn register(
-        &self,
-        text: &str,
-        programs: &Path,
-        noted: &mut Pointers,
-    ) -> Result<String, Refusal> {
-        Document::parse(text, false)?.changed(|settings| {
-            settings["version"] = json!(1);
-            hook_file::register(self, settings, programs, noted)
-        })
+    fn register(&self, text: &str, programs: &Path, noted: &mut Pointers) -> Edited {
+        let mut file = hook_file::register(self, text, programs, noted)?;
+        file.json["version"] = json!(1);
+        file.into_text()
     }
 
-    fn unregister(&self, text: &str, theirs: &Pointers) -> Result<String, Refusal> {
-        let mut is_spent = false;
-        let text = Document::parse(text, false)?.changed(|settings| {
-            hook_file::unregister(self, settings, theirs);
-            is_spent = *settings == json!({ "version": 1 });
-            Ok(())
-        })?;
-        Ok(if is_spent { String::new() } else { text })
+    fn unregister(&self, text: &str, theirs: &Pointers) -> Edited {
+        let file = hook_file::unregister(self, text, theirs)?;
+        if file.json == json!({ "version": 1 }) { Ok(String::new()) } else { file.into_text() }
     }
 
     fn places(&self, site: &Site) -> Vec<Place> {
-        hook_file::usual_places(self, site)
+        hook_file::places(self, site)
     }
 
     fn check(&self, places: &[Place], site: &Site, report: &mut Report) {
-        compare::check_readable(self, &Source::usual(self, site), report);
-        compare::check(self, places, |_, _| None, report);
+        compare::check(self, places, site, report);
         for file in
             [self.user_settings_files(site.env), self.project_settings_files(site.root)].concat()
         {

@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
+use unclobber_base::quote;
 
 use super::{Gemini, switches};
 use crate::setup::empties::Pointers;
 use crate::setup::hook_file::{self, HookFile, NOT_CHECKED, Source};
 use crate::setup::{
-    DRIFT, Document, GUARDS, Place, Refusal, Report, SHRINK, Setup, Site, compare, recorded,
-    report_switches,
+    DRIFT, Edited, GUARDS, Place, Report, SHRINK, Setup, Site, compare, recorded, report_switches,
 };
 
 const WRITERS: &str = "^(write_file|replace|run_shell_command|mcp_.*)$";
@@ -39,40 +39,30 @@ impl HookFile for Gemini {
         Some(json!({ "systemMessage": NOT_CHECKED }))
     }
 
-    /// It fills in `$NAME` anywhere in its settings, even between quotes, so the two are parted.
+    /// It fills in `$NAME` anywhere in its settings, even between quotes, so each `$` is quoted on its own.
     fn program_word(&self, program: &Path) -> String {
-        let parts: Vec<_> = program.to_string_lossy().split('$').map(String::from).collect();
-        let word = |part: &String| unclobber_base::quote::word(part).into_owned();
-        parts.iter().map(word).collect::<Vec<_>>().join("'$'")
+        program.to_string_lossy().split('$').map(quote::word).collect::<Vec<_>>().join("'$'")
     }
 }
 
 impl Setup for Gemini {
-    fn register(
-        &self,
-        text: &str,
-        programs: &Path,
-        noted: &mut Pointers,
-    ) -> Result<String, Refusal> {
-        Document::parse(text, true)?.changed(|it| hook_file::register(self, it, programs, noted))
+    fn register(&self, text: &str, programs: &Path, noted: &mut Pointers) -> Edited {
+        hook_file::register(self, text, programs, noted)?.into_text()
     }
 
-    fn unregister(&self, text: &str, theirs: &Pointers) -> Result<String, Refusal> {
-        Document::parse(text, true)?.changed(|settings| {
-            hook_file::unregister(self, settings, theirs);
-            Ok(())
-        })
+    fn unregister(&self, text: &str, theirs: &Pointers) -> Edited {
+        hook_file::unregister(self, text, theirs)?.into_text()
     }
 
     fn places(&self, site: &Site) -> Vec<Place> {
-        hook_file::usual_places(self, site)
+        hook_file::places(self, site)
     }
 
     fn check(&self, places: &[Place], site: &Site, report: &mut Report) {
-        let sources = Source::usual(self, site);
-        compare::check_readable(self, &sources, report);
-        compare::check(self, places, |_, _| None, report);
-        sources.iter().for_each(|it| report_switches(&it.name, &switches(it.json()), report));
+        compare::check(self, places, site, report);
+        for source in Source::all(self, site) {
+            report_switches(&source.name, &switches(source.json()), report);
+        }
     }
 
     fn sample_call(&self) -> [&'static str; 2] {

@@ -8,8 +8,8 @@ use unclobber_base::{Env, env, quote};
 use super::{OpenCode, config_folder};
 use crate::setup::empties::Pointers;
 use crate::setup::{
-    GUARDS, GuardCommand, Place, Refusal, Report, Scope, Setup, Site, compare, read_text, recorded,
-    short,
+    Edited, GUARDS, GuardCommand, Place, Refusal, Report, Scope, Setup, Site, compare, read_text,
+    recorded, short,
 };
 
 const TEMPLATE: &str = include_str!("plugin.ts");
@@ -29,24 +29,17 @@ fn programs_in(text: &str) -> Option<PathBuf> {
     serde_json::from_str(folder.strip_suffix(';')?).ok()
 }
 
-fn require_ours(text: &str) -> Result<(), Refusal> {
-    if text.trim().is_empty() || programs_in(text).is_some() {
-        Ok(())
-    } else {
-        Err(Refusal::NotOurs)
-    }
-}
-
 impl Setup for OpenCode {
     fn settings_folder(&self, env: &Env) -> PathBuf {
         config_folder(env)
     }
 
-    fn register(&self, text: &str, programs: &Path, _: &mut Pointers) -> Result<String, Refusal> {
-        require_ours(text).map(|()| plugin(programs))
+    fn register(&self, text: &str, programs: &Path, _: &mut Pointers) -> Edited {
+        let is_ours = text.trim().is_empty() || programs_in(text).is_some();
+        if is_ours { Ok(plugin(programs)) } else { Err(Refusal::NotOurs) }
     }
 
-    fn unregister(&self, text: &str, _: &Pointers) -> Result<String, Refusal> {
+    fn unregister(&self, text: &str, _: &Pointers) -> Edited {
         Ok(if programs_in(text).is_some() { String::new() } else { text.into() })
     }
 
@@ -89,11 +82,8 @@ impl Setup for OpenCode {
             report.warn("hooks", text, &second.how_to_remove);
         }
         if env::var("OPENCODE_PURE").is_some_and(|value| value == "1" || value == "true") {
-            report.fail(
-                "settings",
-                "OPENCODE_PURE is set, so OpenCode loads no plugin".into(),
-                "unset it",
-            );
+            let text = "OPENCODE_PURE is set, so OpenCode loads no plugin";
+            report.fail("settings", text.into(), "unset it");
         }
     }
 

@@ -10,9 +10,6 @@ use super::hook_file::{Entry, HookFile, Source, entries};
 use super::{Place, Report, Scope, Setup, Site, Status, read_text, short};
 use crate::Decoded;
 
-/// What is wrong with a handler in a host's own terms, given the one that is shipped.
-pub type Fault = fn(&Value, &Value) -> Option<(Status, &'static str)>;
-
 pub fn how_to_install(host: &dyn Setup, scope: Scope, site: &Site) -> String {
     let install = scope.command("install", host, site.env);
     let is_refused = |file: &Path| {
@@ -25,16 +22,13 @@ pub fn how_to_install(host: &dyn Setup, scope: Scope, site: &Site) -> String {
     }
 }
 
-pub fn check_readable(host: &dyn Setup, sources: &[Source], report: &mut Report) {
-    for source in sources {
+pub fn check<H: HookFile>(host: &H, places: &[Place], site: &Site, report: &mut Report) {
+    for source in Source::all(host, site) {
         if let Err(error) = &source.document {
             let text = format!("{} ignores {}: {error}", host.title(), source.name);
             report.warn("settings", text, "correct that file");
         }
     }
-}
-
-pub fn check(host: &impl HookFile, places: &[Place], fault: Fault, report: &mut Report) {
     let Some(first) = places.first() else { return };
     let found: Vec<_> = places.iter().map(|place| (place, entries(host, &place.hooks))).collect();
     let shipped = host.shipped();
@@ -55,7 +49,7 @@ pub fn check(host: &impl HookFile, places: &[Place], fault: Fault, report: &mut 
         let mut is_sound = missing.is_empty();
         for entry in entries {
             let wanted = shipped.iter().find(|wanted| wanted.has_same_place(entry));
-            if let Some((status, problem)) = wanted.and_then(|it| difference(entry, it, fault)) {
+            if let Some((status, problem)) = wanted.and_then(|it| difference::<H>(entry, it)) {
                 let text = format!("in {}, a {} entry {problem}", place.name, entry.handler.event);
                 report.problem(status, "hooks", text, &place.how_to_renew);
                 is_sound = false;
@@ -75,7 +69,7 @@ fn only_informs(host: &dyn Setup, event: &str) -> bool {
         if matches!(incoming.event.phase(), Phase::Prompt | Phase::SessionEnd))
 }
 
-fn difference(entry: &Entry, wanted: &Entry, fault: Fault) -> Option<(Status, &'static str)> {
+fn difference<H: HookFile>(entry: &Entry, wanted: &Entry) -> Option<(Status, &'static str)> {
     let (handler, wanted) = (&entry.handler, &wanted.handler);
     let matches_all = matches!(handler.matcher.as_str(), None | Some("" | "*" | ".*"));
     let limit = |fields: &Value| fields["timeout"].as_f64().unwrap_or(f64::MAX);
@@ -87,7 +81,7 @@ fn difference(entry: &Entry, wanted: &Entry, fault: Fault) -> Option<(Status, &'
         Some((Status::Fail, "has another `matcher` than this version needs"))
     } else {
         let is_hurried = limit(handler.fields) < limit(wanted.fields);
-        fault(handler.fields, wanted.fields)
+        H::fault(handler.fields, wanted.fields)
             .or(is_hurried.then_some((Status::Warn, "has too short a `timeout`")))
     }
 }

@@ -37,41 +37,37 @@ pub fn read_text(path: &Path) -> Result<(String, Encoding), Refusal> {
     if encoding.encode(&text) == bytes { Ok((text, encoding)) } else { Err(Refusal::NotText) }
 }
 
+/// A settings file's new text.
+pub type Edited = Result<String, Refusal>;
+
 pub struct Document {
     text: String,
-    /// Always an object.
+    /// What the text says.
+    parsed: Value,
+    /// Always an object. Changes to it reach the text through [`Self::into_text`].
     pub json: Value,
 }
 
 impl Document {
     pub fn parse(text: &str, allows_comments: bool) -> Result<Self, Refusal> {
-        let json = match text.trim() {
+        let json: Value = match text.trim() {
             "" => json!({}),
             _ if allows_comments => jsonc_parser::parse_to_serde_value(text, &WITH_COMMENTS)
                 .map_err(|error| Refusal::NotJson(error.to_string()))?,
             _ => serde_json::from_str(text).map_err(|error| Refusal::NotJson(error.to_string()))?,
         };
-        json.is_object().then(|| Self { text: text.into(), json }).ok_or(Refusal::NotAnObject)
+        let document = Self { text: text.into(), parsed: json.clone(), json };
+        document.json.is_object().then_some(document).ok_or(Refusal::NotAnObject)
     }
 
-    pub fn read(path: &Path, allows_comments: bool) -> Result<Self, Refusal> {
-        Self::parse(&read_text(path)?.0, allows_comments)
-    }
-
-    /// The text after a change to the values.
-    pub fn changed(
-        self,
-        change: impl FnOnce(&mut Value) -> Result<(), Refusal>,
-    ) -> Result<String, Refusal> {
-        let mut new = self.json.clone();
-        change(&mut new)?;
-        if new == self.json {
+    pub fn into_text(self) -> Edited {
+        if self.json == self.parsed {
             return Ok(self.text);
         }
         let text = if self.text.trim().is_empty() { "{}\n" } else { &self.text };
         let root = CstRootNode::parse(text, &WITH_COMMENTS)
             .map_err(|error| Refusal::NotJson(error.to_string()))?;
-        root.value().inspect(|node| update(node, &self.json, &new));
+        root.value().inspect(|node| update(node, &self.parsed, &self.json));
         Ok(root.to_string())
     }
 }

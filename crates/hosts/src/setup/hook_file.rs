@@ -6,8 +6,9 @@ use serde_json::{Value, json};
 use unclobber_base::path::resolve;
 use unclobber_base::quote;
 
+use super::document::{Document, read_text};
 use super::empties::{self, Pointers, is_empty};
-use super::{DRIFT, Document, GUARDS, GuardCommand, Place, Refusal, Scope, Setup, Site, short};
+use super::{DRIFT, GUARDS, GuardCommand, Place, Refusal, Scope, Setup, Site, Status, short};
 use crate::json::{self, Handler, items, members};
 
 /// What differs between the hosts that have such a file.
@@ -23,6 +24,17 @@ pub trait HookFile: Setup + Sized {
     /// What to reply if the guard cannot be started or is killed, for a host that would otherwise
     /// deny every call.
     fn fallback(&self) -> Option<Value> {
+        None
+    }
+
+    /// The files that the host reads for a session here, from the weakest to the strongest.
+    fn files(&self, site: &Site) -> Vec<(PathBuf, Option<Scope>)> {
+        let file = |scope| Some((self.file(scope, site)?, Some(scope)));
+        [Scope::User, Scope::Project].into_iter().filter_map(file).collect()
+    }
+
+    /// What is wrong with a handler in this host's own terms, given the one that is shipped.
+    fn fault(_handler: &Value, _shipped: &Value) -> Option<(Status, &'static str)> {
         None
     }
 
@@ -132,14 +144,15 @@ pub fn entries<'a>(host: &impl HookFile, hooks: &'a Value) -> Vec<Entry<'a>> {
     json::handlers(hooks).into_iter().filter_map(ours).collect()
 }
 
-/// Registers the guards in `programs`, in the place of any earlier registration.
-pub fn register(
-    host: &impl HookFile,
-    settings: &mut Value,
+/// The file with the guards in `programs` in the place of any earlier registration.
+pub fn register<H: HookFile>(
+    host: &H,
+    text: &str,
     programs: &Path,
     noted: &mut Pointers,
-) -> Result<(), Refusal> {
-    let mut shipped = host.shipped();
+) -> Result<Document, Refusal> {
+    let mut file = Document::parse(text, H::ALLOWS_COMMENTS)?;
+    let (settings, mut shipped) = (&mut file.json, host.shipped());
     if entries(host, &settings["hooks"]).is_empty() {
         noted.clear();
     }
@@ -155,7 +168,7 @@ pub fn register(
     let hooks = object_member(settings, "hooks")?;
     for (event, groups) in members(&shipped) {
         let (present, groups) = (list_member(hooks, event, event)?, items(groups));
-        if holds_as_shipped(host, present, groups) {
+        if present.iter().filter(|group| holds_a_guard(host, group)).eq(groups) {
             continue;
         }
         let place = present.iter().position(|group| holds_a_guard(host, group));
@@ -164,16 +177,18 @@ pub fn register(
         present.splice(place..place, groups.iter().cloned());
     }
     remove_from_events(host, settings, |event| shipped[event].is_null(), &Pointers::new());
-    Ok(())
+    Ok(file)
 }
 
-fn holds_as_shipped(host: &impl HookFile, present: &[Value], shipped: &[Value]) -> bool {
-    present.iter().filter(|group| holds_a_guard(host, group)).eq(shipped)
-}
-
-/// Removes our entries, and the containers that held nothing else and are not `theirs`.
-pub fn unregister(host: &impl HookFile, settings: &mut Value, theirs: &Pointers) {
-    remove_from_events(host, settings, |_| true, theirs);
+/// The file without our entries, and the containers that held nothing else and are not `theirs`.
+pub fn unregister<H: HookFile>(
+    host: &H,
+    text: &str,
+    theirs: &Pointers,
+) -> Result<Document, Refusal> {
+    let mut file = Document::parse(text, H::ALLOWS_COMMENTS)?;
+    remove_from_events(host, &mut file.json, |_| true, theirs);
+    Ok(file)
 }
 
 fn guard_in(host: &impl HookFile, handler: &Value) -> Option<&'static str> {
@@ -261,26 +276,17 @@ pub struct Source {
 }
 
 impl Source {
-    /// Each of these files once, though it may have two names.
-    pub fn all<H: HookFile>(
-        _: &H,
-        files: impl IntoIterator<Item = (PathBuf, Option<Scope>)>,
-        site: &Site,
-    ) -> Vec<Self> {
+    /// Each of the host's files once, though it may have two names.
+    pub fn all<H: HookFile>(host: &H, site: &Site) -> Vec<Self> {
         let mut sources: Vec<Self> = Vec::new();
-        for (path, scope) in files {
+        for (path, scope) in host.files(site) {
             if !sources.iter().any(|source| resolve(&source.path) == resolve(&path)) {
-                let document = Document::read(&path, H::ALLOWS_COMMENTS);
+                let document = read_text(&path)
+                    .and_then(|(text, _)| Document::parse(&text, H::ALLOWS_COMMENTS));
                 sources.push(Self { name: short(&path, site.env), path, scope, document });
             }
         }
         sources
-    }
-
-    /// The user's file, and the project's.
-    pub fn usual(host: &impl HookFile, site: &Site) -> Vec<Self> {
-        let file = |scope| Some((host.file(scope, site)?, Some(scope)));
-        Self::all(host, [Scope::User, Scope::Project].into_iter().filter_map(file), site)
     }
 
     /// Null where the file cannot be read.
@@ -288,7 +294,7 @@ impl Source {
         self.document.as_ref().map_or(&Value::Null, |document| &document.json)
     }
 
-    pub fn place(&self, host: &impl HookFile, site: &Site) -> Option<Place> {
+    fn place(&self, host: &impl HookFile, site: &Site) -> Option<Place> {
         let hooks = self.json()["hooks"].clone();
         let locate = |entry: &Entry| host.located(entry.guard, entry.handler.command(), site);
         let commands: Vec<_> = entries(host, &hooks).iter().map(locate).collect();
@@ -309,6 +315,6 @@ impl Source {
     }
 }
 
-pub fn usual_places(host: &impl HookFile, site: &Site) -> Vec<Place> {
-    Source::usual(host, site).iter().filter_map(|source| source.place(host, site)).collect()
+pub fn places(host: &impl HookFile, site: &Site) -> Vec<Place> {
+    Source::all(host, site).iter().filter_map(|source| source.place(host, site)).collect()
 }

@@ -17,8 +17,7 @@ use serde_json::Value;
 use unclobber_base::{Env, quote};
 
 pub use self::compare::how_to_install;
-pub(crate) use self::document::Document;
-pub use self::document::{Refusal, read_text};
+pub use self::document::{Edited, Refusal, read_text};
 use self::empties::Pointers;
 pub use self::report::{Finding, Report, Status};
 use crate::{DEFAULT, Host, claude, codex, copilot, gemini, opencode};
@@ -57,15 +56,10 @@ pub trait Setup: Host {
 
     /// That file's text with the guards in `programs` in place of any earlier ones. `empties` gains
     /// what `unregister` must know.
-    fn register(
-        &self,
-        text: &str,
-        programs: &Path,
-        empties: &mut Pointers,
-    ) -> Result<String, Refusal>;
+    fn register(&self, text: &str, programs: &Path, empties: &mut Pointers) -> Edited;
 
     /// That file's text without the guards. It is empty if the file is to go.
-    fn unregister(&self, text: &str, empties: &Pointers) -> Result<String, Refusal>;
+    fn unregister(&self, text: &str, empties: &Pointers) -> Edited;
 
     /// Everything that registers guards for a session here.
     fn places(&self, site: &Site) -> Vec<Place>;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use unclobber_base::{Env, file};
-use unclobber_hosts::setup::{Refusal, Setup, read_text, short};
+use unclobber_hosts::setup::{Edited, Setup, read_text, short};
 
 use crate::output::write_diff;
 
@@ -17,7 +17,7 @@ pub fn update(
     path: &Path,
     dry_run: bool,
     env: &Env,
-    change: impl FnOnce(&str) -> Result<String, Refusal>,
+    change: impl FnOnce(&str) -> Edited,
 ) -> anyhow::Result<bool> {
     let left_alone = || format!("{} was left as it is", short(path, env));
     let (old, encoding) = read_text(path).with_context(left_alone)?;

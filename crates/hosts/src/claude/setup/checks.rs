@@ -3,10 +3,9 @@
 use serde_json::Value;
 
 use super::CONFIRM_PERMISSION;
-use crate::claude::Claude;
 use crate::json::items;
 use crate::setup::hook_file::Source;
-use crate::setup::{Place, Report, Status, compare, validate};
+use crate::setup::{Place, Report, Status, validate};
 
 pub struct Invalid {
     /// Where it is and what is wrong.
@@ -35,7 +34,6 @@ pub fn invalid_entries(settings: &Value) -> Vec<Invalid> {
 }
 
 pub fn check(sources: &[Source], places: &[Place], report: &mut Report) {
-    compare::check_readable(&Claude, sources, report);
     for source in sources {
         let holds_guards = places.iter().any(|place| place.file == source.path);
         for Invalid { problem, disables_all } in invalid_entries(source.json()) {
@@ -46,20 +44,7 @@ pub fn check(sources: &[Source], places: &[Place], report: &mut Report) {
         }
     }
     check_switches(sources, places, report);
-    compare::check(&Claude, places, fault, report);
     places.first().inspect(|place| check_permission(sources, place, report));
-}
-
-fn fault(handler: &Value, wanted: &Value) -> Option<(Status, &'static str)> {
-    Some(if handler["asyncRewake"] == true {
-        (Status::Fail, "is `async`, so it can block nothing")
-    } else if handler.get("if").is_some() {
-        (Status::Fail, "has an `if`, so it misses calls")
-    } else if wanted["onFailure"] == "block" && handler["onFailure"] != "block" {
-        (Status::Warn, "lacks `onFailure`, so a missing or crashed guard goes unnoticed")
-    } else {
-        return None;
-    })
 }
 
 fn check_switches(sources: &[Source], places: &[Place], report: &mut Report) {

@@ -15,7 +15,8 @@ use crate::Host;
 use crate::setup::empties::{self, Pointers};
 use crate::setup::hook_file::{self, HookFile, Source, list_member, object_member};
 use crate::setup::{
-    Document, GuardCommand, Place, Refusal, Report, Scope, Setup, Site, newest_transcript, recorded,
+    Edited, GuardCommand, Place, Refusal, Report, Scope, Setup, Site, Status, compare,
+    newest_transcript, recorded,
 };
 use crate::transcript::Transcripts;
 
@@ -27,6 +28,31 @@ impl HookFile for Claude {
     fn shipped(&self) -> Value {
         let file = serde_json::from_str::<Value>(include_str!("../../../hooks.json"));
         file.expect("hooks.json is valid JSON")["hooks"].take()
+    }
+
+    /// It takes shared project settings from the launch folder alone, but local ones from its git
+    /// root too.
+    fn files(&self, site: &Site) -> Vec<(PathBuf, Option<Scope>)> {
+        let scoped = [
+            (Scope::User, site.folder),
+            (Scope::Project, site.folder),
+            (Scope::Local, site.folder),
+            (Scope::Local, site.root),
+        ];
+        let scoped = scoped.map(|(scope, folder)| (file(scope, folder, site.env), Some(scope)));
+        scoped.into_iter().chain(managed_files().map(|path| (path, None))).collect()
+    }
+
+    fn fault(handler: &Value, shipped: &Value) -> Option<(Status, &'static str)> {
+        Some(if handler["asyncRewake"] == true {
+            (Status::Fail, "is `async`, so it can block nothing")
+        } else if handler.get("if").is_some() {
+            (Status::Fail, "has an `if`, so it misses calls")
+        } else if shipped["onFailure"] == "block" && handler["onFailure"] != "block" {
+            (Status::Warn, "lacks `onFailure`, so a missing or crashed guard goes unnoticed")
+        } else {
+            return None;
+        })
     }
 
     fn command(&self, program: &Path) -> String {
@@ -48,45 +74,35 @@ impl Setup for Claude {
         Some(file(scope, site.folder, site.env))
     }
 
-    fn register(
-        &self,
-        text: &str,
-        programs: &Path,
-        noted: &mut Pointers,
-    ) -> Result<String, Refusal> {
-        Document::parse(text, false)?.changed(|settings| {
-            hook_file::register(self, settings, programs, noted)?;
-            empties::note(settings, [PERMISSIONS.into()], noted);
-            let permissions = object_member(settings, "permissions")?;
-            let allowed = list_member(permissions, "allow", "permissions.allow")?;
-            if !allowed.iter().any(|rule| rule == CONFIRM_PERMISSION) {
-                allowed.push(CONFIRM_PERMISSION.into());
-            }
-            let fatal = checks::invalid_entries(settings).into_iter().find(|it| it.disables_all);
-            fatal.map_or(Ok(()), |it| {
-                Err(Refusal::Invalid { problem: it.problem, host: self.title() })
-            })
-        })
+    fn register(&self, text: &str, programs: &Path, noted: &mut Pointers) -> Edited {
+        let mut file = hook_file::register(self, text, programs, noted)?;
+        empties::note(&file.json, [PERMISSIONS.into()], noted);
+        let permissions = object_member(&mut file.json, "permissions")?;
+        let allowed = list_member(permissions, "allow", "permissions.allow")?;
+        if !allowed.iter().any(|rule| rule == CONFIRM_PERMISSION) {
+            allowed.push(CONFIRM_PERMISSION.into());
+        }
+        match checks::invalid_entries(&file.json).into_iter().find(|it| it.disables_all) {
+            Some(fatal) => Err(Refusal::Invalid { problem: fatal.problem, host: self.title() }),
+            None => file.into_text(),
+        }
     }
 
-    fn unregister(&self, text: &str, theirs: &Pointers) -> Result<String, Refusal> {
-        Document::parse(text, false)?.changed(|settings| {
-            hook_file::unregister(self, settings, theirs);
-            hook_file::prune(settings, PERMISSIONS, theirs, |rules| {
-                rules.retain(|rule| rule != CONFIRM_PERMISSION);
-            });
-            Ok(())
-        })
+    fn unregister(&self, text: &str, theirs: &Pointers) -> Edited {
+        let mut file = hook_file::unregister(self, text, theirs)?;
+        hook_file::prune(&mut file.json, PERMISSIONS, theirs, |rules| {
+            rules.retain(|rule| rule != CONFIRM_PERMISSION);
+        });
+        file.into_text()
     }
 
     fn places(&self, site: &Site) -> Vec<Place> {
-        let sources = sources(site);
-        let files = sources.iter().filter_map(|source| source.place(self, site));
-        files.chain(plugin::place(&sources, site)).collect()
+        hook_file::places(self, site).into_iter().chain(plugin::place(site)).collect()
     }
 
     fn check(&self, places: &[Place], site: &Site, report: &mut Report) {
-        let sources = sources(site);
+        let sources = Source::all(self, site);
+        compare::check(self, places, site, report);
         checks::check(&sources, places, report);
         client::check(places, &sources, report);
     }
@@ -94,7 +110,7 @@ impl Setup for Claude {
     fn next_steps(&self, site: &Site) -> Vec<String> {
         let advise =
             |id| format!("The plugin runs them too. Turn it off: claude plugin disable {id}");
-        plugin::enabled(&sources(site), site.env).map(|it| advise(it.0)).into_iter().collect()
+        plugin::enabled(site).map(|it| advise(it.0)).into_iter().collect()
     }
 
     fn sample_call(&self) -> [&'static str; 2] {
@@ -114,19 +130,6 @@ fn file(scope: Scope, folder: &Path, env: &Env) -> PathBuf {
         Scope::Project => folder.join(".claude/settings.json"),
         Scope::Local => folder.join(".claude/settings.local.json"),
     }
-}
-
-/// The files for a session, from the weakest to the strongest. The host takes shared project
-/// settings from the launch folder alone, but local ones from its git root too.
-fn sources(site: &Site) -> Vec<Source> {
-    let scoped = [
-        (Scope::User, site.folder),
-        (Scope::Project, site.folder),
-        (Scope::Local, site.folder),
-        (Scope::Local, site.root),
-    ];
-    let scoped = scoped.map(|(scope, folder)| (file(scope, folder, site.env), Some(scope)));
-    Source::all(&Claude, scoped.into_iter().chain(managed_files().map(|path| (path, None))), site)
 }
 
 fn managed_files() -> impl Iterator<Item = PathBuf> {

@@ -17,8 +17,9 @@ fn registry(env: &Env) -> PathBuf {
 
 /// The plugin's id and the host's copy of it, if it is installed and the strongest setting about
 /// it turns it on.
-pub fn enabled(sources: &[Source], env: &Env) -> Option<(String, PathBuf)> {
-    let installed = json::parse(&json::content(&registry(env)));
+pub fn enabled(site: &Site) -> Option<(String, PathBuf)> {
+    let sources = Source::all(&Claude, site);
+    let installed = json::parse(&json::content(&registry(site.env)));
     let is_on = |id: &str| {
         sources.iter().rev().find_map(|source| source.json()["enabledPlugins"][id].as_bool())
             == Some(true)
@@ -28,8 +29,8 @@ pub fn enabled(sources: &[Source], env: &Env) -> Option<(String, PathBuf)> {
     Some((quote::printable(id).into(), json::items(copies).last()?["installPath"].as_str()?.into()))
 }
 
-pub fn place(sources: &[Source], site: &Site) -> Option<Place> {
-    let (id, root) = enabled(sources, site.env)?;
+pub fn place(site: &Site) -> Option<Place> {
+    let (id, root) = enabled(site)?;
     let hooks = json::parse(&json::content(&root.join("hooks.json"))).get("hooks")?.clone();
     let locate = |entry: &Entry| {
         let variables = [("CLAUDE_PLUGIN_ROOT", &*root)];
