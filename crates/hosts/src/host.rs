@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use unclobber_base::Env;
 use unclobber_base::path::resolve;
 use unclobber_model::{Answer, Call, Caller, Event, GuardSettings, Phase};
@@ -34,7 +34,9 @@ pub trait Host: Sync {
     fn call(&self, tool: &str, arguments: Value) -> Call;
 
     /// The call by which this host runs a shell command.
-    fn shell_call(&self, command: &str) -> Call;
+    fn shell_call(&self, command: &str) -> Call {
+        self.call("Bash", json!({ "command": command }))
+    }
 
     /// The session whose shell started this process, to judge by its environment.
     fn caller_of_command(&self) -> Option<Caller>;
@@ -45,7 +47,10 @@ pub trait Host: Sync {
     }
 
     /// Where the host keeps its own state.
-    fn state_folder(&self, env: &Env) -> PathBuf;
+    fn state_folder(&self, env: &Env) -> PathBuf {
+        let usual = || env.user_home.join(format!(".{}", self.name()));
+        env.folder_in(self.state_variable()).unwrap_or_else(usual)
+    }
 
     /// The variable that moves that folder.
     fn state_variable(&self) -> &'static str;

@@ -8,12 +8,24 @@ use regex_lite::{Captures, Regex};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use unclobber_base::{Digest, env};
-use unclobber_model::{Action, Call, Dialect, Phase, Replacement};
+use unclobber_model::{Action, Call, Dialect, Event, Phase, Replacement, Start};
 
 use crate::{PayloadError, Reply};
 
 /// A host's names for the events that the guards hear.
 pub type EventNames = [(&'static str, Phase)];
+
+/// Claude Code's names, of which Codex and Copilot CLI each use some.
+pub const EVENTS: &EventNames = &[
+    ("PreToolUse", Phase::BeforeCall),
+    ("PostToolUse", Phase::AfterCall),
+    ("PostToolUseFailure", Phase::AfterFailedCall),
+    ("PostToolBatch", Phase::Results),
+    ("SessionStart", Phase::SessionStart),
+    ("UserPromptSubmit", Phase::Prompt),
+    ("Stop", Phase::TurnEnd),
+    ("SessionEnd", Phase::SessionEnd),
+];
 
 /// The name of an argument that is missing.
 pub type Missing = &'static str;
@@ -59,6 +71,15 @@ pub fn phase(events: &EventNames, name: Option<&str>, default: Phase) -> Phase {
 
 pub fn event_name(events: &EventNames, phase: Phase) -> Option<&'static str> {
     events.iter().find(|event| event.1 == phase).map(|event| event.0)
+}
+
+pub fn session_start(source: Option<String>) -> Event {
+    Event::SessionStart(match source.as_deref() {
+        Some("resume") => Start::Resumed,
+        Some("compact") => Start::Compacted,
+        Some("clear" | "fork") => Start::Continued,
+        _ => Start::New,
+    })
 }
 
 pub fn call(id: String, tool: String, arguments: Value, action: Result<Action, Missing>) -> Call {

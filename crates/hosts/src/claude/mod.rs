@@ -14,7 +14,7 @@ mod transcript;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use unclobber_base::{Env, env};
 use unclobber_model::{Answer, Call, Caller, Event, GuardSettings, Phase};
 
@@ -47,10 +47,6 @@ impl Host for Claude {
         tools::call(String::new(), tool.to_owned(), arguments)
     }
 
-    fn shell_call(&self, command: &str) -> Call {
-        self.call("Bash", json!({ "command": command }))
-    }
-
     fn caller_of_command(&self) -> Option<Caller> {
         let session = env::var("CLAUDE_CODE_SESSION_ID");
         (session.is_some() || env::var("CLAUDECODE").is_some())
@@ -60,10 +56,6 @@ impl Host for Claude {
     fn prepare_commands(&self, script: &str) -> io::Result<()> {
         let Some(path) = env::path_var("CLAUDE_ENV_FILE") else { return Ok(()) };
         std::fs::File::options().create(true).append(true).open(path)?.write_all(script.as_bytes())
-    }
-
-    fn state_folder(&self, env: &Env) -> PathBuf {
-        env.folder_in(self.state_variable()).unwrap_or_else(|| env.user_home.join(".claude"))
     }
 
     fn state_variable(&self) -> &'static str {
@@ -102,7 +94,7 @@ impl Host for Claude {
         servers::all(launch_dir, env, read)
     }
 
-    /// `prepare_commands` has seen to that.
+    /// `prepare_commands` has put it on their PATH.
     fn finds_program(&self, _: &Caller) -> bool {
         true
     }

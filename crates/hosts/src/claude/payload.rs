@@ -7,22 +7,11 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 use unclobber_base::env;
-use unclobber_model::{Asking, CallResult, Caller, Event, Outcome, Phase, Start};
+use unclobber_model::{Asking, CallResult, Caller, Event, Outcome, Phase};
 
 use super::{results, tools};
-use crate::wire::{self, EventNames};
+use crate::wire::{self, EVENTS};
 use crate::{Decoded, PayloadError};
-
-pub const EVENTS: &EventNames = &[
-    ("PreToolUse", Phase::BeforeCall),
-    ("PostToolUse", Phase::AfterCall),
-    ("PostToolUseFailure", Phase::AfterFailedCall),
-    ("PostToolBatch", Phase::Results),
-    ("SessionStart", Phase::SessionStart),
-    ("UserPromptSubmit", Phase::Prompt),
-    ("Stop", Phase::TurnEnd),
-    ("SessionEnd", Phase::SessionEnd),
-];
 
 /// Every field may be missing: people test hooks with `tool_name` and `tool_input` alone.
 #[derive(Default, Deserialize)]
@@ -109,12 +98,7 @@ impl Payload {
             tools::call(id, self.tool_name.unwrap_or_default(), self.tool_input)
         };
         match phase {
-            Phase::SessionStart => Event::SessionStart(match self.source.as_deref() {
-                Some("resume") => Start::Resumed,
-                Some("compact") => Start::Compacted,
-                Some("clear" | "fork") => Start::Continued,
-                _ => Start::New,
-            }),
+            Phase::SessionStart => wire::session_start(self.source),
             Phase::Prompt => self.prompt.map_or(Event::Prompt(None), prompt_event),
             Phase::BeforeCall => Event::BeforeCall(call()),
             Phase::AfterCall | Phase::AfterFailedCall => {

@@ -1,56 +1,39 @@
 //! An answer, in the form that Claude Code acts on.
 
-use serde_json::{Map, Value, json};
+use serde_json::json;
 use unclobber_model::{Answer, Decision, Phase};
 
-use super::payload::EVENTS;
 use crate::{Reply, wire};
 
 pub fn encode(answer: &Answer, phase: Phase) -> Reply {
-    let (mut top, mut specific) = (Map::new(), Map::new());
-    let reason = Value::from(answer.reason.as_str());
-    let blocks = match (phase, answer.decision) {
-        (Phase::BeforeCall, Decision::Ask) => {
-            specific.insert("permissionDecision".into(), "ask".into());
-            specific.insert("permissionDecisionReason".into(), reason);
-            false
-        }
-        (Phase::BeforeCall, Decision::Block) => {
-            specific.insert("permissionDecision".into(), "deny".into());
-            specific.insert("permissionDecisionReason".into(), reason);
-            true
+    let Answer { decision, reason, message } = answer;
+    let event = wire::event_name(wire::EVENTS, phase);
+    let (mut reply, blocks) = match (phase, decision) {
+        (Phase::BeforeCall, Decision::Ask | Decision::Block) => {
+            let denies = *decision == Decision::Block;
+            let verdict = json!({
+                "permissionDecision": if denies { "deny" } else { "ask" },
+                "permissionDecisionReason": reason,
+                "hookEventName": event,
+            });
+            (json!({ "hookSpecificOutput": verdict }), denies)
         }
         (
             Phase::AfterCall | Phase::AfterFailedCall | Phase::TurnEnd,
             Decision::Ask | Decision::Block,
-        ) => {
-            top.insert("decision".into(), "block".into());
-            top.insert("reason".into(), reason);
-            true
-        }
-        // Exit 2 on PostToolBatch would end the turn, and Stop takes no context.
+        ) => (json!({ "decision": "block", "reason": reason }), true),
+        // These events take no context.
+        (Phase::TurnEnd | Phase::SessionEnd | Phase::Other, _) => (json!({}), false),
+        _ if reason.is_empty() => (json!({}), false),
+        // On PostToolBatch a block is context too, since exit 2 would end the turn.
         _ => {
-            if !answer.reason.is_empty()
-                && !matches!(phase, Phase::TurnEnd | Phase::SessionEnd | Phase::Other)
-            {
-                specific.insert("additionalContext".into(), reason);
-            }
-            false
+            let context = json!({ "additionalContext": reason, "hookEventName": event });
+            (json!({ "hookSpecificOutput": context }), false)
         }
     };
-    if !specific.is_empty() {
-        let name = wire::event_name(EVENTS, phase);
-        specific.insert("hookEventName".into(), json!(name));
-        top.insert("hookSpecificOutput".into(), specific.into());
-    }
-    if !answer.message.is_empty() {
-        top.insert("systemMessage".into(), answer.message.as_str().into());
-    }
-    Reply {
-        exit_code: if blocks { 2 } else { 0 },
-        stdout: if top.is_empty() { String::new() } else { format!("{}\n", Value::from(top)) },
-        stderr: if blocks { format!("{}\n", answer.reason) } else { String::new() },
-    }
+    reply["systemMessage"] = json!(message);
+    let reply = Reply::of_objects([reply]);
+    if blocks { Reply { exit_code: 2, stderr: format!("{reason}\n"), ..reply } } else { reply }
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ mod transcript;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use unclobber_base::{Env, env};
 use unclobber_model::{Answer, Call, Caller, GuardSettings, Phase};
 
@@ -38,10 +38,6 @@ impl Host for Codex {
         payload::call(String::new(), tool.into(), arguments)
     }
 
-    fn shell_call(&self, command: &str) -> Call {
-        self.call("Bash", json!({ "command": command }))
-    }
-
     fn caller_of_command(&self) -> Option<Caller> {
         let session = env::var("CODEX_SESSION_ID").or_else(|| env::var("CODEX_THREAD_ID"))?;
         Some(Caller { session: Some(session), ..Caller::default() })
@@ -63,10 +59,6 @@ impl Host for Codex {
         };
         let shell = env::var("SHELL").filter(|_| self.is_live(caller));
         shell.map_or_else(crate::host::is_on_path, in_login_shell)
-    }
-
-    fn state_folder(&self, env: &Env) -> PathBuf {
-        env.folder_in(self.state_variable()).unwrap_or_else(|| env.user_home.join(".codex"))
     }
 
     fn state_variable(&self) -> &'static str {

@@ -4,19 +4,10 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::Value;
-use unclobber_model::{Action, Asking, Call, Caller, Event, Outcome, Phase, Start};
+use unclobber_model::{Action, Asking, Call, Caller, Event, Outcome, Phase};
 
-use crate::wire::{self, EventNames, text};
+use crate::wire::{self, EVENTS, text};
 use crate::{Decoded, PayloadError, mcp};
-
-pub const EVENTS: &EventNames = &[
-    ("PreToolUse", Phase::BeforeCall),
-    ("PostToolUse", Phase::AfterCall),
-    ("SessionStart", Phase::SessionStart),
-    ("UserPromptSubmit", Phase::Prompt),
-    ("Stop", Phase::TurnEnd),
-    ("SessionEnd", Phase::SessionEnd),
-];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -48,12 +39,7 @@ pub fn decode(bytes: &[u8], default: Phase) -> Result<Decoded, PayloadError> {
         Ok::<_, PayloadError>(Call { action, ..call })
     };
     let event = match wire::phase(EVENTS, payload.hook_event_name.as_deref(), default) {
-        Phase::SessionStart => Event::SessionStart(match payload.source.as_deref() {
-            Some("resume") => Start::Resumed,
-            Some("compact") => Start::Compacted,
-            Some("clear" | "fork") => Start::Continued,
-            _ => Start::New,
-        }),
+        Phase::SessionStart => wire::session_start(payload.source),
         // A subagent's prompt is its parent's text.
         Phase::Prompt => Event::Prompt(payload.prompt.filter(|_| payload.agent_id.is_none())),
         Phase::BeforeCall => Event::BeforeCall(call()?),

@@ -3,12 +3,11 @@
 use serde_json::json;
 use unclobber_model::{Answer, Decision, Phase};
 
-use super::payload::EVENTS;
 use crate::{Reply, Subject, wire};
 
 pub fn encode(answer: &Answer, subject: Subject) -> Reply {
     let Answer { decision, reason, message } = answer;
-    let event = wire::event_name(EVENTS, subject.phase);
+    let event = wire::event_name(wire::EVENTS, subject.phase);
     let mut reply = json!({ "systemMessage": message });
     match (subject.phase, decision) {
         (Phase::BeforeCall, Decision::Ask | Decision::Block) => {

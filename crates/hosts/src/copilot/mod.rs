@@ -6,7 +6,7 @@ mod setup;
 
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use unclobber_base::{Env, env};
 use unclobber_model::{Answer, Call, Caller, GuardSettings, Phase};
 
@@ -40,10 +40,6 @@ impl Host for Copilot {
         payload::call(tool.into(), arguments)
     }
 
-    fn shell_call(&self, command: &str) -> Call {
-        self.call("Bash", json!({ "command": command }))
-    }
-
     fn caller_of_command(&self) -> Option<Caller> {
         let session = env::var("COPILOT_AGENT_SESSION_ID");
         env::var("COPILOT_CLI").map(|_| Caller { session, ..Caller::default() })
@@ -52,10 +48,6 @@ impl Host for Copilot {
     /// No payload names a transcript, but hooks get the same variable as commands.
     fn is_live(&self, _: &Caller) -> bool {
         self.caller_of_command().is_some()
-    }
-
-    fn state_folder(&self, env: &Env) -> PathBuf {
-        env.folder_in(self.state_variable()).unwrap_or_else(|| env.user_home.join(".copilot"))
     }
 
     fn state_variable(&self) -> &'static str {

@@ -11,18 +11,8 @@ use unclobber_base::env;
 use unclobber_model::{Action, Asking, Call, Caller, Dialect, Event, Outcome, Phase, Start};
 
 use super::Copilot;
-use crate::wire::{self, EventNames, Missing, path, text};
+use crate::wire::{self, EVENTS, Missing, path, text};
 use crate::{Decoded, Host, PayloadError, mcp};
-
-const EVENTS: &EventNames = &[
-    ("PreToolUse", Phase::BeforeCall),
-    ("PostToolUse", Phase::AfterCall),
-    ("PostToolUseFailure", Phase::AfterFailedCall),
-    ("SessionStart", Phase::SessionStart),
-    ("UserPromptSubmit", Phase::Prompt),
-    ("Stop", Phase::TurnEnd),
-    ("SessionEnd", Phase::SessionEnd),
-];
 
 /// VS Code loads the same files. These are the tools with which it writes.
 const VS_CODE_TOOLS: [&str; 5] = [
@@ -84,10 +74,7 @@ pub fn decode(bytes: &[u8], default: Phase) -> Result<Decoded, PayloadError> {
     let call =
         || payload.tool_name.map(|it| call(it, payload.tool_input)).ok_or(PayloadError::NoTool);
     let event = match wire::phase(EVENTS, name, default) {
-        Phase::SessionStart if payload.source.as_deref() == Some("resume") => {
-            Event::SessionStart(Start::Resumed)
-        }
-        Phase::SessionStart => Event::SessionStart(Start::New),
+        Phase::SessionStart => wire::session_start(payload.source),
         Phase::Prompt => Event::Prompt(payload.prompt.filter(|_| payload.agent_id.is_none())),
         Phase::BeforeCall => Event::BeforeCall(call()?),
         Phase::AfterCall => Event::AfterCall(call()?, outcome(payload.tool_result)),

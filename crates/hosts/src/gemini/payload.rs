@@ -66,11 +66,7 @@ pub fn decode(bytes: &[u8], default: Phase) -> Result<Decoded, PayloadError> {
         tool.map(|tool| call(tool, payload.tool_input, &payload.mcp_context))
     };
     let event = match wire::phase(EVENTS, payload.hook_event_name.as_deref(), default) {
-        Phase::SessionStart => Event::SessionStart(match payload.source.as_deref() {
-            Some("resume") => Start::Resumed,
-            Some("clear") => Start::Continued,
-            _ => Start::New,
-        }),
+        Phase::SessionStart => wire::session_start(payload.source),
         Phase::Prompt => Event::Prompt(payload.prompt),
         Phase::BeforeCall => Event::BeforeCall(call()?),
         Phase::AfterCall => {
