@@ -125,6 +125,16 @@ fn a_guard_that_does_not_work_is_found_by_running_it() {
 }
 
 #[test]
+fn a_folders_name_stays_text_in_the_command_that_is_tried() {
+    let sandbox = installed();
+    let folder = sandbox.path("it's $(echo not) \"here\"");
+    copy_programs(&sandbox, &folder);
+    set_shrink_command(&sandbox, &format!("\"$CLAUDE_PROJECT_DIR\"/{SHRINK}"));
+    let mut doctor = sandbox.command(binary("unclobber"));
+    Outcome::of(doctor.arg("doctor").current_dir(&folder), "").assert_success();
+}
+
+#[test]
 fn a_program_that_came_with_the_project_is_not_run() {
     let sandbox = installed();
     let (planted, marker) = (sandbox.path(DRIFT), sandbox.path("ran"));

@@ -82,25 +82,35 @@ pub fn located(
     command: &str,
     variables: &[(&str, &Path)],
 ) -> GuardCommand {
-    let program_of = |line: &str| {
-        PathBuf::from(
-            shlex::split(line).and_then(|words| words.into_iter().next()).unwrap_or_default(),
-        )
-    };
-    let mut line = command.to_owned();
+    let first_word = shlex::split(command).and_then(|words| words.into_iter().next());
+    let mut program = first_word.unwrap_or_default();
     // As `install` writes it, a dollar sign is part of the path.
-    if host.command(&program_of(command)) != command {
-        for (name, value) in variables {
-            if let Some(rest) = line.strip_prefix("~/").filter(|_| *name == "HOME") {
-                line = format!("{}/{rest}", quote::path(value));
-            }
-            let value = value.to_string_lossy();
-            line =
-                line.replace(&format!("${{{name}}}"), &value).replace(&format!("${name}"), &value);
-        }
+    if host.command(program.as_ref()) == command {
+        return GuardCommand {
+            guard,
+            is_plain: true,
+            program: program.into(),
+            line: command.into(),
+        };
     }
-    let program = program_of(&line);
-    GuardCommand { guard, is_plain: host.command(&program) == line, program, line }
+    // The shell expands the command with the real values, which may hold any character, before it
+    // hands it the trial's HOME.
+    let (mut filled, mut setup) = (command.to_owned(), "trial=$HOME; ".to_owned());
+    for (name, value) in variables {
+        (program, filled) = (fill_in(&program, name, value), fill_in(&filled, name, value));
+        setup += &format!("{name}={}; ", quote::path(value));
+    }
+    let is_plain = host.command(program.as_ref()) == filled;
+    let line = if is_plain { filled } else { format!("{setup}HOME=$trial {command}") };
+    GuardCommand { guard, is_plain, program: program.into(), line }
+}
+
+fn fill_in(text: &str, name: &str, value: &Path) -> String {
+    let value = value.to_string_lossy();
+    match text.strip_prefix("~/").filter(|_| name == "HOME") {
+        Some(rest) => format!("{value}/{rest}"),
+        None => text.replace(&format!("${name}"), &value).replace(&format!("${{{name}}}"), &value),
+    }
 }
 
 /// A `hooks` object, from each group's event, matcher and guards. An empty matcher takes all.
