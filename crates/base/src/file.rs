@@ -1,7 +1,7 @@
 //! Reading without hanging, and writing without tearing.
 
 use std::fs::{self, File, OpenOptions, Permissions};
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
@@ -42,6 +42,14 @@ fn read_up_to(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
     file.take(limit + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// The last so many bytes of a regular file.
+pub fn read_tail(path: &Path, length: u64) -> io::Result<Vec<u8>> {
+    let ((mut file, metadata), mut bytes) = (open_regular(path)?, Vec::new());
+    file.seek(SeekFrom::Start(metadata.len().saturating_sub(length)))?;
+    file.take(length).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 

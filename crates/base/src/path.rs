@@ -112,6 +112,11 @@ pub fn is_device(path: &Path) -> bool {
         && !path.components().any(|part| part == Component::ParentDir)
 }
 
+/// Whether a file's name starts with a dot.
+pub fn is_hidden(name: &std::ffi::OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(b".")
+}
+
 /// Whether a file is named as one that sets variables, which are often secrets.
 pub fn is_env_file(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().as_encoded_bytes();

@@ -28,14 +28,17 @@ impl Finished {
     }
 }
 
+/// A nameless file with a program's input. Unlike a pipe, it needs nobody to keep filling it.
+pub fn stdin(input: &[u8]) -> io::Result<File> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(input).and_then(|()| file.rewind()).map(|()| file)
+}
+
 /// Files stand in for pipes, so a broken program can neither fill one nor hold one open. When the
 /// time is up, what it started is ended with it.
 pub fn finish(command: &mut Command, input: &str, limit: Duration) -> io::Result<Finished> {
-    let (mut stdin, stdout, stderr) =
-        (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
-    stdin.write_all(input.as_bytes())?;
-    stdin.rewind()?;
-    command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    command.stdin(stdin(input.as_bytes())?).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     let (mut child, started) = (command.process_group(0).spawn()?, Instant::now());
     while child.try_wait()?.is_none() && started.elapsed() < limit {
         std::thread::sleep(Duration::from_millis(1));

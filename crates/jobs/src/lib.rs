@@ -6,7 +6,7 @@
 //! - [`registry`] remembers which items a job has dealt with.
 
 mod clock;
-mod error;
+pub mod files;
 mod format;
 pub mod job;
 mod process;
@@ -18,7 +18,7 @@ pub mod watched;
 pub mod worktree;
 
 pub use clock::{Moment, today};
-pub use error::{Doing, FileError};
+pub use files::{Doing, FileError};
 pub use process::{Ending, Supervisor, watchdog};
 pub use status::{Health, JobStatus, Stale, orphans, status, take_untold_warnings};
 pub use undoable::{KeepError, Undoable};

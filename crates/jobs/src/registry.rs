@@ -16,7 +16,7 @@ use unclobber_base::text::UTF8_BOM;
 use unclobber_base::{file, path, quote};
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::error::{Doing, FileError};
+use crate::files::{Doing, FileError};
 
 const HEADER: &str = "# unclobber registry, format 1";
 const SEEN: &str = "seen";

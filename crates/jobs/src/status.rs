@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use jiff::ToSpan;
 use serde::Serialize;
-use unclobber_base::{Env, file, quote};
+use unclobber_base::{Env, quote};
 use unclobber_config::job::{Job, Step};
 
 use crate::clock::{Moment, Now};
-use crate::error::{Doing, FileError};
+use crate::files::{self, FileError};
 use crate::job::produced_path;
 use crate::job::state::{JobDir, State, Try};
 use crate::schedule::Scheduler;
@@ -127,19 +127,18 @@ pub(crate) fn keep_untold(dir: &JobDir, warnings: &[String]) -> Result<(), FileE
     untold.retain(|old| !new.contains(old));
     untold.extend(new);
     let newest = &untold[untold.len().saturating_sub(MAX_UNTOLD_WARNINGS)..];
-    file::replace(&path, newest.join("\n").as_bytes()).doing("write", &path)
+    files::replace(&path, newest.join("\n").as_bytes())
 }
 
 /// The warnings of a job's tries since this was last called.
 pub fn take_untold_warnings(env: &Env, job: &str) -> Result<Vec<String>, FileError> {
     let path = JobDir::new(env, job).untold_warnings();
     let warnings = read_lines(&path)?;
-    file::if_present(std::fs::remove_file(&path)).doing("remove", &path)?;
-    Ok(warnings)
+    files::remove(&path).map(|()| warnings)
 }
 
 fn read_lines(path: &Path) -> Result<Vec<String>, FileError> {
-    let bytes = file::if_present(file::read(path)).doing("read", path)?.unwrap_or_default();
+    let bytes = files::read(path)?.unwrap_or_default();
     Ok(String::from_utf8_lossy(&bytes).lines().map(str::to_owned).collect())
 }
 

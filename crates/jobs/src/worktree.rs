@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use unclobber_base::{Env, file, quote};
 use unclobber_observe::{GitError, RUN_BRANCHES, Repo, run};
 
-use crate::error::{Doing, FileError};
+use crate::files::{Doing, FileError};
 use crate::today;
 
 #[derive(Debug, thiserror::Error)]

@@ -8,10 +8,10 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use rayon::prelude::*;
-use unclobber_base::path::nfc;
-use unclobber_base::{Env, file};
+use unclobber_base::Env;
+use unclobber_base::path::{is_hidden, nfc};
 use unclobber_config::{Config, Orders};
-use unclobber_jobs::Doing;
+use unclobber_jobs::{Doing, files};
 use unclobber_journal::lock::Lock;
 use unclobber_journal::{Store, new_id};
 
@@ -128,16 +128,11 @@ impl Queue {
 
     /// Every order, each with an id of its own.
     pub(crate) fn orders(&self) -> Result<Vec<Order>> {
-        let entries = file::if_present(fs::read_dir(&self.folder)).doing("read", &self.folder)?;
-        let mut paths = Vec::new();
-        for entry in entries.into_iter().flatten() {
-            let name = entry.doing("read", &self.folder)?.file_name();
-            let is_note =
-                Path::new(&name).extension().is_some_and(|it| it.eq_ignore_ascii_case("md"));
-            if is_note && !name.as_encoded_bytes().starts_with(b".") {
-                paths.push(self.folder.join(name));
-            }
-        }
+        let mut paths = files::list(&self.folder)?;
+        paths.retain(|path| {
+            path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("md"))
+                && !path.file_name().is_some_and(is_hidden)
+        });
         // A copy, by a person or a sync program, has the longer name. It is an order of its own.
         paths.sort_unstable_by(|a, b| {
             let (a, b) = (a.as_os_str(), b.as_os_str());
@@ -211,11 +206,8 @@ impl Queue {
         let _turn = self.lock()?;
         let Listed { order, status, .. } = self.find(id)?;
         if status == Status::Running {
-            return Err(OrderError::Refused {
-                id: order.id,
-                action,
-                reason: "it is running".into(),
-            });
+            let reason = "it is running".into();
+            return Err(OrderError::Refused { id: order.id, action, reason });
         }
         self.store.update_approvals(|approvals| approvals.remove(&order.id))?;
         self.standing(edit(&order, change)?)
@@ -240,7 +232,7 @@ pub(crate) fn edit(order: &Order, change: impl FnOnce(&mut Document)) -> Result<
         document.set("created", &format!("{:.0}", order.created));
     }
     change(&mut document);
-    file::replace(&order.path, &document.to_bytes()).doing("write", &order.path)?;
+    files::replace(&order.path, &document.to_bytes())?;
     Ok(Order::read(order.path.clone()))
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp, ToSpan};
 use unclobber_base::{file, quote, text};
-use unclobber_jobs::{Doing, FileError};
+use unclobber_jobs::{Doing, FileError, files};
 use unclobber_observe::{GitError, Repo, run};
 
 use crate::model::Task;
@@ -24,10 +24,9 @@ pub fn summarise(step: Step, model: &Model, talk: &str, note: &Path) -> Result<(
     let mut summaries = Vec::new();
     for part in parts(talk) {
         // The job has kept the old note, and only a new file proves that the model wrote one.
-        file::if_present(fs::remove_file(note)).doing("remove", note)?;
+        files::remove(note)?;
         ask_for(step, model, include_str!("../prompts/conversations.md"), part, note)?;
-        let written = file::if_present(file::read(note)).doing("read", note)?.unwrap_or_default();
-        match text::decode(&written) {
+        match text::decode(&files::read(note)?.unwrap_or_default()) {
             summary if summary.trim().is_empty() => return Err(Error::NotWritten(note.into())),
             summary => summaries.push(summary.into_owned()),
         }
@@ -38,7 +37,7 @@ pub fn summarise(step: Step, model: &Model, talk: &str, note: &Path) -> Result<(
         1 => return Ok(()),
         _ => summaries.iter().enumerate().map(numbered).collect(),
     };
-    Ok(file::replace(note, whole.as_bytes()).doing("write", note)?)
+    Ok(files::replace(note, whole.as_bytes())?)
 }
 
 /// Cuts at the start of a session where it can, and else at the end of a line.
@@ -57,9 +56,8 @@ fn parts(mut talk: &str) -> impl Iterator<Item = &str> {
 /// transcripts at all has then lost them, and is not just unused.
 pub fn was_in_use(note: &Path) -> bool {
     let undated = |path: &Path| Some(path.file_name()?.to_str()?.split_once(' ')?.1.to_owned());
-    let notes = note.parent().and_then(|folder| fs::read_dir(folder).ok());
-    let mut notes = notes.into_iter().flatten().flatten().map(|entry| entry.path());
-    notes.any(|other| {
+    let notes = note.parent().and_then(|folder| files::list(folder).ok());
+    notes.into_iter().flatten().any(|other| {
         undated(&other).is_some_and(|name| Some(name) == undated(note))
             && file::read(&other)
                 .is_ok_and(|bytes| text::decode(&bytes).trim() != NO_CONVERSATIONS.trim())
@@ -108,9 +106,8 @@ pub fn ground_truth(step: Step, folders: &[PathBuf], since: Timestamp) -> Result
 pub fn brief(step: Step, model: &Model, note: &Path) -> Result<(), Error> {
     let folder = step.vault.join(CONVERSATIONS);
     let days = [step.today.saturating_sub(1.day()), step.today].map(|day| day.to_string());
-    let entries = file::if_present(fs::read_dir(&folder)).doing("read", &folder)?;
-    let names =
-        entries.into_iter().flatten().flatten().filter_map(|it| it.file_name().into_string().ok());
+    let notes = files::list(&folder)?;
+    let names = notes.iter().filter_map(|note| note.file_name()?.to_str());
     let recent = names.filter(|name| days.iter().any(|day| name.starts_with(day)));
     let mut sources: Vec<_> = recent.map(|name| format!("{CONVERSATIONS}/{name}")).collect();
     sources.extend(step.vault.join(GROUND_TRUTH).exists().then(|| GROUND_TRUTH.to_owned()));

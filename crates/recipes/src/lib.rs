@@ -15,6 +15,7 @@ use std::path::Path;
 
 use jiff::civil::Date;
 use unclobber_base::Env;
+use unclobber_base::path::{is_hidden, nfc};
 use unclobber_jobs::job::remarks::Remark;
 
 pub use self::error::Error;
@@ -40,11 +41,7 @@ pub fn listed(names: &[impl AsRef<str>]) -> String {
     }
 }
 
-fn is_hidden(name: &std::ffi::OsStr) -> bool {
-    name.as_encoded_bytes().starts_with(b".")
-}
-
 /// A name as it is compared: composed and in one case, as macOS and Obsidian take it.
 fn folded(name: &str) -> String {
-    unclobber_base::path::nfc(name).to_lowercase()
+    nfc(name).to_lowercase()
 }

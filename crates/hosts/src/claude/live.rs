@@ -1,6 +1,6 @@
 //! What only a live session's transcript says.
 
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::time::Duration;
 
@@ -30,7 +30,8 @@ pub fn attached_texts(transcript: &Path) -> Vec<String> {
 /// The host writes its transcript in batches, so it may lag a fast model by a moment. Waits until
 /// it holds this call.
 pub fn catch_up(transcript: &Path, call_id: &str) {
-    let holds_call = || memchr::memmem::find(&tail(transcript, 1 << 20)?, call_id.as_bytes());
+    let holds_call =
+        || memchr::memmem::find(&file::read_tail(transcript, 1 << 20).ok()?, call_id.as_bytes());
     for _ in (0..50).take_while(|_| holds_call().is_none()) {
         std::thread::sleep(Duration::from_millis(10));
     }
@@ -38,7 +39,7 @@ pub fn catch_up(transcript: &Path, call_id: &str) {
 
 /// The text of a prompt that is being worked on, and so is near the end.
 pub fn prompt_text(transcript: &Path, prompt_id: &str) -> Option<String> {
-    let (tail, finder) = (tail(transcript, 8 << 20)?, Finder::new(prompt_id));
+    let (tail, finder) = (file::read_tail(transcript, 8 << 20).ok()?, Finder::new(prompt_id));
     let lines = tail.split(|byte| *byte == b'\n').filter(|line| finder.find(line).is_some());
     lines.filter_map(|line| serde_json::from_slice::<Value>(line).ok()).find_map(|line| {
         let is_typed =
@@ -51,14 +52,6 @@ pub fn prompt_text(transcript: &Path, prompt_id: &str) -> Option<String> {
             .filter(|_| is_typed && line["promptId"] == prompt_id);
         text.map(str::to_owned)
     })
-}
-
-fn tail(transcript: &Path, bytes: u64) -> Option<Vec<u8>> {
-    let (mut file, metadata) = file::open_regular(transcript).ok()?;
-    let mut tail = Vec::new();
-    file.seek(SeekFrom::Start(metadata.len().saturating_sub(bytes))).ok()?;
-    file.read_to_end(&mut tail).ok()?;
-    Some(tail)
 }
 
 pub fn has_results(transcript: &Path) -> bool {

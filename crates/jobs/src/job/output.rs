@@ -11,7 +11,7 @@ use std::time::Duration;
 use unclobber_base::quote;
 use unclobber_journal::mask;
 
-use crate::error::{Doing, FileError};
+use crate::files::{Doing, FileError};
 
 pub(super) struct Output(PathBuf);
 

@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use unclobber_base::{quote, sys};
 
-use crate::error::{Doing, FileError};
+use crate::files::{Doing, FileError};
 
 /// Says what is wrong and how to mend it.
 pub(super) fn check(dir: &Path) -> Result<(), String> {

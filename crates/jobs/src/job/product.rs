@@ -11,7 +11,7 @@ use unclobber_config::job::{Job, Step};
 use unclobber_observe::{Repo, same_text};
 
 use super::state::{JobDir, State, StepState};
-use crate::error::{Doing, FileError};
+use crate::files::{Doing, FileError, read, remove};
 
 /// File times can be this much coarser than the clock.
 const CLOCK_SLACK: Duration = Duration::from_secs(2);
@@ -77,13 +77,12 @@ impl Product<'_> {
         };
         let mut is_known = false;
         for step in job.steps.iter().filter(wrote_it) {
-            let made = state.steps[&step.name].content;
-            // State from before digests were kept has only the last good version to go by.
-            let good = || read(&self.kept_in.good_version(&step.name));
-            if made.map_or_else(
-                || Ok(good()?.as_ref() == Some(&found)),
-                |it| Ok(it == Digest::of(&found)),
-            )? {
+            let is_the_steps = match state.steps[&step.name].content {
+                Some(made) => made == Digest::of(&found),
+                // State from before digests were kept has only the last good version to go by.
+                None => read(&self.kept_in.good_version(&step.name))?.as_ref() == Some(&found),
+            };
+            if is_the_steps {
                 return Ok(false);
             }
             is_known = true;
@@ -158,10 +157,6 @@ fn version(path: &Path) -> Option<Version> {
     Some(Version { inode: file.ino(), bytes: file.len(), modified: file.modified().ok()? })
 }
 
-fn read(path: &Path) -> Result<Option<Vec<u8>>, FileError> {
-    file::if_present(file::read(path)).doing("read", path)
-}
-
 /// Writes the bytes that were read from `from`, with its mode, so that a private file stays private.
 fn copy(bytes: &[u8], from: &Path, to: &Path) -> Result<(), FileError> {
     let write = || {
@@ -173,8 +168,4 @@ fn copy(bytes: &[u8], from: &Path, to: &Path) -> Result<(), FileError> {
         fs::set_permissions(to, from.metadata()?.permissions())
     };
     write().doing("write", to)
-}
-
-fn remove(path: &Path) -> Result<(), FileError> {
-    file::if_present(fs::remove_file(path)).map(drop).doing("remove", path)
 }

@@ -1,14 +1,14 @@
 //! What a step has to say besides its exit code: lines that it appends to a file.
 
+use std::fmt;
 use std::fs::OpenOptions;
 use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
-use std::{fmt, fs};
 
-use unclobber_base::{env, file, quote, text};
+use unclobber_base::{env, quote, text};
 
-use crate::error::{Doing, FileError};
+use crate::files::{self, FileError};
 
 /// Names the file.
 pub(super) const REMARKS_VAR: &str = "UNCLOBBER_REMARKS";
@@ -52,10 +52,8 @@ impl Remark {
 
 /// Reads a step's remarks and removes their file.
 pub(super) fn take(path: &Path) -> Result<Vec<Remark>, FileError> {
-    let Some(bytes) = file::if_present(file::read(path)).doing("read", path)? else {
-        return Ok(Vec::new());
-    };
-    fs::remove_file(path).doing("remove", path)?;
+    let bytes = files::read(path)?.unwrap_or_default();
+    files::remove(path)?;
     let text = text::decode(&bytes);
     Ok(text.lines().filter(|line| !line.trim().is_empty()).map(Remark::parse).collect())
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
-use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -13,17 +12,16 @@ use unclobber_base::{Digest, Env, file};
 use unclobber_config::job::Job;
 
 use crate::clock::Moment;
-use crate::error::{Doing, FileError};
+use crate::files::{self, Doing, FileError};
 use crate::format::Format;
 
-const FORMAT: u32 = 1;
 /// How far back the window of a job's first try reaches: a day, and some hours to spare.
 const FIRST_WINDOW: SignedDuration = SignedDuration::from_hours(28);
 const OUTPUT_LIFETIME: Duration = Duration::from_hours(30 * 24);
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct State {
-    format: u32,
+    format: Format,
     pub last_success: Option<Moment>,
     pub last_try: Option<Try>,
     pub steps: BTreeMap<String, StepState>,
@@ -113,15 +111,11 @@ impl JobDir {
     }
 
     pub fn load(&self) -> Result<State, FileError> {
-        let path = self.0.join("state.json");
-        let read = || file::if_present(file::read(&path))?.map(|bytes| parse(&bytes)).transpose();
-        Ok(read().doing("read", &path)?.unwrap_or(State { format: FORMAT, ..State::default() }))
+        Ok(files::load(&self.0.join("state.json"))?.unwrap_or_default())
     }
 
     pub fn save(&self, state: &State) -> Result<(), FileError> {
-        let path = self.0.join("state.json");
-        let write = || file::replace(&path, &serde_json::to_vec_pretty(state)?);
-        write().doing("write", &path)
+        files::save(&self.0.join("state.json"), state)
     }
 
     /// `None` while another process holds the lock. The kernel frees it when its holder ends.
@@ -142,14 +136,11 @@ impl JobDir {
 
     /// One that cannot be read has not been raised, which errs on the loud side.
     pub fn alarm(&self) -> Alarm {
-        let bytes = file::read(&self.0.join("alarm.json")).unwrap_or_default();
-        serde_json::from_slice(&bytes).unwrap_or_default()
+        files::load(&self.0.join("alarm.json")).ok().flatten().unwrap_or_default()
     }
 
     pub fn save_alarm(&self, alarm: &Alarm) -> Result<(), FileError> {
-        let path = self.0.join("alarm.json");
-        let write = || file::replace(&path, &serde_json::to_vec_pretty(alarm)?);
-        self.create().and_then(|()| write().doing("write", &path))
+        files::save(&self.0.join("alarm.json"), alarm)
     }
 
     /// Warnings that the user has not been told of at a session's start.
@@ -182,18 +173,10 @@ impl JobDir {
             let age = path.metadata().and_then(|file| file.modified()).map(|time| time.elapsed());
             matches!(age, Ok(Ok(age)) if age > OUTPUT_LIFETIME)
         };
-        let entries = fs::read_dir(self.0.join("output")).into_iter().flatten().flatten();
-        for path in entries.map(|entry| entry.path()).filter(|path| is_old(path)) {
+        for path in
+            files::list(&self.0.join("output")).into_iter().flatten().filter(|it| is_old(it))
+        {
             let _ = fs::remove_file(path);
         }
-    }
-}
-
-fn parse(bytes: &[u8]) -> io::Result<State> {
-    let mend = "remove it to start the job afresh";
-    match serde_json::from_slice::<State>(bytes) {
-        Ok(state) if state.format == FORMAT => Ok(state),
-        Ok(_) => Err(io::Error::other(format!("another version of unclobber wrote it; {mend}"))),
-        Err(error) => Err(io::Error::other(format!("it is damaged ({error}); {mend}"))),
     }
 }

@@ -13,7 +13,7 @@ use unclobber_base::env::STATE_DIR_VAR;
 use unclobber_base::{Env, file, path, quote, sys};
 use unclobber_config::job::{Job, is_valid_name};
 
-use crate::error::{Doing, FileError};
+use crate::files::{self, Doing, FileError};
 use crate::job::state::JobDir;
 
 /// Variables that say where things are, beside the hosts' own. No other is copied, since it might be
@@ -103,14 +103,13 @@ impl Scheduler {
     /// The names of all scheduled jobs, in order.
     pub(crate) fn jobs(self, env: &Env) -> Vec<String> {
         let Some(pattern) = self.paths(env, "*").pop() else { return Vec::new() };
-        let name_in = |file: OsString| {
+        let name_in = |file: &PathBuf| {
             let (start, end) = pattern.file_name()?.to_str()?.split_once('*')?;
-            let name = file.to_str()?.strip_prefix(start)?.strip_suffix(end)?;
+            let name = file.file_name()?.to_str()?.strip_prefix(start)?.strip_suffix(end)?;
             is_valid_name(name).then(|| name.to_owned())
         };
-        let files = pattern.parent().and_then(|folder| fs::read_dir(folder).ok());
-        let files = files.into_iter().flatten().flatten();
-        let mut names: Vec<_> = files.filter_map(|file| name_in(file.file_name())).collect();
+        let files = pattern.parent().and_then(|folder| files::list(folder).ok());
+        let mut names: Vec<_> = files.iter().flatten().filter_map(name_in).collect();
         names.sort();
         names
     }
@@ -167,7 +166,7 @@ fn text(path: PathBuf) -> Result<String, ScheduleError> {
 }
 
 fn remove(paths: &[PathBuf]) -> Result<(), ScheduleError> {
-    Ok(paths.iter().try_for_each(|path| fs::remove_file(path).doing("remove", path))?)
+    Ok(paths.iter().try_for_each(|path| files::remove(path))?)
 }
 
 /// Runs the scheduler's own command.

@@ -13,7 +13,7 @@ use unclobber_journal::audit::{Entry, Kind};
 use unclobber_journal::{SECOND, new_id};
 
 use super::COMMAND_NAME;
-use crate::error::{Doing, FileError};
+use crate::files::{self, Doing, FileError};
 use crate::format::Format;
 
 #[derive(Serialize, Deserialize)]
@@ -101,8 +101,7 @@ impl Ticket {
             let run = serde_json::from_reader(io::BufReader::new(&file)).ok()?;
             Some(Self { run, file, path })
         };
-        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-        entries.filter_map(|entry| take(entry.path())).collect()
+        files::list(folder).into_iter().flatten().filter_map(take).collect()
     }
 
     /// In nanoseconds since 1970, like a file's change time.

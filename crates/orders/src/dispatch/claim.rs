@@ -4,14 +4,13 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use unclobber_base::{Env, StoredPath, file};
 use unclobber_jobs::worktree::Worktree;
-use unclobber_jobs::{Doing, FileError};
+use unclobber_jobs::{Doing, FileError, files};
 use unclobber_observe::Repo;
 
 use crate::Status;
@@ -102,9 +101,7 @@ impl Claim {
     }
 
     fn save(&self) -> Result<(), FileError> {
-        let path = self.folder.join(RUN_FILE);
-        let save = || file::replace(&path, &serde_json::to_vec(&self.run)?);
-        save().doing("write", &path)
+        files::save(&self.folder.join(RUN_FILE), &self.run)
     }
 
     /// The caller holds the queue's lock.
@@ -136,18 +133,13 @@ fn root(env: &Env) -> PathBuf {
 
 /// Each with the id of its order.
 fn folders(env: &Env) -> Result<Vec<(String, PathBuf)>, FileError> {
-    let root = root(env);
-    let entries = file::if_present(fs::read_dir(&root)).doing("read", &root)?;
-    let named = |entry: fs::DirEntry| Some((entry.file_name().into_string().ok()?, entry.path()));
-    let folders = entries.into_iter().flatten().flatten().filter_map(named);
-    Ok(folders.filter(|(name, _)| unclobber_journal::is_id(name)).collect())
+    let named = |folder: PathBuf| {
+        let name = folder.file_name()?.to_str().filter(|name| unclobber_journal::is_id(name))?;
+        Some((name.to_owned(), folder))
+    };
+    Ok(files::list(&root(env))?.into_iter().filter_map(named).collect())
 }
 
 fn read_run(folder: &Path) -> Result<Option<Run>, FileError> {
-    let path = folder.join(RUN_FILE);
-    let read = || -> io::Result<_> {
-        let bytes = file::if_present(file::read(&path))?;
-        Ok(bytes.map(|bytes| serde_json::from_slice(&bytes)).transpose()?)
-    };
-    read().doing("read", &path)
+    files::load(&folder.join(RUN_FILE))
 }

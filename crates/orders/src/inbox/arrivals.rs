@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use unclobber_base::file;
+use unclobber_base::path::is_hidden;
 use unclobber_jobs::{Doing, FileError};
 use walkdir::WalkDir;
 
@@ -56,7 +57,6 @@ impl Arrival {
 
 /// Oldest first. `orders` is passed over, should it be inside.
 pub(super) fn list(inbox: &Path, orders: &Path) -> Result<Vec<Arrival>, FileError> {
-    let is_hidden = |name: &std::ffi::OsStr| name.as_encoded_bytes().starts_with(b".");
     let entries = WalkDir::new(inbox).min_depth(1).into_iter().filter_entry(|entry| {
         let is_staging =
             || entry.file_name() == "tmp" && entry.path().parent().is_some_and(is_maildir);
@@ -65,13 +65,14 @@ pub(super) fn list(inbox: &Path, orders: &Path) -> Result<Vec<Arrival>, FileErro
     fs::read_dir(inbox).doing("read the drop box", inbox)?;
     let mut arrivals = Vec::new();
     for entry in entries {
-        let entry = entry.map_err(|error| {
-            (error.path().unwrap_or(inbox).to_owned(), std::io::Error::from(error))
-        });
         match entry {
             Ok(entry) if entry.file_type().is_dir() => {}
             Ok(entry) => arrivals.extend(arrival(inbox, entry.into_path())),
-            Err((path, error)) => _ = file::if_present::<()>(Err(error)).doing("read", &path)?,
+            // What has gone since it was listed is no error.
+            Err(error) => {
+                let path = error.path().unwrap_or(inbox).to_owned();
+                file::if_present::<()>(Err(error.into())).doing("read", &path)?;
+            }
         }
     }
     arrivals.sort_by(|a, b| (a.stamp.modified, &a.path).cmp(&(b.stamp.modified, &b.path)));

@@ -1,12 +1,11 @@
 //! What has been filed from the drop box.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use unclobber_base::{Digest, Env, file};
-use unclobber_jobs::{Doing, FileError};
+use unclobber_base::{Digest, Env};
+use unclobber_jobs::{FileError, files};
 
 use super::arrivals::{Arrival, Kind, Stamp};
 
@@ -40,23 +39,11 @@ impl Ledger {
     }
 
     pub fn load(env: &Env) -> Result<Self, FileError> {
-        let path = Self::path(env);
-        let load = || -> io::Result<Self> {
-            let Some(bytes) = file::if_present(file::read(&path))? else {
-                return Ok(Self::default());
-            };
-            Ok(serde_json::from_slice(&bytes)?)
-        };
-        load().doing("read", &path)
+        Ok(files::load(&Self::path(env))?.unwrap_or_default())
     }
 
     pub fn save(&self, env: &Env) -> Result<(), FileError> {
-        let path = Self::path(env);
-        let save = || {
-            path.parent().map_or(Ok(()), file::create_private_dir)?;
-            file::replace(&path, &serde_json::to_vec(self)?)
-        };
-        save().doing("write", &path)
+        files::save(&Self::path(env), self)
     }
 
     /// The entry for a file that is filed as it is now.

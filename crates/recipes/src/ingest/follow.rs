@@ -6,7 +6,7 @@ use std::path::Path;
 use unclobber_base::text::Encoding;
 use unclobber_base::{file, text};
 use unclobber_jobs::job::remarks::Remark;
-use unclobber_jobs::{Doing, Undoable};
+use unclobber_jobs::{Doing, Undoable, files};
 use unclobber_markdown::{Citation, citations};
 
 use super::RAW;
@@ -160,7 +160,5 @@ fn remove(step: Step, orphans: &[&Page], removal: Undoable) -> Result<(), Error>
     (step.say)(Remark::Warning(format!(
         "removed {names}, whose source is gone; `unclobber undo {id}` brings it back for good"
     )));
-    Ok(orphans
-        .iter()
-        .try_for_each(|page| std::fs::remove_file(&page.path).doing("remove", &page.path))?)
+    Ok(orphans.iter().try_for_each(|page| files::remove(&page.path))?)
 }

@@ -9,8 +9,8 @@ use std::fs;
 
 use jiff::ToSpan;
 use unclobber_base::{file, text};
-use unclobber_jobs::Doing;
 use unclobber_jobs::job::remarks::Remark;
+use unclobber_jobs::{Doing, files};
 
 use self::pages::Page;
 use self::record::{Ledger, Record};
@@ -144,7 +144,7 @@ fn part_collisions(
         let stem = new.path.file_stem().unwrap_or_default().to_string_lossy();
         let mut names = (2..).map(|number| new.path.with_file_name(format!("{stem} {number}.md")));
         let Some(free) = names.find(|name| name.symlink_metadata().is_err()) else { continue };
-        file::replace(&free, &new.bytes).doing("write", &free)?;
+        files::replace(&free, &new.bytes)?;
         file::rewrite(&old.path, &new.bytes, &old.bytes).doing("write", &old.path)?;
         (step.say)(Remark::Note(format!("{} was taken, so the new page has a number", old.name)));
         has_collided = true;

@@ -6,9 +6,9 @@ mod recipe;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use unclobber_base::{Env, file, path, quote};
+use unclobber_base::{Env, path, quote};
 use unclobber_config::Config;
-use unclobber_jobs::{Doing, FileError};
+use unclobber_jobs::{Doing, FileError, files};
 use unclobber_observe::GitError;
 
 use self::document::Document;
@@ -47,7 +47,7 @@ pub fn init(env: &Env, request: &Request) -> Result<Outcome, InitError> {
     let (path, dir) = (env.user_config_file(), path::resolve(request.dir));
     fs::read_dir(&dir).doing("read", &dir)?;
     let invalid = |problem| InitError::Config { path: path.clone(), problem };
-    let old = file::if_present(file::read(&path)).doing("read", &path)?.unwrap_or_default();
+    let old = files::read(&path)?.unwrap_or_default();
     let jobs = Config::parse(&old, false).map_err(invalid)?.job;
     if let Some(job) = jobs.iter().find(|job| job.name.eq_ignore_ascii_case(request.name)) {
         if job.name != request.name || path::resolve(&env.expand_tilde(&job.dir)) != dir {
@@ -64,7 +64,7 @@ pub fn init(env: &Env, request: &Request) -> Result<Outcome, InitError> {
     for folder in plan.folders.iter().map(PathBuf::as_path).chain(path.parent()) {
         fs::create_dir_all(folder).doing("create", folder)?;
     }
-    file::replace(&path, &new).doing("write", &path)?;
+    files::replace(&path, &new)?;
     Ok(Outcome::Written(plan.notes))
 }
 

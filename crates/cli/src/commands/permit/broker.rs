@@ -1,13 +1,13 @@
 //! Both ends of [`unclobber_journal::broker`].
 
-use std::io::{self, Seek, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::{Command, ExitCode, Output};
 
 use anyhow::anyhow;
 use rustix::io::Errno;
 use unclobber_base::path::resolve;
-use unclobber_base::{Env, sys};
+use unclobber_base::{Env, process, sys};
 use unclobber_hosts::BROKERED_VAR;
 use unclobber_journal::Store;
 use unclobber_journal::broker::{Reply, Request};
@@ -34,10 +34,11 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
 }
 
 fn carry_out(request: &Request) -> io::Result<Output> {
-    let mut input = tempfile::tempfile()?;
-    input.write_all(&request.input).and_then(|()| input.rewind())?;
     let mut command = Command::new(sys::own_program()?);
-    command.args(&request.arguments).current_dir(&request.cwd).stdin(input);
+    command
+        .args(&request.arguments)
+        .current_dir(&request.cwd)
+        .stdin(process::stdin(&request.input)?);
     command.env(BROKERED_VAR, format!("{} {}", request.host, request.session));
     command.env(HELD_VAR, held_read_only(&request.locks)).output()
 }

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use anyhow::Context as _;
 use rayon::prelude::*;
-use unclobber_base::quote;
+use unclobber_base::{path, quote};
 use unclobber_markdown::{Key, Policy, scan};
 use unclobber_predict::{Context, vaults};
 use walkdir::{DirEntry, WalkDir};
@@ -87,7 +87,7 @@ fn list_notes(start: &Path, context: &Context, report: &mut Report) -> Vec<PathB
     };
     let is_shown = |entry: &DirEntry| {
         entry.depth() == 0
-            || (!entry.file_name().as_encoded_bytes().starts_with(b".")
+            || (!path::is_hidden(entry.file_name())
                 && (!entry.path_is_symlink() || leads_elsewhere(entry.path())))
     };
     let mut notes = Vec::new();
