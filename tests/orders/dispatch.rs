@@ -206,3 +206,17 @@ fn what_the_user_writes_on_a_running_order_stays() {
     office.dispatch().assert_success();
     assert_eq!(office.show(&id)["text"], "Fix the page.\nAnd the logo.");
 }
+
+#[test]
+fn a_credential_across_the_cut_in_the_output_stays_off_the_order() {
+    for agent in [
+        "echo '-----BEGIN PRIVATE KEY-----'; printf 'hunter2%s\\n' $(seq 2000); echo '-----END'",
+        "printf password=; printf 'hunter2%s' $(seq 2000)",
+    ] {
+        let office = Office::with(&format!("{agent}; true"), "");
+        let id = office.approved(&["Work"]);
+        office.dispatch().assert_success();
+        let order = office.read(office.file(&id));
+        assert!(order.contains("***") && !order.contains("hunter2"), "{agent}");
+    }
+}

@@ -9,6 +9,7 @@ mod clock;
 pub mod files;
 mod format;
 pub mod job;
+mod output;
 mod process;
 pub mod registry;
 pub mod schedule;
@@ -19,6 +20,7 @@ pub mod worktree;
 
 pub use clock::{Moment, today};
 pub use files::{Doing, FileError};
-pub use process::{Ending, Supervisor, watchdog};
+pub use output::Output;
+pub use process::{Ending, Supervisor, shell, watchdog};
 pub use status::{Health, JobStatus, Stale, orphans, status, take_untold_warnings};
 pub use undoable::{KeepError, Undoable};

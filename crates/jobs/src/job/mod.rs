@@ -3,7 +3,6 @@
 mod attempt;
 mod awake;
 mod notify;
-mod output;
 mod preflight;
 mod product;
 pub mod remarks;

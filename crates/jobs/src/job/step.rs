@@ -5,18 +5,17 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use unclobber_base::env::{JOB_VAR, PRODUCES_VAR, WRITES_VAR};
 use unclobber_base::{StoredPath, path};
 use unclobber_config::job::{Job, OnDrift, Step};
 use unclobber_engine::JobTry;
 use unclobber_journal::lock::HELD_VAR;
 
-use super::output::Output;
 use super::remarks::{self, REMARKS_VAR, Remark};
 use super::{Context, DATE_VAR, SINCE_VAR, folder};
 use crate::watched::{Report, StepScope, Watched};
-use crate::{Ending, FileError, Supervisor};
+use crate::{Ending, FileError, Output, Supervisor};
 
 pub(super) struct Ran {
     pub verdict: Verdict,
@@ -53,7 +52,8 @@ pub(super) fn run(
         let lines: Vec<_> = places.iter().map(|place| place.to_string_lossy()).collect();
         command.env(WRITES_VAR, lines.join("\n"));
     }
-    let output = Output::capture(&mut command, dir.output(&step.name, "log"))?;
+    let output = Output(dir.output(&step.name, "log"));
+    output.capture(&mut command)?;
     let label = format!("job {}, step {}", job.name, step.name);
     let (timeout, tickets) = (Some(step.timeout()), &dir.tickets());
     let watched = Watched { env, folder: &folder, label: &label, produces, timeout, tickets };
@@ -71,22 +71,15 @@ pub(super) fn run(
         verdict.add_findings(&report, job);
         Ok(report.ending)
     });
-    let failure = ending.map_or_else(Some, |ending| failure(ending, step, supervisor.stopped_by()));
-    verdict.failures.splice(..0, failure);
-    Ok(Ran { verdict, remarks: remarks::take(&remarks)?, output })
-}
-
-fn failure(ending: Ending, step: &Step, stopped_by: Option<i32>) -> Option<String> {
-    match (ending, stopped_by) {
+    let failure = match (ending, supervisor.stopped_by()) {
+        (Err(problem), _) => Some(problem),
         // A command that is asked to stop may exit 0 with its work half done.
         (_, Some(signal)) => Some(format!("stopped by signal {signal}")),
-        (Ending::TimedOut, _) => {
-            let timeout = SignedDuration::try_from(step.timeout()).unwrap_or_default();
-            Some(format!("timed out after {timeout:#}"))
-        }
-        (Ending::Exited(0), _) => None,
-        (ending, _) => Some(ending.to_string()),
-    }
+        (Ok(Ending::Exited(0)), _) => None,
+        (Ok(ending), _) => Some(ending.to_string()),
+    };
+    verdict.failures.splice(..0, failure);
+    Ok(Ran { verdict, remarks: remarks::take(&remarks)?, output })
 }
 
 impl Verdict {
@@ -104,11 +97,9 @@ impl Verdict {
     }
 }
 
-/// A script fails where any of its commands does, and not only by its last.
 pub(super) fn shell(job: &str, script: &str) -> Command {
-    let mut command = Command::new("bash");
-    command.args(["-eo", "pipefail", "-c", script]).env(JOB_VAR, job);
-    command.envs(path_with_unclobber().map(|path| ("PATH", path)));
+    let mut command = crate::shell(script);
+    command.env(JOB_VAR, job).envs(path_with_unclobber().map(|path| ("PATH", path)));
     command
 }
 

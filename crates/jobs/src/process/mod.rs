@@ -10,6 +10,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 use std::{fmt, io};
 
+use jiff::SignedDuration;
 use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use signal_hook::iterator::SignalsInfo;
@@ -26,7 +27,7 @@ const STOPS: [i32; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
 pub enum Ending {
     Exited(i32),
     Signalled(i32),
-    TimedOut,
+    TimedOut(Duration),
 }
 
 impl Ending {
@@ -35,7 +36,7 @@ impl Ending {
         match self {
             Self::Exited(code) => code as u8,
             Self::Signalled(signal) => 128 + signal as u8,
-            Self::TimedOut => 124,
+            Self::TimedOut(_) => 124,
         }
     }
 }
@@ -45,7 +46,13 @@ impl fmt::Display for Ending {
         match self {
             Self::Exited(code) => write!(out, "exited with {code}"),
             Self::Signalled(signal) => write!(out, "was ended by signal {signal}"),
-            Self::TimedOut => out.write_str("timed out"),
+            Self::TimedOut(limit) => {
+                write!(
+                    out,
+                    "timed out after {:#}",
+                    SignedDuration::try_from(*limit).unwrap_or_default()
+                )
+            }
         }
     }
 }
@@ -54,6 +61,13 @@ impl From<ExitStatus> for Ending {
     fn from(status: ExitStatus) -> Self {
         status.signal().map_or(Self::Exited(status.code().unwrap_or(1)), Self::Signalled)
     }
+}
+
+/// A user's script, which fails where any of its commands does, and not only by its last.
+pub fn shell(script: &str) -> Command {
+    let mut command = Command::new("bash");
+    command.args(["-eo", "pipefail", "-c", script]);
+    command
 }
 
 /// Takes over this process's signals, so that it lives to report on the commands that it runs.
@@ -114,7 +128,7 @@ impl Supervisor {
             Family::of(Pid::from_child(&child)).end(|| drop(child.try_wait()));
             child.wait()?;
         }
-        Ok(status.map_or(Ending::TimedOut, Ending::from))
+        Ok(status.map_or(Ending::TimedOut(timeout.unwrap_or_default()), Ending::from))
     }
 
     fn wait(

@@ -1,16 +1,11 @@
 //! Runs the agent on one order, in a fresh worktree and under watch.
 
-use std::fs::{File, OpenOptions};
-use std::io::{self, Seek, Write};
-use std::os::unix::fs::OpenOptionsExt;
-use std::path::Path;
-use std::process::Command;
+use std::io;
 
-use jiff::SignedDuration;
-use unclobber_base::file;
+use unclobber_base::process;
 use unclobber_jobs::watched::{StartError, Watched};
 use unclobber_jobs::worktree::{Worktree, WorktreeError};
-use unclobber_jobs::{Doing, Ending, FileError, Supervisor};
+use unclobber_jobs::{Ending, FileError, Output, Supervisor, shell};
 use unclobber_observe::Repo;
 
 use super::claim::Claim;
@@ -24,6 +19,8 @@ enum NotStarted {
     Worktree(#[from] WorktreeError),
     #[error("not started: {0}")]
     File(#[from] FileError),
+    #[error("not started: cannot hand it the order: {0}")]
+    Input(#[from] io::Error),
     #[error(transparent)]
     Watch(#[from] StartError),
 }
@@ -58,8 +55,10 @@ impl Agent<'_> {
         let repo =
             Repo::at(&worktree.root).ok_or(WorktreeError::NoRepository(worktree.root.clone()))?;
         let branches = Branches::beside(&repo).map_err(WorktreeError::Git)?;
-        let mut command =
-            self.command(&task.order, &outcome.output).doing("create", &outcome.output)?;
+        // The order reaches the agent on stdin alone, so no text of it is ever a command's argument.
+        let mut command = shell(self.script);
+        command.stdin(process::stdin(prompt(&task.order).as_bytes())?);
+        Output(outcome.output.clone()).capture(command.env("UNCLOBBER_ORDER", &task.order.id))?;
         let watched = Watched {
             env,
             folder: &worktree.folder,
@@ -75,20 +74,14 @@ impl Agent<'_> {
                 outcome.fail(Status::Interrupted, format!("stopped by signal {signal}"))
             }
             (Ending::Exited(0), _) => {}
-            (Ending::TimedOut, _) => {
-                let timeout = SignedDuration::try_from(timeout).unwrap_or_default();
-                outcome.fail(Status::Failed, format!("the agent timed out after {timeout:#}"));
-            }
             (ending, _) => outcome.fail(Status::Failed, format!("the agent {ending}")),
         }
         outcome.add_report(&report);
         match branches.holding_work_of(&repo) {
             Ok(merged) if merged.is_empty() => {}
             Ok(merged) => {
-                outcome.fail(
-                    Status::Failed,
-                    format!("the agent put its work on {}", merged.join(", ")),
-                );
+                let merged = merged.join(", ");
+                outcome.fail(Status::Failed, format!("the agent put its work on {merged}"));
                 outcome.damage = true;
             }
             Err(error) => {
@@ -97,26 +90,6 @@ impl Agent<'_> {
         }
         Ok(())
     }
-
-    /// The order reaches the agent on stdin alone, so no text of it is ever a command's argument.
-    fn command(&self, order: &Order, output: &Path) -> io::Result<Command> {
-        let folder = output.parent().unwrap_or(output);
-        file::create_private_dir(folder)?;
-        let mut input: File = tempfile::tempfile_in(folder)?;
-        input.write_all(prompt(order).as_bytes())?;
-        input.rewind()?;
-        let output = OpenOptions::new().append(true).create(true).mode(0o600).open(output)?;
-        let mut command = shell(self.script);
-        command.env("UNCLOBBER_ORDER", &order.id);
-        command.stdin(input).stdout(output.try_clone()?).stderr(output);
-        Ok(command)
-    }
-}
-
-pub(super) fn shell(script: &str) -> Command {
-    let mut command = Command::new("bash");
-    command.args(["-eo", "pipefail", "-c", script]);
-    command
 }
 
 /// Our words come first, since a host takes a prompt that starts with `/` or `!` for a command.

@@ -75,7 +75,7 @@ impl Queue {
         self.lock().map_err(|it| unchecked(&it))?;
         let approved = self.list()?.into_iter().filter(|listed| listed.status == Status::Approved);
         let folders: BTreeSet<_> = approved.filter_map(|it| Some(&it.project?.path)).collect();
-        let command = agent::shell(script);
+        let command = unclobber_jobs::shell(script);
         let unguarded = folders.iter().find_map(|folder| unguarded(&self.env, folder, &command));
         unguarded.map_or(Ok(()), |finding| Err(OrderError::Unchecked(finding.text)))
     }

@@ -1,16 +1,14 @@
 //! What came of one run, and how it is written on the order.
 
 use std::fmt::Write;
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
 use unclobber_base::{Env, quote};
 use unclobber_config::Rule;
+use unclobber_jobs::Output;
 use unclobber_jobs::watched::Report;
 use unclobber_jobs::worktree::{Work, Worktree};
-use unclobber_journal::mask;
 use unclobber_observe::{GitError, Repo, run};
 
 use super::claim::Claim;
@@ -18,7 +16,7 @@ use crate::Status;
 use crate::document::fenced;
 
 /// How much of the output's end stands on the order.
-const OUTPUT_BYTES: u64 = 16 << 10;
+const OUTPUT_BYTES: usize = 16 << 10;
 
 #[derive(Debug, Serialize)]
 pub struct Outcome {
@@ -140,21 +138,13 @@ impl Outcome {
         if !self.diffstat.is_empty() {
             _ = writeln!(out, "\n{}", fenced(&self.diffstat));
         }
-        if let Some(tail) = tail(&self.output).ok().filter(|tail| !tail.trim().is_empty()) {
-            let (file, tail) = (quote::shown(&self.output), fenced(&mask::credentials(&tail)));
+        if let Some(mut tail) = Output(self.output.clone()).tail() {
+            if tail.len() > OUTPUT_BYTES {
+                tail.replace_range(..tail.ceil_char_boundary(tail.len() - OUTPUT_BYTES), "…");
+            }
+            let (file, tail) = (quote::shown(&self.output), fenced(&tail));
             _ = writeln!(out, "\nOutput, all of which is in {file}:\n\n{tail}");
         }
         out
     }
-}
-
-fn tail(path: &Path) -> io::Result<String> {
-    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
-    let start = file.metadata()?.len().saturating_sub(OUTPUT_BYTES);
-    file.seek(SeekFrom::Start(start))?;
-    file.take(OUTPUT_BYTES).read_to_end(&mut bytes)?;
-    let text = String::from_utf8_lossy(&bytes);
-    // A line that is cut may have lost what would mark it as a credential.
-    let cut = text.split_once('\n').filter(|(_, rest)| start > 0 && !rest.is_empty());
-    Ok(cut.map_or_else(|| text.to_string(), |(_, rest)| format!("…\n{rest}")))
 }
