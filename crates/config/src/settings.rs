@@ -244,6 +244,10 @@ impl Config {
         self.strongest(|file| file.headings.repeatable.as_deref()).map_or(&[], |found| found.0)
     }
 
+    pub fn jobs(&self) -> impl Iterator<Item = &crate::job::Job> {
+        self.layers.iter().flat_map(|layer| &layer.file.job)
+    }
+
     pub fn has_one_writer(&self) -> bool {
         self.users_file().boundary.one_writer
     }

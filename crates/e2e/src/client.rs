@@ -98,12 +98,6 @@ impl<'a> Client<'a> {
         self.args(["--permission-prompt-tool", "stdio"])
     }
 
-    /// Connects an MCP server (`{"command", "args", "env"}`) and allows its tools, `mcp__NAME__*`.
-    pub fn mcp_server(self, name: &str, server: Value) -> Self {
-        let config = json!({ "mcpServers": { name: server } }).to_string();
-        self.args(["--mcp-config", &config]).allow(&format!("mcp__{name}__*"))
-    }
-
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
         self.args.extend(args.into_iter().map(|arg| arg.as_ref().to_owned()));
         self

@@ -49,7 +49,7 @@ pub struct Mark<'a> {
     pub verdict: &'a str,
 }
 
-/// What [`Registry::unseen`] meets an item as.
+/// Where [`Registry::unseen`] has met an item: in the registry, or in its input.
 #[derive(Clone, Copy)]
 enum Step {
     Marked {

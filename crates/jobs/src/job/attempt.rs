@@ -39,14 +39,9 @@ pub(super) fn run(
     let mut attempt = Attempt { context, state, this: Try::new(started) };
     context.dir.remember_notifier(job)?;
     attempt.take_over()?;
-    match preflight::check(&folder(env, job)) {
-        Err(problem) => attempt.fail(problem),
-        Ok(()) => {
-            if let Err(error) = attempt.run_steps(supervisor) {
-                attempt.fail(error.to_string());
-            }
-        }
-    }
+    let ran = preflight::check(&folder(env, job))
+        .and_then(|()| attempt.run_steps(supervisor).map_err(|error| error.to_string()));
+    ran.unwrap_or_else(|problem| attempt.fail(problem));
     attempt.this.is_finished = true;
     if attempt.this.succeeded() {
         attempt.state.last_success = Some(started);
@@ -55,14 +50,8 @@ pub(super) fn run(
         attempt.fail(error.to_string());
     }
     let this = &attempt.this;
-    notify::report(
-        env,
-        &notify::Subject::of(env, job),
-        &this.failures,
-        &this.warnings,
-        supervisor,
-        tell,
-    );
+    let subject = notify::Subject::of(env, job);
+    notify::report(env, &subject, &this.failures, &this.warnings, supervisor, tell);
     keep_untold(context.dir, &this.warnings).unwrap_or_else(|error| tell(&error.to_string()));
     context.dir.remove_old_output();
     Ok(match this {
@@ -73,6 +62,7 @@ pub(super) fn run(
 }
 
 impl Attempt<'_> {
+    /// Replaces the last try with this one. After a success, every step is due again.
     fn take_over(&mut self) -> Result<(), FileError> {
         match self.state.last_try.take() {
             Some(last) if last.succeeded() => {

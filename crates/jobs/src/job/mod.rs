@@ -65,7 +65,7 @@ enum Obstacle {
 /// `tell` gets each line of progress and each failure, as it happens.
 pub fn run(env: &Env, job: &Job, options: Options, tell: &dyn Fn(&str)) -> io::Result<Outcome> {
     let dir = JobDir::new(env, &job.name);
-    // Twenty-three starts of twenty-four end here, so this takes no lock and writes nothing.
+    // Most hourly starts end here, so this takes no lock and writes nothing.
     if let Some(outcome) = dir.load().ok().and_then(|state| why_not(job, &state, options)) {
         return Ok(outcome);
     }

@@ -20,13 +20,7 @@ impl Killed {
     pub fn check(env: &Env, ticket: Ticket) -> Self {
         let (store, run, watch) = (Store::new(env), &ticket.run, ticket.run.watch(env));
         let mut report = Report::new(&run.id, Ending::Signalled(libc::SIGKILL));
-        match watch.check_killed(ticket.last_alive()) {
-            Ok(measurement) => {
-                measurement.log(&store, |kind| run.entry(kind, ""));
-                report.add_measurement(&measurement);
-            }
-            Err(error) => report.add_blind_spot(format!("cannot compare: {error}")),
-        }
+        report.add_comparison(watch.check_killed(ticket.last_alive()), run, &store);
         for doubtful in report.warnings.iter_mut().filter(|warning| warning.restore.is_some()) {
             doubtful.text += " This may be someone's later edit.";
         }

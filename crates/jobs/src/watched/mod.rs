@@ -109,24 +109,18 @@ impl Watched<'_> {
         let start = entry(Kind::Run, "started");
         store.log(&start).map_err(StartError::Log)?;
 
-        let ending = supervisor.run_with_pulse(command, self.timeout, Some(&ticket.file)).map_err(
-            |cause| {
-                let program = quote::path(command.get_program().as_ref());
-                let error = StartError::Command { program, cause };
-                let _ = store
-                    .log(&Entry { rule: "run".into(), ..entry(Kind::Error, &error.to_string()) });
-                error
-            },
-        )?;
+        let not_run = |program, cause| {
+            let error = StartError::Command { program, cause };
+            let _ =
+                store.log(&Entry { rule: "run".into(), ..entry(Kind::Error, &error.to_string()) });
+            error
+        };
+        let ending = supervisor.run_with_pulse(command, self.timeout, Some(&ticket.file));
+        let ending =
+            ending.map_err(|cause| not_run(quote::path(command.get_program().as_ref()), cause))?;
 
         let mut report = Report::new(id, ending);
-        match watch.check() {
-            Ok(measurement) => {
-                measurement.log(&store, |kind| entry(kind, ""));
-                report.add_measurement(&measurement);
-            }
-            Err(error) => report.add_blind_spot(format!("cannot compare: {error}")),
-        }
+        report.add_comparison(watch.check(), &ticket.run, &store);
         match entries_of(&store, id) {
             Ok(entries) if entries.contains(&start) => report.add_what_hooks_said(&entries),
             // A log that has lost the first entry cannot show that nothing was blocked.

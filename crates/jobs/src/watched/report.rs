@@ -5,10 +5,11 @@ use std::fmt;
 use serde::Serialize;
 use unclobber_base::text;
 use unclobber_config::Rule;
-use unclobber_engine::Measurement;
+use unclobber_engine::{GuardError, Measurement};
+use unclobber_journal::Store;
 use unclobber_journal::audit::{Entry, Kind};
 
-use super::COMMAND_NAME;
+use super::{COMMAND_NAME, Run};
 use crate::Ending;
 
 #[derive(Debug)]
@@ -41,8 +42,18 @@ impl Report {
         Self { id: id.to_owned(), ending, findings, warnings, blocked }
     }
 
-    /// The rules' advice is left out: it is for a model in mid-session.
-    pub(super) fn add_measurement(&mut self, measurement: &Measurement) {
+    /// Also logs it. The rules' advice is left out: it is for a model in mid-session.
+    pub(super) fn add_comparison(
+        &mut self,
+        compared: Result<Measurement, GuardError>,
+        run: &Run,
+        store: &Store,
+    ) {
+        let measurement = match compared {
+            Ok(measurement) => measurement,
+            Err(error) => return self.add_blind_spot(format!("cannot compare: {error}")),
+        };
+        measurement.log(store, |kind| run.entry(kind, ""));
         let convert = |found: &unclobber_rules::Finding| Finding {
             rule: found.rule.name().into(),
             text: found.problem.clone(),

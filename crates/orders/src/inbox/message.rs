@@ -49,7 +49,7 @@ impl Message {
     /// The clearest kind of naming decides. Where that names two projects, neither is guessed.
     fn project(&self, arrival: &Arrival, projects: &Projects) -> Option<String> {
         let text = &self.draft.text;
-        if let Some(name) = self.draft.project.as_deref().or_else(|| declared(text, "project")) {
+        if let Some(name) = self.draft.project.as_deref().or_else(|| declared_project(text)) {
             // A name that is wrong stays on the order, for the user to see.
             return Some(projects.named(name).map_or(name, |project| &project.name).to_owned());
         }
@@ -103,9 +103,9 @@ fn note(text: &str) -> Result<Message, String> {
 }
 
 /// The value of a line such as `Project: shop`.
-fn declared<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+fn declared_project(text: &str) -> Option<&str> {
     let mut lines = text.lines().filter_map(|line| line.split_once(':'));
-    let (_, value) = lines.find(|(name, _)| name.trim().eq_ignore_ascii_case(key))?;
+    let (_, value) = lines.find(|(name, _)| name.trim().eq_ignore_ascii_case("project"))?;
     Some(value.trim()).filter(|value| !value.is_empty())
 }
 

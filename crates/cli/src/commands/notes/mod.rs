@@ -6,6 +6,7 @@ mod inject;
 mod note;
 pub mod scan;
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Context as _;
@@ -38,18 +39,16 @@ impl Command {
         let Self::Section(command) = self;
         let cwd = std::env::current_dir().context("cannot tell the working folder")?;
         let config = Config::load_user(env)?;
-        let context = Context {
-            cwd: &cwd,
-            launch_dir: &cwd,
-            host: unclobber_hosts::DEFAULT,
-            env,
-            config: &config,
-            disk: &RealDisk,
-        };
+        let context = context_in(&cwd, env, &config);
         match command {
             Section::Inject(args) => inject::run(args, &context),
             Section::Consolidate(args) => consolidate::run(args, &context),
             Section::Scan(args) => scan::run(args, &context),
         }
     }
+}
+
+/// For finding notes and vaults from this folder, outside any session.
+pub fn context_in<'a>(cwd: &'a Path, env: &'a Env, config: &'a Config) -> Context<'a> {
+    Context { cwd, launch_dir: cwd, host: unclobber_hosts::DEFAULT, env, config, disk: &RealDisk }
 }

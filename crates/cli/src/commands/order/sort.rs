@@ -8,16 +8,11 @@ pub(super) fn run(console: &mut Console) -> anyhow::Result<()> {
     }
     for listed in &sorted.filed {
         let (id, title) = (&listed.order.id, &listed.order.title);
-        match listed.project {
-            Some(project) => {
-                screen.paragraph(0, PLAIN, &format!("Filed {id} for {}: {title}", project.name))?
-            }
-            None => screen.paragraph(
-                0,
-                YELLOW,
-                &format!("Filed {id}, which needs a project: {title}"),
-            )?,
-        }
+        let (style, line) = match listed.project {
+            Some(project) => (PLAIN, format!("Filed {id} for {}: {title}", project.name)),
+            None => (YELLOW, format!("Filed {id}, which needs a project: {title}")),
+        };
+        screen.paragraph(0, style, &line)?;
     }
     for left in &sorted.left {
         let line = format!("Left {} in the drop box: {}", screen.path(&left.path), left.reason);

@@ -81,14 +81,10 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
     let (always, entry) = (args.always, Entry::new(Kind::Allow, "unclobber", ""));
     let granted = match &args.kind {
         Some(kind) => permits::allow_kind(&store, &project, kind, always, entry)?,
-        None => permits::allow(
-            &store,
-            env,
-            &project,
-            &path,
-            permits::Approval::Named { always },
-            entry,
-        )?,
+        None => {
+            let approval = permits::Approval::Named { always };
+            permits::allow(&store, env, &project, &path, approval, entry)?
+        }
     };
     writeln!(out, "Granted: {granted}.")?;
     Ok(ExitCode::SUCCESS)
@@ -97,11 +93,8 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
 fn list(store: &Store, as_json: bool) -> anyhow::Result<ExitCode> {
     let (grants, mut out) = (store.grants()?, io::stdout());
     for grant in &grants {
-        writeln!(
-            out,
-            "{}",
-            if as_json { serde_json::to_string(grant)? } else { permits::describe(grant) }
-        )?;
+        let line = if as_json { serde_json::to_string(grant)? } else { permits::describe(grant) };
+        writeln!(out, "{line}")?;
     }
     if grants.is_empty() && !as_json {
         writeln!(out, "No grants are in force.")?;
@@ -122,11 +115,13 @@ fn revoke(
     };
     let revoked: Vec<_> =
         store.update_grants(|grants| grants.extract_if(.., is_meant).collect())?;
-    if acceptance::revoke(path, store)? {
-        let reason = format!("{} no longer loosens any rule", quote::shown(path));
-        let entry = Entry::new(Kind::Revoke, "unclobber", reason.clone()).with_paths([path]);
+    let announce = |what: String, path: &Path| {
+        let entry = Entry::new(Kind::Revoke, "unclobber", &what).with_paths([path]);
         store.log(&Entry { rule: "allow".into(), ..entry })?;
-        writeln!(io::stdout(), "Revoked: {reason}.")?;
+        anyhow::Ok(writeln!(io::stdout(), "Revoked: {what}.")?)
+    };
+    if acceptance::revoke(path, store)? {
+        announce(format!("{} no longer loosens any rule", quote::shown(path)), path)?;
     } else if revoked.is_empty() {
         bail!(
             "{} has no grant for {}; `unclobber allow --list` shows them all",
@@ -134,11 +129,6 @@ fn revoke(
             kind.map_or_else(|| quote::shown(path), str::to_owned)
         );
     }
-    for grant in revoked {
-        let entry = Entry::new(Kind::Revoke, "unclobber", permits::describe(&grant))
-            .with_paths([&grant.named]);
-        store.log(&Entry { rule: "allow".into(), ..entry })?;
-        writeln!(io::stdout(), "Revoked: {}.", permits::describe(&grant))?;
-    }
+    revoked.iter().try_for_each(|grant| announce(permits::describe(grant), &grant.named))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -52,19 +52,13 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
     match args.action {
         Action::Take => {
             let watched = watch.take()?;
+            let home = watch.project();
             if args.json {
-                writeln!(
-                    out,
-                    "{}",
-                    json!({ "home": watch.project().to_string_lossy(), "watched": texts(&watched) })
-                )?;
+                let json = json!({ "home": home.to_string_lossy(), "watched": texts(&watched) });
+                writeln!(out, "{json}")?;
             } else {
-                writeln!(
-                    out,
-                    "Took a baseline of {} in all, from {}.",
-                    count(watched.len(), "folder"),
-                    quote::shown(watch.project())
-                )?;
+                let (folders, home) = (count(watched.len(), "folder"), quote::shown(home));
+                writeln!(out, "Took a baseline of {folders} in all, from {home}.")?;
             }
         }
         Action::Path if args.json => {
@@ -86,11 +80,8 @@ fn check(watch: &Watch, env: &Env, as_json: bool) -> anyhow::Result<ExitCode> {
     let findings: Vec<Finding> = found.told.iter().chain(&found.doubtful).cloned().collect();
     if as_json {
         let describe = |finding: &Finding| json!({ "rule": finding.rule.name(), "problem": finding.problem, "paths": texts(&finding.paths) });
-        writeln!(
-            out,
-            "{}",
-            json!({ "findings": findings.iter().map(describe).collect::<Vec<_>>(), "restore": found.restore_id() })
-        )?;
+        let findings: Vec<_> = findings.iter().map(describe).collect();
+        writeln!(out, "{}", json!({ "findings": findings, "restore": found.restore_id() }))?;
     } else if findings.is_empty() {
         writeln!(out, "No drift and no loss since the baseline.")?;
     } else {

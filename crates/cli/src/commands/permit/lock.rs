@@ -1,5 +1,5 @@
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io;
 use std::path::{PathBuf, absolute};
 use std::process::{Command, ExitCode};
 use std::time::{Duration, Instant};
@@ -10,6 +10,8 @@ use unclobber_jobs::Supervisor;
 use unclobber_journal::audit::{Entry, Kind};
 use unclobber_journal::lock::{HELD_VAR, LockError};
 use unclobber_journal::{Store, mask};
+
+use crate::commands::unattended::tell;
 
 /// `EX_TEMPFAIL`, which few commands use themselves.
 const STILL_LOCKED: u8 = 75;
@@ -45,10 +47,9 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
     let words: Vec<_> =
         args.command.iter().map(|word| quote::word(&word.to_string_lossy()).into_owned()).collect();
     let command = mask::command(&words.join(" "));
-    let say = |text: &str| drop(writeln!(io::stderr(), "unclobber: {text}"));
     let started = Instant::now();
     let waiting = |holder: &str| {
-        say(&format!("waiting for {}, which is locked by {holder}", quote::shown(&path)))
+        tell(&format!("waiting for {}, which is locked by {holder}", quote::shown(&path)))
     };
     let (code, outcome) = match store.lock(&path, &format!("`{command}`"), args.wait, waiting) {
         Ok(lock) => {
@@ -59,20 +60,15 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
             let code = match Supervisor::new()?.run(&mut child, None) {
                 Ok(ending) => ending.code(),
                 Err(error) => {
-                    say(&format!("cannot run {}: {error}", quote::printable(&words[0])));
+                    tell(&format!("cannot run {}: {error}", words[0]));
                     if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 }
                 }
             };
-            (
-                code,
-                format!(
-                    "held for {:.1?} after waiting {waited:.1?}; exit code {code}",
-                    started.elapsed() - waited
-                ),
-            )
+            let held = started.elapsed() - waited;
+            (code, format!("held for {held:.1?} after waiting {waited:.1?}; exit code {code}"))
         }
         Err(busy @ LockError::Busy { .. }) => {
-            say(&format!("{busy}; the command was not run"));
+            tell(&format!("{busy}; the command was not run"));
             (STILL_LOCKED, busy.to_string())
         }
         Err(error) => return Err(error.into()),
@@ -81,7 +77,7 @@ pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
     if let Err(error) = store.log(&Entry { rule: "locked".into(), command: Some(command), ..entry })
         && !error.is_refusal()
     {
-        say(&format!("cannot write the log: {error}"));
+        tell(&format!("cannot write the log: {error}"));
     }
     Ok(code.into())
 }

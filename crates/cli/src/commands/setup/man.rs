@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use clap::CommandFactory;
-use unclobber_base::{Env, quote};
+use unclobber_base::quote;
 
 /// Print the manual page, or write one for each command
 #[derive(clap::Args)]
@@ -17,7 +17,7 @@ pub struct Args {
     dir: Option<PathBuf>,
 }
 
-pub fn run(args: Args, _: &Env) -> anyhow::Result<ExitCode> {
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let command = crate::Cli::command();
     let mut out = io::stdout();
     match args.dir {

@@ -36,8 +36,8 @@ impl Command {
             Self::Uninstall(args) => uninstall::run(args, env),
             Self::Doctor(args) => doctor::run(args, env),
             Self::Config(args) => config::run(args, env),
-            Self::Completions(args) => completions::run(args, env),
-            Self::Man(args) => man::run(args, env),
+            Self::Completions(args) => completions::run(args),
+            Self::Man(args) => man::run(args),
         }
     }
 }

@@ -6,8 +6,10 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use unclobber_base::{Env, quote};
+use unclobber_base::Env;
 use unclobber_hosts::setup::{self, Scope, Setup, Site};
+
+use crate::commands::unattended::tell;
 
 /// Parses a value of `--host`.
 pub fn host() -> impl TypedValueParser<Value = &'static dyn Setup> {
@@ -63,19 +65,12 @@ impl Selection {
         let mut code = ExitCode::SUCCESS;
         for host in setup::ALL.iter().filter(is_chosen) {
             let lacks_scope = || format!("{} has no such scope; use user or project", host.title());
-            match host
-                .file(self.scope, site)
-                .with_context(lacks_scope)
-                .and_then(|it| act(*host, it))
-            {
+            let file = host.file(self.scope, site).with_context(lacks_scope);
+            match file.and_then(|file| act(*host, file)) {
                 Ok(()) => {}
                 Err(error) if crate::is_closed_pipe(&error) => {}
                 Err(error) => {
-                    writeln!(
-                        io::stderr(),
-                        "unclobber: {}",
-                        quote::printable(&format!("{error:#}"))
-                    )?;
+                    tell(&format!("{error:#}"));
                     code = ExitCode::FAILURE;
                 }
             }

@@ -5,12 +5,12 @@ mod recipe;
 mod run;
 mod transcripts;
 mod unseen;
-mod watchdog;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use unclobber_base::{Env, quote};
+use unclobber_jobs::watchdog;
 
 pub use self::run::NOT_STARTED;
 
@@ -21,8 +21,13 @@ pub enum Command {
     Recipe(recipe::Args),
     Unseen(unseen::Args),
     Transcripts(transcripts::Args),
-    #[command(name = unclobber_jobs::watchdog::SUBCOMMAND, hide = true)]
-    Watchdog(watchdog::Args),
+    /// Started by `run` and `job run`, to end their command should they be killed
+    #[command(name = watchdog::SUBCOMMAND, hide = true)]
+    Watchdog {
+        /// Let the command come to its own end
+        #[arg(long)]
+        only_wait: bool,
+    },
 }
 
 impl Command {
@@ -31,9 +36,11 @@ impl Command {
             Self::Run(args) => run::run(args, env),
             Self::Job(args) => job::run(args, env),
             Self::Recipe(args) => recipe::run(args, env),
-            Self::Unseen(args) => unseen::run(args, env),
+            Self::Unseen(args) => unseen::run(args),
             Self::Transcripts(args) => transcripts::run(args, env),
-            Self::Watchdog(args) => watchdog::run(args),
+            Self::Watchdog { only_wait } => {
+                Ok(watchdog::serve(only_wait).map(|()| ExitCode::SUCCESS)?)
+            }
         }
     }
 }

@@ -5,7 +5,6 @@ use std::process::ExitCode;
 use anyhow::Context;
 use jiff::Span;
 use jiff::civil::Date;
-use unclobber_base::Env;
 use unclobber_jobs::registry::{Mark, Registry};
 use unclobber_jobs::today;
 
@@ -35,7 +34,7 @@ pub struct Args {
     verdict: Option<String>,
 }
 
-pub fn run(args: Args, _: &Env) -> anyhow::Result<ExitCode> {
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut input = Vec::new();
     io::stdin().read_to_end(&mut input).context("cannot read stdin")?;
     let limit = args.limit.unwrap_or(usize::MAX);

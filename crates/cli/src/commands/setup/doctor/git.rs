@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use unclobber_base::{Env, quote};
+use unclobber_hosts::setup::Report;
 use unclobber_observe::{OLDEST_GIT, Repo, Status, git_version};
 
-use super::report::Report;
 use crate::commands::setup::short;
 
 pub fn check(here: &Path, env: &Env, report: &mut Report) {

@@ -8,10 +8,10 @@ use std::time::Duration;
 use unclobber_base::{Env, file, quote};
 use unclobber_config::{Config, Level, Origin, Rule};
 use unclobber_engine::Check;
+use unclobber_hosts::setup::Report;
 use unclobber_jobs::JobStatus;
 use unclobber_journal::Store;
 
-use super::report::Report;
 use crate::commands::setup::{config_in, short};
 
 pub fn check(here: &Path, env: &Env, report: &mut Report) {
@@ -94,7 +94,7 @@ fn check_config(config: &Config, env: &Env, report: &mut Report) {
 }
 
 fn check_jobs(config: &Config, env: &Env, report: &mut Report) {
-    let jobs: Vec<_> = config.layers().iter().flat_map(|layer| &layer.file.job).collect();
+    let jobs: Vec<_> = config.jobs().collect();
     for job in &jobs {
         match unclobber_jobs::status(env, job) {
             Ok(status) => check_job(&status, report),

@@ -6,8 +6,7 @@ use std::path::Path;
 use anstyle::Style;
 use serde_json::{Value, json};
 use unclobber_base::text::count;
-pub use unclobber_hosts::setup::Report;
-use unclobber_hosts::setup::{self, Finding, Status};
+use unclobber_hosts::setup::{self, Finding, Report, Status};
 
 use crate::commands::inspect::screen::{DIM, GREEN, PLAIN, RED, Screen, YELLOW};
 
@@ -30,12 +29,8 @@ pub fn print(report: &Report, log: &Path, screen: &mut Screen) -> io::Result<()>
         let label = format!("{:4}  {check:9} ", screen.paint(style, label));
         screen.labelled(label, INDENT, PLAIN, text)?;
         for detail in details {
-            screen.labelled(
-                format!("{:INDENT$}- ", ""),
-                INDENT + 2,
-                PLAIN,
-                &screen.short(detail),
-            )?;
+            let label = format!("{:INDENT$}- ", "");
+            screen.labelled(label, INDENT + 2, PLAIN, &screen.short(detail))?;
         }
         if let Some(block) = block {
             screen.paragraph(INDENT, DIM, block)?;

@@ -55,13 +55,9 @@ pub fn run(args: Args, env: &Env) -> Result<ExitCode> {
     }
 }
 
-pub(super) fn jobs(config: &Config) -> impl Iterator<Item = &Job> {
-    config.layers().iter().flat_map(|layer| &layer.file.job)
-}
-
 fn find<'a>(config: &'a Config, env: &Env, name: &str) -> Result<&'a Job> {
-    jobs(config).find(|job| job.name == name).with_context(|| {
-        let names: Vec<_> = jobs(config).map(|job| &*job.name).collect();
+    config.jobs().find(|job| job.name == name).with_context(|| {
+        let names: Vec<_> = config.jobs().map(|job| &*job.name).collect();
         let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
         format!("no job is named `{name}`; {} has {known}", env.user_config_file().display())
     })

@@ -29,7 +29,7 @@ pub struct Args {
 
 pub fn run(args: Args, env: &Env) -> anyhow::Result<ExitCode> {
     let config = Config::load_user(env)?;
-    let mut jobs: Vec<_> = super::jobs(&config).collect();
+    let mut jobs: Vec<_> = config.jobs().collect();
     let mut orphans = unclobber_jobs::orphans(env, &jobs);
     if let Some(name) = &args.name {
         orphans.retain(|orphan| orphan.name == *name);

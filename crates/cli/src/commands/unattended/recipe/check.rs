@@ -7,10 +7,9 @@ use anyhow::{Context as _, Result};
 use unclobber_base::{Env, path, quote};
 use unclobber_config::Config;
 use unclobber_jobs::job::remarks::Remark;
-use unclobber_predict::{Context, RealDisk};
 use unclobber_recipes::{Step, canonical, listed};
 
-use crate::commands::notes::scan;
+use crate::commands::notes::{context_in, scan};
 
 /// Paths start in the vault.
 #[derive(clap::Args)]
@@ -71,14 +70,7 @@ impl CheckOptions {
 pub fn report(step: Step, options: &CheckOptions) -> Result<String> {
     let Step { env, vault, say, .. } = step;
     let config = Config::load_user(env)?;
-    let context = Context {
-        cwd: vault,
-        launch_dir: vault,
-        host: unclobber_hosts::DEFAULT,
-        env,
-        config: &config,
-        disk: &RealDisk,
-    };
+    let context = context_in(vault, env, &config);
     let locate = |name: &String| locate(name, vault, env);
     let mut found = scan::scan_folder(vault, &options.require, &context)?;
     let within = options.require_in.as_ref().map(locate).transpose()?;

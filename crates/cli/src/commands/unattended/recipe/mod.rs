@@ -130,5 +130,5 @@ fn summarise(step: Step, host: &str, model: &Model) -> Result<()> {
 /// A backup does not wait for a job's state to be mended. What it misses for that, it names.
 fn made_by_jobs(env: &Env) -> Vec<PathBuf> {
     let Ok(config) = Config::load_user(env) else { return Vec::new() };
-    super::job::jobs(&config).flat_map(|it| job::products(env, it).unwrap_or_default()).collect()
+    config.jobs().flat_map(|it| job::products(env, it).unwrap_or_default()).collect()
 }
