@@ -2,8 +2,9 @@
 //! any text before it is printed.
 
 pub(crate) mod env_files;
+pub mod evident;
 mod known;
-pub mod tokens;
+mod tokens;
 
 use std::borrow::Cow;
 use std::sync::OnceLock;
@@ -18,8 +19,21 @@ const MAX_SEARCHED_BYTES: usize = 16 << 10;
 
 /// One shell word. A quote may be open at the end, since the command has been cut.
 const WORD: &str = r#"(?:'[^']*'?|"(?:\\.|[^"\\])*"?|\\.|[^\s'"\\;&|<>])+"#;
-const SECRET_NAME: &str =
-    r"[\w.-]*(?:pass|pwd|secret|token|key|credential|auth|cookie|signature)[\w.-]*";
+
+/// The words by which a name tells of a credential, each with the pattern of any names that leave no
+/// doubt. Masking goes by the first, and [`evident`] by the second.
+const SECRET_NAMES: [(&str, Option<&str>); 10] = [
+    ("pass", Some("passw(or)?d|_pass")),
+    ("비밀번호", Some("(?u:비밀번호)")),
+    ("secret", Some("secret(_key)?")),
+    ("token", Some("token")),
+    ("key", Some(r"(api[\x20_-]?|access[_-]?|private[_-]?)key")),
+    ("pwd", None),
+    ("credential", None),
+    ("auth", None),
+    ("cookie", None),
+    ("signature", None),
+];
 
 /// In each pattern the first and the last group stay, and what is between them goes. The first
 /// two are for commands alone.
@@ -41,8 +55,8 @@ const PATTERNS: &[(&[&str], &str)] = &[
         r#"(?i)(\bbearer\s+|(?:authorization|cookie):\s*)[^'"\n]+()"#,
     ),
     (
-        SECRET_CLUES,
-        r#"(?i)(\bNAME['"*]*\s*(?:=|::?\**\s)\s*|\bNAME":|\s--?NAME\s+|\b(?:set|add)\s+NAME\s+)WORD()"#,
+        &[SECRET_NAME],
+        r#"(?i)(NAME['"*]*\s*(?:=|::?\**\s)\s*|\bNAME":|\s--?NAME\s+|\b(?:set|add)\s+NAME\s+)WORD()"#,
     ),
     (&["curl"], r"((?:\s-u|--user|--proxy-user)[ =]?\s*)WORD()"),
     (&["mysql", "maria", "sshpass", "login", "mongo"], r"(\s-p\s*)WORD()"),
@@ -50,8 +64,8 @@ const PATTERNS: &[(&[&str], &str)] = &[
 ];
 const MASK: &str = "${1}***${2}";
 const ARE_VALID: &str = "the patterns are valid constants";
-const SECRET_CLUES: &[&str] =
-    &["pass", "pwd", "secret", "token", "key", "credential", "auth", "cookie", "signature"];
+/// Stands for any of [`SECRET_NAMES`], among the clues and in the patterns.
+const SECRET_NAME: &str = "NAME";
 
 /// The command's start, without here-documents, echoed text or anything like a credential.
 pub fn command(command: &str) -> String {
@@ -106,12 +120,17 @@ fn without_tokens(text: Cow<'_, str>) -> Cow<'_, str> {
 /// Applies the patterns from the `first` on, but only those of which the text has a clue.
 fn apply(text: &str, first: usize, replace: impl Fn(usize, &str) -> String) -> String {
     let lowered = text.to_ascii_lowercase();
-    let is_relevant = |at: &usize| PATTERNS[*at].0.iter().any(|clue| lowered.contains(clue));
+    let has = |clue: &&str| match *clue {
+        SECRET_NAME => SECRET_NAMES.iter().any(|(word, _)| lowered.contains(word)),
+        clue => lowered.contains(clue),
+    };
+    let is_relevant = |at: &usize| PATTERNS[*at].0.iter().any(has);
     (first..PATTERNS.len()).filter(is_relevant).fold(text.to_owned(), |text, at| replace(at, &text))
 }
 
 fn pattern(at: usize) -> String {
-    PATTERNS[at].1.replace("WORD", WORD).replace("NAME", SECRET_NAME)
+    let name = format!(r"[\w.-]*(?:{})[\w.-]*", SECRET_NAMES.map(|(word, _)| word).join("|"));
+    PATTERNS[at].1.replace("WORD", WORD).replace(SECRET_NAME, &name)
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-const PREFIXES: [&str; 32] = [
+const PREFIXES: [&str; 33] = [
     "ghp_",
     "gho_",
     "ghu_",
@@ -36,6 +36,7 @@ const PREFIXES: [&str; 32] = [
     "ya29.",
     "dop_v1_",
     "lin_api_",
+    "hooks.slack.com/services/",
 ];
 /// Names such as `npm_config_registry` are made of shorter words.
 const MIN_UNBROKEN_CHARS: usize = 12;
@@ -61,10 +62,13 @@ pub fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
         (0..bytes.len()).filter(move |&at| INITIALS[bytes[at] as usize] && starts_word(at));
     starts.filter_map(move |at| {
         let rest = text.get(at..).filter(|_| at >= next)?;
-        let body = PREFIXES.iter().find_map(|prefix| rest.strip_prefix(prefix))?;
-        let length = body.bytes().take_while(|&it| is_word(it) || b".-".contains(&it)).count();
+        let prefix = PREFIXES.iter().find(|prefix| rest.starts_with(**prefix))?;
+        let (body, joints) =
+            (&rest[prefix.len()..], if prefix.ends_with('/') { "/" } else { ".-" });
+        let length =
+            body.bytes().take_while(|&it| is_word(it) || joints.as_bytes().contains(&it)).count();
         let is_random =
-            body[..length].split(['_', '.', '-']).any(|it| it.len() >= MIN_UNBROKEN_CHARS);
+            body[..length].split(['_', '.', '-', '/']).any(|it| it.len() >= MIN_UNBROKEN_CHARS);
         next = text.len() - body.len() + length;
         is_random.then_some(at..next)
     })
@@ -79,7 +83,10 @@ pub fn private_keys(text: &str) -> impl Iterator<Item = Range<usize>> {
             text[at + OPENING.len()..].split_once("-----").filter(|_| at >= next)?;
         let start = label.contains("PRIVATE KEY").then_some(text.len() - body.len())?;
         // Code that looks for the first line is followed by a quote, and not by a key.
-        body.starts_with(['\n', '\r', '\\', ' ']).then_some(())?;
+        body.starts_with(|c: char| {
+            c.is_ascii_whitespace() || c.is_ascii_alphanumeric() || c == '\\'
+        })
+        .then_some(())?;
         next = start + body.find("-----END").unwrap_or(body.len());
         Some(start..next)
     })

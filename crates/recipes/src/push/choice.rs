@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use unclobber_base::{file, text};
 use unclobber_jobs::job::remarks::Remark;
+use unclobber_journal::mask::evident;
 use unclobber_observe::Repo;
 
-use super::secrets;
 use crate::ingest::REGISTRY;
 use crate::is_hidden;
 
@@ -68,7 +68,7 @@ pub(super) fn objection(
     };
     let is_note = has_type(name, NOTES);
     let is_wanted = !change.is_new || is_made || name == Path::new(REGISTRY);
-    if !is_note && secrets::is_named_as_one(name) {
+    if !is_note && evident::is_named_as_one(name) {
         return Some(LeftOut::Secret);
     } else if !is_wanted && name.iter().any(is_hidden) {
         return Some(LeftOut::Hidden);
@@ -85,7 +85,7 @@ pub(super) fn objection(
     }
     let content = text::decode(&bytes);
     let is_prose = is_note || has_type(name, ATTACHMENTS);
-    let mut found = secrets::find(&content, is_prose).peekable();
+    let mut found = evident::find(&content, is_prose).peekable();
     found.peek()?;
     // What the user has committed before is no new secret.
     let committed =

@@ -1,7 +1,6 @@
 //! Commits a vault's notes, takes in what other devices have pushed, and pushes.
 
 mod choice;
-mod secrets;
 
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsStr;
