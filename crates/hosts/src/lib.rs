@@ -7,6 +7,7 @@ mod codex;
 mod copilot;
 mod deadline;
 mod gemini;
+pub mod headless;
 mod host;
 mod input;
 mod json;

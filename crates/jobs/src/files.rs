@@ -55,7 +55,8 @@ pub fn list(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
 /// Reads a file of the state folder.
 pub fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, FileError> {
     let parsed = read(path)?.map(|bytes| serde_json::from_slice(&bytes)).transpose();
-    let advise = |error| format!("it is damaged or of another version ({error}); remove it to start afresh");
+    let advise =
+        |error| format!("it is damaged or of another version ({error}); remove it to start afresh");
     parsed.map_err(|error| io::Error::other(advise(error))).doing("read", path)
 }
 

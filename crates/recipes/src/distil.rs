@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp, ToSpan};
 use unclobber_base::{file, quote, text};
+use unclobber_hosts::headless::Task;
 use unclobber_jobs::{Doing, FileError, files};
 use unclobber_observe::{GitError, Repo, run};
 
-use crate::model::Task;
 use crate::{Error, Model, Step};
 
 pub(crate) const CONVERSATIONS: &str = "Conversations";
@@ -122,5 +122,5 @@ pub fn brief(step: Step, model: &Model, note: &Path) -> Result<(), Error> {
 fn ask_for(step: Step, model: &Model, prompt: &str, input: &str, note: &Path) -> Result<(), Error> {
     let prompt = &format!("{} {}", prompt.trim_end(), note.display());
     let writes = &note.strip_prefix(step.vault).unwrap_or(note).to_string_lossy();
-    model.ask(step.vault, &Task { prompt, input, tools: "Read,Write", writes })
+    model.ask(step.vault, Task { prompt, may_explore: false, writes }, input)
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
 use unclobber_base::quote;
+use unclobber_hosts::headless::DEFAULT;
 use unclobber_jobs::registry::RegistryError;
 use unclobber_jobs::{FileError, KeepError};
 use unclobber_observe::GitError;
@@ -19,9 +20,9 @@ pub enum Error {
     Registry(#[from] RegistryError),
     #[error(transparent)]
     Keep(#[from] KeepError),
-    #[error("cannot run claude: {0}")]
+    #[error("cannot run {agent}: {0}", agent = DEFAULT.name())]
     NoModel(io::Error),
-    #[error("claude failed ({status}): {said}")]
+    #[error("{} failed ({status}): {said}", DEFAULT.name())]
     Model { status: ExitStatus, said: String },
     #[error("did not write {}", quote::shown(.0))]
     NotWritten(PathBuf),

@@ -1,6 +1,7 @@
 //! Claude Code.
 
 mod folders;
+mod headless;
 mod live;
 mod payload;
 mod reply;

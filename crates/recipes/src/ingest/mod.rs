@@ -9,13 +9,13 @@ use std::fs;
 
 use jiff::ToSpan;
 use unclobber_base::{file, text};
+use unclobber_hosts::headless::Task;
 use unclobber_jobs::job::remarks::Remark;
 use unclobber_jobs::{Doing, files};
 
 use self::pages::Page;
 use self::record::{Ledger, Record};
 use self::sources::{Source, Sources};
-use crate::model::Task;
 use crate::{Error, Model, Step, listed};
 
 pub(crate) const RAW: &str = "raw";
@@ -44,10 +44,7 @@ pub fn ingest(step: Step, model: &Model) -> Result<(), Error> {
     for batch in due.chunks(BATCH) {
         let input: String = batch.iter().map(|source| format!("{}\n", source.name)).collect();
         let (prompt, writes) = (include_str!("../../prompts/ingest.md"), &format!("{WIKI}/**"));
-        let asked = model.ask(
-            step.vault,
-            &Task { prompt, input: &input, tools: "Read,Write,Edit,Glob,Grep", writes },
-        );
+        let asked = model.ask(step.vault, Task { prompt, may_explore: true, writes }, &input);
         let before = std::mem::replace(&mut pages, pages::read(step.vault)?);
         if part_collisions(step, &sources, batch, &before, &pages)? {
             pages = pages::read(step.vault)?;

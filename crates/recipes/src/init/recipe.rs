@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use toml_edit::{Array, Table, Value};
 use unclobber_base::{Env, quote};
+use unclobber_hosts::{headless, transcript};
 
 use super::document::{Document, table};
 use super::{InitError, spelled};
@@ -103,7 +104,7 @@ impl Plan {
             ];
             self.steps.push(step(name, run, settings));
         };
-        for (host, title) in [("claude", "Claude Code"), ("codex", "Codex")] {
+        for (host, title) in transcript::ALL.iter().map(|host| (host.name(), host.title())) {
             let run = format!("unclobber recipe conversations --host {host}");
             source(host, &run, &format!("{CONVERSATIONS}/{{date}} {title}.md"));
         }
@@ -125,7 +126,9 @@ impl Plan {
             archive,
             [("produces", "Briefs/{date}.md".into()), ("writes", list([]))],
         ));
-        self.notes.push("It has `claude` sum up your conversations and write `Brief.md`.".into());
+        let agent = headless::DEFAULT.name();
+        self.notes
+            .push(format!("It has `{agent}` sum up your conversations and write `Brief.md`."));
         self.notes.push(match &folders[..] {
             [] => "~/code has no repositories, so the brief goes without commits; --code names a folder.".into(),
             _ => format!("The brief also rests on the commits in {}.", folders.join(" and ")),
@@ -138,8 +141,9 @@ impl Plan {
             [("writes", list([WIKI])), ("timeout", "2h".into()), ("repeat", true.into())];
         self.steps.push(step("pages", "unclobber recipe ingest", settings));
         self.folders.extend([RAW, WIKI].map(|name| vault.join(name)));
+        let agent = headless::DEFAULT.name();
         self.notes
-            .push(format!("It has `claude` write a page in {WIKI}/ for each file in {RAW}/."));
+            .push(format!("It has `{agent}` write a page in {WIKI}/ for each file in {RAW}/."));
     }
 
     fn orders(
@@ -178,7 +182,7 @@ impl Plan {
             table([
                 ("projects", list(projects.iter().map(String::as_str))),
                 ("inbox", named.as_str().into()),
-                ("agent", "claude -p --permission-mode acceptEdits".into()),
+                ("agent", headless::DEFAULT.editing_script().into()),
             ]),
         );
         self.notes.push(format!(
