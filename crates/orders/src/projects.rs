@@ -1,5 +1,7 @@
 //! The projects that orders can be for, and which of them a name or a text means.
 
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -27,17 +29,21 @@ pub(crate) struct Projects {
 impl Projects {
     pub fn new(mut folders: Vec<PathBuf>, env: &Env) -> Self {
         folders.retain(|folder| !last_parts(folder, 1).starts_with('.'));
+        let ending = |path: &Path, count| fold(&last_parts(path, count));
+        let mut namesakes = HashMap::new();
+        for folder in &folders {
+            for count in 1..folder.iter().count() {
+                *namesakes.entry(ending(folder, count)).or_insert(0) += 1;
+            }
+        }
         let project = |path: &PathBuf| {
-            let is_unique = |count: &usize| {
-                let name = fold(&last_parts(path, *count));
-                folders.iter().filter(|it| fold(&last_parts(it, *count)) == name).count() == 1
-            };
+            let is_unique = |count: &usize| namesakes[&ending(path, *count)] == 1;
             let count = (1..path.iter().count()).find(is_unique).unwrap_or(usize::MAX);
             Project {
                 name: last_parts(path, count),
                 path: path.clone(),
                 folded_path: fold(&path.to_string_lossy()),
-                folded_name: fold(&last_parts(path, 1)),
+                folded_name: ending(path, 1),
             }
         };
         Self { all: folders.iter().map(project).collect(), env: env.clone() }
@@ -98,15 +104,15 @@ impl Projects {
             found.extend(places.filter(&counts).map(|at| (project, at)));
         }
         // `shop` is not meant where it is a part of `old shop`, nor `code/api` by `work/api`.
-        let is_part = |at: &Range<usize>| {
-            found
-                .iter()
-                .any(|(_, other)| other != at && other.start <= at.start && at.end <= other.end)
-        };
-        let is_meant = |project: &&Project| {
-            found.iter().any(|(it, at)| it.path == project.path && !is_part(at))
-        };
-        self.all.iter().filter(is_meant).collect()
+        found.sort_by_key(|(_, at)| (at.start, Reverse(at.end)));
+        let (mut meant, mut widest) = (HashSet::new(), 0..0);
+        for (project, at) in found {
+            if at.end > widest.end || at == widest {
+                meant.insert(&project.path);
+                widest = at;
+            }
+        }
+        self.all.iter().filter(|project| meant.contains(&project.path)).collect()
     }
 }
 
@@ -143,6 +149,11 @@ mod tests {
         ] {
             assert_eq!(names(projects().mentioned_in(text)), expected, "{text}");
         }
+    }
+
+    #[test]
+    fn a_name_may_be_part_of_another_any_number_of_times() {
+        assert_eq!(names(projects().mentioned_in(&"old shop, ".repeat(200_000))), ["old shop"]);
     }
 
     #[test]
