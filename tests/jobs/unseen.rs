@@ -104,3 +104,11 @@ fn a_due_item_comes_back_though_stdin_lacks_it() {
         ["due\n", "new\ndue\n"]
     );
 }
+
+#[test]
+fn a_plain_list_still_opens_after_an_item_with_a_zero_byte() {
+    let sandbox = Sandbox::new();
+    sandbox.write("state/done", "a\n");
+    unseen(&sandbox, "b\0c\n", &["--mark"]);
+    assert_eq!(unseen(&sandbox, "a\nb\0c\nd\n", &[]), "d\n");
+}

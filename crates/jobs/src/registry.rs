@@ -236,9 +236,9 @@ enum Layout {
 
 impl Layout {
     fn write(&mut self, out: &mut Vec<u8>, item: &[u8], mark: Mark) {
-        if *self == Self::Empty
-            || (*self == Self::List && (mark != Mark::default() || item.starts_with(b"#")))
-        {
+        // In a plain list, such an item would make the file look like something else.
+        let is_odd = item.starts_with(b"#") || item.contains(&0);
+        if *self == Self::Empty || (*self == Self::List && (mark != Mark::default() || is_odd)) {
             out.extend(HEADER.bytes().chain([b'\n']));
             *self = Self::Marks;
         }
