@@ -89,3 +89,33 @@ fn a_backup_that_did_not_leave_the_machine_says_so() {
     vault.run("vault-check").assert_success();
     assert_eq!(vault.pushed("README.md"), "# Read me\n");
 }
+
+#[test]
+fn a_note_that_icloud_has_evicted_is_not_deleted() {
+    let vault = Vault::with("vault-check");
+    vault.commit("Plan.md", "plan\n");
+    vault.sh("rm Plan.md; touch .Plan.md.icloud");
+    vault.run("vault-check").assert_success().assert_says("only iCloud has it: Plan.md");
+    assert_eq!(vault.pushed("Plan.md"), "plan\n");
+}
+
+#[test]
+fn a_branch_that_follows_a_local_one_is_pushed_to_the_remote() {
+    let vault = Vault::with("vault-check");
+    let main = vault.sh("git checkout -q --track -b draft main; git rev-parse main");
+    vault.write("Draft.md", "draft\n");
+    vault.run("vault-check").assert_success().assert_says("pushed to origin");
+    assert_eq!(vault.sh("git -C ~/remote.git show draft:Draft.md"), "draft\n");
+    assert_eq!(vault.sh("git rev-parse main"), main);
+}
+
+#[test]
+fn a_second_key_is_a_new_secret_although_it_begins_like_the_first() {
+    let key =
+        |end| format!("-----BEGIN PRIVATE KEY-----\nb3Blbn\n{end}\n-----END PRIVATE KEY-----\n");
+    let vault = Vault::with("vault-check");
+    vault.commit("Server.md", key("old"));
+    vault.write("Server.md", key("old") + &key("new"));
+    vault.run("vault-check").assert_says("it may hold a secret: Server.md");
+    assert_eq!(vault.pushed("Server.md"), key("old"));
+}

@@ -32,6 +32,7 @@ pub(super) enum LeftOut {
     TooLarge,
     OtherType,
     Hidden,
+    Evicted,
 }
 
 impl LeftOut {
@@ -39,6 +40,9 @@ impl LeftOut {
         let reason = match self {
             // Every vault has settings and caches, so these are no cause for alarm.
             Self::Hidden => return Remark::Note(format!("left out as hidden: {names}")),
+            Self::Evicted => {
+                return Remark::Note(format!("left as it was, since only iCloud has it: {names}"));
+            }
             Self::Secret => "it may hold a secret",
             Self::Unreadable => "it cannot be read",
             Self::TooLarge => "it is over 100 MB",
@@ -54,6 +58,12 @@ fn has_type(name: &Path, types: &str) -> bool {
         .is_some_and(|ending| types.split(' ').any(|it| ending.eq_ignore_ascii_case(it)))
 }
 
+/// Whether iCloud has put a placeholder in the place of this file.
+fn has_placeholder(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    path.with_file_name(format!(".{}.icloud", name.display())).exists()
+}
+
 /// Why a change must stay out. `name` is its path from the top of the vault.
 pub(super) fn objection(
     repo: &Repo,
@@ -63,7 +73,9 @@ pub(super) fn objection(
 ) -> Option<LeftOut> {
     let path = repo.root.join(&change.path);
     let found = match file::if_present(path.symlink_metadata()) {
-        Ok(found) => found?,
+        Ok(Some(found)) => found,
+        // Other devices would take the commit for a deletion, and delete the file.
+        Ok(None) => return has_placeholder(&path).then_some(LeftOut::Evicted),
         Err(_) => return Some(LeftOut::Unreadable),
     };
     let is_note = has_type(name, NOTES);

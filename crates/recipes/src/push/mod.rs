@@ -117,9 +117,10 @@ fn synchronise(step: Step, repo: &Repo, branch: &str) -> Result<(), Error> {
     let remotes = ask(repo, &["remote"])?;
     let (remote, target) =
         match (upstream.split_once('\n'), &remotes.lines().collect::<Vec<_>>()[..]) {
-            (Some((remote, target)), _) => (remote, target.to_owned()),
-            (None, [only]) => (*only, format!("refs/heads/{branch}")),
-            (None, _) => {
+            // A branch may follow another of this repository, which is no backup.
+            (Some((remote, target)), _) if remote != "." => (remote, target.to_owned()),
+            (_, [only]) => (*only, format!("refs/heads/{branch}")),
+            _ => {
                 let problem =
                     format!("not pushed: {branch} has no upstream; set one with `git push -u`");
                 (step.say)(Remark::Warning(problem));
