@@ -33,6 +33,22 @@ fn each_setting_is_shown_with_its_origin() {
 }
 
 #[test]
+fn no_setting_of_the_schema_is_left_out() {
+    let sandbox = Sandbox::new();
+    sandbox.user_config("copies.keep_days = 3");
+    assert_eq!(in_force(&sandbox, "copies.keep_days"), json!([[3, "user"]]));
+    let empty = serde_json::to_value(unclobber_config::ConfigFile::default()).unwrap();
+    for (table, keys) in empty.as_object().unwrap() {
+        for (key, _) in keys.as_object().into_iter().flatten() {
+            assert!(
+                !in_force(&sandbox, &format!("{table}.{key}"))[0][0].is_null(),
+                "{table}.{key}"
+            );
+        }
+    }
+}
+
+#[test]
 fn a_broken_file_is_an_error_with_a_position() {
     let sandbox = Sandbox::new();
     sandbox.user_config("[levels]\nshrink = 'maybe'\n");

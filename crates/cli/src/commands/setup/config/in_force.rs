@@ -7,7 +7,7 @@ use anstyle::Style;
 use serde::Serialize;
 use serde_json::{Value, json, to_value};
 use unclobber_base::{Env, quote};
-use unclobber_config::{Config, Loosening, Origin, Rule, Unaccepted};
+use unclobber_config::{Config, ConfigFile, Loosening, Origin, Rule, Unaccepted};
 
 use crate::commands::setup::short;
 
@@ -65,12 +65,17 @@ pub fn list(config: &Config) -> serde_json::Result<Vec<Setting>> {
         "edit_percent": thresholds.edit_percent(),
         "edit_min_lines": thresholds.edit_min_lines(),
         "uncommitted_files": "off",
+        "max_file_mb": "any",
+        "max_total_mb": "by free space",
     });
-    for table in ["headings", "thresholds"] {
+    let empty_file = to_value(ConfigFile::default())?;
+    for table in ["headings", "thresholds", "copies", "watcher"] {
         for key in keys(table) {
             let mut values = layers.iter().rev().map(|(file, origin)| (&file[table][key], *origin));
-            let set = values.find(|(value, _)| !value.is_null());
-            let (value, origin) = set.unwrap_or((&built_in[key], &Origin::Default));
+            let unset = &empty_file[table][key];
+            let set = values.find(|(value, _)| *value != unset);
+            let (value, origin) =
+                set.unwrap_or((built_in.get(key).unwrap_or(unset), &Origin::Default));
             add(format!("{table}.{key}"), value, origin);
         }
     }
