@@ -60,13 +60,19 @@ fn an_orders_text_is_only_ever_data() {
 
 #[test]
 fn a_failure_or_a_timeout_keeps_the_work_and_needs_a_new_approval() {
-    for (ending, settings, cause) in
-        [("exit 3", "", "exited with 3"), ("sleep 600", "timeout = '2s'", "timed out after 2s")]
-    {
-        let office = Office::with(&format!("{AGENT}; {ending}"), settings);
+    let fail = |ending: &str, timeout: &str, cause: String| {
+        let office = Office::with(&format!("{AGENT}; {ending}"), &format!("timeout = '{timeout}'"));
         let id = office.approved(&["Try"]);
-        office.dispatch().assert_says(cause).assert().code(1);
-        office.order(&["show", &id]).assert_says(cause).assert_says("work.txt");
+        office.dispatch().assert_says(&cause).assert().code(1);
+        (office.trace("ran") == "Try\n").then_some((office, id, cause))
+    };
+    let time_out = |timeout| fail("sleep 600", timeout, format!("timed out after {timeout}"));
+    // On a busy machine the time may be up before the agent has begun.
+    let timed_out = ["2s", "10s", "40s"].into_iter().find_map(time_out);
+    for (office, id, cause) in
+        [fail("exit 3", "1h", "exited with 3".into()), timed_out].map(Option::unwrap)
+    {
+        office.order(&["show", &id]).assert_says(&cause).assert_says("work.txt");
         office.configure(AGENT, "");
         office.dispatch().assert_success();
         assert_eq!((&*office.status(&id), &*office.trace("ran")), ("failed", "Try\n"));
