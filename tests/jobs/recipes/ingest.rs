@@ -156,3 +156,23 @@ fn a_new_page_does_not_take_the_place_of_one_with_its_name() {
     assert_eq!(vault.pushed("wiki/A.md"), "My own page\n");
     assert!(vault.pushed("wiki/A 2.md").contains("source: raw/a.txt"));
 }
+
+#[test]
+fn a_page_from_a_call_that_then_failed_is_not_taken_for_the_users() {
+    let vault = ingested(&[]);
+    vault.model(&format!("{MODEL}; exit 1"));
+    vault.write("raw/a.txt", "A\n");
+    assert_eq!(vault.run("ingest").code, 1);
+    vault.model(MODEL);
+    vault.run("ingest").assert_success();
+    vault.write("raw/a.txt", "A\nnews\n");
+    vault.run("ingest").assert_success();
+    assert!(vault.read("wiki/A.md").ends_with("news\n"));
+}
+
+#[test]
+fn a_page_that_does_not_follow_its_changed_source_is_named() {
+    let vault = ingested(&[("a.txt", "A\n")]);
+    vault.write("raw/a.txt", "unreadable\n");
+    vault.run("ingest").assert_success().assert_says("raw/a.txt changed, but the model left");
+}

@@ -46,24 +46,33 @@ pub fn ingest(step: Step, model: &Model) -> Result<(), Error> {
         let (prompt, writes) = (include_str!("../../prompts/ingest.md"), &format!("{WIKI}/**"));
         let asked = model.ask(step.vault, Task { prompt, may_explore: true, writes }, &input);
         let before = std::mem::replace(&mut pages, pages::read(step.vault)?);
-        if part_collisions(step, &sources, batch, &before, &pages)? {
+        if undo_collisions(step, &sources, batch, &before, &pages)? {
             pages = pages::read(step.vault)?;
         }
-        asked?;
-        // Only a page proves that a source was ingested, whatever the model says.
-        let by_source = sources.pages_of_each(&pages);
+        // Only a page proves that a source was ingested, whatever the model says or how it ends.
+        let (old, new) = (sources.pages_of_each(&before), sources.pages_of_each(&pages));
         for source in batch {
-            count += 1;
-            match by_source.get(&*source.name) {
-                Some(own) => ledger.set(&source.name, Record::made(source, own)),
+            let (old, new) = (old.get(&*source.name), new.get(&*source.name));
+            let is_written = old.map(|it| pages::digest(it)) != new.map(|it| pages::digest(it));
+            match new {
+                Some(own) if is_written => ledger.set(&source.name, Record::made(source, own)),
+                _ if asked.is_err() => continue,
+                Some(own) => {
+                    let text =
+                        format!("{} changed, but the model left its page as it was", source.name);
+                    (step.say)(Remark::Warning(text));
+                    ledger.set(&source.name, Record::made(source, own));
+                }
                 None => {
                     ledger.set(&source.name, Record::Deferred(step.today.saturating_add(1.day())));
                     missed.push(&source.name);
                 }
             }
+            count += 1;
             (step.say)(Remark::Note(format!("[{count}/{}] {}", due.len(), source.name)));
         }
         ledger.save()?;
+        asked?;
     }
     let total = text::count(due.len(), "new file");
     (step.say)(Remark::Note(format!("{} of {total} got a page", due.len() - missed.len())));
@@ -120,7 +129,7 @@ fn due<'a>(
 
 /// A model that names a page after its subject may pick a name that is taken. The old page then
 /// comes back, and the new one gets a number. Says whether that happened.
-fn part_collisions(
+fn undo_collisions(
     step: Step,
     sources: &Sources,
     batch: &[&Source],
