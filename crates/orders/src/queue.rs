@@ -133,7 +133,7 @@ impl Queue {
             path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("md"))
                 && !path.file_name().is_some_and(is_hidden)
         });
-        // A copy, by a person or a sync program, has the longer name. It is an order of its own.
+        // Of two files with one id, the copy has the longer name, and gets an id of its own below.
         paths.sort_unstable_by(|a, b| {
             let (a, b) = (a.as_os_str(), b.as_os_str());
             (a.len(), a).cmp(&(b.len(), b))

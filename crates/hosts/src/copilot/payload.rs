@@ -64,7 +64,7 @@ pub fn decode(bytes: &[u8], default: Phase) -> Result<Decoded, PayloadError> {
         _ => return Ok(Decoded::Foreign("VS Code")),
     };
     let name = payload.hook_event_name.as_deref();
-    // With its own names, it leaves the event unsaid.
+    // A payload with Copilot's own field names does not name its event.
     let default = match () {
         () if payload.tool_result.is_some() => Phase::AfterCall,
         () if payload.session_id.is_none() => default,

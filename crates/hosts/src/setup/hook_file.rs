@@ -18,7 +18,7 @@ pub trait HookFile: Setup + Sized {
     /// The host knows a hook by its position, so an emptied group must go on holding its place.
     const COUNTS_POSITIONS: bool = false;
 
-    /// The `hooks` object to register. Any command in it that names a guard is a stand-in.
+    /// The `hooks` object to register. Each guard's command in it is replaced by [`Self::command`].
     fn shipped(&self) -> Value;
 
     /// What to reply if the guard cannot be started or is killed, for a host that would otherwise
@@ -42,7 +42,7 @@ pub trait HookFile: Setup + Sized {
         quote::path(program)
     }
 
-    /// One quoted line with no `args`, which most hosts drop.
+    /// One line of shell, since most hosts ignore a separate list of `args`.
     fn command(&self, program: &Path) -> String {
         format!("{} --host {}{}", self.program_word(program), self.name(), fallback_suffix(self))
     }

@@ -175,7 +175,7 @@ impl Attempt<'_> {
             let state = self.step_state(name);
             (state.produced, state.content) =
                 (path.map(|path| (path, started)), made.as_deref().map(Digest::of));
-            // What it found wrong is not mended by skipping it on the next try.
+            // A step that reported errors runs again on the next try, to see if they are mended.
             state.done = (!found_errors).then_some(started);
         } else {
             for failure in ran.failures.iter().chain(&output.summary()) {

@@ -111,8 +111,8 @@ impl Product<'_> {
         self.path.metadata().is_ok_and(|found| file::change_time(&found) > time)
     }
 
-    /// Leaves the file to whoever changed it. It may build on half a file, and is about to count as
-    /// the good version, so the one from before is kept.
+    /// Leaves a file that someone has edited since its step was killed. It may hold the step's
+    /// unfinished text, and will count as the good version, so the earlier one is saved apart.
     pub fn leave(&self) -> Result<String, FileError> {
         let good_path = self.kept_in.good_version(self.step);
         let mut done = format!("{} was changed afterwards, so it stays", quote::shown(&self.path));

@@ -107,7 +107,8 @@ impl Supervisor {
         self.run_with_pulse(command, timeout, None)
     }
 
-    /// Also keeps the time of `pulse` at the last moment at which the command may have been alive.
+    /// Like [`Self::run`]. The modification time of `pulse` follows the last moment at which the
+    /// command may have been alive.
     pub(crate) fn run_with_pulse(
         &mut self,
         command: &mut Command,

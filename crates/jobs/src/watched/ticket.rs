@@ -87,7 +87,8 @@ impl Ticket {
         Self::take_all(folder, |file| file.try_lock().is_ok())
     }
 
-    /// The same where no run can be alive, so that a holder is a watchdog, and about to end.
+    /// For a folder whose runs have all ended. Only a watchdog can still hold a ticket there, and it
+    /// is about to end, so this waits for it.
     pub fn wait_for_abandoned(folder: &Path) -> Vec<Self> {
         Self::take_all(folder, |file| file.lock().is_ok())
     }
@@ -111,7 +112,7 @@ impl Ticket {
     }
 
     pub(super) fn hand_in(self, watch: &Watch) {
-        // One that stays is reported by the next start, which is the safe side.
+        // If this fails, the next start checks the run once more, which does no harm.
         let _ = fs::remove_file(&self.path);
         watch.discard();
     }

@@ -200,7 +200,7 @@ impl Sorter<'_> {
         let Some(filed) = self.ledger.entry_of(arrival).filter(|_| is_due) else { return Ok(()) };
         let folder = inbox.join(FILED_FOLDER).join(&filed.order);
         let kept = folder.join(arrival.path.file_name().unwrap_or_default());
-        // What may be there already has the same name and the same order, and so the same text.
+        // A file that this replaces has the same name and order, and so the same text.
         let moved = fs::create_dir_all(&folder).and_then(|()| fs::rename(&arrival.path, kept));
         moved.doing("move", &arrival.path)?;
         self.ledger.files.remove(&arrival.name);

@@ -25,12 +25,13 @@ pub(super) fn follow(
     ledger: &mut Ledger,
 ) -> Result<(), Error> {
     let missing = |citation: &Citation| missing_source(step.vault, sources, ledger, citation);
-    let bereft: Vec<(&Page, Vec<Option<String>>)> = pages
+    // Each page that cites a missing source, with that source's name at the citation's index.
+    let affected: Vec<(&Page, Vec<Option<String>>)> = pages
         .iter()
         .map(|page| (page, page.citations.iter().map(missing).collect::<Vec<_>>()))
         .filter(|(_, missing)| missing.iter().any(Option::is_some))
         .collect();
-    if bereft.is_empty() {
+    if affected.is_empty() {
         return Ok(());
     } else if sources.all.is_empty() {
         // A folder that is not mounted or not synchronised looks just like this.
@@ -40,13 +41,13 @@ pub(super) fn follow(
     let by_source = sources.pages_of_each(pages);
     let unclaimed: Vec<&Source> =
         sources.all.iter().filter(|it| !by_source.contains_key(&*it.name)).collect();
-    let names = bereft.iter().flat_map(|(_, missing)| missing.iter().flatten());
+    let names = affected.iter().flat_map(|(_, missing)| missing.iter().flatten());
     let renames: HashMap<&str, &Source> =
         names.filter_map(|name| Some((&**name, new_name(name, &unclaimed, ledger)?))).collect();
 
     let (mut redirection, mut removal) = (Undoable::open(step.env)?, Undoable::open(step.env)?);
     let (mut orphans, mut gone, mut staying) = (Vec::new(), Vec::new(), Vec::new());
-    for (page, missing) in &bereft {
+    for (page, missing) in &affected {
         let renamed: Vec<_> =
             missing.iter().map(|name| renames.get(name.as_deref()?).copied()).collect();
         let is_known_gone =
@@ -67,7 +68,8 @@ pub(super) fn follow(
             staying.push(&page.name);
         } else {
             gone.extend(missing.iter().flatten().map(String::as_str));
-            // An undo of the whole job takes the registry's record back too.
+            // An undo of the whole job also reverts the registry, so the journal is asked
+            // whether the user has brought this page back.
             if removal.was_removed_by(COMMAND, &page.path)? {
                 staying.push(&page.name);
             } else {

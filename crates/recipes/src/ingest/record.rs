@@ -25,7 +25,8 @@ pub(super) enum Record {
     },
     /// The model wrote no page, and is asked again on this day.
     Deferred(Date),
-    /// The source went and its pages were removed. One that is there was brought back on purpose.
+    /// The source was deleted and its pages were removed, so any page that still cites it was
+    /// brought back on purpose.
     Gone,
 }
 

@@ -80,7 +80,7 @@ pub fn run(args: Args, env: &Env) -> Result<ExitCode> {
     let has_failed = Cell::new(false);
     let say = |remark: Remark| {
         let _ = writeln!(io::stderr(), "{remark}");
-        // A job that has been told of an error fails by it, and keeps the step's file.
+        // A job learns of an error from the remark. Were the step to fail too, its file would be put back.
         let is_told = remark.send().unwrap_or(false);
         has_failed.set(has_failed.get() || (matches!(remark, Remark::Error(_)) && !is_told));
     };
@@ -127,7 +127,7 @@ fn summarise(step: Step, host: &str, model: &Model) -> Result<()> {
     Ok(distil::summarise(step, model, &String::from_utf8_lossy(&talk), &note)?)
 }
 
-/// A backup does not wait for a job's state to be mended. What it misses for that, it names.
+/// A broken configuration or state must not stop a backup, which names the files that it leaves out.
 fn made_by_jobs(env: &Env) -> Vec<PathBuf> {
     let Ok(config) = Config::load_user(env) else { return Vec::new() };
     config.jobs().flat_map(|it| job::products(env, it).unwrap_or_default()).collect()
