@@ -289,7 +289,7 @@ fn a_file_that_cannot_be_replayed_is_no_all_clear() {
     let sandbox = unclobber_testkit::Sandbox::new();
     let codex = include_str!("../../payloads/transcripts/codex-0.177.jsonl");
     for (text, says, code) in [
-        ("nonsense\n", "has no line of a Claude Code transcript", 1),
+        ("nonsense\n", "has no line of a transcript of Claude Code or Codex", 1),
         (codex, "1 call", 0),
         ("", "No call that the guards would see", 0),
     ] {

@@ -38,6 +38,11 @@ pub trait Host: Sync {
         self.call("Bash", json!({ "command": command }))
     }
 
+    /// The argument in which the model only says what a call is for.
+    fn caption_argument(&self) -> &'static str {
+        "description"
+    }
+
     /// The session whose shell started this process, to judge by its environment.
     fn caller_of_command(&self) -> Option<Caller>;
 
@@ -55,7 +60,18 @@ pub trait Host: Sync {
     /// The variable that moves that folder.
     fn state_variable(&self) -> &'static str;
 
-    /// The first three parts of a resolved path below that folder, and none for any other path.
+    /// The folders below it with what people write for the agent and what it has learnt. A `*`
+    /// stands for any one name.
+    fn authored_folders(&self) -> &'static str {
+        "skills agents commands prompts rules hooks memory memories"
+    }
+
+    /// A dot-file in the user's home folder that the host rewrites at every use.
+    fn home_state_file(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The first three parts of a resolved path below the state folder, and none for any other path.
     fn parts_in_state_folder<'a>(&self, path: &'a Path, env: &Env) -> Vec<&'a str> {
         let inside = path.strip_prefix(resolve(&self.state_folder(env))).into_iter().flatten();
         inside.take(3).map(|part| part.to_str().unwrap_or_default()).collect()

@@ -4,9 +4,9 @@
 use std::path::Path;
 
 use unclobber_base::StoredPath;
+use unclobber_hosts::Host;
 use unclobber_journal::SECOND;
 use unclobber_journal::presence::{Presence, Window};
-
 use unclobber_model::Call;
 
 use crate::situation::BY_HAND;
@@ -169,10 +169,10 @@ fn rival(other: &Presence, root: &Path, path: &Path, time: i64) -> Rival {
 }
 
 /// The strings among a call's arguments, in which it may name a folder or a file.
-pub fn text_of(call: &Call) -> String {
+pub fn text_of(call: &Call, host: &dyn Host) -> String {
     const MAX_BYTES: usize = 1 << 16;
     let fields = call.arguments.as_object().filter(|_| call.action.written_file().is_none());
-    let strings = fields.into_iter().flatten().filter(|(key, _)| *key != "description");
+    let strings = fields.into_iter().flatten().filter(|(key, _)| *key != host.caption_argument());
     let strings = strings.filter_map(|(_, value)| value.as_str());
     strings.map(|text| &text[..text.floor_char_boundary(MAX_BYTES)]).collect::<Vec<_>>().join("\n")
 }

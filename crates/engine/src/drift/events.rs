@@ -63,7 +63,8 @@ pub fn before_call(situation: &Situation, event: &Event, call: &Call) -> Answere
         // Otherwise a call that is still open was refused, unless its own event is yet to say so.
         let agent = situation.caller.agent.as_deref().unwrap_or_default();
         tracker.abandon(|window| window.agent == agent && !window.is_guessed);
-        tracker.prepare(!call.action.names_its_files() || prediction.opaque, &blame::text_of(call));
+        let text = blame::text_of(call, situation.host);
+        tracker.prepare(!call.action.names_its_files() || prediction.opaque, &text);
         tracker.save_snapshots()?;
         let expected = Expectation::before(call, &prediction, situation);
         situation.session.save_call(&call.id, &expected)?;

@@ -58,7 +58,7 @@ pub fn reach(tracker: &mut Tracker, evidence: &Evidence) -> Measurement {
 fn of_scan(tracker: &mut Tracker, evidence: &Evidence) -> Measurement {
     let Tracker { situation, baseline, presence, others, now, .. } = tracker;
     let (situation, now, expected) = (*situation, *now, evidence.expected);
-    let text = evidence.call.map(blame::text_of).unwrap_or_default();
+    let text = evidence.call.map(|call| blame::text_of(call, situation.host)).unwrap_or_default();
     let timeline = &Timeline { ours: presence, others, text: &text };
     let observed = &evidence.checked.observed;
     situation

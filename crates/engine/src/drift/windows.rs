@@ -19,7 +19,8 @@ const MAX_WINDOWS: usize = 128;
 impl Tracker<'_> {
     fn window_for(&self, call: &Call, expected: &Expectation, announced: i64) -> Window {
         let roots = self.baseline.trees.iter().map(|tree| &tree.root);
-        let mut names = named_in(&text_of(call), roots.clone(), &self.situation.env.user_home);
+        let text = text_of(call, self.situation.host);
+        let mut names = named_in(&text, roots.clone(), &self.situation.env.user_home);
         names.extend(
             roots.filter(|root| expected.named.iter().any(|path| path.starts_with(root))).cloned(),
         );

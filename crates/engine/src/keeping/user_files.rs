@@ -23,13 +23,10 @@ const CONFIGURED_CREDENTIALS: &str = "gh/hosts.yml glab-cli hub gcloud rclone op
 const SECRET_WORDS: &str =
     "credential secret token passw cookie auth. .pem .key .p12 .env id_rsa id_ed25519";
 /// Programs write these at every use, and they are no settings.
-const RECORD_WORDS: &str = "history hst .viminfo .zcompdump .claude.json .DS_Store .Xauthority \
+const RECORD_WORDS: &str = "history hst .viminfo .zcompdump .DS_Store .Xauthority \
     .ICEauthority .xsession-errors .log .lock .tmp .swp";
 /// A browser, or an application that is built on one, keeps its whole profile under `~/.config`.
 const PROFILE_MARKS: [&str; 3] = ["Local State", "Cookies", "Network Persistent State"];
-/// In an agent's folder, what people write for it and what it has learnt.
-const AGENT_FOLDERS: &str =
-    "skills agents commands prompts rules hooks output-styles memory memories agent-memory";
 
 /// Where the user's own files are. All paths are resolved.
 #[derive(Debug, Default, Clone, Hash, Serialize, Deserialize)]
@@ -129,7 +126,7 @@ impl UserFiles {
             return true;
         }
         if let Some(inside) = self.in_agent_folder(folder) {
-            return matches!(inside[..], ["projects"] | ["projects", _]) || is_agents_own(&inside);
+            return distance_to_authored(&inside).is_some();
         }
         let depth = folder.strip_prefix(&self.config_home).map(|inside| inside.iter().count());
         depth.is_ok_and(|depth| depth <= CONFIG_DEPTH)
@@ -149,7 +146,8 @@ impl UserFiles {
         }
         // An agent's own settings may hold its key, and the rule `self` looks after them.
         if let Some(inside) = self.in_agent_folder(path) {
-            let is_written = is_agents_own(&inside) || (inside.len() == 1 && name.ends_with(".md"));
+            let is_written = distance_to_authored(&inside) == Some(0)
+                || (inside.len() == 1 && name.ends_with(".md"));
             return if is_written && size <= MAX_BYTES { Treatment::Keep } else { Treatment::Skip };
         }
         let is_at_top = path.parent() == Some(&self.home) && name.starts_with('.');
@@ -159,7 +157,7 @@ impl UserFiles {
         let is_setting = is_at_top || is_configured || self.linked.iter().any(|it| **it == *path);
         let telling = configured.and_then(Path::to_str).unwrap_or(name).to_lowercase();
         match () {
-            () if !is_setting || has_word(name, RECORD_WORDS) => Treatment::Skip,
+            () if !is_setting || is_record(name) => Treatment::Skip,
             () if has_word(&telling, SECRET_WORDS) => Treatment::Without(Gap::Withheld),
             () if size > MAX_BYTES || (is_configured && !is_text(path)) => Treatment::Skip,
             () => Treatment::Keep,
@@ -167,7 +165,17 @@ impl UserFiles {
     }
 }
 
-fn is_agents_own(inside: &[&str]) -> bool {
-    matches!(inside, ["projects", _, "memory", ..])
-        || inside.first().is_some_and(|first| AGENT_FOLDERS.split(' ').any(|known| known == *first))
+/// For a path in an agent's folder, how many names it lacks to be in one that people or the agent
+/// have authored, if it lies on the way there. Agents read each other's skills, so all hosts count.
+fn distance_to_authored(inside: &[&str]) -> Option<usize> {
+    let folders = unclobber_hosts::ALL.iter().flat_map(|host| host.authored_folders().split(' '));
+    let is_on_the_way = |folder: &&str| {
+        folder.split('/').zip(inside).all(|(part, name)| ["*", name].contains(&part))
+    };
+    folders.filter(is_on_the_way).map(|it| it.split('/').count().saturating_sub(inside.len())).min()
+}
+
+fn is_record(name: &str) -> bool {
+    let mut state_files = unclobber_hosts::ALL.iter().filter_map(|host| host.home_state_file());
+    has_word(name, RECORD_WORDS) || state_files.any(|file| name.starts_with(file))
 }

@@ -21,6 +21,8 @@ use unclobber_model::{Answer, Call, Caller, Event, GuardSettings, Phase};
 
 use crate::{Decoded, Folder, FolderUse, Host, McpServer, PayloadError, ReadFile, Reply, Subject};
 
+const STATE_FILE: &str = ".claude.json";
+
 pub struct Claude;
 
 impl Host for Claude {
@@ -61,6 +63,14 @@ impl Host for Claude {
 
     fn state_variable(&self) -> &'static str {
         "CLAUDE_CONFIG_DIR"
+    }
+
+    fn authored_folders(&self) -> &'static str {
+        "skills agents commands rules hooks output-styles agent-memory projects/*/memory"
+    }
+
+    fn home_state_file(&self) -> Option<&'static str> {
+        Some(STATE_FILE)
     }
 
     fn own_folder(&self, path: &Path, caller: &Caller, env: &Env) -> Option<FolderUse> {

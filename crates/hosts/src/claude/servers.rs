@@ -24,8 +24,8 @@ pub fn all(launch_dir: &Path, env: &Env, read: ReadFile) -> Vec<McpServer> {
     // The file lies beside the host's default folder, and inside one that was moved.
     let folder = Claude.state_folder(env);
     let is_default = folder == env.user_home.join(".claude");
-    let beside = || is_default.then(|| read(env.user_home.join(".claude.json")))?;
-    let mut user = read(folder.join(".claude.json")).or_else(beside).unwrap_or_default();
+    let beside = || is_default.then(|| read(env.user_home.join(super::STATE_FILE)))?;
+    let mut user = read(folder.join(super::STATE_FILE)).or_else(beside).unwrap_or_default();
     let local = launch_dir.ancestors().find_map(|folder| user.projects.remove(folder));
     let shared = launch_dir.ancestors().filter_map(|folder| read(folder.join(".mcp.json")));
     let scopes = local.into_iter().chain(shared).chain([user]);

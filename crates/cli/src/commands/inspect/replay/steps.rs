@@ -9,7 +9,9 @@ use indicatif::ProgressBar;
 use jiff::Timestamp;
 use unclobber_base::{file, quote};
 use unclobber_hosts::Host;
-use unclobber_hosts::transcript::{Ending, Event, Finished, Reader, Recorded, TranscriptFile};
+use unclobber_hosts::transcript::{
+    self, Ending, Event, Finished, Reader, Recorded, TranscriptFile,
+};
 use unclobber_model as model;
 
 use super::report::Report;
@@ -132,8 +134,8 @@ impl<'a> Source<'a> {
     fn problem(&self) -> Option<String> {
         let is_alien = !self.has_session && self.reader.bad_lines() > 0;
         let name = quote::shown(&self.file.path);
-        is_alien
-            .then(|| format!("{name} has no line of a Claude Code transcript, nor of one of Codex"))
+        let hosts = Vec::from_iter(transcript::ALL.iter().map(|host| host.title())).join(" or ");
+        is_alien.then(|| format!("{name} has no line of a transcript of {hosts}"))
     }
 
     /// Reads on until there is a step, or the file ends.
