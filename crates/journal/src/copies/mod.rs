@@ -60,12 +60,14 @@ pub struct Copies {
     dir: PathBuf,
     budget: Budget,
     origins: Origins,
+    env_files: crate::mask::env_files::List,
 }
 
 impl Store {
     pub fn copies(&self, limits: Limits) -> Copies {
         let dir = self.copies_dir();
-        Copies { budget: Budget::new(&dir, limits), origins: Origins::new(&dir), dir }
+        let (budget, origins) = (Budget::new(&dir, limits), Origins::new(&dir));
+        Copies { budget, origins, env_files: Default::default(), dir }
     }
 }
 

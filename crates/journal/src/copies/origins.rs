@@ -6,12 +6,13 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 use unclobber_base::{Digest, StoredPath};
 use unclobber_model::keeping::{LARGE_FILE_BYTES, Stored};
 
-use super::Copies;
+use super::{Copies, LISTS, WHOLE};
 use crate::{AtPath, Result, disk};
 
 /// How many origins go into one line.
@@ -123,7 +124,7 @@ impl Copies {
     /// If this is an env file, its values are masked from now on.
     pub fn note_env_file(&self, path: &Path) {
         // The next change of the file tries again.
-        let _ = crate::mask::env_files::note(&self.dir, path);
+        let _ = self.env_files.note(&self.dir, path);
     }
 
     /// The copy that any process has made of a file with this stamp.
@@ -138,6 +139,19 @@ impl Copies {
         let _ =
             self.origins.for_each(|it| versions.extend(is_chosen(&it.path).then_some(it.digest)));
         versions
+    }
+
+    /// The copies that there are of one file, each with when it was last known to be a file's content.
+    pub fn of_file(&self, path: &Path) -> Result<Vec<(Stored, SystemTime)>> {
+        let mut found = HashMap::new();
+        self.origins.for_each(|Origin { path: origin, digest, size, .. }| {
+            found.extend((*origin == *path).then_some((digest, Stored { digest, size })));
+        })?;
+        let dated = |content: Stored| {
+            let stored = [WHOLE, LISTS].map(|folder| self.path(folder, content.digest));
+            Some((content, stored.iter().find_map(|it| it.metadata().ok()?.modified().ok())?))
+        };
+        Ok(found.into_values().filter_map(dated).collect())
     }
 
     /// The content that was last copied from a large file.

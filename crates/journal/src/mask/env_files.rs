@@ -1,7 +1,9 @@
 //! Where a project's env files are. Searching its folders would take too long for a hook, so those
 //! that a scan meets are noted in a list.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use unclobber_base::path::is_env_file;
 use unclobber_base::{Env, StoredPath};
@@ -27,22 +29,32 @@ fn noted(copies_dir: &Path) -> Vec<StoredPath> {
     paths
 }
 
-/// Adds a file to the list if it is an env file, and then drops those that are gone.
-pub fn note(copies_dir: &Path, path: &Path) -> Result<()> {
-    if !holds_secrets(path) {
-        return Ok(());
+/// The list, for adding to it.
+#[derive(Default)]
+pub struct List(Mutex<Option<HashSet<StoredPath>>>);
+
+impl List {
+    /// Adds a file if it is an env file. Before the first one, those that are gone are dropped.
+    pub fn note(&self, copies_dir: &Path, path: &Path) -> Result<()> {
+        if !holds_secrets(path) {
+            return Ok(());
+        }
+        let list = copies_dir.join(LIST);
+        let append = |path: &StoredPath| disk::append_line(&list, path, |_| false);
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = match &mut *known {
+            Some(known) => known,
+            unread => {
+                let (present, gone): (HashSet<_>, HashSet<_>) =
+                    noted(copies_dir).into_iter().partition(|it| it.exists());
+                if !gone.is_empty() {
+                    disk::remove(&list).and_then(|()| present.iter().try_for_each(append))?;
+                }
+                unread.insert(present)
+            }
+        };
+        if known.insert(path.into()) { append(&path.into()) } else { Ok(()) }
     }
-    let (list, known) = (copies_dir.join(LIST), noted(copies_dir));
-    if known.iter().any(|known| **known == *path) {
-        return Ok(());
-    }
-    let (mut present, gone): (Vec<_>, Vec<_>) = known.into_iter().partition(|it| it.exists());
-    match gone.is_empty() {
-        true => present.clear(),
-        false => disk::remove(&list)?,
-    }
-    present.push(path.into());
-    present.iter().try_for_each(|path| disk::append_line(&list, path, |_| false))
 }
 
 /// The project, which is by default the repository around `here`.
