@@ -5,8 +5,8 @@ use unclobber_testkit::{Sandbox, lines, opaque};
 
 use crate::support::{copy_path, lose, restore_id, versions};
 
-/// `a.md` was committed with 10 lines, edited, added to by a script, and deleted by another.
-fn with_three_versions() -> (Sandbox, [String; 3]) {
+/// `a.md` was committed with 10 lines, edited, added to by a script and by hand, and deleted.
+fn with_four_versions() -> (Sandbox, [String; 4]) {
     let sandbox = Sandbox::new();
     sandbox.commit("a.md", lines(10));
     let session = sandbox.session("s");
@@ -15,12 +15,12 @@ fn with_three_versions() -> (Sandbox, [String; 3]) {
     session.run(&opaque(&sandbox, "echo more >> a.md")).assert_silent();
     sandbox.sh("echo typed >> a.md");
     lose(&sandbox, &session, "rm a.md");
-    (sandbox, [format!("{edited}more\ntyped\n"), edited, lines(10)])
+    (sandbox, [format!("{edited}more\ntyped\n"), edited.clone(), lines(10), edited + "more\n"])
 }
 
 #[test]
 fn each_version_is_listed_with_the_call_that_replaced_it_and_can_be_shown() {
-    let (sandbox, contents) = with_three_versions();
+    let (sandbox, contents) = with_four_versions();
     let ids = versions(&sandbox, "a.md");
     let shown: Vec<_> =
         ids.iter().map(|id| sandbox.unclobber(&["history", "a.md", "--show", id]).stdout).collect();
@@ -28,10 +28,12 @@ fn each_version_is_listed_with_the_call_that_replaced_it_and_can_be_shown() {
 
     let table = sandbox.unclobber(&["history", "a.md"]).stdout;
     let rows: Vec<_> = table.lines().skip(1).collect();
-    for ((row, id), by) in rows.iter().zip(&ids).zip(["Bash: bash ", "Bash: bash ", "Edit"]) {
+    for ((row, id), by) in
+        rows.iter().zip(&ids).zip(["Bash: bash ", "Bash: bash ", "Edit", "no call"])
+    {
         assert!(row.starts_with(id) && row.contains(by), "{table}");
     }
-    assert_eq!(rows.len(), 3);
+    assert_eq!(rows.len(), 4);
     let oldest = &sandbox.unclobber(&["history", "a.md", "--json"]).json()[2];
     assert_eq!(
         json!([oldest["tool"], oldest["session"], oldest["size"], oldest["kind"]]),
@@ -41,7 +43,7 @@ fn each_version_is_listed_with_the_call_that_replaced_it_and_can_be_shown() {
 
 #[test]
 fn any_version_can_be_restored_over_later_work_which_is_kept() {
-    let (sandbox, contents) = with_three_versions();
+    let (sandbox, contents) = with_four_versions();
     sandbox.write("a.md", "later\n");
     let id = &versions(&sandbox, "a.md")[1];
     let restored = sandbox.unclobber(&["history", "a.md", "--restore", id]);
@@ -63,15 +65,15 @@ fn one_file_of_a_deleted_folder_returns_alone() {
 
 #[test]
 fn a_link_shows_the_history_of_its_file() {
-    let (sandbox, _) = with_three_versions();
+    let (sandbox, _) = with_four_versions();
     sandbox.sh("ln -s a.md link");
     assert_eq!(versions(&sandbox, "link"), versions(&sandbox, "./x/../a.md"));
-    assert_eq!(versions(&sandbox, "link").len(), 3);
+    assert_eq!(versions(&sandbox, "link").len(), 4);
 }
 
 #[test]
 fn what_is_not_there_is_said() {
-    let (sandbox, contents) = with_three_versions();
+    let (sandbox, contents) = with_four_versions();
     sandbox.unclobber(&["history", "other.md"]).assert_success().assert_says("No version");
     let unknown = sandbox.unclobber(&["history", "a.md", "--show", "7"]);
     unknown.assert_says("has no version 7").assert().code(1);

@@ -1,19 +1,24 @@
 //! `unclobber history`.
 
+use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::rc::Rc;
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 use unclobber_base::file::MAX_TEXT_BYTES;
 use unclobber_base::path::{resolve, resolve_entry};
-use unclobber_base::{quote, text};
+use unclobber_base::{Digest, quote, text};
 use unclobber_engine::keeping::NoContent;
 use unclobber_journal::StoreError;
 use unclobber_journal::history::{LAST, Operation, Version};
+use unclobber_model::keeping::Stored;
 use unclobber_undo::Plan;
 
 use super::{State, restore};
@@ -31,8 +36,8 @@ const REDIRECT: &str = "redirect it to a file";
 
 /// List the saved versions of a file or of a folder's files, and show or restore one
 ///
-/// Each line is a version that a call replaced, newest first, under the id of that call. The file
-/// need not exist any more.
+/// Each line is a version that a call replaced, newest first, under the id of that call. After them
+/// come those of a file that were replaced between calls. The file need not exist any more.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -58,8 +63,9 @@ pub struct Saved {
 }
 
 pub fn run(args: Args, state: &State) -> Result<ExitCode> {
-    let (versions, name) = (versions_below(&args.path, state)?, quote::shown(&args.path));
+    let (mut versions, name) = (versions_below(&args.path, state)?, quote::shown(&args.path));
     let top = resolve(&std::path::absolute(&args.path)?);
+    versions.extend(replaced_between_calls(&top, &versions, state)?);
     let is_inside = |saved: &Saved| saved.path.starts_with(&top) && saved.path != top;
     let folder = versions.iter().any(is_inside).then_some(&*top);
     let Some(id) = args.show.as_ref().or(args.restore.as_ref()) else {
@@ -121,8 +127,30 @@ fn versions_below(named: &Path, state: &State) -> Result<Vec<Saved>> {
             }
         }
     }
-    versions.sort_by_key(|saved| std::cmp::Reverse(saved.call.time));
+    versions.sort_by_key(|saved| Reverse(saved.call.time));
     Ok(versions)
+}
+
+/// The other copies of a file, newest first: a person, or a process that outlived its call, has
+/// replaced them. Each goes by the start of its digest, and the file's mode was not recorded.
+fn replaced_between_calls(path: &Path, known: &[Saved], state: &State) -> Result<Vec<Saved>> {
+    let present = path.metadata().ok();
+    if present.as_ref().is_some_and(|it| !it.is_file()) || path.ends_with(".git") {
+        return Ok(Vec::new());
+    }
+    let mut listed: HashSet<_> = known.iter().filter_map(|saved| saved.version.digest).collect();
+    listed.extend(Digest::of_entry(path).ok());
+    let mut copies = state.archive.copies.of_file(path)?;
+    copies.retain(|(copy, _)| !listed.contains(&copy.digest));
+    copies.sort_by_key(|(_, time)| Reverse(*time));
+    let mode = present.map_or(0o100_600, |it| it.mode());
+    let saved = |(Stored { digest, size }, time): (Stored, SystemTime)| {
+        let (id, tool) = (format!("{:.10}", digest.to_string()), "no call".into());
+        let call = Rc::new(Operation { id, tool, time: time.try_into()?, ..Operation::now() });
+        let version = Version { mode, size, digest: Some(digest), commit: None };
+        Ok(Saved { path: path.into(), version, call })
+    };
+    copies.into_iter().map(saved).collect()
 }
 
 /// Where a person or a model reads it, secrets are masked. Elsewhere this is a way to get the bytes back.
