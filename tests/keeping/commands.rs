@@ -108,3 +108,15 @@ fn forgetting_a_copy_withdraws_its_confirmation() {
     take_offer(&sandbox, session.run(&opaque(&sandbox, "rm mine.md")).assert_notice("loss"));
     assert_eq!(sandbox.read("mine.md"), lines(30));
 }
+
+#[test]
+fn an_agent_forgets_only_in_a_call_that_the_user_is_asked_about() {
+    let sandbox = Sandbox::new();
+    sandbox.write("plan.md", lines(30));
+    let session = sandbox.session("s");
+    let notice = session.run(&opaque(&sandbox, "unclobber forget plan.md; rm plan.md"));
+    take_offer(&sandbox, &notice);
+    sandbox.sh("rm plan.md");
+    session.run_approved("unclobber forget plan.md").assert_success();
+    assert!(!state_holds(&sandbox, &lines(30)));
+}

@@ -82,7 +82,10 @@ pub struct GitWork {
 
 impl Expectation {
     pub fn before(call: &Call, prediction: &Prediction, situation: &Situation) -> Self {
-        let is_precise = call.action.names_its_files()
+        // `forget` runs only in such a call, so that no script can hide it from the user.
+        let only_forgets =
+            prediction.effects.is_empty() && prediction.requests.contains(&Request::Forget);
+        let is_precise = (call.action.names_its_files() || only_forgets)
             && !prediction.opaque
             && prediction.effects.len() <= MAX_TARGETS / 2;
         let (tool, is_command) = (call.tool.clone(), matches!(call.action, Action::Shell { .. }));

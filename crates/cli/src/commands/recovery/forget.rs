@@ -38,6 +38,11 @@ pub struct Args {
 
 pub fn run(args: Args, state: &State) -> Result<ExitCode> {
     ensure!(args.paths.iter().all(|path| path != Path::new("")), "a path is empty");
+    ensure!(
+        args.dry_run || !is_inside_a_script(state),
+        "nothing was forgotten: an agent runs `unclobber forget` as a call of its own, so that the \
+         user is asked"
+    );
     let paths = resolve_named(&super::here(), &args.paths);
     let age = |time| Timestamp::now().duration_since(time).try_into().unwrap_or_default();
     let removal =
@@ -77,4 +82,12 @@ pub fn run(args: Args, state: &State) -> Result<ExitCode> {
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// No guard sees the commands of a script. A call of `forget` alone is asked about, and is known to
+/// write nothing else.
+fn is_inside_a_script(state: &State) -> bool {
+    let presence = state.session.as_ref().and_then(|id| state.store.session(id).presence());
+    let mut windows = presence.iter().flat_map(|presence| &presence.windows);
+    windows.any(|window| window.end.is_none() && window.only.is_none() && !window.is_guessed)
 }
