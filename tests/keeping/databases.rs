@@ -86,3 +86,29 @@ for n in range(1, 60000):
         assert!(rows(&sandbox) >= 1500, "{mode}");
     }
 }
+
+#[test]
+fn rows_are_not_put_back_under_a_server_that_would_overwrite_them() {
+    const SERVER: &str = "import sqlite3, sys
+db = sqlite3.connect('dev.db'); db.execute('select * from t').fetchall()
+open('progress', 'w').close(); sys.stdin.read(); db.close()";
+    for is_forced in [false, true] {
+        let sandbox = project();
+        sandbox.sh(&format!("{CRASH} {FILL}"));
+        let mut server = sandbox.command("python3");
+        let mut server = server.args(["-c", SERVER]).stdin(Stdio::piped()).spawn().unwrap();
+        eventually(|| sandbox.path("progress").exists());
+        sandbox.session("s").run(&opaque(&sandbox, &format!("{CRASH} 'delete from t'")));
+        sandbox.unclobber(&["undo"]).assert_says("open in a running program").assert().code(1);
+        if is_forced {
+            sandbox.unclobber(&["undo", "--force"]).assert_success();
+        }
+        drop(server.stdin.take());
+        eventually(|| server.try_wait().unwrap().is_some());
+        if !is_forced {
+            // On its way out the server has moved the log into the database.
+            sandbox.unclobber(&["undo", "--force"]).assert_success();
+        }
+        assert_eq!(rows(&sandbox), 500, "{is_forced}");
+    }
+}

@@ -71,9 +71,14 @@ impl Epoch {
     }
 }
 
-fn lock(path: &Path, (start, length): (u32, u32)) -> Option<File> {
+/// Whether a program has a database open with a write-ahead log, or is in a transaction.
+pub fn is_in_use(database: &Path) -> bool {
+    file::open_regular(database).is_ok_and(|(file, _)| sys::is_range_locked(&file, READER_RANGE))
+}
+
+fn lock(path: &Path, range: (u32, u32)) -> Option<File> {
     let (file, _) = file::open_regular(path).ok()?;
-    sys::try_lock_range(&file, start, length).then_some(file)
+    sys::try_lock_range(&file, range).then_some(file)
 }
 
 /// A reader's lock on a database that has no write-ahead log.

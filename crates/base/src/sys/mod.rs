@@ -125,12 +125,30 @@ pub fn forbid_downloads() {
 
 /// Takes a shared lock on a range of bytes, as SQLite's readers do, and returns whether it was
 /// free. The lock ends when this process closes any descriptor of the file.
+pub fn try_lock_range(file: &std::fs::File, range: (u32, u32)) -> bool {
+    range_lock(file, libc::F_SETLK, libc::F_RDLCK as _, range).is_some()
+}
+
+/// Whether another process holds any lock on a range of bytes.
+pub fn is_range_locked(file: &std::fs::File, range: (u32, u32)) -> bool {
+    range_lock(file, libc::F_GETLK, libc::F_WRLCK as _, range)
+        .is_some_and(|kind| kind != libc::F_UNLCK as libc::c_short)
+}
+
+/// The kind of lock that the command leaves in its argument, unless it fails.
 #[allow(unsafe_code, reason = "rustix locks only whole files")]
-pub fn try_lock_range(file: &std::fs::File, start: u32, length: u32) -> bool {
+fn range_lock(
+    file: &std::fs::File,
+    command: libc::c_int,
+    kind: libc::c_short,
+    (start, length): (u32, u32),
+) -> Option<libc::c_short> {
     // SAFETY: `flock` is plain data, for which zeroes are valid.
     let mut lock: libc::flock = unsafe { std::mem::zeroed() };
-    (lock.l_type, lock.l_whence) = (libc::F_RDLCK as _, libc::SEEK_SET as _);
+    (lock.l_type, lock.l_whence) = (kind, libc::SEEK_SET as _);
     (lock.l_start, lock.l_len) = (start.into(), length.into());
-    // SAFETY: the descriptor is open, and this command takes a pointer to a `flock`.
-    unsafe { libc::fcntl(std::os::fd::AsRawFd::as_raw_fd(file), libc::F_SETLK, &lock) == 0 }
+    // SAFETY: the descriptor is open, and both commands take a pointer to a `flock`.
+    let code =
+        unsafe { libc::fcntl(std::os::fd::AsRawFd::as_raw_fd(file), command, &raw mut lock) };
+    (code == 0).then_some(lock.l_type)
 }

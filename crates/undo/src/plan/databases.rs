@@ -1,6 +1,6 @@
 //! An SQLite database is whole only with the journal that it had, and any other corrupts it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use unclobber_journal::history::{Operation, Version};
@@ -31,10 +31,9 @@ impl Plan<'_> {
         let databases: Vec<PathBuf> = returning.map(|(path, _)| path.clone()).collect();
         let (mut goals, mut by_path) = (Vec::new(), HashMap::<&Path, Vec<_>>::new());
         for source in sources.iter().filter(|_| !databases.is_empty()) {
-            source
-                .files
-                .iter()
-                .for_each(|file| by_path.entry(&file.path).or_default().push((file, source)));
+            for file in &source.files {
+                by_path.entry(&file.path).or_default().push((file, source));
+            }
         }
         for database in databases {
             for ending in sqlite::JOURNAL_ENDINGS.into_iter().chain([INDEX_ENDING]) {
@@ -62,6 +61,35 @@ impl Plan<'_> {
         }
         wishes.extend(self.find_contents(&goals, survey)?);
         Ok(())
+    }
+
+    /// A program that has a database open goes on from its own idea of the log, and writes that over
+    /// the rows that returned. If the plan is forced, it gets a file to itself to do so in.
+    pub(super) fn spare_open_databases(&mut self, wishes: &mut Wishes, survey: &Survey) {
+        let is_in_place = |wanted: &Wanted| matches!(wanted, Wanted::Content(_, Source::InPlace));
+        let changing = wishes.iter().filter(|(_, (wanted, _))| !is_in_place(wanted));
+        let databases = changing.map(|(path, _)| sqlite::database_of(path).unwrap_or(path));
+        let has_whole_pages = |it: &&Path| {
+            survey.get(it).is_some_and(|it| it.size.is_multiple_of(sqlite::SMALLEST_PAGE))
+        };
+        let open: BTreeSet<PathBuf> = databases
+            .filter(has_whole_pages)
+            .filter(|it| sqlite::is_in_use(it))
+            .map(Into::into)
+            .collect();
+        for database in open {
+            let why = "is open in a running program, which would overwrite it; stop that first";
+            let files = ["", INDEX_ENDING].into_iter().chain(sqlite::JOURNAL_ENDINGS);
+            let files = files.map(|ending| sqlite::with_ending(&database, ending));
+            for path in files.filter(|path| wishes.contains_key(path)) {
+                self.conflicts.insert(Subject::Path(path), why.into());
+            }
+            if let Some((Wanted::Content(_, source @ Source::InPlace), _)) =
+                wishes.get_mut(&database)
+            {
+                *source = Source::Saved;
+            }
+        }
     }
 
     fn is_database(&self, version: &Version) -> bool {

@@ -55,6 +55,7 @@ impl<'a> Plan<'a> {
     ) -> Result<()> {
         survey.add(goals.iter().map(|goal| &*goal.path))?;
         let mut wishes = self.find_contents(goals, survey)?;
+        self.spare_open_databases(&mut wishes, survey);
         self.add_database_journals(&mut wishes, sources, survey)?;
         add_folders(&mut wishes, sources);
         survey.add(wishes.keys().map(PathBuf::as_path))?;
