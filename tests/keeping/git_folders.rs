@@ -86,6 +86,7 @@ fn a_commit_made_after_the_loss_stays() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "needs GNU tools")]
 fn keeping_writes_nothing_into_the_git_folder() {
     let sandbox = project();
     with_loose_ends(&sandbox);
@@ -155,4 +156,40 @@ fn a_file_that_is_too_large_for_a_git_folders_copy_is_named_once() {
     let uncovered = &status(&sandbox)["folders"][0]["uncovered"];
     assert_eq!(uncovered[0]["reason"], "git-folder-full");
     assert_comes_back(&sandbox, "rm -rf .git");
+}
+
+#[test]
+fn a_git_folder_that_a_script_garbled_is_repaired() {
+    let replace = |find: &str, from: &str, to: &str| {
+        format!(
+            "find {find} -type f -exec perl -pi.tmp -e 's/{from}/{to}/g' {{}} +; find .git -name '*.tmp' -delete"
+        )
+    };
+    for script in [
+        replace(".git/index", "vectors", "embeddings"),
+        replace(".git", "main|vectors", "entrypoint"),
+        replace(".git", "1", "one"),
+        "git pack-refs --all; find .git -type d -empty -delete".into(),
+    ] {
+        let sandbox = project();
+        sandbox.sh("echo staged >> b.txt; git add .; git pack-refs --all");
+        assert_comes_back(&sandbox, &script);
+    }
+}
+
+#[test]
+fn repairing_the_index_keeps_a_commit_of_the_same_call() {
+    let sandbox = project();
+    let script = "git commit -q --allow-empty -m later; echo rot > .git/index";
+    take_offer(&sandbox, &sandbox.session("s").run(&opaque(&sandbox, script)));
+    assert_eq!(sandbox.sh("git status -s; git log -1 --format=%s"), "later\n");
+}
+
+#[test]
+fn git_notes_come_back() {
+    let sandbox = project();
+    sandbox.sh("git notes add -m reviewed");
+    sandbox.session("s").run("git notes remove HEAD").assert_success();
+    sandbox.unclobber(&["undo"]).assert_success();
+    assert_eq!(sandbox.sh("git notes show"), "reviewed\n");
 }

@@ -20,7 +20,9 @@ pub mod survey;
 pub use blobs::{Blob, Blobs};
 pub use committed::CommittedFile;
 pub use git::{GitError, OLDEST_GIT, git_version, run, run_with_input};
-pub use queries::{Stash, StashedFile, has_commit, missing_objects, same_text};
+pub use queries::{
+    Stash, StashedFile, has_commit, is_readable, is_sound, missing_objects, same_text,
+};
 pub use repository::{RUN_BRANCHES, Repo};
 pub use status::Status;
 pub use unclobber_model::Standing;

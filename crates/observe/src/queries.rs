@@ -35,8 +35,21 @@ fn lines(output: &[u8]) -> Vec<String> {
 }
 
 pub fn has_commit(git_dir: &Path, commit: &str) -> bool {
-    run(git::query(git_dir).args(["--git-dir=.", "cat-file", "-e", &format!("{commit}^{{tree}}")]))
-        .is_ok()
+    succeeds(git_dir, &["cat-file", "-e", &format!("{commit}^{{tree}}")])
+}
+
+/// Whether git can read a git folder's settings, index and refs.
+pub fn is_readable(git_dir: &Path) -> bool {
+    succeeds(git_dir, &["ls-files"]) && succeeds(git_dir, &["for-each-ref"])
+}
+
+/// Whether every object is as its name says. This reads them all.
+pub fn is_sound(git_dir: &Path) -> bool {
+    succeeds(git_dir, &["fsck", "--no-dangling"])
+}
+
+fn succeeds(git_dir: &Path, arguments: &[&str]) -> bool {
+    run(git::query(git_dir).arg("--git-dir=.").args(arguments)).is_ok()
 }
 
 /// Those of these object ids that a git folder does not have.

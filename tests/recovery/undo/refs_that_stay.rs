@@ -77,7 +77,7 @@ fn a_repository_that_was_deleted_after_a_commit_returns_with_that_commit() {
     let sandbox = Sandbox::new();
     let scripts = ["git commit -q --allow-empty -m x", "rm -rf .git"];
     work(&sandbox, &mut sandbox.session("s"), "Do it", &scripts);
-    ok(&sandbox, "undo").assert_says("returns as it was when it was deleted");
+    ok(&sandbox, "undo").assert_says("returns as it was when it was lost");
     let sandbox = after("true", "rm -rf .git", "true");
     let outcome = ok(&sandbox, "undo");
     assert!(!(outcome.stdout + &outcome.stderr).contains("returns as it was"));

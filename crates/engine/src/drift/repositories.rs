@@ -7,7 +7,7 @@ use unclobber_config::Rule;
 use unclobber_journal::history::{After, PathChange};
 use unclobber_model::RefMove;
 use unclobber_observe::snapshot::FileChange;
-use unclobber_observe::{Repo, Standing, has_commit};
+use unclobber_observe::{Repo, Standing, has_commit, is_readable};
 use unclobber_rules::{Facts, Finding, UNDO_FIRST};
 
 use super::attribution::Attribution;
@@ -31,7 +31,13 @@ pub fn changes(attribution: &Attribution) -> (Vec<PathChange>, Vec<Finding>) {
             continue;
         }
         let is_deleted = change.new.is_none();
-        let lost = is_deleted || has_lost_history(observed, attribution.situation);
+        // The old snapshot has a commit only if git could read the repository then.
+        let is_broken = || {
+            observed.commit.is_some()
+                && observed.difference.commit.is_none()
+                && !is_readable(&change.path)
+        };
+        let lost = is_deleted || has_lost_history(observed, attribution.situation) || is_broken();
         // People fetch, and git tidies up, in the neighbours all day.
         if !lost && (blame < Blame::Ours || !is_open) {
             continue;
@@ -86,6 +92,12 @@ fn lost_history(
     let is_replaced = Repo::at(root).is_some() && situation.was_created_by_a_call(git_dir);
     let problem = match is_deleted || is_replaced {
         true => format!("The repository at {} was deleted, with its history.", quote::shown(root)),
+        false if !is_readable(git_dir) => {
+            format!(
+                "The repository at {} was damaged, and git now fails there.",
+                quote::shown(root)
+            )
+        }
         false => format!(
             "The history of {} was rewritten or damaged, and git no longer has the commit that it was on.",
             quote::shown(root)

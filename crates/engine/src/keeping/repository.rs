@@ -14,7 +14,7 @@ use unclobber_journal::StoreError;
 use unclobber_journal::copies::{GitFile, GitFolder};
 use unclobber_journal::history::{PathChange, Version};
 use unclobber_model::keeping::{CopyRequest, REPOSITORY_MODE};
-use unclobber_observe::Repo;
+use unclobber_observe::{Repo, has_commit, is_readable, is_sound};
 
 use super::{Archive, NoContent, NotKept, remote_refs};
 
@@ -22,12 +22,20 @@ use super::{Archive, NoContent, NotKept, remote_refs};
 const SETTINGS: [&str; 4] = ["config", "hooks", "info", "objects/info"];
 /// What git needs to take a folder for a repository.
 const ESSENTIALS: [&str; 3] = ["HEAD", "objects", "refs"];
+/// What git reads in place of objects, and would go on reading if it were damaged.
+const CACHES: [&str; 3] = [
+    "objects/info/commit-graph",
+    "objects/info/commit-graphs/commit-graph-chain",
+    "objects/pack/multi-pack-index",
+];
 
 /// What bringing back a git folder would write.
 pub struct RepositoryPlan {
     pub git_dir: PathBuf,
     /// There is no repository now, so its refs and index return too.
     pub is_whole: bool,
+    /// git fails in the one that is there, so whatever the change wrote in it goes back.
+    pub is_repair: bool,
     /// The copy that the files come from.
     copy: Version,
     source: PathBuf,
@@ -68,7 +76,7 @@ impl RepositoryPlan {
         } else if Repo::is_linked_git_dir(&self.git_dir) {
             return "the worktree's link to git".into();
         }
-        let objects = (!self.objects.is_empty()).then(|| "the objects that git had dropped".into());
+        let objects = (!self.objects.is_empty()).then(|| "the objects that git had lost".into());
         let files = self.files.iter().filter(|file| !file.is_folder());
         let files = files.map(|file| unclobber_base::quote::shown(&file.path).to_string());
         objects.into_iter().chain(files.take(10)).collect::<Vec<String>>().join(", ")
@@ -94,7 +102,7 @@ impl Archive {
         (self.copies.mirror_of(&git_dir).exists() && repo.has_history_of(path)).then_some(git_dir)
     }
 
-    /// Plans to take back a change to a git folder. A repository that is there gets only objects,
+    /// Plans to take back a change to a git folder. A repository that works gets only objects,
     /// the remote-tracking refs that the change deleted, and those settings and hooks that are
     /// missing or still as that change left them.
     pub fn plan_repository(&self, change: &PathChange) -> Result<RepositoryPlan, NoContent> {
@@ -106,7 +114,16 @@ impl Archive {
             before.ok_or(NoContent::NoCopy)?;
         if Repo::is_linked_git_dir(&git_dir) {
             let (files, objects) = (files_of_worktree(&git_dir, files), Vec::new());
-            return Ok(RepositoryPlan { git_dir, is_whole: false, copy, source, objects, files });
+            let (is_whole, is_repair) = (false, false);
+            return Ok(RepositoryPlan {
+                git_dir,
+                is_whole,
+                is_repair,
+                copy,
+                source,
+                objects,
+                files,
+            });
         }
         let after = change.after.digest().and_then(|digest| self.copies.git_folder(digest).ok()?);
         let after = after.map(|folder| folder.files).unwrap_or_default();
@@ -114,6 +131,22 @@ impl Archive {
             after.iter().map(|file| (&*file.path, &*file.content)).collect();
 
         let is_whole = !ESSENTIALS.iter().all(|name| git_dir.join(name).exists());
+        let mut objects = self.copies.rewritten_objects(&source, &git_dir);
+        // git may also have packed the same objects in another way.
+        if !objects.is_empty() && is_sound(&git_dir) {
+            objects.clear();
+        }
+        let is_repair = git_dir.exists() && (!objects.is_empty() || !is_readable(&git_dir));
+        // A commit that the same call made is no damage.
+        let is_progress = |file: &GitFile, present: &[u8]| {
+            let id = String::from_utf8_lossy(present.trim_ascii());
+            let is_id = id.bytes().all(|byte| byte.is_ascii_hexdigit());
+            (file.path.starts_with("logs") && present.starts_with(&file.content))
+                || (is_id && has_commit(&self.copies.mirror_of(&source), &id))
+        };
+        // What is left of a damaged repository may be newer than this copy, and a loose ref that
+        // returned would hide the packed one.
+        let has_refs = git_dir.join("refs").exists();
         let remote_refs = match is_whole {
             true => Vec::new(),
             false => remote_refs::returning(&files, &after, &git_dir),
@@ -122,23 +155,22 @@ impl Archive {
             let path = git_dir.join(&file.path);
             let is_setting = SETTINGS.iter().any(|name| file.path.starts_with(name));
             if path.symlink_metadata().is_err() {
-                return is_whole || is_setting;
+                return is_setting || (is_whole && !(has_refs && file.path.starts_with("refs")));
             }
-            let is_as_left = |present: Vec<u8>| {
-                present != file.content && left.get(&*file.path) == Some(&&*present)
+            let returns = |present: Vec<u8>| {
+                present != file.content
+                    && left.get(&*file.path) == Some(&&*present)
+                    && (is_setting || !is_progress(file, &present))
             };
-            is_setting && !file.is_folder() && file::read_entry(&path).is_ok_and(is_as_left)
+            (is_setting || is_repair)
+                && !file.is_folder()
+                && file::read_entry(&path).is_ok_and(returns)
         });
-        // What is left of a damaged repository may be newer than this copy, and a loose ref that
-        // returned would hide the packed one.
-        if git_dir.join("refs").exists() {
-            files.retain(|file| !file.path.starts_with("refs"));
-        }
         files.extend(remote_refs);
         // With HEAD last, a restore that is cut short starts over.
         files.sort_by_key(|file| *file.path == *Path::new("HEAD"));
-        let objects = self.copies.missing_objects(&source, &git_dir);
-        Ok(RepositoryPlan { git_dir, is_whole, copy, source, objects, files })
+        objects.extend(self.copies.missing_objects(&source, &git_dir));
+        Ok(RepositoryPlan { git_dir, is_whole, is_repair, copy, source, objects, files })
     }
 
     /// Saves a git folder in which a plan replaces settings or hooks, and returns that change.
@@ -153,6 +185,12 @@ impl Archive {
 
     pub fn bring_back_repository(&self, plan: &RepositoryPlan) -> Result<(), StoreError> {
         self.copies.return_objects(&plan.source, &plan.git_dir, &plan.objects)?;
+        // These have no copies, since git does without them and makes them again.
+        for cache in CACHES.iter().filter(|_| plan.is_repair) {
+            let path = plan.git_dir.join(cache);
+            file::if_present(fs::remove_file(&path))
+                .map_err(|cause| StoreError::Io { path, cause })?;
+        }
         plan.files.iter().try_for_each(|file| {
             let path = plan.git_dir.join(&file.path);
             put(&path, file).map_err(|cause| StoreError::Io { path, cause })

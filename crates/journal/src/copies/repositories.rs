@@ -182,6 +182,18 @@ impl Copies {
         missing
     }
 
+    /// The same for those that it has with other bytes, written since they were kept.
+    pub fn rewritten_objects(&self, source: &Path, git_dir: &Path) -> Vec<PathBuf> {
+        let mirror = self.mirror_of(source);
+        let mut rewritten = objects_in(&mirror);
+        rewritten.retain(|object| {
+            let files = [&mirror, git_dir].map(|folder| folder.join(object));
+            let [kept, present] = files.each_ref().map(|it| it.metadata().ok()?.modified().ok());
+            present > kept && Digest::of_entry(&files[0]).ok() != Digest::of_entry(&files[1]).ok()
+        });
+        rewritten
+    }
+
     pub fn return_objects(&self, source: &Path, git_dir: &Path, objects: &[PathBuf]) -> Result<()> {
         let mirror = self.mirror_of(source);
         objects.iter().try_for_each(|object| {

@@ -69,8 +69,10 @@ pub fn compare(old: &Snapshot, new: &Snapshot, Scope { root, keeper, .. }: Scope
         Comparison { old, new, root, keeper, has_moved, files: Vec::new(), outputs: Vec::new() };
     comparison.folder(Path::new(""), 0);
     comparison.complete_databases();
+    let broken = old.git.as_ref().filter(|_| new.git_failure.is_some());
+    let broken_at = broken.and_then(|git| git.stamps.iter().map(|(path, _)| time_of(path)).max());
     let repository_copy =
-        old.repository.as_ref().and_then(|old| old.change_to(new.repository.as_ref()));
+        old.repository.as_ref().and_then(|old| old.change_to(new.repository.as_ref(), broken_at));
     let repository = match (&old.git, &new.git) {
         (Some(old), Some(new)) => repository_changes(old, new),
         (Some(old), None) if !old.git_dir.join("HEAD").exists() => {

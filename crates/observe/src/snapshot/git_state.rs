@@ -13,6 +13,9 @@ use super::index_notes::IndexNotes;
 use super::stamp;
 use crate::{GitError, Repo, Status, run};
 
+/// Other refs, such as remote-tracking ones and those of tools, move without anyone's work changing.
+const FOLLOWED: [&str; 4] = ["refs/heads", "refs/tags", "refs/notes", "refs/replace"];
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct GitState {
     pub git_dir: StoredPath,
@@ -26,10 +29,9 @@ pub struct GitState {
     pub(super) stamps: Vec<(StoredPath, u64)>,
 }
 
-/// Remote-tracking refs are left out: they move without anyone's work changing.
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 pub struct Refs {
-    /// Branches, tags and the marks of an unfinished merge or rebase, each with its object id.
+    /// Branches, tags, notes and the marks of an unfinished merge or rebase, each with its object id.
     pub named: BTreeMap<String, String>,
     /// The branches that other worktrees are on.
     pub elsewhere: BTreeSet<String>,
@@ -40,8 +42,8 @@ pub struct Refs {
 impl Refs {
     pub fn read(repo: &Repo) -> Result<Self, GitError> {
         let format = "--format=%(refname) %(objectname) %(if)%(worktreepath)%(then)%(HEAD)+%(end)";
-        let kinds = ["refs/heads", "refs/tags", "refs/replace", RefMove::STASH];
-        let listed = run(repo.query().args(["for-each-ref", format]).args(kinds))?;
+        let listed =
+            run(repo.query().args(["for-each-ref", format, RefMove::STASH]).args(FOLLOWED))?;
         let mut refs = Self::default();
         for line in String::from_utf8_lossy(&listed).lines() {
             match line.split_whitespace().collect::<Vec<_>>()[..] {
@@ -76,7 +78,7 @@ impl GitState {
                 .map(|name| common.join(name)),
         );
         // git writes a ref by renaming, so the folder's stamp shows it.
-        let mut folders = vec![common.join("refs/heads"), common.join("refs/tags")];
+        let mut folders = Vec::from(FOLLOWED.map(|name| common.join(name)));
         while let Some(folder) = folders.pop() {
             let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
             folders.extend(

@@ -42,13 +42,15 @@ const UNFINISHED_FILES: [&str; 11] = [
 pub fn reverse(moves: &[&RefMove], on_conflict: OnConflict, plan: &mut Plan) -> Result<Vec<Goal>> {
     let mut worktrees = BTreeMap::new();
     for root in moves.iter().map(|moved| &*moved.repository).collect::<BTreeSet<_>>() {
-        match Repo::at(root) {
+        // git can say nothing of a repository until it is repaired.
+        let is_repaired = plan.repositories.iter().any(|it| it.is_repair && it.is_of(root));
+        match Repo::at(root).filter(|_| !is_repaired) {
             Some(repo) => drop(worktrees.insert(root, (repo.common_dir(), repo))),
             None if is_created(root, moves) => {}
             None if plan.repositories.iter().any(|it| it.is_of(root)) => {
                 if moves.iter().any(|moved| *moved.repository == *root && moved.new.is_some()) {
                     let why =
-                        "returns as it was when it was deleted, with the commits made until then";
+                        "returns as it was when it was lost, with the commits made until then";
                     plan.left.insert(Subject::Path(root.join(".git")), why.into());
                 }
             }
