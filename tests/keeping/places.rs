@@ -199,3 +199,34 @@ fusepy.FUSE(Cloud(), sys.argv[1])";
             && log[0]["reason"].as_str().unwrap().contains("only in the cloud")
     );
 }
+
+#[test]
+fn settings_behind_links_come_back() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("mkdir -p ~/.dots/nvim ~/.config/fish ~/.claude; cd ~/.dots
+        seq 50 | tee nvim/init.lua config.fish CLAUDE.md zshrc > ~/.login
+        ln -s ~/.dots/nvim ~/.config; ln -s ~/.dots/config.fish ~/.config/fish
+        ln -s ~/.dots/CLAUDE.md ~/.claude; ln -s .dots/zshrc ~/.zshrc");
+    let session = sandbox.session("s");
+    for name in [
+        ".config/nvim/init.lua",
+        ".config/fish/config.fish",
+        ".claude/CLAUDE.md",
+        ".zshrc",
+        ".login",
+    ] {
+        take_offer(&sandbox, &session.run(&opaque(&sandbox, &format!("echo x > ~/{name}"))));
+        assert_eq!(sandbox.sh(&format!("cat ~/{name}")), sandbox.sh("seq 50"), "{name}");
+    }
+}
+
+#[test]
+fn deleting_a_neighbours_ignored_work_is_reported() {
+    let sandbox = Sandbox::new();
+    let other = sandbox.repo("other");
+    sandbox.sh_in(&other, "echo '.env\n*.pid' > .git/info/exclude; seq 9 | tee .env > app.pid");
+    let session = sandbox.session("s");
+    session.run(&opaque(&sandbox, "rm ../other/app.pid; seq 10 > ../other/.env")).assert_silent();
+    take_offer(&sandbox, session.run(&opaque(&sandbox, "rm ../other/.env")).assert_notice("drift"));
+    assert_eq!(sandbox.read(other.join(".env")), sandbox.sh("seq 10"));
+}

@@ -149,7 +149,11 @@ impl<'a> OutsideChanges<'a> {
             // An editor's swap file or a build's leftovers are kept, but are nobody's work.
             let is_incidental = match change.new.or(change.old).map(|it| it.standing) {
                 Some(Standing::Untracked) => outputs.contains(&change.path, root, false),
-                standing => standing == Some(Standing::Ignored),
+                // Programs rewrite their ignored files all day, but seldom delete one that is no output.
+                Some(Standing::Ignored) => {
+                    change.new.is_some() || outputs.contains(&change.path, root, true)
+                }
+                _ => false,
             };
             if !is_incidental
                 && !self.is_approved(&change.path)

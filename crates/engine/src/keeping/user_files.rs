@@ -15,13 +15,12 @@ const CONFIG_DEPTH: usize = 3;
 /// From the user's home folder.
 const CREDENTIALS: &str = ".ssh .gnupg .aws .azure .kube .docker .password-store .pki .netrc \
     .git-credentials .pgpass .my.cnf .npmrc .pypirc .vault-token .s3cfg .boto .authinfo .terraformrc \
-    .cargo/credentials.toml .gem/credentials .local/share/keyrings";
+    .databrickscfg .msmtprc .cargo/credentials.toml .gem/credentials .local/share/keyrings";
 /// From `~/.config`.
 const CONFIGURED_CREDENTIALS: &str = "gh/hosts.yml glab-cli hub gcloud rclone op 1Password sops age \
-    github-copilot doctl stripe configstore containers/auth.json Bitwarden";
+    github-copilot doctl ngrok stripe configstore containers/auth.json Bitwarden";
 /// A settings file with one of these in its name or its folder's is taken to hold a secret.
-const SECRET_WORDS: &str =
-    "credential secret token passw cookie auth. .pem .key .p12 .env id_rsa id_ed25519";
+const SECRET_WORDS: &str = "credential secret token passw cookie auth. .pem .key .keys .keystore .p12 .env .envrc id_rsa id_ed25519";
 /// Programs write these at every use, and they are no settings.
 const RECORD_WORDS: &str = "history hst .viminfo .zcompdump .DS_Store .Xauthority \
     .ICEauthority .xsession-errors .log .lock .tmp .swp";
@@ -34,16 +33,21 @@ pub struct UserFiles {
     pub home: StoredPath,
     config_home: StoredPath,
     pub agent_folders: Vec<StoredPath>,
-    /// The files that dot-files at the top are links to.
-    linked: Vec<StoredPath>,
+    /// The settings that are links, as into a repository of dot-files, each with where it leads.
+    links: Vec<(StoredPath, StoredPath)>,
 }
 
 fn name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
+/// A word that starts with a dot is a whole ending, so that `.log` is not found in `.login`.
 fn has_word(text: &str, words: &str) -> bool {
-    words.split_whitespace().any(|word| text.contains(word))
+    words.split_whitespace().any(|word| {
+        let is_whole =
+            |rest: &str| !(word.starts_with('.') && rest.starts_with(char::is_alphabetic));
+        text.split(word).skip(1).any(is_whole)
+    })
 }
 
 fn is_text(path: &Path) -> bool {
@@ -64,18 +68,39 @@ impl UserFiles {
             home: env.user_home.as_path().into(),
             config_home: resolve(&env.config_home).into(),
             agent_folders: agent_folders.iter().map(|folder| resolve(folder).into()).collect(),
-            linked: Vec::new(),
+            links: Vec::new(),
         };
-        let top = env.user_home.read_dir().into_iter().flatten().flatten();
-        let links = top.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
-        let links = links
-            .map(|link| link.path())
-            .filter(|link| name(link).starts_with('.') && link.is_file());
-        let harmless = links.filter(|link| files.of_file(link, 0) == Treatment::Keep);
-        let mut linked: Vec<_> = harmless.map(|link| resolve(&link).into()).collect();
-        linked.sort();
-        files.linked = linked;
+        files.links = files.find_links();
         files
+    }
+
+    fn find_links(&self) -> Vec<(StoredPath, StoredPath)> {
+        let (mut links, mut folders) = (Vec::new(), self.roots());
+        while let Some(folder) = folders.pop() {
+            for entry in folder.read_dir().into_iter().flatten().flatten() {
+                let (path, Ok(kind)) = (entry.path(), entry.file_type()) else { continue };
+                let is_entered = || !self.is_credential(&path) && self.enters(&path);
+                if kind.is_dir() && is_entered() {
+                    folders.push(path);
+                } else if kind.is_symlink() {
+                    let target = resolve(&path);
+                    let is_setting = match target.is_dir() {
+                        true => is_entered() && !self.home.starts_with(&target),
+                        false => self.of_file(&path, 0) == Treatment::Keep,
+                    };
+                    links.extend(is_setting.then(|| (path.into(), target.into())));
+                }
+            }
+        }
+        links.sort();
+        links
+    }
+
+    /// The name that a file or folder has among the settings, if a link leads to it.
+    fn through_link(&self, path: &Path) -> Option<PathBuf> {
+        self.links.iter().find_map(|(link, target)| {
+            Some(link.iter().chain(path.strip_prefix(target).ok()?).collect())
+        })
     }
 
     /// The folders that between them hold all of it.
@@ -109,10 +134,14 @@ impl UserFiles {
     }
 
     pub fn treatment(&self, Candidate { path, is_folder, size, .. }: Candidate) -> Treatment {
-        match is_folder {
+        let of = |path: &Path| match is_folder {
             true if self.enters(path) => Treatment::Keep,
             true => Treatment::Skip,
             false => self.of_file(path, size),
+        };
+        match of(path) {
+            Treatment::Skip => self.through_link(path).map_or(Treatment::Skip, |it| of(&it)),
+            own => own,
         }
     }
 
@@ -120,8 +149,9 @@ impl UserFiles {
         if let Some(depth) = self.credential_store(folder) {
             return depth == 0 || name(folder).starts_with("private-keys");
         }
+        let targets = self.links.iter().map(|(_, target)| target);
         let mut known =
-            std::iter::once(&self.config_home).chain(&self.agent_folders).chain(&self.linked);
+            std::iter::once(&self.config_home).chain(&self.agent_folders).chain(targets);
         if known.any(|known| known.starts_with(folder)) {
             return true;
         }
@@ -154,7 +184,7 @@ impl UserFiles {
         let configured = path.strip_prefix(&self.config_home).ok();
         let is_configured =
             configured.is_some_and(|inside| inside.iter().count() <= CONFIG_DEPTH + 1);
-        let is_setting = is_at_top || is_configured || self.linked.iter().any(|it| **it == *path);
+        let is_setting = is_at_top || is_configured;
         let telling = configured.and_then(Path::to_str).unwrap_or(name).to_lowercase();
         match () {
             () if !is_setting || is_record(name) => Treatment::Skip,
