@@ -24,6 +24,7 @@ fn a_python_here_document_that_writes_into_21_siblings_is_caught_once() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "APFS takes only UTF-8 names")]
 fn every_kind_of_change_is_named() {
     let sandbox = Sandbox::new();
     let other = sandbox.repo("other");

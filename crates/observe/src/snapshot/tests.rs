@@ -81,7 +81,9 @@ fn what_is_decided_without_the_index_is_what_git_says() {
     let sh = |script: &str| {
         let mut shell = Command::new("sh");
         shell.args(["-ec", script]).current_dir(&root).env("HOME", dir.path());
-        assert!(shell.status().unwrap().success(), "{script}");
+        let limit = std::time::Duration::from_secs(120);
+        let ran = unclobber_base::process::finish(&mut shell, "", limit).unwrap();
+        assert!(ran.status.is_some_and(|it| it.success()), "{script}: {}", ran.stderr);
     };
     sh("git init -q; mkdir d e out; printf '*.log\\nout/\\n' > .gitignore
         for f in a b c gone kept.log d/a e/a out/a; do echo 1 > $f; done

@@ -41,11 +41,11 @@ impl Project {
     pub fn sh(&self, script: &str) -> String {
         let mut bash = Command::new("bash");
         bash.env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_default());
-        let output =
-            bash.args(["-ec", &format!("umask 022; {script}")]).current_dir(&self.root).output();
-        let output = output.expect("bash starts");
-        assert!(output.status.success(), "{script}: {output:?}");
-        String::from_utf8_lossy(&output.stdout).into()
+        bash.args(["-ec", &format!("umask 022; {script}")]).current_dir(&self.root);
+        let limit = std::time::Duration::from_secs(120);
+        let ran = unclobber_base::process::finish(&mut bash, "", limit).expect("bash starts");
+        assert!(ran.status.is_some_and(|it| it.success()), "{script}: {}", ran.stderr);
+        ran.stdout
     }
 
     /// Every file, link and folder. A copy of each is kept.
