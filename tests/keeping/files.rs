@@ -217,3 +217,57 @@ fn a_change_that_keeps_a_committed_files_size_is_told_from_a_touch() {
         }
     }
 }
+
+#[test]
+fn work_that_was_put_among_build_output_comes_back() {
+    for name in ["build/run/best.pt", "dist/.env", "dist/NOTES.md", "build/Debug/net/app.db"] {
+        let sandbox = Sandbox::new();
+        sandbox.commit(".gitignore", "dist/\nbuild/\n");
+        sandbox.commit("pyproject.toml", "");
+        sandbox.sh("mkdir build dist; echo made | tee build/a > dist/a");
+        let session = sandbox.session("s");
+        sandbox.write(name, lines(9));
+        for command in [&format!("rm {name}"), "git clean -fdx"] {
+            session.run(&opaque(&sandbox, command));
+            sandbox.unclobber(&["undo"]).assert_success();
+            assert_eq!(sandbox.read(name), lines(9), "{command}");
+        }
+    }
+}
+
+#[test]
+fn what_a_filter_keeps_out_of_git_comes_back() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .sh("git config filter.strip.clean 'grep -v OUTPUT'; git config filter.strip.smudge cat");
+    sandbox.commit(".gitattributes", "*.nb filter=strip\n");
+    let notebook = lines(9) + "OUTPUT 42\n";
+    sandbox.commit("a.nb", &notebook);
+    let session = sandbox.session("s");
+    for command in ["rm a.nb", "rm a.nb; git checkout -q a.nb"] {
+        session.run(command).assert_success();
+        sandbox.unclobber(&["undo"]).assert_success();
+        assert_eq!(sandbox.read("a.nb"), notebook, "{command}");
+    }
+}
+
+#[test]
+fn a_version_that_was_replaced_between_calls_is_in_the_history() {
+    let sandbox = Sandbox::new();
+    sandbox.write("plan.md", lines(9));
+    sandbox.session("s");
+    assert_eq!(sandbox.unclobber(&["history", "plan.md", "--json"]).json(), json!([]));
+    sandbox.write("plan.md", "");
+    sandbox.unclobber(&["history", "plan.md"]).assert_says("no call");
+    sandbox.unclobber(&["history", "plan.md", "--restore", "last"]).assert_success();
+    assert_eq!(sandbox.read("plan.md"), lines(9));
+}
+
+#[test]
+fn a_file_that_became_a_folder_comes_back() {
+    let sandbox = Sandbox::new();
+    sandbox.write("notes", lines(30));
+    let script = "rm notes; mkdir -p notes/a; echo new > notes/a/b";
+    take_offer(&sandbox, &sandbox.session("s").run(&opaque(&sandbox, script)));
+    assert_eq!(sandbox.read("notes"), lines(30));
+}

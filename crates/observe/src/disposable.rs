@@ -2,7 +2,7 @@
 //! all of it is copied, unless it is provably made again.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -47,6 +47,7 @@ const ENDINGS_IF_IGNORED: &str = ".log .out .test .a .so .dylib .dll .exe .obj .
     .whl .tgz .aux .toc .bbl .blg .lock .cache .bak .min.js .tfplan";
 
 const DATABASE_ENDINGS: &str = ".db .db3 .sqlite .sqlite3";
+const NOTE_ENDINGS: &str = ".md .ipynb";
 const KEY_ENDINGS: &str = ".pem .key .keystore .jks .p12";
 const MODEL_ENDINGS: &str = ".pt .pth .ckpt .safetensors .h5";
 
@@ -127,14 +128,13 @@ impl Outputs {
     pub fn contains(&self, file: &Path, top: &Path, is_ignored: bool) -> bool {
         let inside = file.strip_prefix(top).unwrap_or(Path::new(""));
         let folders = || inside.ancestors().skip(1).filter(|folder| folder.file_name().is_some());
-        let is_note = ends_in(file, ".md .ipynb");
+        let is_note = ends_in(file, NOTE_ENDINGS);
         // Deeper down, notes and keys are those of something that was unpacked or built there.
         let is_precious = |folder: &Path| {
             let is_near = folders().take(2).any(|near| near == folder);
-            let is_private =
-                ends_in(file, KEY_ENDINGS) || unclobber_base::path::is_local_settings(file);
+
             ends_in(file, MODEL_ENDINGS)
-                || (is_near && (is_private || (is_note && is_named(folder, WITH_NOTES))))
+                || (is_near && (is_private(file) || (is_note && is_named(folder, WITH_NOTES))))
         };
         let by_custom = |folder: &Path| match is_ignored {
             true => {
@@ -170,6 +170,36 @@ impl Outputs {
         !self.is_by_name_alone
             && *self.holds_source.borrow_mut().entry(folder).or_insert_with_key(ask)
     }
+}
+
+/// Whether a folder of output has something near its top that no build is known to make: a trained
+/// model, a database, a key, local settings, a note or a repository.
+pub(crate) fn holds_work(output: &Path) -> bool {
+    const MAX_ENTRIES: usize = 500;
+    if regenerable::has_marker(output) {
+        return false;
+    }
+    let (mut folders, mut count) = (VecDeque::from([(output.to_owned(), 1)]), 0);
+    while let Some((folder, depth)) = folders.pop_front().filter(|_| count < MAX_ENTRIES) {
+        for entry in folder.read_dir().into_iter().flatten().flatten().take(MAX_ENTRIES) {
+            let path = entry.path();
+            count += 1;
+            if ends_in(&path, MODEL_ENDINGS)
+                || ends_in(&path, DATABASE_ENDINGS)
+                || (depth <= 2 && is_private(&path))
+                || (depth == 1 && (ends_in(&path, NOTE_ENDINGS) || path.ends_with(".git")))
+            {
+                return true;
+            } else if depth < 3 && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                folders.push_back((path, depth + 1));
+            }
+        }
+    }
+    false
+}
+
+fn is_private(file: &Path) -> bool {
+    ends_in(file, KEY_ENDINGS) || unclobber_base::path::is_local_settings(file)
 }
 
 /// Whether a file starts like a compiled program.

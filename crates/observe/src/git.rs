@@ -1,5 +1,6 @@
 //! Starting git.
 
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
@@ -83,6 +84,22 @@ impl Repo {
             }
         }
         git
+    }
+
+    /// The filters that change a file on its way into git, and have nothing to change it back.
+    pub(crate) fn one_way_filters(&self) -> Vec<String> {
+        let listed = run(query(&self.root).args(["config", "-z", "--get-regexp", r"^filter\."]));
+        let listed = String::from_utf8_lossy(&listed.unwrap_or_default()).into_owned();
+        let settings: HashMap<_, _> =
+            listed.split('\0').filter_map(|it| it.split_once('\n')).collect();
+        let names =
+            settings.keys().filter_map(|key| key.strip_prefix("filter.")?.strip_suffix(".clean"));
+        let is_one_way = |name: &&str| {
+            settings
+                .get(&*format!("filter.{name}.smudge"))
+                .is_none_or(|it| ["", "cat"].contains(it))
+        };
+        names.filter(is_one_way).map(str::to_owned).collect()
     }
 
     /// This repository, of which questions run no program that its settings name. A file that only

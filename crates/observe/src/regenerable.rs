@@ -91,7 +91,13 @@ pub fn is_made_by<'a>(
     })
 }
 
-/// The same, for a folder whose surroundings have not been listed.
+/// Whether people and their programs also put things of their own into folders of this name.
+pub fn is_shared_name(name: &[u8]) -> bool {
+    let mut names = IF_IGNORED.iter().flat_map(|(folders, _)| folders.split(' '));
+    names.any(|it| it.as_bytes() == name)
+}
+
+/// As [`is_made_by`], for a folder whose surroundings have not been listed.
 pub fn has_manifest(folder: &Path, is_ignored: bool) -> bool {
     let beside = folder.parent().and_then(|parent| parent.read_dir().ok());
     let beside: Vec<_> =

@@ -22,6 +22,8 @@ pub struct Status {
     listed: HashMap<Vec<u8>, Standing>,
     /// The files that git really compares, which excludes those marked `assume-unchanged`.
     compared: OnceLock<HashSet<Vec<u8>>>,
+    /// The files of which git stores only what a filter leaves.
+    stripped: OnceLock<HashSet<Vec<u8>>>,
     /// Where the index differs from the last commit.
     pub(crate) staged: Vec<IndexEntry>,
     pub(crate) commit: Option<String>,
@@ -111,7 +113,7 @@ impl Status {
         let listed = names(true).map(|name| (name, Standing::Changed)).collect();
         let compared = HashSet::from_iter(names(false)).into();
         let paths = files.into_iter().map(|(path, _)| path).collect();
-        Self { listed, compared, ..Self::empty(repo, paths) }
+        Self { listed, compared, stripped: HashSet::new().into(), ..Self::empty(repo, paths) }
     }
 
     /// As it would be with nothing staged, for a repository whose index is damaged.
@@ -163,6 +165,7 @@ impl Status {
             paths,
             listed: HashMap::new(),
             compared: OnceLock::new(),
+            stripped: OnceLock::new(),
             staged: Vec::new(),
             commit: None,
             branch: String::new(),
@@ -245,6 +248,19 @@ impl Status {
         let arguments = ["--literal-pathspecs", "ls-files", "-z", "--debug", "--"];
         let output = run(self.repo.query().args(arguments).args(&self.paths)).unwrap_or_default();
         parse_sizes(&output).collect()
+    }
+
+    /// Whether git would not give a committed file back whole, as a notebook whose outputs it strips.
+    pub(crate) fn is_stripped(&self, file: &Path) -> bool {
+        let list = || {
+            let filters = self.repo.one_way_filters();
+            let chosen: Vec<_> = filters.iter().map(|it| format!(":(attr:filter={it})")).collect();
+            let ask = || run(self.repo.query().args(["ls-files", "-z", "--"]).args(&chosen)).ok();
+            let output = (!chosen.is_empty()).then(ask).flatten().unwrap_or_default();
+            fields(&output).map(<[u8]>::to_vec).collect()
+        };
+        let stripped = self.stripped.get_or_init(list);
+        !stripped.is_empty() && stripped.contains(&*as_git_spells(file))
     }
 
     /// Should git fail here, files count as untracked, which only means that they are copied.

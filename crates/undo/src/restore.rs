@@ -1,8 +1,10 @@
 //! Plans that bring back whole versions of what was lost.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::slice;
 
+use unclobber_base::path::is_within;
 use unclobber_engine::keeping::Archive;
 use unclobber_journal::Store;
 use unclobber_journal::history::{After, Operation, PathChange, Version};
@@ -27,7 +29,14 @@ impl<'a> Plan<'a> {
                 archive,
             );
         }
-        let files = to_restore(source);
+        let mut files = to_restore(source);
+        // Where the call turned a file into a folder, what it put there is in the way.
+        let was_file = |it: &&&PathChange| it.before.as_ref().is_some_and(|old| !old.is_folder());
+        let returning: BTreeSet<&Path> =
+            files.iter().filter(was_file).map(|it| &*it.path).collect();
+        let made = source.files.iter().filter(|it| it.before.is_none());
+        files
+            .extend(made.filter(|it| it.path.parent().is_some_and(|it| is_within(it, &returning))));
         let goals = files.iter().filter(|file| !file.is_of_a_repository()).map(|file| {
             Ok(Goal::new(&*file.path, file.before.clone(), expected(file, source, store)?))
         });

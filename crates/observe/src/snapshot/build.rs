@@ -11,7 +11,7 @@ use unclobber_model::keeping::Gap;
 use super::listing::{Listing, evident_standing, file_type, still_holds};
 use super::stamp::Stamped;
 use super::{Candidate, Entries, Entry, FileState, Folder, Kind, Scope, Snapshot, Treatment};
-use crate::{Repo, Standing, Status, regenerable};
+use crate::{Repo, Standing, Status, disposable, regenerable};
 
 /// How many entries are looked at in all.
 pub const MAX_ENTRIES: usize = 1_000_000;
@@ -223,8 +223,14 @@ impl Builder<'_> {
         let is_ignored = self.is_ignored_folder(path, is_in_ignored);
         let name = path.file_name().unwrap_or_default().as_bytes();
         let is_output = || {
+            // One that held work stays in view, or the loss of its last such file would go unseen.
+            let has_work = || {
+                self.old.folder(path).is_some_and(|known| known.is_ignored)
+                    || disposable::holds_work(&absolute)
+            };
             regenerable::is_made_by(name, is_ignored, siblings.names())
                 && self.is_untracked(path, is_ignored)
+                && !(regenerable::is_shared_name(name) && has_work())
         };
         let candidate = Candidate { path: &absolute, is_folder: true, size: 0, is_ignored };
         match self.scope.selection.treatment(candidate) {
@@ -252,9 +258,11 @@ impl Builder<'_> {
             if unclobber_base::path::is_env_file(path) {
                 self.scope.keeper.note_committed_env_file(&self.scope.root.join(path));
             }
-            return Kind::File(FileState {
-                digest: unchanged.and_then(|known| known.digest),
-                ..fresh
+            let is_stripped = self.status.as_ref().is_some_and(|status| status.is_stripped(path));
+            return Kind::File(match unchanged {
+                Some(known) if is_stripped && known.is_copied => FileState { standing, ..known },
+                _ if is_stripped => FileState { gap: Some(Gap::Pending), ..fresh },
+                _ => FileState { digest: unchanged.and_then(|known| known.digest), ..fresh },
             });
         }
         let (path, is_ignored) = (&self.scope.root.join(path), standing == Standing::Ignored);

@@ -63,8 +63,11 @@ impl<'a> Entry<'a> {
         })
     }
 
+    /// One of which git stores only a part does not count, since it has a copy or needs one.
     fn is_committed_file(&self) -> bool {
-        matches!(self.kind, Kind::File(file) if file.standing == Standing::Committed)
+        self.file().is_some_and(|it| {
+            it.standing == Standing::Committed && !it.is_copied && it.gap.is_none()
+        })
     }
 }
 

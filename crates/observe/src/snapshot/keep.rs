@@ -92,8 +92,10 @@ impl<'a> Backlog<'a> {
             job.files()
                 .zip(found.iter().flatten())
                 .for_each(|(file, found)| file.state.settle(Ok(*found)));
-            found.is_some()
-                || (job.file.state.gap == Some(Gap::Pending) && scope.effort != Effort::Everything)
+            // A committed file that needs a copy is pending before anyone has tried.
+            let FileState { gap, standing, .. } = job.file.state;
+            let was_tried = gap == Some(Gap::Pending) && standing != Standing::Committed;
+            found.is_some() || (was_tried && scope.effort != Effort::Everything)
         };
         let mut looked_up: Vec<_> =
             if looks_up { jobs.extract_if(.., is_left_to_others).collect() } else { Vec::new() };

@@ -14,10 +14,10 @@ use super::index_notes::IndexNotes;
 use super::keep::Backlog;
 use super::listing::{Listing, Touched, touched_in};
 use super::{
-    Effort, Folder, GitState, GitUse, KeptRepository, Kind, Scope, Snapshot, Totals, parallel,
-    stamp,
+    Candidate, Effort, Entry, Folder, GitState, GitUse, KeptRepository, Kind, Scope, Snapshot,
+    Totals, Treatment, parallel, stamp,
 };
-use crate::{Blob, GitError, Repo, Standing, Status};
+use crate::{Blob, GitError, Repo, Standing, Status, disposable, regenerable};
 
 /// Past this many changed paths, a status of everything is the faster question.
 const MAX_PATHSPECS: usize = 100;
@@ -65,7 +65,7 @@ fn refresh_where(
     let stale: Vec<&Folder> = stale.into_iter().flatten().collect();
     let (generation, selection) = (scope.keeper.generation(), scope.selection.id());
     let is_git_current = old.git.as_ref().is_none_or(GitState::is_current);
-    let is_same_selection = selection == old.selection;
+    let is_same_selection = selection == old.selection && !has_work_among_output(old, scope);
     let rebuilds = match root {
         Some(_) => old.is_empty() || !stale.is_empty() || !is_git_current || !is_same_selection,
         None => !old.is_empty(),
@@ -99,6 +99,19 @@ fn refresh_where(
     snapshot.totals = Totals::after(old, &snapshot);
     Ok((rebuilds || has_news || generation != old.keeper_generation)
         .then(|| Refreshed { difference: compare(old, &snapshot, scope), snapshot }))
+}
+
+/// Nothing shows when work is put into a folder of output, since that is not followed.
+fn has_work_among_output(snapshot: &Snapshot, scope: Scope) -> bool {
+    let is_output = |(_, entry): &(&Path, Entry)| {
+        entry.kind == Kind::Skipped && regenerable::is_shared_name(entry.name)
+    };
+    let whole = snapshot.notable().take_while(|_| !snapshot.is_part);
+    whole.filter(is_output).any(|(folder, entry)| {
+        let path = &scope.root.join(folder).join(entry.name());
+        let candidate = Candidate { path, is_folder: true, size: 0, is_ignored: true };
+        scope.selection.treatment(candidate) == Treatment::Keep && disposable::holds_work(path)
+    })
 }
 
 /// With `is_comparable`, nothing but the stale folders' entries can stand differently than before.
