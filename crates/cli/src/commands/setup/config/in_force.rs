@@ -81,7 +81,11 @@ pub fn list(config: &Config) -> serde_json::Result<Vec<Setting>> {
     }
     for rule in Rule::ALL {
         let (level, origin) = config.level(rule);
-        add(format!("levels.{}", rule.name()), &to_value(level)?, origin);
+        let level = match (rule, origin) {
+            (Rule::Outside, Origin::Default) => json!("ask where the host is sure to, else deny"),
+            _ => to_value(level)?,
+        };
+        add(format!("levels.{}", rule.name()), &level, origin);
     }
     for key in ["rule", "mcp", "job"] {
         for (file, origin) in &layers {
