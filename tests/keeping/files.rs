@@ -26,9 +26,12 @@ fn large_ignored_files_come_back() {
 fn work_in_a_folder_that_also_holds_a_python_environment_is_kept() {
     let sandbox = Sandbox::new();
     sandbox.write("tool/my.py", lines(9));
-    sandbox.sh("cd tool; mkdir bin lib; echo 'home = /usr/bin' > pyvenv.cfg; echo x > lib/x.py");
-    take_offer(&sandbox, &sandbox.session("s").run(&opaque(&sandbox, "rm tool/my.py")));
-    assert_eq!(sandbox.read("tool/my.py"), lines(9));
+    sandbox.sh("cd tool; mkdir bin lib; echo 'home = /usr/bin' > pyvenv.cfg; cp my.py lib/x.py");
+    sandbox.write("tool/lib/python3.13/site-packages/a.py", "INSTALLED");
+    let script = "rm tool/my.py tool/lib/x.py";
+    take_offer(&sandbox, &sandbox.session("s").run(&opaque(&sandbox, script)));
+    assert_eq!([sandbox.read("tool/my.py"), sandbox.read("tool/lib/x.py")], [lines(9), lines(9)]);
+    assert!(!state_holds(&sandbox, "INSTALLED"));
 }
 
 #[test]

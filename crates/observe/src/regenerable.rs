@@ -20,7 +20,6 @@ const OF_ONE_TOOL: &[(&str, &str)] = &[
     (".swc .open-next .react-router .nyc_output .pnpm-store .astro .vite", "package.json"),
     ("bower_components", "bower.json"),
     ("__pycache__", "*.py"),
-    ("bin include lib share", "pyvenv.cfg"),
     (".tox .nox", "tox.ini noxfile.py pyproject.toml setup.cfg"),
     (".gradle", "build.gradle* settings.gradle*"),
     (".dart_tool", "pubspec.yaml"),
@@ -65,6 +64,12 @@ pub fn is_marked<'a>(
         true => !was_followed && names.all(is_of_an_environment),
         false => MARKERS.into_iter().any(has),
     }
+}
+
+/// Whether a folder holds the packages of a Python environment, whose `lib` may also hold work.
+pub fn holds_python_packages(folder: &Path) -> bool {
+    folder.ends_with("site-packages")
+        && folder.ancestors().nth(3).is_some_and(|top| top.join("pyvenv.cfg").exists())
 }
 
 pub fn has_marker(folder: &Path) -> bool {

@@ -228,7 +228,8 @@ impl Builder<'_> {
                 self.old.folder(path).is_some_and(|known| known.is_ignored)
                     || disposable::holds_work(&absolute)
             };
-            regenerable::is_made_by(name, is_ignored, siblings.names())
+            (regenerable::is_made_by(name, is_ignored, siblings.names())
+                || regenerable::holds_python_packages(&absolute))
                 && self.is_untracked(path, is_ignored)
                 && !(regenerable::is_shared_name(name) && has_work())
         };
