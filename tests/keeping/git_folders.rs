@@ -179,10 +179,22 @@ fn a_git_folder_that_a_script_garbled_is_repaired() {
 
 #[test]
 fn repairing_the_index_keeps_a_commit_of_the_same_call() {
+    for also in ["true", "git gc -q", "git switch -qc feature"] {
+        let sandbox = project();
+        let script =
+            format!("echo new > c; git add .; git commit -qm later; {also}; echo rot > .git/index");
+        take_offer(&sandbox, &sandbox.session("s").run(&opaque(&sandbox, &script)));
+        assert_eq!(sandbox.sh("git status -s; git log -1 --format=%s"), "later\n", "{also}");
+    }
+}
+
+#[test]
+fn a_dangling_remote_ref_is_no_damage() {
     let sandbox = project();
-    let script = "git commit -q --allow-empty -m later; echo rot > .git/index";
-    take_offer(&sandbox, &sandbox.session("s").run(&opaque(&sandbox, script)));
-    assert_eq!(sandbox.sh("git status -s; git log -1 --format=%s"), "later\n");
+    sandbox.write(".git/refs/remotes/origin/old", format!("{}\n", "1".repeat(40)));
+    sandbox.session("s").run("git config a.b c; echo more >> b.txt; git commit -qam later");
+    sandbox.unclobber(&["undo"]).assert_success();
+    assert_eq!(sandbox.sh("git status -s; git log -1 --format=%s"), "b\n");
 }
 
 #[test]

@@ -38,9 +38,10 @@ pub fn has_commit(git_dir: &Path, commit: &str) -> bool {
     succeeds(git_dir, &["cat-file", "-e", &format!("{commit}^{{tree}}")])
 }
 
-/// Whether git can read a git folder's settings, index and refs.
+/// Whether git can read a git folder's settings, index, branches and tags.
 pub fn is_readable(git_dir: &Path) -> bool {
-    succeeds(git_dir, &["ls-files"]) && succeeds(git_dir, &["for-each-ref"])
+    succeeds(git_dir, &["ls-files"])
+        && succeeds(git_dir, &["for-each-ref", "refs/heads", "refs/tags"])
 }
 
 /// Whether every object is as its name says. This reads them all.

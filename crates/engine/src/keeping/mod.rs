@@ -2,6 +2,7 @@
 
 mod confirmed;
 mod remote_refs;
+mod repair;
 mod repository;
 pub(crate) mod selection;
 pub(crate) mod user_files;

@@ -14,28 +14,23 @@ use unclobber_journal::StoreError;
 use unclobber_journal::copies::{GitFile, GitFolder};
 use unclobber_journal::history::{PathChange, Version};
 use unclobber_model::keeping::{CopyRequest, REPOSITORY_MODE};
-use unclobber_observe::{Repo, has_commit, is_readable, is_sound};
+use unclobber_observe::{Repo, is_readable, is_sound};
 
+use super::repair::Repair;
 use super::{Archive, NoContent, NotKept, remote_refs};
 
 /// What may return to a repository that is still there, since none of it is history.
 const SETTINGS: [&str; 4] = ["config", "hooks", "info", "objects/info"];
 /// What git needs to take a folder for a repository.
 const ESSENTIALS: [&str; 3] = ["HEAD", "objects", "refs"];
-/// What git reads in place of objects, and would go on reading if it were damaged.
-const CACHES: [&str; 3] = [
-    "objects/info/commit-graph",
-    "objects/info/commit-graphs/commit-graph-chain",
-    "objects/pack/multi-pack-index",
-];
 
 /// What bringing back a git folder would write.
 pub struct RepositoryPlan {
     pub git_dir: PathBuf,
     /// There is no repository now, so its refs and index return too.
     pub is_whole: bool,
-    /// git fails in the one that is there, so whatever the change wrote in it goes back.
-    pub is_repair: bool,
+    /// Set where git fails in the one that is there.
+    repair: Option<Repair>,
     /// The copy that the files come from.
     copy: Version,
     source: PathBuf,
@@ -45,7 +40,11 @@ pub struct RepositoryPlan {
 
 impl RepositoryPlan {
     pub fn is_empty(&self) -> bool {
-        self.objects.is_empty() && self.files.is_empty()
+        self.objects.is_empty() && self.files.is_empty() && !self.is_repair()
+    }
+
+    pub fn is_repair(&self) -> bool {
+        self.repair.is_some()
     }
 
     /// Whether it makes this folder the top of a repository or a linked worktree again.
@@ -73,6 +72,8 @@ impl RepositoryPlan {
     pub fn describe(&self) -> String {
         if self.is_whole {
             return "the repository, with its history".into();
+        } else if self.is_repair() {
+            return "repaired".into();
         } else if Repo::is_linked_git_dir(&self.git_dir) {
             return "the worktree's link to git".into();
         }
@@ -114,16 +115,8 @@ impl Archive {
             before.ok_or(NoContent::NoCopy)?;
         if Repo::is_linked_git_dir(&git_dir) {
             let (files, objects) = (files_of_worktree(&git_dir, files), Vec::new());
-            let (is_whole, is_repair) = (false, false);
-            return Ok(RepositoryPlan {
-                git_dir,
-                is_whole,
-                is_repair,
-                copy,
-                source,
-                objects,
-                files,
-            });
+            let (is_whole, repair) = (false, None);
+            return Ok(RepositoryPlan { git_dir, is_whole, repair, copy, source, objects, files });
         }
         let after = change.after.digest().and_then(|digest| self.copies.git_folder(digest).ok()?);
         let after = after.map(|folder| folder.files).unwrap_or_default();
@@ -136,14 +129,10 @@ impl Archive {
         if !objects.is_empty() && is_sound(&git_dir) {
             objects.clear();
         }
-        let is_repair = git_dir.exists() && (!objects.is_empty() || !is_readable(&git_dir));
-        // A commit that the same call made is no damage.
-        let is_progress = |file: &GitFile, present: &[u8]| {
-            let id = String::from_utf8_lossy(present.trim_ascii());
-            let is_id = id.bytes().all(|byte| byte.is_ascii_hexdigit());
-            (file.path.starts_with("logs") && present.starts_with(&file.content))
-                || (is_id && has_commit(&self.copies.mirror_of(&source), &id))
-        };
+        let is_garbled =
+            !objects.is_empty() || (change.lost && !after.is_empty() && !is_readable(&git_dir));
+        let repair =
+            is_garbled.then(|| Repair::of(&files, &after, &self.copies.mirror_of(&source)));
         // What is left of a damaged repository may be newer than this copy, and a loose ref that
         // returned would hide the packed one.
         let has_refs = git_dir.join("refs").exists();
@@ -157,20 +146,17 @@ impl Archive {
             if path.symlink_metadata().is_err() {
                 return is_setting || (is_whole && !(has_refs && file.path.starts_with("refs")));
             }
-            let returns = |present: Vec<u8>| {
-                present != file.content
-                    && left.get(&*file.path) == Some(&&*present)
-                    && (is_setting || !is_progress(file, &present))
+            let is_as_left = |present: Vec<u8>| {
+                present != file.content && left.get(&*file.path) == Some(&&*present)
             };
-            (is_setting || is_repair)
-                && !file.is_folder()
-                && file::read_entry(&path).is_ok_and(returns)
+            let may_return = is_setting || repair == Some(Repair::Rewind);
+            may_return && !file.is_folder() && file::read_entry(&path).is_ok_and(is_as_left)
         });
         files.extend(remote_refs);
         // With HEAD last, a restore that is cut short starts over.
         files.sort_by_key(|file| *file.path == *Path::new("HEAD"));
         objects.extend(self.copies.missing_objects(&source, &git_dir));
-        Ok(RepositoryPlan { git_dir, is_whole, is_repair, copy, source, objects, files })
+        Ok(RepositoryPlan { git_dir, is_whole, repair, copy, source, objects, files })
     }
 
     /// Saves a git folder in which a plan replaces settings or hooks, and returns that change.
@@ -185,16 +171,12 @@ impl Archive {
 
     pub fn bring_back_repository(&self, plan: &RepositoryPlan) -> Result<(), StoreError> {
         self.copies.return_objects(&plan.source, &plan.git_dir, &plan.objects)?;
-        // These have no copies, since git does without them and makes them again.
-        for cache in CACHES.iter().filter(|_| plan.is_repair) {
-            let path = plan.git_dir.join(cache);
-            file::if_present(fs::remove_file(&path))
-                .map_err(|cause| StoreError::Io { path, cause })?;
-        }
         plan.files.iter().try_for_each(|file| {
             let path = plan.git_dir.join(&file.path);
             put(&path, file).map_err(|cause| StoreError::Io { path, cause })
-        })
+        })?;
+        let finished = plan.repair.map_or(Ok(()), |repair| repair.finish(&plan.git_dir));
+        finished.map_err(|cause| StoreError::Io { path: plan.git_dir.clone(), cause })
     }
 }
 

@@ -30,7 +30,9 @@ impl<'a> Plan<'a> {
             // One that is gone returns as it was last, and one that is there loses every change.
             let whole = by_path.entry(&change.path).or_insert_with(|| change.clone());
             match change.path.exists() || whole.before.is_none() {
-                true => whole.after = change.after.clone(),
+                true => {
+                    (whole.after, whole.lost) = (change.after.clone(), whole.lost || change.lost)
+                }
                 false => *whole = change.clone(),
             }
         }

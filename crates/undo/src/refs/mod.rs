@@ -43,7 +43,7 @@ pub fn reverse(moves: &[&RefMove], on_conflict: OnConflict, plan: &mut Plan) -> 
     let mut worktrees = BTreeMap::new();
     for root in moves.iter().map(|moved| &*moved.repository).collect::<BTreeSet<_>>() {
         // git can say nothing of a repository until it is repaired.
-        let is_repaired = plan.repositories.iter().any(|it| it.is_repair && it.is_of(root));
+        let is_repaired = plan.repositories.iter().any(|it| it.is_repair() && it.is_of(root));
         match Repo::at(root).filter(|_| !is_repaired) {
             Some(repo) => drop(worktrees.insert(root, (repo.common_dir(), repo))),
             None if is_created(root, moves) => {}

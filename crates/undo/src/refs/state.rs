@@ -127,6 +127,7 @@ pub fn newest_pushed(
     let log = ask(&[
         "log",
         "-g",
+        "--ignore-missing",
         "--no-show-signature",
         "--grep-reflog=^update by push",
         format,
