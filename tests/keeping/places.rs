@@ -224,9 +224,20 @@ fn settings_behind_links_come_back() {
 fn deleting_a_neighbours_ignored_work_is_reported() {
     let sandbox = Sandbox::new();
     let other = sandbox.repo("other");
-    sandbox.sh_in(&other, "echo '.env\n*.pid' > .git/info/exclude; seq 9 | tee .env > app.pid");
+    sandbox.sh_in(&other, "echo '.env\nhot' > .git/info/exclude; seq 9 | tee .env > hot");
     let session = sandbox.session("s");
-    session.run(&opaque(&sandbox, "rm ../other/app.pid; seq 10 > ../other/.env")).assert_silent();
+    session.run(&opaque(&sandbox, "rm ../other/hot; seq 10 > ../other/.env")).assert_silent();
     take_offer(&sandbox, session.run(&opaque(&sandbox, "rm ../other/.env")).assert_notice("drift"));
     assert_eq!(sandbox.read(other.join(".env")), sandbox.sh("seq 10"));
+}
+
+#[test]
+fn no_link_leads_to_a_copy_of_a_credential() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("mkdir -p ~/.dots/ssh ~/.dots/gh ~/.vault ~/.config; cd ~/.dots; echo PLAIN > rc
+        echo HUSH | tee ssh/id_ecdsa netrc gh/hosts.yml ~/.vault/secrets.sh > ~/.keytab
+        ln -s .dots/ssh ~/.ssh; ln -s .dots/netrc ~/.netrc; ln -s .vault/secrets.sh ~/.zshrc.local
+        ln -s ~/.dots ~/.config/all; ln -s ~/.dots/gh ~/.config/gh");
+    sandbox.session("s");
+    assert!(state_holds(&sandbox, "PLAIN") && !state_holds(&sandbox, "HUSH"));
 }

@@ -20,10 +20,12 @@ const CREDENTIALS: &str = ".ssh .gnupg .aws .azure .kube .docker .password-store
 const CONFIGURED_CREDENTIALS: &str = "gh/hosts.yml glab-cli hub gcloud rclone op 1Password sops age \
     github-copilot doctl ngrok stripe configstore containers/auth.json Bitwarden";
 /// A settings file with one of these in its name or its folder's is taken to hold a secret.
-const SECRET_WORDS: &str = "credential secret token passw cookie auth. .pem .key .keys .keystore .p12 .env .envrc id_rsa id_ed25519";
+const SECRET_WORDS: &str =
+    "credential secret token passw cookie auth. .pem .key .p12 .env id_rsa id_ed25519";
 /// Programs write these at every use, and they are no settings.
 const RECORD_WORDS: &str = "history hst .viminfo .zcompdump .DS_Store .Xauthority \
-    .ICEauthority .xsession-errors .log .lock .tmp .swp";
+    .ICEauthority .xsession-errors";
+const RECORD_ENDINGS: [&str; 4] = ["log", "lock", "tmp", "swp"];
 /// A browser, or an application that is built on one, keeps its whole profile under `~/.config`.
 const PROFILE_MARKS: [&str; 3] = ["Local State", "Cookies", "Network Persistent State"];
 
@@ -41,13 +43,8 @@ fn name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
-/// A word that starts with a dot is a whole ending, so that `.log` is not found in `.login`.
 fn has_word(text: &str, words: &str) -> bool {
-    words.split_whitespace().any(|word| {
-        let is_whole =
-            |rest: &str| !(word.starts_with('.') && rest.starts_with(char::is_alphabetic));
-        text.split(word).skip(1).any(is_whole)
-    })
+    words.split_whitespace().any(|word| text.contains(word))
 }
 
 fn is_text(path: &Path) -> bool {
@@ -79,14 +76,13 @@ impl UserFiles {
         while let Some(folder) = folders.pop() {
             for entry in folder.read_dir().into_iter().flatten().flatten() {
                 let (path, Ok(kind)) = (entry.path(), entry.file_type()) else { continue };
-                let is_entered = || !self.is_credential(&path) && self.enters(&path);
-                if kind.is_dir() && is_entered() {
+                if kind.is_dir() && !self.is_credential(&path) && self.enters(&path) {
                     folders.push(path);
                 } else if kind.is_symlink() {
                     let target = resolve(&path);
                     let is_setting = match target.is_dir() {
-                        true => is_entered() && !self.home.starts_with(&target),
-                        false => self.of_file(&path, 0) == Treatment::Keep,
+                        true => self.enters(&path) && !self.home.starts_with(&target),
+                        false => self.of_file(&path, 0) != Treatment::Skip,
                     };
                     links.extend(is_setting.then(|| (path.into(), target.into())));
                 }
@@ -96,9 +92,9 @@ impl UserFiles {
         links
     }
 
-    /// The name that a file or folder has among the settings, if a link leads to it.
-    fn through_link(&self, path: &Path) -> Option<PathBuf> {
-        self.links.iter().find_map(|(link, target)| {
+    /// The names that links give a file or folder among the settings.
+    fn aliases(&self, path: &Path) -> impl Iterator<Item = PathBuf> {
+        self.links.iter().filter_map(move |(link, target)| {
             Some(link.iter().chain(path.strip_prefix(target).ok()?).collect())
         })
     }
@@ -139,9 +135,15 @@ impl UserFiles {
             true => Treatment::Skip,
             false => self.of_file(path, size),
         };
-        match of(path) {
-            Treatment::Skip => self.through_link(path).map_or(Treatment::Skip, |it| of(&it)),
-            own => own,
+        let all = Vec::from_iter(self.aliases(path).map(|alias| of(&alias)).chain([of(path)]));
+        let withheld = Treatment::Without(Gap::Withheld);
+        // Under whichever of its names a file looks like a secret, it is one.
+        let looks_secret = || !is_folder && has_word(&name(path).to_lowercase(), SECRET_WORDS);
+        match () {
+            () if all.contains(&withheld) => withheld,
+            () if !all.contains(&Treatment::Keep) => Treatment::Skip,
+            () if all.len() > 1 && looks_secret() => withheld,
+            () => Treatment::Keep,
         }
     }
 
@@ -207,5 +209,7 @@ fn distance_to_authored(inside: &[&str]) -> Option<usize> {
 
 fn is_record(name: &str) -> bool {
     let mut state_files = unclobber_hosts::ALL.iter().filter_map(|host| host.home_state_file());
-    has_word(name, RECORD_WORDS) || state_files.any(|file| name.starts_with(file))
+    has_word(name, RECORD_WORDS)
+        || name.split(['.', '-', '_']).skip(1).any(|part| RECORD_ENDINGS.contains(&part))
+        || state_files.any(|file| name.starts_with(file))
 }
