@@ -78,7 +78,7 @@ impl Plan<'_> {
             .map(Into::into)
             .collect();
         for database in open {
-            let why = "is open in a running program, which would overwrite it; stop that first";
+            let why = "is open in a running program, which would overwrite it; stop that, then force this";
             let files = ["", INDEX_ENDING].into_iter().chain(sqlite::JOURNAL_ENDINGS);
             let files = files.map(|ending| sqlite::with_ending(&database, ending));
             for path in files.filter(|path| wishes.contains_key(path)) {

@@ -19,6 +19,7 @@ use unclobber_engine::keeping::NoContent;
 use unclobber_journal::StoreError;
 use unclobber_journal::history::{LAST, Operation, Version};
 use unclobber_model::keeping::Stored;
+use unclobber_observe::sqlite;
 use unclobber_undo::Plan;
 
 use super::{State, restore};
@@ -32,6 +33,7 @@ Examples:
   unclobber history notes.md --restore 3fa9c01b7e";
 
 const MAX_COMMAND_CHARS: usize = 70;
+const NO_CALL: &str = "no call";
 const REDIRECT: &str = "redirect it to a file";
 
 /// List the saved versions of a file or of a folder's files, and show or restore one
@@ -92,6 +94,13 @@ pub fn run(args: Args, state: &State) -> Result<ExitCode> {
         ensure!(!is_inside(saved), "{name} is a folder; give the path of one of its files");
         return show(saved, state);
     }
+    let log = sqlite::with_ending(&saved.path, "-wal");
+    if saved.call.tool == NO_CALL && !state.archive.copies.of_file(&log)?.is_empty() {
+        let log = quote::path(&log);
+        super::warn(format_args!(
+            "its latest rows may be in its log; see `unclobber history {log}`"
+        ));
+    }
     let wanted = chosen.iter().map(|saved| (&*saved.path, &saved.version));
     let plan = Plan::put_back(wanted, &saved.call, &state.archive)?;
     restore::carry_out(&plan, &saved.call, "Move that away, and run this again.", state)
@@ -145,7 +154,7 @@ fn replaced_between_calls(path: &Path, known: &[Saved], state: &State) -> Result
     copies.sort_by_key(|(_, time)| Reverse(*time));
     let mode = present.map_or(0o100_600, |it| it.mode());
     let saved = |(Stored { digest, size }, time): (Stored, SystemTime)| {
-        let (id, tool) = (format!("{:.10}", digest.to_string()), "no call".into());
+        let (id, tool) = (format!("{:.10}", digest.to_string()), NO_CALL.into());
         let call = Rc::new(Operation { id, tool, time: time.try_into()?, ..Operation::now() });
         let version = Version { mode, size, digest: Some(digest), commit: None };
         Ok(Saved { path: path.into(), version, call })
