@@ -227,8 +227,9 @@ fn work_that_was_put_among_build_output_comes_back() {
         let sandbox = Sandbox::new();
         sandbox.commit(".gitignore", "dist/\nbuild/\n");
         sandbox.commit("pyproject.toml", "");
-        sandbox.sh("mkdir build dist; echo made | tee build/a > dist/a");
+        sandbox.sh("mkdir build dist; echo made | tee build/a > dist/a; cp README.md dist");
         let session = sandbox.session("s");
+        assert!(!state_holds(&sandbox, "made\n"));
         sandbox.write(name, lines(9));
         for command in [&format!("rm {name}"), "git clean -fdx"] {
             session.run(&opaque(&sandbox, command));

@@ -140,7 +140,8 @@ fn the_readmes_block_is_what_the_guard_says() {
 #[test]
 fn the_table_of_verdicts_holds() {
     let (sandbox, rules) = (example_project(), page("docs/rules.md"));
-    let session = sandbox.session("s");
+    let mut session = sandbox.session("s");
+    session.permission_mode = Some("default");
     let table = rules.split("| Command | Verdict |").nth(1).unwrap().lines().skip(2);
     let rows: Vec<_> = table.map_while(|row| row.strip_prefix("| `")?.split_once("` | ")).collect();
     assert!(rows.len() > 10);

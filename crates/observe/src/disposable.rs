@@ -184,10 +184,14 @@ pub(crate) fn holds_work(output: &Path) -> bool {
         for entry in folder.read_dir().into_iter().flatten().flatten().take(MAX_ENTRIES) {
             let path = entry.path();
             count += 1;
+            // Packaging copies a project's README there.
+            let is_own_note = || {
+                ends_in(&path, NOTE_ENDINGS) && !output.with_file_name(entry.file_name()).exists()
+            };
             if ends_in(&path, MODEL_ENDINGS)
                 || ends_in(&path, DATABASE_ENDINGS)
                 || (depth <= 2 && is_private(&path))
-                || (depth == 1 && (ends_in(&path, NOTE_ENDINGS) || path.ends_with(".git")))
+                || (depth == 1 && (is_own_note() || path.ends_with(".git")))
             {
                 return true;
             } else if depth < 3 && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
@@ -196,6 +200,12 @@ pub(crate) fn holds_work(output: &Path) -> bool {
         }
     }
     false
+}
+
+/// Whether a file is named as a trained model, a database, a key, local settings or a note.
+pub fn has_name_of_work(file: &Path) -> bool {
+    is_private(file)
+        || [MODEL_ENDINGS, DATABASE_ENDINGS, NOTE_ENDINGS].iter().any(|it| ends_in(file, it))
 }
 
 fn is_private(file: &Path) -> bool {

@@ -70,3 +70,16 @@ fn a_snapshot_that_vanishes_is_taken_again_before_the_next_call() {
     let [_, after] = host.run(": > a.md");
     after.assert_notice("loss");
 }
+
+#[test]
+fn work_that_is_put_among_build_output_is_kept_at_once() {
+    let sandbox = watched_sandbox();
+    sandbox.commit(".gitignore", "dist/\n");
+    sandbox.commit("package.json", "{}\n");
+    sandbox.write("dist/app.js", "made\n");
+    let host = trusting(&sandbox);
+    sandbox.write("dist/run/best.pt", "weights\n");
+    host.run("rm -r dist");
+    sandbox.unclobber(&["undo"]).assert_success();
+    assert_eq!(sandbox.read("dist/run/best.pt"), "weights\n");
+}

@@ -7,6 +7,7 @@ use unclobber_base::{StoredPath, quote};
 use unclobber_config::Rule;
 use unclobber_model::{RefMove, Standing};
 use unclobber_observe::Repo;
+use unclobber_observe::disposable::has_name_of_work;
 use unclobber_rules::{Facts, Finding, Place, listed};
 
 use super::attribution::Attributed;
@@ -149,10 +150,8 @@ impl<'a> OutsideChanges<'a> {
             // An editor's swap file or a build's leftovers are kept, but are nobody's work.
             let is_incidental = match change.new.or(change.old).map(|it| it.standing) {
                 Some(Standing::Untracked) => outputs.contains(&change.path, root, false),
-                // Programs rewrite their ignored files all day, but seldom delete one that is no output.
-                Some(Standing::Ignored) => {
-                    change.new.is_some() || outputs.contains(&change.path, root, true)
-                }
+                // Programs make, rewrite and delete ignored files all day.
+                Some(Standing::Ignored) => change.new.is_some() || !has_name_of_work(&change.path),
                 _ => false,
             };
             if !is_incidental

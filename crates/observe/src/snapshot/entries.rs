@@ -11,7 +11,7 @@ use unclobber_model::keeping::Gap;
 
 use super::FileState;
 use super::stamp::UNSURE;
-use crate::Standing;
+use crate::{Standing, regenerable};
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Entry<'a> {
@@ -61,6 +61,11 @@ impl<'a> Entry<'a> {
             Some(gap) => gap == Gap::Pending,
             None => !file.is_copied && file.standing != Standing::Committed,
         })
+    }
+
+    /// Whether it is a folder that is not entered, and whose name people use too.
+    pub fn may_hide_work(&self) -> bool {
+        self.kind == Kind::Skipped && regenerable::is_shared_name(self.name)
     }
 
     /// One of which git stores only a part does not count, since it has a copy or needs one.

@@ -156,6 +156,9 @@ impl Snapshot {
         for folder in self.folders_since(old) {
             paths.insert(absolute(&folder.path));
             for entry in folder.entries.notable() {
+                paths.extend(
+                    entry.may_hide_work().then(|| absolute(&folder.path).join(entry.name())),
+                );
                 let Some(file) = entry.file().filter(|file| file.is_regular()) else { continue };
                 files.push((file.standing == Standing::Ignored, &folder.path, entry.name()));
             }

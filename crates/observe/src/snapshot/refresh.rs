@@ -14,10 +14,10 @@ use super::index_notes::IndexNotes;
 use super::keep::Backlog;
 use super::listing::{Listing, Touched, touched_in};
 use super::{
-    Candidate, Effort, Entry, Folder, GitState, GitUse, KeptRepository, Kind, Scope, Snapshot,
-    Totals, Treatment, parallel, stamp,
+    Candidate, Effort, Folder, GitState, GitUse, KeptRepository, Kind, Scope, Snapshot, Totals,
+    Treatment, parallel, stamp,
 };
-use crate::{Blob, GitError, Repo, Standing, Status, disposable, regenerable};
+use crate::{Blob, GitError, Repo, Standing, Status, disposable};
 
 /// Past this many changed paths, a status of everything is the faster question.
 const MAX_PATHSPECS: usize = 100;
@@ -101,13 +101,9 @@ fn refresh_where(
         .then(|| Refreshed { difference: compare(old, &snapshot, scope), snapshot }))
 }
 
-/// Nothing shows when work is put into a folder of output, since that is not followed.
+/// Nothing shows when work is put into a folder of output, since that is not listed.
 fn has_work_among_output(snapshot: &Snapshot, scope: Scope) -> bool {
-    let is_output = |(_, entry): &(&Path, Entry)| {
-        entry.kind == Kind::Skipped && regenerable::is_shared_name(entry.name)
-    };
-    let whole = snapshot.notable().take_while(|_| !snapshot.is_part);
-    whole.filter(is_output).any(|(folder, entry)| {
+    snapshot.notable().filter(|(_, entry)| entry.may_hide_work()).any(|(folder, entry)| {
         let path = &scope.root.join(folder).join(entry.name());
         let candidate = Candidate { path, is_folder: true, size: 0, is_ignored: true };
         scope.selection.treatment(candidate) == Treatment::Keep && disposable::holds_work(path)
