@@ -6,6 +6,7 @@ use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use rustix::fs::{CWD, RenameFlags, renameat_with};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use unclobber_base::file;
@@ -71,12 +72,24 @@ pub fn staging_name(path: &Path) -> PathBuf {
 
 /// Replaces a file all at once.
 pub fn write(path: &Path, parts: &[&[u8]]) -> Result<()> {
+    write_by(|staged| fs::rename(staged, path), path, parts)
+}
+
+/// The same for what may be lost in a power cut. ext4 starts writing a file to the disk when it is
+/// renamed over another, which takes ten times as long as the rest, but not when the two are swapped.
+fn write_unflushed(path: &Path, bytes: &[u8]) -> Result<()> {
+    let swap = |staged: &Path| match renameat_with(CWD, staged, CWD, path, RenameFlags::EXCHANGE) {
+        Ok(()) => fs::remove_file(staged),
+        Err(_) => fs::rename(staged, path),
+    };
+    write_by(swap, path, &[bytes])
+}
+
+fn write_by(put: impl Fn(&Path) -> io::Result<()>, path: &Path, parts: &[&[u8]]) -> Result<()> {
     let staged = staging_name(path);
     let mut file = open(&staged)?;
-    let written = parts
-        .iter()
-        .try_for_each(|part| file.write_all(part))
-        .and_then(|()| fs::rename(&staged, path));
+    let written =
+        parts.iter().try_for_each(|part| file.write_all(part)).and_then(|()| put(&staged));
     if written.is_err() {
         let _ = fs::remove_file(&staged);
     }
@@ -101,16 +114,15 @@ pub fn encode(value: &impl Serialize, path: &Path) -> Result<Vec<u8>> {
 }
 
 pub fn pack(path: &Path, value: &impl Serialize) -> Result<()> {
-    let body = encode(value, path)?;
-    write(path, &[&packed(&body)])
+    write_unflushed(path, &packed(&encode(value, path)?))
 }
 
-/// For a small value that is often as it was. Reading it takes a tenth of the time of replacing it.
+/// For a small value that is often as it was. Reading it is faster than replacing it.
 pub fn pack_if_changed(path: &Path, value: &impl Serialize) -> Result<()> {
     let new = packed(&encode(value, path)?);
     match read(path) {
         Ok(Some(old)) if old == new => touch(path),
-        _ => write(path, &[&new]),
+        _ => write_unflushed(path, &new),
     }
 }
 
