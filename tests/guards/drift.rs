@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::json;
-use unclobber_testkit::{DRIFT, Sandbox, Session, lines, opaque};
+use unclobber_testkit::{DRIFT, SHRINK, Sandbox, Session, lines, opaque};
 
 #[test]
 fn a_python_here_document_that_writes_into_21_siblings_is_caught_once() {
@@ -115,7 +115,7 @@ fn a_change_while_the_call_waited_for_permission_or_was_refused_is_not_ours() {
     session.send(&[DRIFT], "PreToolUse", call("refused")).assert_silent();
     sandbox.sh("echo typed >> ../other/README.md");
     session
-        .send(&[DRIFT], "PostToolBatch", json!({ "tool_calls": [call("refused")] }))
+        .send(&[SHRINK], "PostToolBatch", json!({ "tool_calls": [call("refused")] }))
         .assert_silent();
     session.stop().assert_silent();
 }

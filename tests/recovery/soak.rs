@@ -118,9 +118,7 @@ impl<'a> Victim<'a> {
     }
 
     fn end_turn(&mut self, call: &Value) {
-        for guard in [SHRINK, DRIFT] {
-            self.send(guard, "PostToolBatch", call).inspect(|outcome| outcome.assert_silent());
-        }
+        self.send(SHRINK, "PostToolBatch", call).inspect(|outcome| outcome.assert_silent());
     }
 
     /// If there is one. Other sessions may be in the middle of a question to it.

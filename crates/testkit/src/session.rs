@@ -123,8 +123,7 @@ impl<'a> Session<'a> {
             shown = result.unwrap_or_else(|error| error);
         }
         call["tool_response"] = json!(shown);
-        self.send(&[SHRINK, DRIFT], "PostToolBatch", json!({ "tool_calls": [call] }))
-            .assert_silent();
+        self.send(&[SHRINK], "PostToolBatch", json!({ "tool_calls": [call] })).assert_silent();
         answer
     }
 
@@ -180,8 +179,7 @@ impl<'a> Session<'a> {
         let numbered =
             text.lines().take(limit).zip(1..).map(|(line, number)| format!("{number}\t{line}\n"));
         let call = json!({ "tool_name": "Read", "tool_input": { "file_path": path }, "tool_response": numbered.collect::<String>() });
-        self.send(&[SHRINK, DRIFT], "PostToolBatch", json!({ "tool_calls": [call] }))
-            .assert_silent();
+        self.send(&[SHRINK], "PostToolBatch", json!({ "tool_calls": [call] })).assert_silent();
     }
 
     pub fn read(&self, path: impl AsRef<Path>) {

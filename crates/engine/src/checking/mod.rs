@@ -216,7 +216,13 @@ impl Guard for ShrinkGuard {
     fn answer(situation: &Situation, event: &Event) -> Result<Answer, GuardError> {
         match event {
             Event::SessionStart(start) => session_start::answer(situation, *start),
-            Event::Results(_) | Event::AfterCall(..) | Event::Prompt(_) => {
+            Event::Results(results) => {
+                let noted = seen::note(situation, event);
+                crate::drift::close_refused_calls(situation, results)
+                    .and(noted)
+                    .map(|()| Answer::pass())
+            }
+            Event::AfterCall(..) | Event::Prompt(_) => {
                 seen::note(situation, event).map(|()| Answer::pass())
             }
             _ => Check::Shrink.answer(situation, event),

@@ -148,8 +148,12 @@ pub fn messages(situation: &Situation, event: &Event) -> Answer {
     report::within(situation, all)
 }
 
-/// A call that was announced and never finished was refused, and must not stay open.
-pub fn after_turn(situation: &Situation, results: &[CallResult]) -> Answered {
+/// A call that was announced and never finished was refused, and must not stay open. The
+/// shrink guard sees to this, since it gets the results anyway and a second process would not be free.
+pub fn close_refused_calls(
+    situation: &Situation,
+    results: &[CallResult],
+) -> Result<(), GuardError> {
     let ids = results.iter().map(|result| result.call.id.as_str()).filter(|id| !id.is_empty());
     let unfinished: Vec<_> = ids.filter(|id| situation.session.has_call(id)).collect();
     if !unfinished.is_empty()
@@ -159,7 +163,7 @@ pub fn after_turn(situation: &Situation, results: &[CallResult]) -> Answered {
         unfinished.iter().for_each(|id| situation.session.remove_call(id));
         situation.session.save_presence(&tracker.presence)?;
     }
-    Ok(Answer::pass())
+    Ok(())
 }
 
 pub fn at_stop(situation: &Situation, event: &Event) -> Answered {

@@ -44,6 +44,7 @@ pub use baseline::Role;
 pub(crate) use baseline::Tree;
 pub use baseline::in_use;
 pub(crate) use blame::RUN;
+pub(crate) use events::close_refused_calls;
 pub use measurement::Measurement;
 pub use watch::Watch;
 
@@ -77,7 +78,6 @@ impl Guard for DriftGuard {
                     .and(reminders.unwrap_or_default())
                     .and(events::messages(situation, event)))
             }
-            Event::Results(results) => events::after_turn(situation, results),
             Event::TurnEnd { .. } => {
                 brokers::dismiss(situation);
                 let answer = events::at_stop(by_hand().as_ref().unwrap_or(situation), event)?;
@@ -87,7 +87,7 @@ impl Guard for DriftGuard {
                 crate::prompts::note(situation, text.as_deref());
                 Ok(events::at_prompt(situation)?.and(events::messages(situation, event)))
             }
-            Event::Other => Ok(Answer::pass()),
+            Event::Results(_) | Event::Other => Ok(Answer::pass()),
         }
     }
 }
