@@ -79,6 +79,8 @@ pub struct Tree {
     /// It has no snapshot, and gets one before the next call.
     pub is_new: bool,
     pub watched_since: i64,
+    /// Only neighbours take turns. Without this time for the others, a look before a call that finds
+    /// nothing leaves the baseline as it is stored.
     pub checked_at: i64,
     /// When someone else was last seen working in it.
     pub busy_at: i64,

@@ -264,7 +264,10 @@ impl Tracker<'_> {
         if tree.is_new {
             tree.watched_since = self.now;
         }
-        (tree.is_new, tree.checked_at, tree.is_gone) = (false, self.now, scan.is_gone);
+        (tree.is_new, tree.is_gone) = (false, scan.is_gone);
+        if tree.role == Role::Neighbour {
+            tree.checked_at = self.now;
+        }
         if let Some(coverage) = scan.coverage {
             (tree.entries, tree.has_backlog) =
                 (coverage.entries, coverage.gaps.contains_key(&Gap::Pending));
