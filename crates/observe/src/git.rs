@@ -46,6 +46,13 @@ pub(crate) fn command() -> Command {
     git
 }
 
+/// git in a git folder, whatever worktrees it has.
+pub fn git_in(git_dir: &Path) -> Command {
+    let mut git = command();
+    git.arg("-C").arg(git_dir).arg("--git-dir=.");
+    git
+}
+
 /// git for questions: it takes no lock, fetches nothing and starts no monitor.
 pub(crate) fn query(folder: &Path) -> Command {
     let mut git = command();

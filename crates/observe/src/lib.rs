@@ -10,6 +10,7 @@ mod committed;
 pub mod disposable;
 mod git;
 mod queries;
+mod refs;
 mod regenerable;
 mod repository;
 pub mod snapshot;
@@ -19,10 +20,11 @@ pub mod survey;
 
 pub use blobs::{Blob, Blobs};
 pub use committed::CommittedFile;
-pub use git::{GitError, OLDEST_GIT, git_version, run, run_with_input};
+pub use git::{GitError, OLDEST_GIT, git_in, git_version, run, run_with_input};
 pub use queries::{
     Stash, StashedFile, has_commit, is_readable, is_sound, missing_objects, same_text,
 };
+pub use refs::{RefKind, lasting_refs};
 pub use repository::{RUN_BRANCHES, Repo};
 pub use status::Status;
 pub use unclobber_model::Standing;

@@ -203,6 +203,46 @@ fn remote_tracking_refs_return() {
     }
 }
 
+/// A git too old for reftable stays with its files.
+const TO_REFTABLE: &str = "rm -rf .git/logs; git refs migrate --ref-format=reftable || true";
+
+#[test]
+fn a_deleted_ref_of_any_name_returns_in_either_format() {
+    for format in ["true", "git pack-refs --all", TO_REFTABLE] {
+        for script in [
+            "git update-ref -d refs/wip",
+            "git update-ref -d refs/backup/monday/a; git gc -q --prune=now",
+            "git remote remove origin",
+        ] {
+            let sandbox = with_remote();
+            sandbox.sh(&format!(
+                "git push -q origin main:team/a; git remote set-head origin main
+                for name in wip backup/monday/a; do
+                    git update-ref refs/$name $(git commit-tree -m $name HEAD^{{tree}})
+                done; {format}"
+            ));
+            let state =
+                || sandbox.sh("git for-each-ref --format='%(refname) %(subject) %(symref)'");
+            let before = state();
+            work(&sandbox, &mut sandbox.session("s"), "Tidy up", &[script]);
+            assert_ne!(state(), before);
+            ok(&sandbox, "undo");
+            assert_eq!(state(), before, "{format}; {script}");
+        }
+    }
+}
+
+#[test]
+fn refs_that_a_tool_or_a_bisect_moves_are_left_out_of_the_journal() {
+    let sandbox = with_remote();
+    sandbox.sh("git update-ref refs/tool/state HEAD; git update-ref refs/bisect/bad HEAD");
+    let script = "id=$(git commit-tree -m x HEAD^{tree}); git update-ref refs/tool/state $id
+        git update-ref refs/tool/keep/$id $id; git update-ref -d refs/bisect/bad";
+    sandbox.session("s").run(script).assert_silent();
+    sandbox.unclobber(&["undo"]).assert_says("no call in");
+    assert_eq!(sandbox.sh("git for-each-ref --format='%(subject)' refs/tool"), "x\nx\n");
+}
+
 #[test]
 fn a_remote_tracking_ref_that_was_fetched_since_stays() {
     for pack in ["true", "git pack-refs --all"] {

@@ -1,7 +1,7 @@
 //! Saving versions of files, and reading them back.
 
 mod confirmed;
-mod remote_refs;
+mod dropped_refs;
 mod repair;
 mod repository;
 pub(crate) mod selection;

@@ -16,8 +16,9 @@ use unclobber_journal::history::{PathChange, Version};
 use unclobber_model::keeping::{CopyRequest, REPOSITORY_MODE};
 use unclobber_observe::{Repo, is_readable, is_sound};
 
+use super::dropped_refs::{self, DroppedRefs};
 use super::repair::Repair;
-use super::{Archive, NoContent, NotKept, remote_refs};
+use super::{Archive, NoContent, NotKept};
 
 /// What may return to a repository that is still there, since none of it is history.
 const SETTINGS: [&str; 4] = ["config", "hooks", "info", "objects/info"];
@@ -36,11 +37,15 @@ pub struct RepositoryPlan {
     source: PathBuf,
     objects: Vec<PathBuf>,
     files: Vec<GitFile>,
+    refs: DroppedRefs,
 }
 
 impl RepositoryPlan {
     pub fn is_empty(&self) -> bool {
-        self.objects.is_empty() && self.files.is_empty() && !self.is_repair()
+        self.objects.is_empty()
+            && self.files.is_empty()
+            && self.refs.is_empty()
+            && !self.is_repair()
     }
 
     pub fn is_repair(&self) -> bool {
@@ -80,7 +85,8 @@ impl RepositoryPlan {
         let objects = (!self.objects.is_empty()).then(|| "the objects that git had lost".into());
         let files = self.files.iter().filter(|file| !file.is_folder());
         let files = files.map(|file| unclobber_base::quote::shown(&file.path).to_string());
-        objects.into_iter().chain(files.take(10)).collect::<Vec<String>>().join(", ")
+        let refs = self.refs.keys().map(|name| unclobber_base::quote::printable(name).into_owned());
+        objects.into_iter().chain(files.chain(refs).take(10)).collect::<Vec<String>>().join(", ")
     }
 }
 
@@ -104,7 +110,7 @@ impl Archive {
     }
 
     /// Plans to take back a change to a git folder. A repository that works gets only objects,
-    /// the remote-tracking refs that the change deleted, and those settings and hooks that are
+    /// the unfollowed refs that the change deleted, and those settings and hooks that are
     /// missing or still as that change left them.
     pub fn plan_repository(&self, change: &PathChange) -> Result<RepositoryPlan, NoContent> {
         let git_dir = change.path.to_path_buf();
@@ -115,8 +121,17 @@ impl Archive {
             before.ok_or(NoContent::NoCopy)?;
         if Repo::is_linked_git_dir(&git_dir) {
             let (files, objects) = (files_of_worktree(&git_dir, files), Vec::new());
-            let (is_whole, repair) = (false, None);
-            return Ok(RepositoryPlan { git_dir, is_whole, repair, copy, source, objects, files });
+            let (is_whole, repair, refs) = (false, None, DroppedRefs::new());
+            return Ok(RepositoryPlan {
+                git_dir,
+                is_whole,
+                repair,
+                copy,
+                source,
+                objects,
+                files,
+                refs,
+            });
         }
         let after = change.after.digest().and_then(|digest| self.copies.git_folder(digest).ok()?);
         let after = after.map(|folder| folder.files).unwrap_or_default();
@@ -136,10 +151,15 @@ impl Archive {
         // What is left of a damaged repository may be newer than this copy, and a loose ref that
         // returned would hide the packed one.
         let has_refs = git_dir.join("refs").exists();
-        let remote_refs = match is_whole {
-            true => Vec::new(),
-            false => remote_refs::returning(&files, &after, &git_dir),
-        };
+        let mut refs = DroppedRefs::new();
+        let at_git_dir = |cause| StoreError::Io { path: git_dir.clone(), cause };
+        if !is_whole {
+            refs = dropped_refs::between(&files, &after, &self.copies.mirror_of(&source))
+                .map_err(at_git_dir)?;
+        }
+        if repair.is_none() {
+            dropped_refs::keep_free(&mut refs, &git_dir).map_err(at_git_dir)?;
+        }
         files.retain(|file| {
             let path = git_dir.join(&file.path);
             let is_setting = SETTINGS.iter().any(|name| file.path.starts_with(name));
@@ -152,11 +172,10 @@ impl Archive {
             let may_return = is_setting || repair == Some(Repair::Rewind);
             may_return && !file.is_folder() && file::read_entry(&path).is_ok_and(is_as_left)
         });
-        files.extend(remote_refs);
         // With HEAD last, a restore that is cut short starts over.
         files.sort_by_key(|file| *file.path == *Path::new("HEAD"));
         objects.extend(self.copies.missing_objects(&source, &git_dir));
-        Ok(RepositoryPlan { git_dir, is_whole, repair, copy, source, objects, files })
+        Ok(RepositoryPlan { git_dir, is_whole, repair, copy, source, objects, files, refs })
     }
 
     /// Saves a git folder in which a plan replaces settings or hooks, and returns that change.
@@ -176,7 +195,9 @@ impl Archive {
             put(&path, file).map_err(|cause| StoreError::Io { path, cause })
         })?;
         let finished = plan.repair.map_or(Ok(()), |repair| repair.finish(&plan.git_dir));
-        finished.map_err(|cause| StoreError::Io { path: plan.git_dir.clone(), cause })
+        finished
+            .and_then(|()| dropped_refs::bring_back(plan.refs.clone(), &plan.git_dir))
+            .map_err(|cause| StoreError::Io { path: plan.git_dir.clone(), cause })
     }
 }
 
@@ -205,7 +226,7 @@ fn files_of_worktree(git_dir: &Path, all: Vec<GitFile>) -> Vec<GitFile> {
     files
 }
 
-fn put(path: &Path, file: &GitFile) -> io::Result<()> {
+pub(super) fn put(path: &Path, file: &GitFile) -> io::Result<()> {
     if file.is_folder() {
         return fs::create_dir_all(path);
     }

@@ -9,6 +9,7 @@ use unclobber_model::RefMove;
 use unclobber_model::keeping::Gap;
 
 use super::compare_refs::{RefChange, ref_changes, repository_changes};
+use super::git_state::GitState;
 use super::stamp::{Stamped, UNSURE};
 use super::{Entries, Entry, FileState, Keeper, Kind, Scope, Snapshot};
 use crate::{Standing, regenerable, sqlite};
@@ -69,10 +70,13 @@ pub fn compare(old: &Snapshot, new: &Snapshot, Scope { root, keeper, .. }: Scope
         Comparison { old, new, root, keeper, has_moved, files: Vec::new(), outputs: Vec::new() };
     comparison.folder(Path::new(""), 0);
     comparison.complete_databases();
-    let broken = old.git.as_ref().filter(|_| new.git_failure.is_some());
-    let broken_at = broken.and_then(|git| git.stamps.iter().map(|(path, _)| time_of(path)).max());
+    let has_dropped_a_ref = |old: &GitState| {
+        new.git.as_ref().is_some_and(|new| new.refs.has_dropped_another(&old.refs))
+    };
+    let harmed = old.git.as_ref().filter(|old| new.git_failure.is_some() || has_dropped_a_ref(old));
+    let harmed_at = harmed.and_then(|git| git.stamps.iter().map(|(path, _)| time_of(path)).max());
     let repository_copy =
-        old.repository.as_ref().and_then(|old| old.change_to(new.repository.as_ref(), broken_at));
+        old.repository.as_ref().and_then(|old| old.change_to(new.repository.as_ref(), harmed_at));
     let repository = match (&old.git, &new.git) {
         (Some(old), Some(new)) => repository_changes(old, new),
         (Some(old), None) if !old.git_dir.join("HEAD").exists() => {

@@ -11,10 +11,7 @@ use unclobber_model::{Index, RefMove, Target};
 
 use super::index_notes::IndexNotes;
 use super::stamp;
-use crate::{GitError, Repo, Status, run};
-
-/// Other refs, such as remote-tracking ones and those of tools, move without anyone's work changing.
-const FOLLOWED: [&str; 4] = ["refs/heads", "refs/tags", "refs/notes", "refs/replace"];
+use crate::{GitError, RefKind, Repo, Status, run};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct GitState {
@@ -37,13 +34,14 @@ pub struct Refs {
     pub elsewhere: BTreeSet<String>,
     /// Oldest first.
     pub stashes: Vec<String>,
+    /// The sorted hashes of the names of other refs, of which a tool may have many thousands.
+    others: Vec<u32>,
 }
 
 impl Refs {
     pub fn read(repo: &Repo) -> Result<Self, GitError> {
         let format = "--format=%(refname) %(objectname) %(if)%(worktreepath)%(then)%(HEAD)+%(end)";
-        let listed =
-            run(repo.query().args(["for-each-ref", format, RefMove::STASH]).args(FOLLOWED))?;
+        let listed = run(repo.query().args(["for-each-ref", format]))?;
         let mut refs = Self::default();
         for line in String::from_utf8_lossy(&listed).lines() {
             match line.split_whitespace().collect::<Vec<_>>()[..] {
@@ -51,7 +49,10 @@ impl Refs {
                     refs.stashes =
                         repo.stashes()?.into_iter().rev().map(|stash| stash.id).collect();
                 }
-                [name, id, ref worktree @ ..] => {
+                [name, ..] if RefKind::of(name) == RefKind::Other => {
+                    refs.others.push(xxhash_rust::xxh3::xxh3_64(name.as_bytes()) as u32)
+                }
+                [name, id, ref worktree @ ..] if RefKind::of(name) == RefKind::Followed => {
                     refs.named.insert(name.to_owned(), id.to_owned());
                     refs.elsewhere.extend((worktree == ["+"]).then(|| name.to_owned()));
                 }
@@ -63,7 +64,13 @@ impl Refs {
                 refs.named.extend(ids.lines().next().map(|id| (name.to_owned(), id.to_owned())));
             }
         }
+        refs.others.sort_unstable();
         Ok(refs)
+    }
+
+    /// Whether a ref has gone whose moves are not followed.
+    pub(super) fn has_dropped_another(&self, earlier: &Self) -> bool {
+        earlier.others.iter().any(|name| self.others.binary_search(name).is_err())
     }
 }
 
@@ -74,19 +81,25 @@ impl GitState {
         let own = ["HEAD", "index", "reftable"].iter().chain(&RefMove::UNFINISHED);
         let mut watched: Vec<PathBuf> = own.map(|name| repo.git_dir.join(name)).collect();
         watched.extend(
-            ["packed-refs", "config", "info/exclude", "reftable", "refs/stash", "logs/refs/stash"]
+            ["packed-refs", "config", "info/exclude", "reftable", "logs/refs/stash"]
                 .map(|name| common.join(name)),
         );
         // git writes a ref by renaming, so the folder's stamp shows it.
-        let mut folders = Vec::from(FOLLOWED.map(|name| common.join(name)));
+        let mut folders = vec![PathBuf::from("refs")];
         while let Some(folder) = folders.pop() {
-            let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
+            let entries = fs::read_dir(common.join(&folder)).into_iter().flatten().flatten();
             folders.extend(
                 entries
                     .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-                    .map(|entry| entry.path()),
+                    .map(|entry| folder.join(entry.file_name()))
+                    .filter(|name| {
+                        matches!(
+                            RefKind::of(&name.to_string_lossy()),
+                            RefKind::Followed | RefKind::Other
+                        )
+                    }),
             );
-            watched.push(folder);
+            watched.push(common.join(folder));
         }
         let stamps = watched
             .iter()

@@ -76,13 +76,13 @@ impl KeptRepository {
     }
 
     /// The change to this repository, if it may have lost something that no move of a ref shows.
-    /// `broken_at` is when git began to fail in it, if it has.
-    pub fn change_to(&self, new: Option<&Self>, broken_at: Option<i64>) -> Option<FileChange> {
+    /// `harmed_at` is when git began to fail in it, or lost a ref that is not followed.
+    pub fn change_to(&self, new: Option<&Self>, harmed_at: Option<i64>) -> Option<FileChange> {
         let new = new.filter(|new| new.git_dir == self.git_dir);
         let is_there =
             |kept: &Self| kept.stamps.iter().filter(|(_, stamp)| *stamp != stamp::ABSENT).count();
         let time = match new {
-            Some(new) if broken_at.is_some() && new.state != self.state => broken_at?,
+            Some(new) if harmed_at.is_some() && new.state != self.state => harmed_at?,
             Some(new) if new.changed_at > self.changed_at => new.changed_at,
             Some(new) if is_there(new) < is_there(self) => {
                 let gone = self
