@@ -5,6 +5,7 @@ mod acceptance;
 mod agents;
 mod bad_input;
 mod boundary;
+mod compression;
 mod denied_writes;
 mod discard;
 mod drift;

@@ -45,6 +45,10 @@ pub fn of(
             let is_own = extent(by_path[&**from]) == Some(Extent::File);
             if is_own { Authorship::Continued } else { Authorship::Brought }
         }
+        (Source::Recoded(from), _) => {
+            let is_own = by_path.get(&**from).is_some_and(|it| extent(it) == Some(Extent::File));
+            if is_own { Authorship::Created } else { Authorship::Brought }
+        }
         _ if ownership.displaced.contains(&content) => Authorship::Brought,
         // A file stays the session's through a stash or a switch that takes it away and brings it back.
         _ if is_as_left || (is_committed && (git.brings_content || new.digest.is_none())) => {

@@ -49,6 +49,7 @@ pub fn transitions(
     };
     let mut transitions: Vec<_> = files.iter().map(describe).collect();
     follow_moves(&mut transitions, evidence, situation);
+    super::compression::follow(&mut transitions, situation);
     transitions
 }
 

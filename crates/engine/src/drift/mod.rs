@@ -8,6 +8,7 @@ mod authorship;
 mod baseline;
 mod blame;
 mod brokers;
+mod compression;
 pub mod copier;
 pub mod coverage;
 mod events;

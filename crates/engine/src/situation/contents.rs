@@ -93,7 +93,7 @@ impl Situation {
     }
 
     /// What identifies a version's content to its owner or to a confirmation.
-    pub(super) fn identity(&self, path: &Path, version: &Version) -> Option<Digest> {
+    pub(crate) fn identity(&self, path: &Path, version: &Version) -> Option<Digest> {
         version.digest.or_else(|| match &version.content {
             Content::File(path, added) if added.is_empty() => Digest::of_entry(path).ok(),
             _ => match self.bytes(path, version) {

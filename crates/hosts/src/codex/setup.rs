@@ -140,7 +140,8 @@ fn hash(event: &str, handler: &Handler) -> String {
         identity["matcher"] = handler.matcher.clone();
     }
     identity.sort_all_objects();
-    format!("sha256:{:x}", Sha256::digest(identity.to_string()))
+    let hash = Sha256::digest(identity.to_string());
+    format!("sha256:{}", String::from_iter(hash.iter().map(|byte| format!("{byte:02x}"))))
 }
 
 fn snake_case(name: &str) -> String {
