@@ -10,5 +10,6 @@ mod git_folders;
 mod large_files;
 mod places;
 mod random;
+mod replaced_folders;
 mod secrets;
 mod support;

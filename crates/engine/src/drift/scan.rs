@@ -152,7 +152,7 @@ impl Tracker<'_> {
         let unchecked =
             unchecked.filter(|tree| tree.role.is_workplace() && tree.slow_at == self.now);
         checked.blind.extend(unchecked.map(|tree| tree.root.to_path_buf()));
-        // All the files of a repository that this call has made are new.
+        // The files of a repository that this call has made are new, unless they were there before.
         let added = self.watch_nested(nested);
         let is_made = |at: &usize| {
             self.situation.was_created_by_a_call(&self.baseline.trees[*at].root.join(".git"))
@@ -162,7 +162,12 @@ impl Tracker<'_> {
             scanner.compare_with_nothing(tree, hint)
         });
         scans.extend(self.scan_all(&found, usize::MAX, Scanner::refresh));
-        for (at, scan) in scans {
+        let handed_over = checked.observed.iter_mut().map(|it| &mut it.difference.handed_over);
+        let older: HashSet<PathBuf> = handed_over.flat_map(std::mem::take).collect();
+        for (at, mut scan) in scans {
+            for observed in &mut scan.observed {
+                observed.difference.files.retain(|change| !older.contains(&*change.path));
+            }
             checked.observed.extend(self.absorb(at, scan));
         }
         // Read last, so that every call that has changed something is among them.

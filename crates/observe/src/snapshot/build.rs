@@ -148,6 +148,14 @@ impl Builder<'_> {
                 &fresh
             }
         };
+        // The folder around this one is not listed again for a `git init` here.
+        if known.is_some()
+            && path.parent().is_some()
+            && listing.names().any(|name| name == b".git")
+            && self.is_nested_repository(&self.scope.root.join(path))
+        {
+            return Err(Kind::Repository);
+        }
         let is_marked = regenerable::is_marked(listing.names(), known.is_some());
         if is_marked && path.parent().is_some() && self.is_untracked(path, *is_ignored) {
             return Err(Kind::Skipped);
@@ -172,6 +180,10 @@ impl Builder<'_> {
             is_ignored: *is_ignored,
             entries: Entries::new(&entries),
         })
+    }
+
+    fn is_nested_repository(&self, folder: &Path) -> bool {
+        self.scope.selection.nests_repositories() && Repo::at(folder).is_some()
     }
 
     fn is_untracked(&self, folder: &Path, is_ignored: bool) -> bool {
@@ -238,11 +250,7 @@ impl Builder<'_> {
             Treatment::Skip => Kind::Skipped,
             _ if name == b".git" || is_output() => Kind::Skipped,
             Treatment::Without(gap) => Kind::Uncovered(gap),
-            Treatment::Keep
-                if self.scope.selection.nests_repositories() && Repo::at(&absolute).is_some() =>
-            {
-                Kind::Repository
-            }
+            Treatment::Keep if self.is_nested_repository(&absolute) => Kind::Repository,
             Treatment::Keep => Kind::Folder { mode: stamped.mode },
         }
     }

@@ -1,16 +1,17 @@
 //! What changed between two snapshots, and when.
 
 use std::collections::{BTreeSet, HashMap};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use unclobber_base::StoredPath;
+use unclobber_base::{StoredPath, file};
 use unclobber_model::RefMove;
 use unclobber_model::keeping::Gap;
 
 use super::compare_refs::{RefChange, ref_changes, repository_changes};
 use super::git_state::GitState;
-use super::stamp::{Stamped, UNSURE};
+use super::stamp::{self, Stamped, UNSURE};
 use super::{Entries, Entry, FileState, Keeper, Kind, Scope, Snapshot};
 use crate::{Standing, regenerable, sqlite};
 
@@ -30,6 +31,9 @@ pub struct Difference {
     pub has_moved: bool,
     /// The repository had a commit before, if only on another branch than that of HEAD.
     pub had_commits: bool,
+    /// What stood where a repository of its own is now. That one's first snapshot takes it for new.
+    #[serde(skip)]
+    pub handed_over: Vec<PathBuf>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -67,7 +71,7 @@ pub(super) fn time_of(path: &Path) -> i64 {
 pub fn compare(old: &Snapshot, new: &Snapshot, Scope { root, keeper, .. }: Scope) -> Difference {
     let has_moved = old.commit().map(|commit| commit.0) != new.commit().map(|commit| commit.0);
     let mut comparison =
-        Comparison { old, new, root, keeper, has_moved, files: Vec::new(), outputs: Vec::new() };
+        Comparison { old, new, root, keeper, has_moved, found: Difference::default() };
     comparison.folder(Path::new(""), 0);
     comparison.complete_databases();
     let has_dropped_a_ref = |old: &GitState| {
@@ -96,8 +100,15 @@ pub fn compare(old: &Snapshot, new: &Snapshot, Scope { root, keeper, .. }: Scope
         .or_else(|| removed_worktree(old, new, root))
         .or_else(|| created_repository(new, &refs));
     let had_commits = old.git.iter().any(|git| git.commit.is_some() || !git.refs.named.is_empty());
-    let Comparison { files, outputs, .. } = comparison;
-    Difference { files, outputs, repository, refs, commit, repository_copy, has_moved, had_commits }
+    Difference {
+        repository,
+        refs,
+        commit,
+        repository_copy,
+        has_moved,
+        had_commits,
+        ..comparison.found
+    }
 }
 
 /// An undo compares a new repository with this copy, to find the settings that were added later.
@@ -128,14 +139,24 @@ fn folder_state(mode: u32) -> FileState {
     FileState::new(mode, 0, Standing::Untracked)
 }
 
+fn state_of(path: &Path, entry: Entry, snapshot: &Snapshot) -> Option<FileState> {
+    match entry.kind {
+        Kind::File(state) => Some(state),
+        // The folder around it is not listed again when only the mode changes.
+        Kind::Folder { mode } => {
+            Some(folder_state(snapshot.folder(path).map_or(mode, |it| it.mode)))
+        }
+        _ => None,
+    }
+}
+
 struct Comparison<'a> {
     old: &'a Snapshot,
     new: &'a Snapshot,
     root: &'a Path,
     keeper: &'a dyn Keeper,
     has_moved: bool,
-    files: Vec<FileChange>,
-    outputs: Vec<FileChange>,
+    found: Difference,
 }
 
 impl Comparison<'_> {
@@ -146,7 +167,7 @@ impl Comparison<'_> {
             let path = PathBuf::from_iter(self.root.iter().chain(path));
             let (old, new, time) =
                 (Some(folder_state(old.mode)), Some(folder_state(new.mode)), time_of(&path));
-            self.files.push(FileChange { path: path.into(), old, new, time });
+            self.found.files.push(FileChange { path: path.into(), old, new, time });
         }
         let [old, new] = [old, new].map(|folder| folder.map(|folder| &folder.entries));
         if let Some(same) = old.filter(|old| Some(*old) == new && !old.has_unsure()) {
@@ -173,26 +194,16 @@ impl Comparison<'_> {
         let is_unknown = |entry: Option<Entry>| {
             entry.is_some_and(|entry| !matches!(entry.kind, Kind::File(_) | Kind::Folder { .. }))
         };
-        // Coming into view or going out of it, as when `.gitignore` changes, is no change.
+        // Coming into view or going out of it is no change in itself.
         if is_unknown(old) || is_unknown(new) {
+            if let Some(old) = old {
+                let is_handed_over = new.is_some_and(|new| new.kind == Kind::Repository);
+                self.leave_view(&path, old, true, is_handed_over);
+            }
             return self.unentered_folder(&path, old.map(|old| old.kind), new.map(|new| new.kind));
         }
-        let state = |entry: Option<Entry>, snapshot: &Snapshot| match entry?.kind {
-            Kind::File(state) => Some(state),
-            // The folder around it is not listed again when only the mode changes.
-            Kind::Folder { mode } => {
-                Some(folder_state(snapshot.folder(&path).map_or(mode, |it| it.mode)))
-            }
-            _ => None,
-        };
-        let (mut before, after) = (state(old, self.old), state(new, self.new));
-        // The copy may have been made in the background, after the old snapshot was taken.
-        if let Some((before, old)) = before.as_mut().zip(old)
-            && before.gap.is_some_and(Gap::may_close)
-            && let Some(content) = self.keeper.find_by_stamp(old.stamp)
-        {
-            before.settle(Ok(content));
-        }
+        let before = old.and_then(|old| self.state_before(&path, old));
+        let after = new.and_then(|new| state_of(&path, new, self.new));
         let is_folder = |state: Option<FileState>| state.is_some_and(|state| state.is_folder());
         let was_unsure = old.is_some_and(|old| old.stamp == UNSURE);
         let mut time = arrived;
@@ -200,11 +211,55 @@ impl Comparison<'_> {
         {
             let absolute = self.root.join(&path);
             time = time.max(time_of(&absolute));
-            self.files.push(FileChange { path: absolute.into(), old: before, new: after, time });
+            self.found.files.push(FileChange {
+                path: absolute.into(),
+                old: before,
+                new: after,
+                time,
+            });
         }
         if is_folder(before) || is_folder(after) {
             let has_stayed = is_folder(before) && is_folder(after);
             self.folder(&path, if has_stayed { arrived } else { time });
+        }
+    }
+
+    fn state_before(&self, path: &Path, old: Entry) -> Option<FileState> {
+        let mut state = state_of(path, old, self.old)?;
+        // The copy may have been made in the background, after the old snapshot was taken.
+        if state.gap.is_some_and(Gap::may_close)
+            && let Some(content) = self.keeper.find_by_stamp(old.stamp)
+        {
+            state.settle(Ok(content));
+        }
+        Some(state)
+    }
+
+    /// The new snapshot says nothing of what was here, so the disk is asked whether it has stayed:
+    /// a script may have deleted a folder to put a clone or a cache in its place.
+    fn leave_view(&mut self, path: &Path, old: Entry, has_parent: bool, is_handed_over: bool) {
+        let Some(before) = self.state_before(path, old) else { return };
+        let absolute = self.root.join(path);
+        self.found.handed_over.extend(is_handed_over.then(|| absolute.clone()));
+        let found = match has_parent.then(|| file::if_present(absolute.symlink_metadata())) {
+            Some(Err(_)) => return,
+            found => found.and_then(|found| found.ok()?),
+        };
+        let after = match found {
+            Some(found) if found.is_dir() => Some(folder_state(found.mode())),
+            Some(_) if stamp::of_path(&absolute) == old.stamp => return,
+            Some(_) if before.gap == Some(Gap::Withheld) => return,
+            Some(_) => FileState::read(&absolute, Standing::Untracked, None),
+            None => None,
+        };
+        if !after.is_some_and(|after| self.is_same(before, after, old.stamp == UNSURE)) {
+            let time = time_of(&absolute);
+            let change = FileChange { path: absolute.into(), old: Some(before), new: after, time };
+            self.found.files.push(change);
+        }
+        let is_folder = after.is_some_and(|after| after.is_folder());
+        for entry in self.old.folder(path).into_iter().flat_map(|folder| folder.entries.iter()) {
+            self.leave_view(&path.join(entry.name()), entry, is_folder, is_handed_over);
         }
     }
 
@@ -219,8 +274,10 @@ impl Comparison<'_> {
                 || regenerable::has_marker(&absolute)
         };
         let changes = match (old, new) {
-            (None, Some(Kind::Repository)) => &mut self.files,
-            (None | Some(Kind::Skipped), Some(Kind::Skipped)) if is_output() => &mut self.outputs,
+            (None, Some(Kind::Repository)) => &mut self.found.files,
+            (None | Some(Kind::Skipped), Some(Kind::Skipped)) if is_output() => {
+                &mut self.found.outputs
+            }
             _ => return,
         };
         let found =
@@ -237,7 +294,7 @@ impl Comparison<'_> {
 
     /// A database and its journal only make sense together, so a change to one lists both.
     fn complete_databases(&mut self) {
-        if self.files.is_empty() {
+        if self.found.files.is_empty() {
             return;
         }
         let journals = self
@@ -246,9 +303,11 @@ impl Comparison<'_> {
             .filter(|(_, entry)| sqlite::database_of(Path::new(entry.name())).is_some());
         let mut journals: BTreeSet<_> =
             journals.map(|(folder, entry)| self.root.join(folder).join(entry.name())).collect();
-        let new = self.files.iter().filter(|change| sqlite::database_of(&change.path).is_some());
+        let new =
+            self.found.files.iter().filter(|change| sqlite::database_of(&change.path).is_some());
         journals.extend(new.map(|change| change.path.to_path_buf()));
-        let changed_at: HashMap<_, _> = self.files.iter().map(|it| (&*it.path, it.time)).collect();
+        let changed_at: HashMap<_, _> =
+            self.found.files.iter().map(|it| (&*it.path, it.time)).collect();
         let mut unchanged = Vec::new();
         for journal in &journals {
             let pair = [journal, sqlite::database_of(journal).unwrap_or(journal)];
@@ -265,7 +324,7 @@ impl Comparison<'_> {
                 unchanged.push(FileChange { path: path.into(), old, new: old, time });
             }
         }
-        self.files.extend(unchanged);
+        self.found.files.extend(unchanged);
     }
 
     /// For two states whose stamps differ.

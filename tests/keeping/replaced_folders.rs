@@ -1,0 +1,54 @@
+//! A folder that becomes a repository or a cache goes out of a snapshot's view, and what was in it
+//! is still accounted for.
+
+use unclobber_testkit::{Sandbox, lines, opaque};
+
+use crate::support::{listing, take_offer};
+
+fn project() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("tool/README.md", lines(30));
+    sandbox.write("tool/notes/todo.md", "call the bank\n");
+    sandbox
+}
+
+const REPLACEMENTS: [&str; 4] = [
+    "rm -rf tool; git clone -q . tool",
+    "rm -rf tool; git worktree add -q tool",
+    "git init -q tool; touch beside; : > tool/README.md; rm -r tool/notes",
+    "rm -rf tool/*; echo 'Signature: 8a477f597d28d172789f06886806bc55' > tool/CACHEDIR.TAG",
+];
+
+#[test]
+fn what_it_held_is_reported_and_comes_back() {
+    for script in REPLACEMENTS {
+        let sandbox = project();
+        let notice = sandbox.session("s").run(&opaque(&sandbox, script));
+        take_offer(&sandbox, notice.assert_notice("loss"));
+        let both = sandbox.sh("cat tool/README.md tool/notes/todo.md");
+        assert_eq!(both, lines(30) + "call the bank\n", "{script}");
+    }
+}
+
+#[test]
+fn undo_takes_away_the_repository_and_leaves_what_was_there_before() {
+    let harmless =
+        "git init -q tool; echo more >> tool/README.md; touch tool/notes/todo.md tool/new";
+    for script in REPLACEMENTS[..3].iter().chain(&[harmless, "git init -q tool"]) {
+        let sandbox = project();
+        let before = listing(&sandbox.project);
+        let outcome = sandbox.session("s").run(&opaque(&sandbox, script));
+        assert_eq!(outcome.is_silent(), !REPLACEMENTS.contains(script), "{script}");
+        sandbox.unclobber(&["undo"]).assert_success();
+        assert_eq!(listing(&sandbox.project), before, "{script}");
+        assert!(!sandbox.path("tool/.git").exists(), "{script}");
+    }
+}
+
+#[test]
+fn a_file_does_not_become_the_sessions_own_by_git_init() {
+    let sandbox = project();
+    let session = sandbox.session("s");
+    session.run("git init -q tool; touch beside tool/README.md").assert_silent();
+    session.bash("rm tool/README.md").assert_denied("discard");
+}
