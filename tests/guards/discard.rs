@@ -327,3 +327,24 @@ fn content_is_followed_through_moves_to_where_it_is_overwritten() {
     session.bash("mv new.txt b.md && echo x >> b.md").assert_silent();
     session.bash("mv new.txt t && mv a.txt new.txt && mv t a.txt").assert_silent();
 }
+
+#[test]
+fn files_whose_every_line_is_merged_into_another_may_go() {
+    let sandbox = Sandbox::new();
+    let (first, second) = (lines(30), "call the bank\nwater the plants\n");
+    sandbox.write("a.md", &first);
+    sandbox.write("b.md", second);
+    let session = sandbox.session("s");
+    session.bash("cat a.md b.md > all.md && rm a.md b.md").assert_silent();
+    for command in [
+        "cat a.md > all.md && rm a.md b.md",
+        "cat a.md b.md | head -n 31 > all.md && rm a.md b.md",
+        "cat a.md b.md > all.md && rm *.md",
+        "cat a.md b.md > $TMPDIR/all.md && rm a.md b.md",
+    ] {
+        session.bash(command).assert_denied("discard").assert_says("b.md");
+    }
+    session.write("all.md", &format!("# All\n{second}{first}")).assert_silent();
+    session.bash("rm a.md b.md all.md").assert_denied("discard");
+    session.run("rm a.md b.md").assert_silent();
+}

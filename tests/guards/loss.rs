@@ -28,6 +28,7 @@ fn each_kind_of_loss_is_noticed_with_its_way_back() {
         ("git checkout -q -- .", "discard", "dirty.txt"),
         ("git add dirty.txt; git reset -q --hard", "discard", "dirty.txt"),
         ("git reset -q --hard HEAD~1", "discard", "dirty.txt"),
+        ("tr ' ' '\\n' < loose.txt | sort > words.txt; rm loose.txt", "discard", "loose.txt"),
         ("rm .env", "discard", ".env"),
         ("echo B=$RANDOM$RANDOM$RANDOM > .env", "discard", ".env"),
         ("echo x > small.md", "shrink", "small.md"),
@@ -57,12 +58,30 @@ fn ordinary_work_by_script_passes() {
         "perl -pi -e 's/\\n/ /' clean.txt loose.txt",
         "tail -n 25 clean.txt > part.txt; sed -i.tmp 5q clean.txt",
         "sed -i.tmp 5q Cargo.lock",
+        "fmt -w 20 loose.txt > wrapped.txt; rm loose.txt",
         "echo more >> memory/2027-01-01.md",
         "seq 1000 > clean.txt",
     ] {
         let sandbox = project();
         let outcome = sandbox.session("s").run(&opaque(&sandbox, script));
         assert!(outcome.is_silent(), "{script}: {outcome:#?}");
+    }
+}
+
+#[test]
+fn a_command_that_names_a_file_may_convert_it_if_all_the_text_stays() {
+    let through = |filter: &str| format!("{filter} < old.txt > t && mv t old.txt");
+    for (content, command, is_whole) in [
+        (&b"one\r\ntwo\r\n"[..], "perl -pi -e 's/\\r//' old.txt".to_owned(), true),
+        (b"one\r\ntwo\r\n", "perl -pi -e 's/\\r//; s/two/2/' old.txt".to_owned(), false),
+        (b"\xFF\xFEa\0\n\0", through("iconv -f UTF-16 -t UTF-8"), true),
+        (b"caf\xE9\n", through("iconv -f ISO-8859-1 -t UTF-8"), true),
+        (b"caf\xE9\n", through("perl -pe 's/\\xE9//'"), false),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("old.txt", content);
+        let outcome = sandbox.session("s").run(&command);
+        assert_eq!(outcome.is_silent(), is_whole, "{command}: {outcome:#?}");
     }
 }
 

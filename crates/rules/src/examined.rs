@@ -1,5 +1,6 @@
 //! One transition under judgement, with what several rules ask of it fetched once.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::io;
@@ -13,6 +14,8 @@ use crate::{Facts, Place};
 
 /// How much new content is searched for lines that have moved.
 const MAX_SEARCHED_BYTES: usize = 16 << 20;
+/// And how much for phrases, which are many more.
+pub(crate) const MAX_PHRASED_BYTES: usize = 2 << 20;
 
 /// A change set, with the facts about it.
 pub struct Case<'a> {
@@ -21,11 +24,13 @@ pub struct Case<'a> {
     /// The lines of each file that the call writes.
     written: OnceCell<HashMap<PathBuf, Vec<u64>>>,
     all_written: OnceCell<Multiset>,
+    created_phrases: OnceCell<Multiset>,
 }
 
 impl<'a> Case<'a> {
     pub fn new(changes: &'a ChangeSet<'a>, facts: &'a dyn Facts) -> Self {
-        Self { changes, facts, written: OnceCell::new(), all_written: OnceCell::new() }
+        let (written, all_written, created_phrases) = Default::default();
+        Self { changes, facts, written, all_written, created_phrases }
     }
 
     pub fn is_measured(&self) -> bool {
@@ -39,24 +44,47 @@ impl<'a> Case<'a> {
 
     pub fn written(&self) -> &HashMap<PathBuf, Vec<u64>> {
         self.written.get_or_init(|| {
-            let has_shrunk = |file: &Transition| {
-                file.after.as_ref().and_then(|new| new.size).is_some_and(|it| it <= file.old_size())
+            let has_grown = |file: &Transition| {
+                file.after.as_ref().and_then(|new| new.size).is_none_or(|it| it > file.old_size())
             };
-            let lasting = self.changes.files.iter().filter(|file| {
-                file.new_file().is_some()
-                    && !has_shrunk(file)
-                    && self.facts.place(&file.path) != Place::Temp
-                    && !self.facts.is_output(file)
-            });
-            let contents = lasting.filter_map(|file| {
-                Some((file.path.clone(), self.facts.read(&file.path, file.new_file()?).ok()??))
-            });
-            let mut room = MAX_SEARCHED_BYTES;
-            let fitting = contents.map_while(|(path, content)| {
-                room = room.checked_sub(content.len())?;
-                Some((path, lines::hashes(&text::decode(&content)).collect()))
-            });
-            fitting.collect()
+            let lines = |content: &[u8]| lines::hashes(&text::decode(content)).collect();
+            let contents = self.new_contents(has_grown, MAX_SEARCHED_BYTES);
+            contents.map(|(path, content)| (path.into(), lines(&content))).collect()
+        })
+    }
+
+    /// The phrases in the files that the call creates.
+    pub fn created_phrases(&self) -> &Multiset {
+        self.created_phrases.get_or_init(|| {
+            let is_created = |file: &Transition| {
+                file.before.is_none()
+                    && file.new_file().is_some_and(|new| new.size <= Some(MAX_PHRASED_BYTES as u64))
+            };
+            let contents = self.new_contents(is_created, MAX_PHRASED_BYTES);
+            contents
+                .flat_map(|(_, it)| Vec::from_iter(lines::phrases(&text::decode(&it))))
+                .collect()
+        })
+    }
+
+    /// What the call leaves in files that will last, as far as it fits in so many bytes.
+    fn new_contents(
+        &self,
+        is_wanted: impl Fn(&Transition) -> bool,
+        mut room: usize,
+    ) -> impl Iterator<Item = (&Path, Cow<'_, [u8]>)> {
+        let lasting = self.changes.files.iter().filter(move |file| {
+            file.new_file().is_some()
+                && is_wanted(file)
+                && self.facts.place(&file.path) != Place::Temp
+                && !self.facts.is_output(file)
+        });
+        let contents = lasting.filter_map(|file| {
+            Some((&*file.path, self.facts.read(&file.path, file.new_file()?).ok()??))
+        });
+        contents.map_while(move |(path, content)| {
+            room = room.checked_sub(content.len())?;
+            Some((path, content))
         })
     }
 }

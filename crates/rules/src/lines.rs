@@ -39,6 +39,15 @@ pub fn words(text: &str) -> impl Iterator<Item = u64> {
     words.filter(|word| !word.is_empty()).map(xxh3_64)
 }
 
+/// Each run of three words. Formatting changes none of these either, and unrelated texts share few.
+pub(crate) fn phrases(text: &str) -> impl Iterator<Item = u64> {
+    let latest = words(text).scan([0; 3], |run: &mut [u64; 3], word| {
+        *run = [run[1], run[2], word];
+        Some(run[0].rotate_left(2) ^ run[1].rotate_left(1) ^ run[2])
+    });
+    latest.skip(2)
+}
+
 /// For keys that are hashes already.
 #[derive(Default)]
 pub struct IdentityHasher(u64);

@@ -1,5 +1,6 @@
 //! `discard`: content that exists nowhere else, and is not the session's own, is destroyed.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use unclobber_base::quote;
@@ -10,11 +11,14 @@ use unclobber_model::{Extent, Manner, Owner, Source, Stake, Standing, Survivor, 
 use super::rewrite::Rewrite;
 use super::shrink::MEASURED_MIN_LINES;
 use super::{Destroyed, append_only};
-use crate::examined::{Case, Examined};
+use crate::examined::{Case, Examined, MAX_PHRASED_BYTES};
 use crate::finding::{ask_to_allow, listed};
 use crate::genre::Genre;
 use crate::lines::{self, Multiset, words};
 use crate::{Facts, Finding, Place};
+
+/// A call that changes more files than this is not searched for the lines of each.
+const MAX_MERGED_FILES: usize = 50;
 
 /// Files that are deleted or reverted.
 pub fn judge(mut destroyed: Vec<Destroyed>, case: &Case) -> Vec<Finding> {
@@ -69,7 +73,12 @@ fn is_at_risk(file: &Transition, is_alone: bool, case: &Case) -> bool {
             Owner::ThisSession(work) => !work.is_presumed || file.source != Source::Git,
             Owner::EndedSession(work) if work.extent == Extent::File && is_named => true,
             _ if case.is_measured() => has_moved_into_other_files(&Examined::new(file, case)),
-            _ => is_alone && is_named && was_read(&Examined::new(file, case)),
+            owner => {
+                let (file, is_in_use) =
+                    (Examined::new(file, case), matches!(owner, Owner::LiveSession(_)));
+                is_named
+                    && ((is_alone && was_read(&file)) || (!is_in_use && is_merged_whole(&file)))
+            }
         },
     };
     !is_excused && !facts.is_confirmed(file) && !facts.is_allowed(&file.path)
@@ -85,14 +94,37 @@ fn was_read(file: &Examined) -> bool {
     unseen.is_some_and(|unseen| unseen.is_empty())
 }
 
-/// Whether a deleted file was only renamed and edited, or merged into another.
+/// Whether every line of a file goes into others, by this call or an earlier one.
+fn is_merged_whole(file: &Examined) -> bool {
+    let changes = file.case.changes;
+    let is_worth_a_look = changes.files.len() <= MAX_MERGED_FILES
+        && file.transition.manner == Manner::Delete
+        && file.transition.old_size() <= MAX_PHRASED_BYTES as u64;
+    let lines = is_worth_a_look.then(|| old_lines(file)).flatten().filter(|it| !it.is_empty());
+    lines.is_some_and(|lines| {
+        let rest: HashSet<_> =
+            lines.into_iter().filter(|it| !file.is_written_elsewhere(*it)).collect();
+        rest.len() == file.facts.moved_earlier(changes, rest).len()
+    })
+}
+
+/// Whether a deleted file was only renamed and edited or reformatted, or merged into another.
 pub fn has_moved_into_other_files(file: &Examined) -> bool {
+    let is_mostly = |parts: Vec<u64>, is_found: &dyn Fn(u64) -> bool| {
+        parts.iter().filter(|part| is_found(**part)).count() * 4 > parts.len() * 3
+    };
+    let is_reformatted = || {
+        let old = file.before().filter(|it| it.len() <= MAX_PHRASED_BYTES && !text::is_binary(it));
+        old.is_some_and(|old| {
+            let phrases = lines::phrases(&text::decode(old)).collect();
+            is_mostly(phrases, &|phrase| file.case.created_phrases().contains(phrase))
+        })
+    };
     file.transition.after.is_none()
         && !file.case.written().is_empty()
-        && old_lines(file).is_some_and(|lines| {
-            lines.iter().filter(|line| file.is_written_elsewhere(**line)).count() * 4
-                > lines.len() * 3
-        })
+        && (old_lines(file)
+            .is_some_and(|lines| is_mostly(lines, &|it| file.is_written_elsewhere(it)))
+            || is_reformatted())
 }
 
 /// A stash keeps the content, but the other session would go on without its files.

@@ -2,13 +2,14 @@
 
 use unclobber_base::text::{self, Encoding};
 use unclobber_config::Rule;
+use unclobber_model::Foreseen;
 
 use super::rewrite::Rewrite;
 use crate::Finding;
 
 pub fn judge(file: &Rewrite) -> Option<Finding> {
     let (before, after) = (file.old_bytes, file.new_bytes);
-    if after.is_empty() {
+    if after.is_empty() || is_conversion(file) {
         return None;
     }
     let problem = match (name(before), name(after)) {
@@ -32,6 +33,25 @@ pub fn judge(file: &Rewrite) -> Option<Finding> {
     };
     let advice = "Edit the file instead, which keeps its line endings and encoding.";
     file.finding(Rule::Encoding, &problem, advice).map(Finding::confirmable)
+}
+
+/// A command that names a file, and changes nothing but how its text is stored, was run for that.
+fn is_conversion(file: &Rewrite) -> bool {
+    let ascii = |line: &str| line.replace(|c: char| !c.is_ascii(), "");
+    // Which characters another encoding had is not known, only that it had some.
+    let is_same = |(old, new): (&str, &str)| match old.contains(char::REPLACEMENT_CHARACTER) {
+        true => {
+            !new.is_ascii()
+                && !new.contains(char::REPLACEMENT_CHARACTER)
+                && ascii(old) == ascii(new)
+        }
+        false => old == new,
+    };
+    let (before, after) = (file.before.lines(), file.after.lines());
+    file.is_measured()
+        && file.file.transition.foreseen == Foreseen::Path
+        && before.clone().count() == after.clone().count()
+        && before.zip(after).all(is_same)
 }
 
 fn name(bytes: &[u8]) -> &'static str {

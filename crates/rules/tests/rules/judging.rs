@@ -17,7 +17,7 @@ use crate::world::{World, path};
 fn each_guard_has_its_share_of_the_rules() {
     let world = World::with("a", "x").and("/home/me/vault/a.md", "## A\n");
     let files =
-        [delete("a"), write("/opt/a", Replace, "x"), write(world.name, Append, "## A\n## A\n")];
+        [delete("a"), write("/opt/a", Replace, "y"), write(world.name, Append, "## A\n## A\n")];
     let changes = world.changes(Basis::Predicted, files);
     for (scope, rules) in [
         (Scope::Headings, &[DuplicateHeading][..]),

@@ -124,6 +124,12 @@ pub fn perl(shell: &mut Shell, args: &[Arg]) -> Exit {
     shell.unknown_program()
 }
 
+pub fn convert_endings(shell: &mut Shell, options: &Options) -> Exit {
+    shell
+        .each(&options.operands, |shell, file| shell.edit_in_place(file, "", |_| Content::Unknown));
+    shell.unknown_program()
+}
+
 pub fn patch(shell: &mut Shell, options: &Options) -> Exit {
     if options.has("dry-run") {
         return shell.reader_program();

@@ -71,6 +71,7 @@ pub const PROGRAMS: Table = &[
     ("dd", Custom(edit::dd)),
     ("sed gsed", Custom(sed::sed)),
     ("perl ruby", Custom(edit::perl)),
+    ("dos2unix unix2dos", Model("q|quiet k|keepdate f|force b r m v", edit::convert_endings)),
     ("patch", Model(edit::PATCH, edit::patch)),
     ("apply_patch applypatch", Custom(apply_patch::apply_patch)),
     ("find gfind", Custom(find::find)),
