@@ -205,3 +205,15 @@ fn git_notes_come_back() {
     sandbox.unclobber(&["undo"]).assert_success();
     assert_eq!(sandbox.sh("git notes show"), "reviewed\n");
 }
+
+#[test]
+fn a_removed_submodule_comes_back_with_its_own_commit() {
+    let sandbox = project();
+    sandbox.sh("set -e; git -c protocol.file.allow=always submodule -q add \"$PWD\" lib; git commit -qm lib
+        cd lib; echo more >> b.txt; git commit -qam mine");
+    let before = history(&sandbox, &sandbox.path("lib"));
+    let script = opaque(&sandbox, "git rm -qf lib; rm -rf .git/modules/lib");
+    sandbox.session("s").run(&script).assert_notice("loss");
+    sandbox.unclobber(&["undo"]).assert_success();
+    assert_eq!(history(&sandbox, &sandbox.path("lib")), before);
+}

@@ -52,3 +52,13 @@ fn a_file_does_not_become_the_sessions_own_by_git_init() {
     session.run("git init -q tool; touch beside tool/README.md").assert_silent();
     session.bash("rm tool/README.md").assert_denied("discard");
 }
+
+#[test]
+fn undo_does_not_delete_installed_packages_that_were_only_moved() {
+    let sandbox = Sandbox::new();
+    sandbox.commit("package.json", "{}");
+    sandbox.write("node_modules/a/index.js", "1");
+    sandbox.session("s").run("mkdir web && mv package.json node_modules web").assert_silent();
+    sandbox.unclobber(&["undo"]).assert_success();
+    assert_eq!(sandbox.sh("cat package.json web/node_modules/a/index.js"), "{}1");
+}

@@ -8,7 +8,6 @@ use jiff::Timestamp;
 use unclobber_base::Digest;
 use unclobber_engine::keeping::Archive;
 use unclobber_journal::history::{Operation, PathChange, Selected};
-use unclobber_model::RefMove;
 
 use crate::disk::{self, Survey, Writer};
 use crate::plan::{Expected, Goal};
@@ -81,9 +80,7 @@ impl<'a> Plan<'a> {
         let mut plan = Self::new(Contents::new(archive, files().flat_map(PathChange::versions)));
         (plan.conflicts, plan.left) = (spared.conflicts, spared.left);
         plan.add_repositories(changes().filter(|change| is_named || !change.doubtful));
-        let moves: Vec<&RefMove> =
-            operations.iter().flat_map(|operation| &operation.refs).collect();
-        let mut goals = refs::reverse(&moves, on_conflict, &mut plan)?;
+        let mut goals = refs::reverse(operations, on_conflict, &mut plan)?;
 
         let mut survey = Survey::default();
         survey.add(files().map(|file| &*file.path))?;

@@ -259,6 +259,25 @@ fn a_remote_tracking_ref_that_was_fetched_since_stays() {
 }
 
 #[test]
+fn a_worktree_that_came_and_went_leaves_no_branch_and_no_folder() {
+    let (add, remove) = ("git worktree add -q tree -b side", "git worktree remove tree");
+    let commit = "cd tree && echo more >> README.md && git commit -qam more";
+    for calls in [
+        &[add, remove][..],
+        &[add, commit, remove],
+        &[add, commit, "git merge -q side", remove, "git branch -qd side"],
+        &["git clone -q . tree", commit, "git pull -q tree main", "rm -rf tree"],
+    ] {
+        let sandbox = with_remote();
+        let state = || sandbox.sh("git for-each-ref; git worktree list; git status -s; ls -A");
+        let before = state();
+        work(&sandbox, &mut sandbox.session("s"), "Try it aside", calls);
+        ok(&sandbox, "undo");
+        assert_eq!(state(), before, "{calls:?}");
+    }
+}
+
+#[test]
 fn a_removed_worktree_returns_with_its_link_to_git() {
     for place in ["tree", "../tree"] {
         for removal in [

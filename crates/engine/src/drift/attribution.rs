@@ -177,11 +177,18 @@ impl<'a> Attribution<'a> {
                 files.iter().filter(|file| file.path().parent() == output.path.parent());
             beside.any(|file| Genre::of(file.path(), &self.situation.project) == Genre::Structured)
         };
+        // An undo would delete one that was only moved here.
+        let is_older = |output: &FileChange| {
+            output.path.metadata().is_ok_and(|found| found.created().is_ok())
+                && !self.situation.was_created_by_a_call(&output.path)
+        };
         let of_tree = |observed: &'a Observed| {
             observed.difference.outputs.iter().filter(move |output| {
                 self.timeline.blame(&observed.root, &output.path, output.time, true) == Blame::Ours
-                    && (output.old.is_none()
-                        || (output.time >= started && has_changed_manifest(output)))
+                    && match output.old {
+                        None => !is_older(output),
+                        Some(_) => output.time >= started && has_changed_manifest(output),
+                    }
             })
         };
         let observed = self.evidence.checked.observed.iter();

@@ -8,7 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
-use unclobber_base::path::resolve;
+use unclobber_base::path::{normalize, resolve};
 use unclobber_base::{StoredPath, file};
 use unclobber_journal::StoreError;
 use unclobber_journal::copies::{GitFile, GitFolder};
@@ -55,7 +55,15 @@ impl RepositoryPlan {
     /// Whether it makes this folder the top of a repository or a linked worktree again.
     pub fn is_of(&self, root: &Path) -> bool {
         let link = root.join(".git");
-        self.git_dir == link || self.files.iter().any(|file| *file.path == link)
+        // A submodule's git folder lies elsewhere, and its settings name the worktree.
+        let names_root = |file: &GitFile| {
+            let config = String::from_utf8_lossy(&file.content);
+            let mut named = config.lines().filter_map(|it| it.trim().strip_prefix("worktree = "));
+            named.any(|folder| normalize(&self.git_dir.join(folder)) == root)
+        };
+        self.git_dir == link
+            || self.files.iter().any(|file| *file.path == link)
+            || self.files.iter().any(|file| *file.path == *Path::new("config") && names_root(file))
     }
 
     /// Changes the settings that are to replace the present ones, if any are.

@@ -30,6 +30,14 @@ pub fn is_created(root: &Path, moves: &[&RefMove]) -> bool {
     creation(root, moves).is_some()
 }
 
+/// Where a worktree had its commits, going by the files that were checked out in it.
+pub fn common_dir_of<'o>(root: &Path, operations: &'o [Operation]) -> Option<&'o Path> {
+    operations.iter().flat_map(|operation| &operation.files).find_map(|file| {
+        let committed = file.after.version()?.commit.as_ref()?;
+        (root.join(&committed.path) == *file.path).then_some(&*committed.git_dir)
+    })
+}
+
 fn creation<'m>(root: &Path, moves: &[&'m RefMove]) -> Option<&'m RefMove> {
     let first = moves.iter().find(|it| *it.repository == *root && it.name == RefMove::HEAD)?;
     first.old.is_none().then_some(first)

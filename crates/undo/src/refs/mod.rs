@@ -9,6 +9,7 @@ mod words;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use unclobber_journal::history::Operation;
 use unclobber_model::{RefMove, Target};
 use unclobber_observe::Repo;
 
@@ -37,16 +38,25 @@ const UNFINISHED_FILES: [&str; 11] = [
     "rebase-apply",
 ];
 
-/// Adds to a plan the moves that reverse these, which come oldest first. Returns goals for the
-/// files in git's own folder that go with them.
-pub fn reverse(moves: &[&RefMove], on_conflict: OnConflict, plan: &mut Plan) -> Result<Vec<Goal>> {
-    let mut worktrees = BTreeMap::new();
+/// Adds to a plan the moves that reverse those of these operations, which come oldest first. Returns
+/// goals for the files in git's own folder that go with them.
+pub fn reverse(
+    operations: &[Operation],
+    on_conflict: OnConflict,
+    plan: &mut Plan,
+) -> Result<Vec<Goal>> {
+    let moves: &[_] = &Vec::from_iter(operations.iter().flat_map(|operation| &operation.refs));
+    let (mut worktrees, mut passing) = (BTreeMap::new(), BTreeMap::new());
     for root in moves.iter().map(|moved| &*moved.repository).collect::<BTreeSet<_>>() {
         // git can say nothing of a repository until it is repaired.
         let is_repaired = plan.repositories.iter().any(|it| it.is_repair() && it.is_of(root));
         match Repo::at(root).filter(|_| !is_repaired) {
             Some(repo) => drop(worktrees.insert(root, (repo.common_dir(), repo))),
-            None if is_created(root, moves) => {}
+            // It came and went. If it was a linked worktree, the branches that it moved are still there.
+            None if is_created(root, moves) => {
+                plan.repositories.retain(|it| !it.is_of(root));
+                passing.extend(created::common_dir_of(root, operations).map(|its| (root, its)));
+            }
             None if plan.repositories.iter().any(|it| it.is_of(root)) => {
                 if moves.iter().any(|moved| *moved.repository == *root && moved.new.is_some()) {
                     let why =
@@ -65,7 +75,10 @@ pub fn reverse(moves: &[&RefMove], on_conflict: OnConflict, plan: &mut Plan) -> 
         let is_relative =
             |other: &Path| worktrees.get(other).is_some_and(|(its, _)| its == common_dir);
         let applies = |moved: &&RefMove| {
-            *moved.repository == **root || (is_shared(moved) && is_relative(&moved.repository))
+            *moved.repository == **root
+                || (is_shared(moved)
+                    && (is_relative(&moved.repository)
+                        || passing.get(&*moved.repository) == Some(&&**common_dir)))
         };
         let moves: Vec<_> = moves.iter().copied().filter(applies).collect();
         let mut reversal = Reversal::new(repo, on_conflict, plan)?;
