@@ -174,3 +174,38 @@ fn a_test_run_that_wipes_a_folder_is_still_noticed() {
     let wipe = || Ok(sandbox.sh("rm -r drafts"));
     sandbox.session("s").call("Bash", json!({ "command": "pytest" }), wipe).assert_notice("loss");
 }
+
+#[test]
+fn someones_stash_that_a_script_drops_earns_one_unless_it_was_applied() {
+    for (script, is_lost) in [
+        ("git stash clear", true),
+        ("git stash drop -q; git gc -q --prune=now", true),
+        ("git stash pop -q; perl -pi -e s/typed/edited/ README.md", false),
+        ("git stash branch side", false),
+        ("git stash pop -q; git commit -qam x; git switch -qc side HEAD~", false),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.sh("echo typed >> README.md; git stash -q");
+        let outcome = sandbox.session("s").run(&opaque(&sandbox, script));
+        assert_eq!(outcome.is_silent(), !is_lost, "{script}: {outcome:#?}");
+        if is_lost {
+            outcome.assert_receipt("dropped a stash");
+            sandbox.unclobber(&["undo"]).assert_success();
+            assert!(sandbox.sh("git stash show -p").contains("+typed"), "{script}");
+        }
+    }
+}
+
+#[test]
+fn a_squash_earns_none() {
+    for squash in [
+        "git reset -q --soft HEAD~2 && git commit -qm both",
+        "GIT_SEQUENCE_EDITOR='perl -pi -e \"s/pick/fixup/ if $.==2\"' git rebase -qi HEAD~2",
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.commit("a", "a");
+        sandbox.commit("b", "b");
+        sandbox.session("s").run(squash).assert_silent();
+        assert_eq!(sandbox.sh("git show --format= --name-only"), "a\nb\n");
+    }
+}

@@ -110,6 +110,25 @@ fn settings_come_back_and_only_their_loss_is_spoken_of() {
 }
 
 #[test]
+fn a_setting_that_an_installer_replaces_is_a_loss_whatever_its_new_size() {
+    for (script, is_lost) in [
+        ("seq 900 > ~/.config/nvim/init.lua", true),
+        ("head -c 400000 /dev/zero > ~/.config/nvim/init.lua", true),
+        ("rm -r ~/.config/nvim; mkdir ~/dotfiles; ln -s ~/dotfiles ~/.config/nvim", true),
+        ("perl -pi -e s/holds/keeps/ ~/.config/nvim/init.lua", false),
+    ] {
+        let sandbox = Sandbox::new();
+        let setting = sandbox.write(sandbox.home.join(".config/nvim/init.lua"), lines(20));
+        let outcome = sandbox.session("s").run(&opaque(&sandbox, script));
+        assert_eq!(outcome.is_silent(), !is_lost, "{script}: {outcome:#?}");
+        if is_lost {
+            take_offer(&sandbox, outcome.assert_notice("loss"));
+            assert_eq!(sandbox.read(&setting), lines(20), "{script}");
+        }
+    }
+}
+
+#[test]
 fn credentials_are_watched_and_never_copied() {
     let sandbox = Sandbox::new();
     for name in [

@@ -9,14 +9,26 @@ use crate::git::{GitError, as_path, fields, run};
 /// More than this many are not told apart.
 const MAX_LISTED: &str = "--max-count=1000";
 
+#[derive(PartialEq, Eq, Hash)]
+struct Commit {
+    id: String,
+    tree: String,
+    /// The time of writing, the author and the subject, which an amend or a rebase keeps.
+    authorship: String,
+}
+
 impl Repo {
-    /// Each commit's id and its author with the time of writing, which an amend or a rebase keeps.
-    fn authored(&self, range: &[&str]) -> Result<Vec<(String, String)>, GitError> {
-        let options = ["rev-list", "--ignore-missing", "--format=%at %ae %s", MAX_LISTED];
+    fn authored(&self, range: &[&str]) -> Result<Vec<Commit>, GitError> {
+        let options = ["rev-list", "--ignore-missing", "--format=%T%n%at %ae %s", MAX_LISTED];
         let output = run(self.query().args(options).args(range).arg("--"))?;
         let output = String::from_utf8_lossy(&output);
         let lines: Vec<_> = output.lines().collect();
-        Ok(lines.as_chunks().0.iter().map(|[id, by]| ((*id).into(), (*by).into())).collect())
+        let commit = |[header, tree, authorship]: &[&str; 3]| Commit {
+            id: header.trim_start_matches("commit ").into(),
+            tree: (*tree).into(),
+            authorship: (*authorship).into(),
+        };
+        Ok(lines.as_chunks().0.iter().map(commit).collect())
     }
 
     /// How many of the commits under both `tips` and `earlier_tips` are on no ref now, and have not
@@ -32,10 +44,16 @@ impl Repo {
         commits.retain(|commit| earlier.contains(commit));
         let local = ["HEAD", "--branches", "--not"];
         let mut rewritten = self.authored(&[&local[..], tips].concat())?;
+        // A squash ends in the very same files.
+        let mut left =
+            commits.iter().filter(|commit| earlier_tips.contains(&&*commit.id)).peekable();
+        if left.peek().is_some() && left.all(|tip| rewritten.iter().any(|new| new.tree == tip.tree))
+        {
+            return Ok(0);
+        }
         // An amend may change the subject, so a commit with the same one is matched first.
         for fields in [3, 2] {
-            let key =
-                |(_, by): &(String, String)| by.splitn(3, ' ').take(fields).collect::<String>();
+            let key = |it: &Commit| it.authorship.splitn(3, ' ').take(fields).collect::<String>();
             commits.retain(|old| {
                 let twin = rewritten.iter().position(|new| key(new) == key(old));
                 twin.map(|at| rewritten.swap_remove(at)).is_none()

@@ -109,6 +109,11 @@ pub trait Facts {
         0
     }
 
+    /// Whether a call has dropped a stash whose changes were nowhere else, and not the session's.
+    fn has_lost_a_stash(&self, _changes: &ChangeSet) -> bool {
+        false
+    }
+
     /// Whether a tool made the old version and can make it again.
     fn is_output(&self, _file: &Transition) -> bool {
         false

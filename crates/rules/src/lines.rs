@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 
 use unclobber_base::file::MAX_TEXT_BYTES;
+use unclobber_base::text;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// A line's identity. Spacing is left out, so that a line that was only re-indented is the same.
@@ -37,6 +38,21 @@ pub fn non_blank(text: &str) -> usize {
 pub fn words(text: &str) -> impl Iterator<Item = u64> {
     let words = text.as_bytes().split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric());
     words.filter(|word| !word.is_empty()).map(xxh3_64)
+}
+
+/// Whether these words, of all that a text had, are mostly missing from what took its place.
+pub(crate) fn are_mostly_gone(
+    lost: impl Iterator<Item = u64>,
+    before: &str,
+    kept: &Multiset,
+) -> bool {
+    lost.filter(|word| !kept.contains(*word)).count() * 4 > words(before).count() * 3
+}
+
+/// Whether a content has given way to one that has next to nothing to do with it.
+pub fn is_replaced(before: &[u8], after: &[u8]) -> bool {
+    let (before, after) = (text::decode(before), text::decode(after));
+    are_mostly_gone(words(&before), &before, &words(&after).collect())
 }
 
 /// Each run of three words. Formatting changes none of these either, and unrelated texts share few.

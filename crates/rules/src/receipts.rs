@@ -84,7 +84,14 @@ impl<'a> Receipts<'a> {
         let commits = facts.abandoned_commits(&self.case.changes.refs);
         let problem = format!("This left {} on no branch.", count(commits, "commit"));
         let abandoned = (commits > 0).then(|| Finding::receipt(Vec::new(), problem, facts));
-        [discarded, replaced.flatten(), abandoned.flatten()].into_iter().flatten().collect()
+
+        let problem = "This dropped a stash whose changes were nowhere else.".to_owned();
+        let is_dropped = facts.has_lost_a_stash(self.case.changes);
+        let dropped = is_dropped.then(|| Finding::receipt(Vec::new(), problem, facts));
+        [discarded, replaced.flatten(), abandoned.flatten(), dropped.flatten()]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 }
 

@@ -105,16 +105,16 @@ impl<'a> OutsideChanges<'a> {
         let visited: Vec<_> = neighbours
             .filter(|it| reported.clone().any(|path| path.starts_with(&it.root)))
             .collect();
-        let flagged: HashSet<_> = findings.iter().flat_map(|(_, finding)| &finding.paths).collect();
+        // A lost file can only return if what took the place of its folder goes.
+        let flagged = findings.iter().flat_map(|(_, finding)| &finding.paths);
+        let flagged: HashSet<_> = flagged.flat_map(|path| path.ancestors()).collect();
         for file in files.iter_mut().filter(|file| !file.role().is_workplace()) {
             let is_visited = visited.iter().any(|it| file.path().starts_with(&it.root));
             let is_replaced = file.change.old.is_some_and(|old| !old.is_folder());
             file.blame = match file.blame {
                 _ if self.expected.names(file.path()) => Blame::Ours,
                 Blame::Ours | Blame::Doubtful if is_visited => Blame::Ours,
-                blame if file.role() < Role::Neighbour && flagged.contains(&file.change.path.0) => {
-                    blame
-                }
+                blame if file.role() < Role::Neighbour && flagged.contains(file.path()) => blame,
                 // Its old version is still worth finding in the history.
                 blame if is_replaced => blame.min(Blame::Doubtful),
                 _ => Blame::Nobody,

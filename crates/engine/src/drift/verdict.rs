@@ -5,7 +5,7 @@ use std::path::Path;
 use unclobber_config::{Level, Rule};
 use unclobber_model::{Basis, Call, ChangeSet, Manner, Outcome, Transition};
 use unclobber_observe::snapshot::FileChange;
-use unclobber_rules::{Finding, Scope, judge, listed};
+use unclobber_rules::{Facts, Finding, Scope, judge, lines, listed};
 
 use super::attribution::{Attributed, Attribution};
 use super::baseline::Role;
@@ -123,6 +123,12 @@ fn of_scan(tracker: &mut Tracker, evidence: &Evidence) -> Measurement {
 /// only what is emptied, gutted or deleted there is put to the rules.
 fn is_judged(file: &Attributed, transition: &Transition, attribution: &Attribution) -> bool {
     let (old, new) = (transition.old_size(), transition.new_file().and_then(|new| new.size));
+    let is_replaced = || {
+        let read = |version| attribution.situation.read(&transition.path, version).ok()?;
+        let contents =
+            transition.old_file().and_then(read).zip(transition.new_file().and_then(read));
+        contents.is_some_and(|(before, after)| lines::is_replaced(&before, &after))
+    };
     match file.role() {
         // A worktree's or a submodule's pointer to its repository is nobody's work.
         _ if file.path().ends_with(".git") => false,
@@ -130,7 +136,9 @@ fn is_judged(file: &Attributed, transition: &Transition, attribution: &Attributi
         Role::Neighbour => false,
         _ if attribution.evidence.targets.iter().any(|it| it.path == file.change.path) => true,
         _ if transition.manner == Manner::Touch => false,
-        Role::Settings => new.unwrap_or(0) * 2 < old || attribution.is_mentioned(file.change),
+        Role::Settings => {
+            new.unwrap_or(0) * 2 < old || attribution.is_mentioned(file.change) || is_replaced()
+        }
         Role::Credentials => new.unwrap_or(0) * 2 < old,
     }
 }

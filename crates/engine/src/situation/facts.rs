@@ -161,6 +161,10 @@ impl Facts for Situation {
         moves.chunk_by(|a, b| a.repository == b.repository).filter_map(of_repository).sum()
     }
 
+    fn has_lost_a_stash(&self, changes: &ChangeSet) -> bool {
+        super::stashes::is_any_lost(changes, self)
+    }
+
     fn is_output(&self, file: &Transition) -> bool {
         let path = &*file.path;
         let is_tracked = |standing| !matches!(standing, Standing::Untracked | Standing::Ignored);

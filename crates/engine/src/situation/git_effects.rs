@@ -5,29 +5,14 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use unclobber_base::path::resolve_entry;
-use unclobber_base::{Digest, file, sys, text};
-use unclobber_model::{
-    Content, FileKind, Manner, Source, Stake, Standing, Survivor, Transition, Version,
-};
-use unclobber_observe::{Blob, GitError, Repo, Stash, StashedFile};
+use unclobber_base::sys;
+use unclobber_model::{FileKind, Manner, Source, Standing, Survivor, Transition, Version};
+use unclobber_observe::{GitError, Repo, Stash};
 use unclobber_predict::{Change, Effect, GitAction, Incoming};
 use unclobber_rules::Scope;
-use unclobber_rules::lines::{self, LineDiff, Multiset};
 
-use super::Situation;
 use super::ignore_files::IgnoreFiles;
-
-const STASH_PREFIX: &str = "dropped-stash-";
-
-/// Stands for a stash wherever a path is needed. A restore writes its patch there.
-fn stash_path(repo: &Repo, id: &str) -> PathBuf {
-    repo.root.join(format!("{STASH_PREFIX}{id}.patch"))
-}
-
-pub(crate) fn stash_of(path: &Path) -> Option<(Repo, &str)> {
-    let id = path.file_name()?.to_str()?.strip_prefix(STASH_PREFIX)?.strip_suffix(".patch")?;
-    Some((Repo::at(path.parent()?).filter(|_| !path.exists())?, id))
-}
+use super::{Situation, stashes};
 
 pub struct GitEffects<'a> {
     situation: &'a Situation,
@@ -292,21 +277,8 @@ impl<'a> GitEffects<'a> {
             })
         };
         for stash in repo.stashes()?.into_iter().filter(is_named) {
-            let unique: Vec<_> = repo
-                .stashed_files(&stash.id)?
-                .into_iter()
-                .filter(|file| is_only_in_stash(file, self.situation))
-                .collect();
-            if !unique.is_empty() {
-                let before = Some(Version {
-                    size: Some(unique.iter().map(|file| file.content.size()).sum()),
-                    digest: Some(Digest::of(stash.id.as_bytes())),
-                    ..Version::new(FileKind::File, Content::Unknown)
-                });
-                let dropped = Transition::new(stash_path(repo, &stash.id), Manner::Delete);
-                let stake = Stake::Stash(stash.name);
-                self.stashed.push(Transition { before, stake, source: Source::Git, ..dropped });
-            }
+            let files = repo.stashed_files(&stash.id)?;
+            self.stashed.extend(stashes::loss(repo, stash, &files, self.situation));
         }
         Ok(steps)
     }
@@ -317,28 +289,4 @@ fn differing(repo: &Repo, revision: &str, files: &[PathBuf]) -> Result<HashSet<P
     let stored = files.iter().zip(repo.files_at(revision, files)?);
     let differing = stored.filter(|(path, blob)| !blob.as_ref().is_some_and(|it| it.is_at(path)));
     Ok(differing.map(|(path, _)| path.clone()).collect())
-}
-
-fn is_only_in_stash(stashed: &StashedFile, situation: &Situation) -> bool {
-    let StashedFile { path, base, content } = stashed;
-    let digest = match content {
-        Blob::Bytes(bytes) => Digest::of(bytes),
-        Blob::Large { digest, .. } => *digest,
-    };
-    let before = Some(Version {
-        size: Some(content.size()),
-        digest: Some(digest),
-        ..Version::new(FileKind::File, Content::Unknown)
-    });
-    let file = Transition { before, ..Transition::new(path.clone(), Manner::Delete) };
-    if content.size() == 0 || content.is_at(path) || situation.owned_file(&file).is_some() {
-        return false;
-    }
-    let Blob::Bytes(content) = content else { return true };
-    let base = base.clone().and_then(Blob::into_bytes).unwrap_or_default();
-    let on_disk = file::read_small(path).unwrap_or_default();
-    let present: Multiset = lines::hashes(&text::decode(&on_disk)).collect();
-    let (base, changed) = (text::decode(&base), text::decode(content));
-    text::is_binary(content)
-        || LineDiff::new(&base, &changed).added.iter().any(|line| !present.contains(line.hash))
 }

@@ -8,6 +8,7 @@ mod ignore_files;
 mod ownership;
 mod predicted;
 mod shell_syntax;
+mod stashes;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
@@ -28,9 +29,9 @@ use unclobber_predict::{Context, Prediction, RealDisk};
 use unclobber_rules::Facts;
 
 pub use self::boundary::Location;
-pub(crate) use self::git_effects::stash_of;
 pub(crate) use self::ownership::Peer;
 pub use self::predicted::editing;
+pub(crate) use self::stashes::stash_of;
 use crate::GuardError;
 use crate::keeping::Archive;
 

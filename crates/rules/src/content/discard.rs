@@ -72,7 +72,10 @@ fn is_at_risk(file: &Transition, is_alone: bool, case: &Case) -> bool {
             // A file that merely appeared during a call may be a person's, so `git clean` may not take it.
             Owner::ThisSession(work) => !work.is_presumed || file.source != Source::Git,
             Owner::EndedSession(work) if work.extent == Extent::File && is_named => true,
-            _ if case.is_measured() => has_moved_into_other_files(&Examined::new(file, case)),
+            _ if case.is_measured() => {
+                let file = Examined::new(file, case);
+                has_moved_into_other_files(&file) || is_merged_whole(&file)
+            }
             owner => {
                 let (file, is_in_use) =
                     (Examined::new(file, case), matches!(owner, Owner::LiveSession(_)));
@@ -94,7 +97,8 @@ fn was_read(file: &Examined) -> bool {
     unseen.is_some_and(|unseen| unseen.is_empty())
 }
 
-/// Whether every line of a file goes into others, by this call or an earlier one.
+/// Whether every line of a file goes into others, by this call or an earlier one. Lines that the
+/// agent has never seen are in its own files only by chance.
 fn is_merged_whole(file: &Examined) -> bool {
     let changes = file.case.changes;
     let is_worth_a_look = changes.files.len() <= MAX_MERGED_FILES
@@ -104,7 +108,8 @@ fn is_merged_whole(file: &Examined) -> bool {
     lines.is_some_and(|lines| {
         let rest: HashSet<_> =
             lines.into_iter().filter(|it| !file.is_written_elsewhere(*it)).collect();
-        rest.len() == file.facts.moved_earlier(changes, rest).len()
+        rest.is_empty()
+            || (was_read(file) && rest.len() == file.facts.moved_earlier(changes, rest).len())
     })
 }
 
@@ -254,8 +259,11 @@ fn few_words_survive(rewrite: &Rewrite) -> bool {
     }
     let kept: Multiset = words(rewrite.after).collect();
     let is_mostly_gone = |lines: &[lines::Line]| {
-        let gone = lines.iter().flat_map(|line| words(line.text)).filter(|it| !kept.contains(*it));
-        gone.count() * 4 > words(rewrite.before).count() * 3
+        lines::are_mostly_gone(
+            lines.iter().flat_map(|line| words(line.text)),
+            rewrite.before,
+            &kept,
+        )
     };
     // Looking for the lines in other files costs more, so it comes second.
     is_mostly_gone(lost) && is_mostly_gone(rewrite.dropped())
