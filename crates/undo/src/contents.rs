@@ -39,7 +39,7 @@ impl<'a> Contents<'a> {
         let (mut by_commit, mut seen) = (HashMap::<_, Vec<_>>::new(), HashSet::new());
         for version in versions {
             let has_copy = || version.digest.is_some_and(|it| archive.copies.has(it, version.size));
-            if let Some(at) = version.commit.as_ref().filter(|at| seen.insert(*at) && !has_copy()) {
+            if let Some(at) = version.commit.as_ref().filter(|at| !has_copy() && seen.insert(*at)) {
                 by_commit.entry((&at.git_dir, &at.id)).or_default().push((version, at));
             }
         }

@@ -11,6 +11,7 @@ mod reach;
 mod refs_that_stay;
 mod selection;
 mod timeline;
+mod whole_calls;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
