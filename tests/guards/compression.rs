@@ -21,7 +21,7 @@ fn someones_file_goes_there_and_back_in_silence() {
         let sandbox = Sandbox::new();
         sandbox.write("data.csv", lines(300));
         let session = sandbox.session("s");
-        commands.iter().for_each(|command| _ = session.run(command).assert_silent());
+        commands.iter().for_each(|command| session.run(command).assert_silent());
         assert_eq!(sandbox.read("data.csv"), lines(300));
     }
 }

@@ -3,7 +3,7 @@
 
 use unclobber_testkit::{Sandbox, lines, opaque};
 
-use crate::support::{listing, take_offer};
+use crate::support::{history, listing, take_offer};
 
 fn project() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -61,4 +61,19 @@ fn undo_does_not_delete_installed_packages_that_were_only_moved() {
     sandbox.session("s").run("mkdir web && mv package.json node_modules web").assert_silent();
     sandbox.unclobber(&["undo"]).assert_success();
     assert_eq!(sandbox.sh("cat package.json web/node_modules/a/index.js"), "{}1");
+}
+
+#[test]
+fn a_repository_that_is_moved_loses_nothing_and_moves_back() {
+    for script in ["mv lib old", "mkdir old; mv lib old/", "git clone -q lib old; rm -rf lib"] {
+        let sandbox = Sandbox::new();
+        sandbox.sh("git clone -q . lib; cd lib; git branch unpushed; seq 9 > draft");
+        let state = || (listing(&sandbox.project), history(&sandbox, &sandbox.path("lib")));
+        let before = state();
+        let outcome = sandbox.session("s").run(&opaque(&sandbox, script));
+        assert_eq!(outcome.reason().contains("was deleted"), script.contains("rm"), "{outcome:#?}");
+        assert_eq!(outcome.is_silent(), !script.contains("rm"), "{outcome:#?}");
+        sandbox.unclobber(&["undo"]).assert_success();
+        assert_eq!(state(), before, "{script}");
+    }
 }

@@ -66,6 +66,12 @@ pub fn change_time(metadata: &fs::Metadata) -> i64 {
     metadata.ctime().saturating_mul(1_000_000_000).saturating_add(metadata.ctime_nsec())
 }
 
+/// When something was created, in the same unit. Not every file system records that.
+pub fn birth_time(path: &Path) -> Option<i64> {
+    let born = path.symlink_metadata().ok()?.created().ok()?;
+    Some(born.duration_since(std::time::UNIX_EPOCH).ok()?.as_nanos() as i64)
+}
+
 /// Turns "there is no such file" into `None`.
 pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     use io::ErrorKind::{NotADirectory, NotFound};

@@ -179,7 +179,7 @@ impl<'a> Attribution<'a> {
         };
         // An undo would delete one that was only moved here.
         let is_older = |output: &FileChange| {
-            output.path.metadata().is_ok_and(|found| found.created().is_ok())
+            unclobber_base::file::birth_time(&output.path).is_some()
                 && !self.situation.was_created_by_a_call(&output.path)
         };
         let of_tree = |observed: &'a Observed| {

@@ -20,6 +20,7 @@ mod outside;
 mod overlap;
 mod peers;
 mod record;
+mod relocation;
 mod repositories;
 mod scan;
 mod scanner;

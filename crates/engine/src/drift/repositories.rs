@@ -81,6 +81,7 @@ fn lost_history(
     let (root, expected, situation) =
         (&observed.root, attribution.evidence.expected, attribution.situation);
     if !observed.difference.had_commits
+        || observed.difference.is_relocated
         || Repo::is_linked_git_dir(git_dir)
         || expected.has_passed(&root.join(".git"), None)
         || expected.destination(&root.join(".git")).is_some_and(|place| place.exists())

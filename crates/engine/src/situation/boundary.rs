@@ -2,7 +2,6 @@
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use unclobber_base::env::path_var;
 use unclobber_base::path::{is_device, resolve};
@@ -238,12 +237,8 @@ impl Situation {
 
     /// Whether something came into being while one of this session's calls ran.
     pub(crate) fn was_created_by_a_call(&self, path: &Path) -> bool {
-        let born = path.symlink_metadata().and_then(|metadata| metadata.created()).ok();
-        let born = born
-            .and_then(|born| born.duration_since(SystemTime::UNIX_EPOCH).ok())
-            .map(|since| since.as_nanos() as i64);
         let windows = self.session.presence().unwrap_or_default().windows;
-        born.is_some_and(|born| {
+        unclobber_base::file::birth_time(path).is_some_and(|born| {
             windows.iter().any(|call| {
                 !call.abandoned && call.start <= born && call.end.is_some_and(|end| born <= end)
             })

@@ -34,6 +34,9 @@ pub struct Difference {
     /// What stood where a repository of its own is now. That one's first snapshot takes it for new.
     #[serde(skip)]
     pub handed_over: Vec<PathBuf>,
+    /// The repository is gone from here, and has turned up elsewhere.
+    #[serde(skip)]
+    pub is_relocated: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
