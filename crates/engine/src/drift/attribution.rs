@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::time::Duration;
 
+use unclobber_base::file::birth_time;
 use unclobber_config::Rule;
 use unclobber_model::RefMove;
 use unclobber_observe::Standing;
@@ -179,7 +180,7 @@ impl<'a> Attribution<'a> {
         };
         // An undo would delete one that was only moved here.
         let is_older = |output: &FileChange| {
-            unclobber_base::file::birth_time(&output.path).is_some()
+            birth_time(&output.path).is_some()
                 && !self.situation.was_created_by_a_call(&output.path)
         };
         let of_tree = |observed: &'a Observed| {

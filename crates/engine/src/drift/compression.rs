@@ -44,8 +44,8 @@ pub fn follow(transitions: &mut [Transition], situation: &Situation) {
         let is_at_risk = gone.after.is_none()
             && gone.survivor.is_none()
             && gone.old_standing() != Some(Standing::Committed);
-        let mut sides = [(&*made.path, made.new_file()?), (&*gone.path, gone.old_file()?)];
-        sides.rotate_left(is_expanded.into());
+        let (old, new) = ((&*gone.path, gone.old_file()?), (&*made.path, made.new_file()?));
+        let sides = if is_expanded { [old, new] } else { [new, old] };
         (is_at_risk && expands_to(sides, decoder, situation)).then_some((from, to))
     };
     for (from, to) in Vec::from_iter(compressed.filter_map(pair)) {

@@ -13,6 +13,7 @@ use unclobber_rules::{Facts, are_changes_carried_over};
 
 use super::attribution::Attributed;
 use super::baseline::Observed;
+use super::compression;
 use super::verdict::Evidence;
 use crate::Situation;
 
@@ -49,7 +50,7 @@ pub fn transitions(
     };
     let mut transitions: Vec<_> = files.iter().map(describe).collect();
     follow_moves(&mut transitions, evidence, situation);
-    super::compression::follow(&mut transitions, situation);
+    compression::follow(&mut transitions, situation);
     transitions
 }
 

@@ -11,7 +11,6 @@ use unclobber_observe::snapshot::Coverage;
 
 use super::baseline::{Observed, Role, Tree};
 use super::blame::{self, Blame, Timeline};
-use super::relocation;
 use super::scanner::{Scan, Scanner};
 use super::tracker::{Occasion, Tracker};
 use super::watcher::{Hint, Scanned};
@@ -161,35 +160,9 @@ impl Tracker<'_> {
         checked
     }
 
-    /// Takes the first snapshots of repositories that have appeared. The files of one that this call
-    /// has made or moved there are new, unless they were there before.
-    fn take_in(&mut self, added: Vec<usize>, observed: &mut Vec<Observed>) {
-        let situation = self.situation;
-        let is_made = |root: &Path| situation.was_created_by_a_call(&root.join(".git"));
-        let has_one_gone = observed.iter().any(|it| relocation::gone_at(it).is_some());
-        let may_be_new = |at: &usize| has_one_gone || is_made(&self.baseline.trees[*at].root);
-        let (new, found): (Vec<_>, Vec<_>) = added.into_iter().partition(may_be_new);
-        let mut scans = self.scan_all(&new, usize::MAX, |scanner, tree, _, hint| {
-            scanner.compare_with_nothing(tree, hint)
-        });
-        let handed_over = observed.iter_mut().map(|it| &mut it.difference.handed_over);
-        let older: HashSet<PathBuf> = handed_over.flat_map(std::mem::take).collect();
-        let call_start = self.presence.windows.last().map_or(i64::MIN, |window| window.start);
-        for (_, scan) in &mut scans {
-            scan.observed.retain_mut(|it| {
-                it.difference.files.retain(|change| !older.contains(&*change.path));
-                relocation::follow(it, observed, call_start) || is_made(&it.root)
-            });
-        }
-        scans.extend(self.scan_all(&found, usize::MAX, Scanner::refresh));
-        for (at, scan) in scans {
-            observed.extend(self.absorb(at, scan));
-        }
-    }
-
     /// Looks at trees side by side: the first `certain` in any case, the others while there is time.
     /// Returns the scans that came to an end, by the trees' order.
-    fn scan_all(
+    pub(super) fn scan_all(
         &mut self,
         order: &[usize],
         certain: usize,
@@ -275,7 +248,7 @@ impl Tracker<'_> {
         wanted
     }
 
-    fn absorb(&mut self, at: usize, scan: Scan) -> Vec<Observed> {
+    pub(super) fn absorb(&mut self, at: usize, scan: Scan) -> Vec<Observed> {
         let tree = &mut self.baseline.trees[at];
         if tree.is_new {
             tree.watched_since = self.now;

@@ -9,7 +9,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use unclobber_base::path::{normalize, resolve};
-use unclobber_base::{StoredPath, file};
+use unclobber_base::{StoredPath, file, quote};
 use unclobber_journal::StoreError;
 use unclobber_journal::copies::{GitFile, GitFolder};
 use unclobber_journal::history::{PathChange, Version};
@@ -92,8 +92,8 @@ impl RepositoryPlan {
         }
         let objects = (!self.objects.is_empty()).then(|| "the objects that git had lost".into());
         let files = self.files.iter().filter(|file| !file.is_folder());
-        let files = files.map(|file| unclobber_base::quote::shown(&file.path).to_string());
-        let refs = self.refs.keys().map(|name| unclobber_base::quote::printable(name).into_owned());
+        let files = files.map(|file| quote::shown(&file.path).to_string());
+        let refs = self.refs.keys().map(|name| quote::printable(name).into_owned());
         objects.into_iter().chain(files.chain(refs).take(10)).collect::<Vec<String>>().join(", ")
     }
 }

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use unclobber_base::env::path_var;
+use unclobber_base::file::birth_time;
 use unclobber_base::path::{is_device, resolve};
 use unclobber_base::quote;
 use unclobber_config::{Level, Origin, Rule};
@@ -238,7 +239,7 @@ impl Situation {
     /// Whether something came into being while one of this session's calls ran.
     pub(crate) fn was_created_by_a_call(&self, path: &Path) -> bool {
         let windows = self.session.presence().unwrap_or_default().windows;
-        unclobber_base::file::birth_time(path).is_some_and(|born| {
+        birth_time(path).is_some_and(|born| {
             windows.iter().any(|call| {
                 !call.abandoned && call.start <= born && call.end.is_some_and(|end| born <= end)
             })

@@ -1,19 +1,18 @@
 //! What changed between two snapshots, and when.
 
 use std::collections::{BTreeSet, HashMap};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use unclobber_base::{StoredPath, file};
+use unclobber_base::StoredPath;
 use unclobber_model::RefMove;
 use unclobber_model::keeping::Gap;
 
 use super::compare_refs::{RefChange, ref_changes, repository_changes};
 use super::git_state::GitState;
-use super::stamp::{self, Stamped, UNSURE};
+use super::stamp::{Stamped, UNSURE};
 use super::{Entries, Entry, FileState, Keeper, Kind, Scope, Snapshot};
-use crate::{Standing, regenerable, sqlite};
+use crate::{Standing, sqlite};
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 pub struct Difference {
@@ -138,7 +137,7 @@ fn removed_worktree(old: &Snapshot, new: &Snapshot, root: &Path) -> Option<FileC
     })
 }
 
-fn folder_state(mode: u32) -> FileState {
+pub(super) fn folder_state(mode: u32) -> FileState {
     FileState::new(mode, 0, Standing::Untracked)
 }
 
@@ -153,13 +152,13 @@ fn state_of(path: &Path, entry: Entry, snapshot: &Snapshot) -> Option<FileState>
     }
 }
 
-struct Comparison<'a> {
-    old: &'a Snapshot,
-    new: &'a Snapshot,
-    root: &'a Path,
+pub(super) struct Comparison<'a> {
+    pub old: &'a Snapshot,
+    pub new: &'a Snapshot,
+    pub root: &'a Path,
     keeper: &'a dyn Keeper,
     has_moved: bool,
-    found: Difference,
+    pub found: Difference,
 }
 
 impl Comparison<'_> {
@@ -227,7 +226,7 @@ impl Comparison<'_> {
         }
     }
 
-    fn state_before(&self, path: &Path, old: Entry) -> Option<FileState> {
+    pub fn state_before(&self, path: &Path, old: Entry) -> Option<FileState> {
         let mut state = state_of(path, old, self.old)?;
         // The copy may have been made in the background, after the old snapshot was taken.
         if state.gap.is_some_and(Gap::may_close)
@@ -236,63 +235,6 @@ impl Comparison<'_> {
             state.settle(Ok(content));
         }
         Some(state)
-    }
-
-    /// The new snapshot says nothing of what was here, so the disk is asked whether it has stayed:
-    /// a script may have deleted a folder to put a clone or a cache in its place.
-    fn leave_view(&mut self, path: &Path, old: Entry, has_parent: bool, is_handed_over: bool) {
-        let Some(before) = self.state_before(path, old) else { return };
-        let absolute = self.root.join(path);
-        self.found.handed_over.extend(is_handed_over.then(|| absolute.clone()));
-        let found = match has_parent.then(|| file::if_present(absolute.symlink_metadata())) {
-            Some(Err(_)) => return,
-            found => found.and_then(|found| found.ok()?),
-        };
-        let after = match found {
-            Some(found) if found.is_dir() => Some(folder_state(found.mode())),
-            Some(_) if stamp::of_path(&absolute) == old.stamp => return,
-            Some(_) if before.gap == Some(Gap::Withheld) => return,
-            Some(_) => FileState::read(&absolute, Standing::Untracked, None),
-            None => None,
-        };
-        if !after.is_some_and(|after| self.is_same(before, after, old.stamp == UNSURE)) {
-            let time = time_of(&absolute);
-            let change = FileChange { path: absolute.into(), old: Some(before), new: after, time };
-            self.found.files.push(change);
-        }
-        let is_folder = after.is_some_and(|after| after.is_folder());
-        for entry in self.old.folder(path).into_iter().flat_map(|folder| folder.entries.iter()) {
-            self.leave_view(&path.join(entry.name()), entry, is_folder, is_handed_over);
-        }
-    }
-
-    /// An undo removes such a folder if the call made it.
-    fn unentered_folder(&mut self, path: &Path, old: Option<Kind>, new: Option<Kind>) {
-        let absolute = self.root.join(path);
-        let is_output = || {
-            let around = path.parent().and_then(|parent| self.new.folder(parent));
-            let siblings = around.into_iter().flat_map(|it| it.entries.iter()).map(|it| it.name);
-            let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-            regenerable::is_made_by(name, true, Vec::from_iter(siblings).into_iter())
-                || regenerable::has_marker(&absolute)
-        };
-        let changes = match (old, new) {
-            (None, Some(Kind::Repository)) => &mut self.found.files,
-            (None | Some(Kind::Skipped), Some(Kind::Skipped)) if is_output() => {
-                &mut self.found.outputs
-            }
-            _ => return,
-        };
-        let found =
-            Stamped::of(&absolute).map(|found| (folder_state(found.mode), found.changed_at));
-        if let Some((new, time)) = found.filter(|(state, _)| state.is_folder()) {
-            changes.push(FileChange {
-                path: absolute.into(),
-                old: old.map(|_| new),
-                new: Some(new),
-                time,
-            });
-        }
     }
 
     /// A database and its journal only make sense together, so a change to one lists both.
@@ -331,7 +273,7 @@ impl Comparison<'_> {
     }
 
     /// For two states whose stamps differ.
-    fn is_same(&self, old: FileState, new: FileState, was_unsure: bool) -> bool {
+    pub fn is_same(&self, old: FileState, new: FileState, was_unsure: bool) -> bool {
         if old.is_folder() || new.is_folder() {
             return old.is_folder() == new.is_folder();
         }

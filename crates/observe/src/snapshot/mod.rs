@@ -7,6 +7,7 @@
 mod build;
 mod compare;
 mod compare_refs;
+mod compare_skipped;
 mod entries;
 mod git_state;
 mod index_notes;
