@@ -32,8 +32,21 @@ fn a_large_file_does_too() {
     sandbox
         .sh("head -c 11000000 /dev/urandom > dump.tar; gzip -1 dump.tar; mv dump.tar.gz dump.tgz");
     sandbox.session("s").run("gunzip dump.tgz").assert_silent();
-    let emptied = opaque(&sandbox, "gzip -1 dump.tar; : > dump.tar.gz");
-    sandbox.session("s").run(&emptied).assert_says("[loss]");
+    sandbox.session("s").run("gzip -1 dump.tar").assert_silent();
+}
+
+#[test]
+fn a_large_file_that_is_cut_short_on_the_way_is_a_loss() {
+    for (setup, script) in [
+        ("true", "head -c 11000000 dump | gzip -1 > dump.gz; rm dump"),
+        ("true", "gzip -1 < dump | head -c 11000000 > dump.gz; rm dump"),
+        ("true", "cat dump dump | gzip -1 | tr a b > dump.gz; rm dump"),
+        ("gzip -1 dump", "gunzip < dump.gz | head -c 11990000 > dump; rm dump.gz"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.sh(&format!("head -c 12000000 /dev/urandom > dump; {setup}"));
+        sandbox.session("s").run(&opaque(&sandbox, script)).assert_says("[loss]");
+    }
 }
 
 #[test]

@@ -348,3 +348,17 @@ fn files_whose_every_line_is_merged_into_another_may_go() {
     session.bash("rm a.md b.md all.md").assert_denied("discard");
     session.run("rm a.md b.md").assert_silent();
 }
+
+#[test]
+fn someones_files_do_not_become_the_sessions_own_by_a_merge() {
+    for merge in ["cat a.md b.md > all.md", "cat a.md b.md >> own.md && mv own.md all.md"] {
+        let sandbox = Sandbox::new();
+        sandbox.write("a.md", lines(30));
+        sandbox.write("b.md", "call the bank\n");
+        let session = sandbox.session("s");
+        session.write("own.md", "# All\n");
+        session.run(&format!("{merge} && rm a.md b.md && echo done > log.md")).assert_silent();
+        session.bash("rm all.md").assert_denied("discard");
+        session.run("rm log.md").assert_silent();
+    }
+}

@@ -180,12 +180,15 @@ fn someones_stash_that_a_script_drops_earns_one_unless_it_was_applied() {
     for (script, is_lost) in [
         ("git stash clear", true),
         ("git stash drop -q; git gc -q --prune=now", true),
+        ("git stash clear; git branch side", true),
+        ("git stash clear; echo new > a; git add a; git commit -qm a", true),
+        ("git stash clear; echo other >> README.md; git commit -qam other", true),
         ("git stash pop -q; perl -pi -e s/typed/edited/ README.md", false),
         ("git stash branch side", false),
         ("git stash pop -q; git commit -qam x; git switch -qc side HEAD~", false),
     ] {
         let sandbox = Sandbox::new();
-        sandbox.sh("echo typed >> README.md; git stash -q");
+        sandbox.sh("echo typed by hand >> README.md; git stash -q");
         let outcome = sandbox.session("s").run(&opaque(&sandbox, script));
         assert_eq!(outcome.is_silent(), !is_lost, "{script}: {outcome:#?}");
         if is_lost {

@@ -85,8 +85,8 @@ pub enum Source {
     Call,
     /// The file or folder that was at this path before the call.
     File(PathBuf),
-    /// The file that was at this path, compressed or expanded.
-    Recoded(PathBuf),
+    /// The file that was at this path, compressed, expanded or merged into this one.
+    Derived(PathBuf),
     /// git chose the file and what becomes of it, as in a switch, a reset or a clean.
     Git,
 }

@@ -15,7 +15,9 @@ mod place;
 mod receipts;
 mod tally;
 
-pub use content::{are_changes_carried_over, is_worth_protecting};
+pub use content::{
+    MAX_MERGED_FILES, are_changes_carried_over, are_changes_gone, is_worth_protecting,
+};
 pub use facts::{Facts, Place};
 pub use finding::{Finding, listed};
 pub use judge::{Intent, Scope, UNDO_FIRST, judge};

@@ -45,7 +45,7 @@ pub fn of(
             let is_own = extent(by_path[&**from]) == Some(Extent::File);
             if is_own { Authorship::Continued } else { Authorship::Brought }
         }
-        (Source::Recoded(from), _) => {
+        (Source::Derived(from), _) => {
             let is_own = by_path.get(&**from).is_some_and(|it| extent(it) == Some(Extent::File));
             if is_own { Authorship::Created } else { Authorship::Brought }
         }

@@ -2,17 +2,24 @@
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, PipeReader, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
-use unclobber_base::{Hasher, file};
+use unclobber_base::Hasher;
 use unclobber_model::{Source, Standing, Survivor, Transition, Version};
 use unclobber_rules::Facts;
 
 use crate::Situation;
 
-type Decoder = for<'a> fn(&'a [u8]) -> io::Result<Box<dyn Read + 'a>>;
+/// For all the files of a call. Expanding is quicker than what the call itself did.
+const TIME_TO_EXPAND: Duration = Duration::from_secs(10);
+/// How much is expanded between looks at the clock.
+const STEP_BYTES: u64 = 1 << 20;
+
+type Input = BufReader<PipeReader>;
+type Decoder = for<'a> fn(&'a mut Input) -> io::Result<Box<dyn Read + 'a>>;
 
 /// The ending of a compressed file, what stands in its place in the plain one, and how it is read.
 const FORMATS: [(&str, &str, Decoder); 5] = [
@@ -23,7 +30,7 @@ const FORMATS: [(&str, &str, Decoder); 5] = [
     (".zst", "", |bytes| Ok(Box::new(zstd::Decoder::with_buffer(bytes)?))),
 ];
 
-fn gzip(bytes: &[u8]) -> io::Result<Box<dyn Read + '_>> {
+fn gzip(bytes: &mut Input) -> io::Result<Box<dyn Read + '_>> {
     Ok(Box::new(flate2::bufread::MultiGzDecoder::new(bytes)))
 }
 
@@ -36,6 +43,7 @@ pub fn follow(transitions: &mut [Transition], situation: &Situation) {
         return;
     }
     let by_path: HashMap<&Path, _> = transitions.iter().map(|it| &*it.path).zip(0..).collect();
+    let deadline = Instant::now() + TIME_TO_EXPAND;
     let pair = |(compressed, (plain, decoder)): (usize, (PathBuf, Decoder))| {
         let plain: usize = *by_path.get(&*plain)?;
         let is_expanded = transitions[compressed].after.is_none();
@@ -44,13 +52,14 @@ pub fn follow(transitions: &mut [Transition], situation: &Situation) {
         let is_at_risk = gone.after.is_none()
             && gone.survivor.is_none()
             && gone.old_standing() != Some(Standing::Committed);
-        let (old, new) = ((&*gone.path, gone.old_file()?), (&*made.path, made.new_file()?));
+        let (old, new) = (gone.old_file()?, made.new_file()?);
         let sides = if is_expanded { [old, new] } else { [new, old] };
-        (is_at_risk && expands_to(sides, decoder, situation)).then_some((from, to))
+        let path = &transitions[compressed].path;
+        (is_at_risk && expands_to(path, sides, decoder, deadline, situation)).then_some((from, to))
     };
     for (from, to) in Vec::from_iter(compressed.filter_map(pair)) {
         transitions[from].survivor = Some(Survivor::MovedTo(transitions[to].path.clone()));
-        transitions[to].source = Source::Recoded(transitions[from].path.clone());
+        transitions[to].source = Source::Derived(transitions[from].path.clone());
     }
 }
 
@@ -62,17 +71,39 @@ fn plain_name(path: &Path) -> Option<(PathBuf, Decoder)> {
 }
 
 fn expands_to(
-    [(path, compressed), (plain_path, plain)]: [(&Path, &Version); 2],
+    path: &Path,
+    [compressed, plain]: [&Version; 2],
     decoder: Decoder,
+    deadline: Instant,
     situation: &Situation,
 ) -> bool {
     let Some((size, plain_size)) = compressed.size.zip(plain.size) else { return false };
-    // Expanding a large file could outlast the hook. What does not compress grows by a little.
-    if size > file::MAX_TEXT_BYTES {
-        return plain_size >= size - size / 100;
-    }
-    let Ok(Some(bytes)) = situation.read(path, compressed) else { return false };
+    let Ok((reader, mut writer)) = io::pipe() else { return false };
+    let verdict = std::thread::scope(|scope| {
+        let comparison = scope.spawn(move || {
+            let mut input = BufReader::new(reader);
+            let is_same = decoder(&mut input).and_then(|it| compare(it, plain, deadline));
+            (is_same.unwrap_or(Some(false)), input.fill_buf().is_ok_and(<[u8]>::is_empty))
+        });
+        let is_whole = situation.stream(path, compressed, &mut writer);
+        drop(writer);
+        let (is_same, has_run_dry) = comparison.join().unwrap_or((Some(false), false));
+        is_same.filter(|_| is_whole || !has_run_dry)
+    });
+    // Without the time or a copy, only the sizes tell. What does not compress grows by a little.
+    verdict.unwrap_or(plain_size >= size - size / 100)
+}
+
+/// `None` if time runs out. A file too large to have a digest is compared by its length.
+fn compare(mut from: impl Read, plain: &Version, deadline: Instant) -> io::Result<Option<bool>> {
     let mut expanded = Hasher::default();
-    decoder(&bytes).and_then(|it| io::copy(&mut it.take(plain_size + 1), &mut expanded)).is_ok()
-        && situation.identity(plain_path, plain) == Some(expanded.finish())
+    while io::copy(&mut (&mut from).take(STEP_BYTES), &mut expanded)? == STEP_BYTES
+        && Some(expanded.size()) <= plain.size
+    {
+        if Instant::now() > deadline {
+            return Ok(None);
+        }
+    }
+    let has_same_digest = plain.digest.is_none_or(|digest| digest == expanded.finish());
+    Ok(Some(Some(expanded.size()) == plain.size && has_same_digest))
 }

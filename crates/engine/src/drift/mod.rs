@@ -16,6 +16,7 @@ mod expectation;
 mod gaps;
 mod measured;
 mod measurement;
+mod merges;
 mod new_repositories;
 mod outside;
 mod overlap;

@@ -151,7 +151,7 @@ fn path_change(
     PathChange {
         from: match &transition.source {
             Source::File(from) => Some(from.as_path().into()),
-            Source::Call | Source::Recoded(_) | Source::Git => None,
+            Source::Call | Source::Derived(_) | Source::Git => None,
         },
         lost: before.is_some() && (flagged.contains(path) || went_with_the_loss),
         doubtful: file.blame < Blame::Ours,

@@ -7,8 +7,8 @@ use unclobber_model::{
     ChangeSet, Content, FileKind, Manner, RefMove, Source, Stake, Transition, Version,
 };
 use unclobber_observe::{Blob, Repo, Stash, StashedFile};
-use unclobber_rules::Facts;
 use unclobber_rules::lines::{self, LineDiff, Multiset};
+use unclobber_rules::{Facts, are_changes_gone};
 
 use super::Situation;
 
@@ -47,21 +47,32 @@ pub fn is_any_lost(changes: &ChangeSet, situation: &Situation) -> bool {
         let (repo, id) = (Repo::at(&moved.repository)?, moved.old.as_ref()?.object()?);
         // The call may also have pruned it, and then only its other changes tell.
         let Ok(files) = repo.stashed_files(id) else { return Some(changes.files.is_empty()) };
-        // One that was popped is in the worktree, however the call has edited it since.
-        let is_changed =
-            |stashed: &StashedFile| changes.files.iter().any(|it| it.path == stashed.path);
         let stash = Stash { id: id.into(), name: String::new() };
-        let lost =
-            loss(&repo, stash, &files, situation).filter(|_| !files.iter().any(is_changed))?;
+        let lost = loss(&repo, stash, &files, situation)
+            .filter(|_| !files.iter().any(|file| was_applied(file, changes, situation)))?;
         Some(!situation.is_confirmed(&lost) && !situation.is_allowed(&lost.path))
     };
     let mut dropped =
         changes.refs.iter().filter(|it| it.name == RefMove::STASH && it.new.is_none());
-    // It may also have been popped and committed, on a branch that the call has left again.
-    let is_commit = |it: &RefMove| {
-        it.is_branch_or_head() && it.new.as_ref().is_some_and(|new| new.object().is_some())
-    };
-    !changes.refs.iter().any(is_commit) && dropped.any(|moved| is_lost(moved) == Some(true))
+    dropped.any(|moved| is_lost(moved) == Some(true))
+}
+
+/// Whether the call brought a stashed file's changes out, however it has edited them since. It may
+/// have committed them, on a branch that it has left again.
+fn was_applied(stashed: &StashedFile, changes: &ChangeSet, situation: &Situation) -> bool {
+    let StashedFile { path, base, content } = stashed;
+    let is_changed = changes.files.iter().any(|it| it.path == *path);
+    let on_disk = is_changed.then(|| file::read_small(path).ok());
+    let tips = changes.refs.iter().filter(|it| it.is_branch_or_head());
+    let committed = tips
+        .filter_map(|it| situation.stored_in(it.new.as_ref()?.object()?, path))
+        .map(Blob::into_bytes)
+        .filter(|it| *it != situation.at_base(path));
+    let base = base.clone().and_then(Blob::into_bytes).unwrap_or_default();
+    on_disk.into_iter().chain(committed).any(|new| match (content, new) {
+        (Blob::Bytes(content), Some(new)) => !are_changes_gone(&base, content, &new),
+        _ => true,
+    })
 }
 
 fn is_only_in_stash(stashed: &StashedFile, situation: &Situation) -> bool {

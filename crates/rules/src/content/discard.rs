@@ -18,7 +18,7 @@ use crate::lines::{self, Multiset, words};
 use crate::{Facts, Finding, Place};
 
 /// A call that changes more files than this is not searched for the lines of each.
-const MAX_MERGED_FILES: usize = 50;
+pub const MAX_MERGED_FILES: usize = 50;
 
 /// Files that are deleted or reverted.
 pub fn judge(mut destroyed: Vec<Destroyed>, case: &Case) -> Vec<Finding> {

@@ -19,8 +19,9 @@ use std::path::Path;
 use unclobber_config::PathList;
 use unclobber_model::{Manner, Stake, Standing, Survivor, Transition};
 
+pub use self::discard::MAX_MERGED_FILES;
 pub(crate) use self::discard::{drop_recoverable, has_moved_into_other_files};
-pub use self::revert::are_changes_carried_over;
+pub use self::revert::{are_changes_carried_over, are_changes_gone};
 use crate::examined::{Case, Examined};
 use crate::{Facts, Finding, Place};
 

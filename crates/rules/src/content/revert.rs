@@ -60,9 +60,7 @@ fn has_other_changes_instead(file: &Examined) -> bool {
     if lost.len() * 2 >= non_blank(&base_text) || lost.iter().any(|it| replaced.contains(it.hash)) {
         return false;
     }
-    let NewWords { survived, gone } = NewWords::follow(base, before, after);
-    // Renaming something takes a word or two with it.
-    survived == 0 && gone > 2
+    are_changes_gone(base, before, after)
 }
 
 /// What became of the words that a file had and its commit did not.
@@ -85,4 +83,11 @@ impl NewWords {
 /// Whether all that a file had beyond its commit is still there.
 pub fn are_changes_carried_over(base: &[u8], before: &[u8], after: &[u8]) -> bool {
     NewWords::follow(base, before, after).gone == 0
+}
+
+/// Whether nothing is left of what a file had beyond its commit.
+pub fn are_changes_gone(base: &[u8], before: &[u8], after: &[u8]) -> bool {
+    let NewWords { survived, gone } = NewWords::follow(base, before, after);
+    // Renaming something takes a word or two with it.
+    survived == 0 && gone > 2
 }
