@@ -55,12 +55,20 @@ fn a_file_does_not_become_the_sessions_own_by_git_init() {
 
 #[test]
 fn undo_does_not_delete_installed_packages_that_were_only_moved() {
-    let sandbox = Sandbox::new();
-    sandbox.commit("package.json", "{}");
-    sandbox.write("node_modules/a/index.js", "1");
-    sandbox.session("s").run("mkdir web && mv package.json node_modules web").assert_silent();
-    sandbox.unclobber(&["undo"]).assert_success();
-    assert_eq!(sandbox.sh("cat package.json web/node_modules/a/index.js"), "{}1");
+    let install = "mkdir -p node_modules/a; echo 1 > node_modules/a/index.js";
+    for is_the_sessions in [false, true] {
+        let sandbox = Sandbox::new();
+        sandbox.commit("package.json", "{}");
+        let mut session = sandbox.session("s");
+        match is_the_sessions {
+            true => drop(session.run(install)),
+            false => drop(sandbox.sh(install)),
+        }
+        session.prompt("move it");
+        session.run("mkdir web && mv package.json node_modules web").assert_silent();
+        sandbox.unclobber(&["undo"]).assert_success();
+        assert_eq!(sandbox.sh("cat package.json web/node_modules/a/index.js"), "{}1\n");
+    }
 }
 
 #[test]
@@ -76,4 +84,17 @@ fn a_repository_that_is_moved_loses_nothing_and_moves_back() {
         sandbox.unclobber(&["undo"]).assert_success();
         assert_eq!(state(), before, "{script}");
     }
+}
+
+#[test]
+fn an_older_clone_on_the_same_commit_is_not_taken_for_it() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git clone -q . $TMPDIR/other");
+    sandbox.sh("git clone -q . lib; git -C lib branch unpushed");
+    let before = history(&sandbox, &sandbox.path("lib"));
+    let script = opaque(&sandbox, "rm -rf lib; mv $TMPDIR/other vendor");
+    sandbox.session("s").run(&script).assert_says("was deleted, with its history");
+    sandbox.unclobber(&["undo"]).assert_success();
+    assert_eq!(history(&sandbox, &sandbox.path("lib")), before);
+    assert!(sandbox.path("vendor/.git").exists());
 }

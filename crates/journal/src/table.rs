@@ -17,7 +17,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{AtPath, Result, StoreError, disk};
 
-const FORMAT: &[u8] = b"unclobber table 1\n";
+const FORMAT: &[u8] = b"unclobber table 2\n";
 /// The format, then the length and the checksum of the index.
 const PREAMBLE_BYTES: usize = FORMAT.len() + 16;
 const BLOCK_BYTES: usize = 16 << 10;

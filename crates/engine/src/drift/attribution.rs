@@ -178,10 +178,13 @@ impl<'a> Attribution<'a> {
                 files.iter().filter(|file| file.path().parent() == output.path.parent());
             beside.any(|file| Genre::of(file.path(), &self.situation.project) == Genre::Structured)
         };
-        // An undo would delete one that was only moved here.
+        // An undo would delete one that was only moved here, also if an earlier call made it.
         let is_older = |output: &FileChange| {
-            birth_time(&output.path).is_some()
-                && !self.situation.was_created_by_a_call(&output.path)
+            birth_time(&output.path).is_some_and(|born| {
+                !self.timeline.ours.windows.iter().any(|call| {
+                    call.start <= born && call.end.is_none_or(|end| born.max(output.time) <= end)
+                })
+            })
         };
         let of_tree = |observed: &'a Observed| {
             observed.difference.outputs.iter().filter(move |output| {

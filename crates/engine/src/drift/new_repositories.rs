@@ -25,11 +25,10 @@ impl Tracker<'_> {
         });
         let handed_over = observed.iter_mut().map(|it| &mut it.difference.handed_over);
         let older: HashSet<PathBuf> = handed_over.flat_map(std::mem::take).collect();
-        let call_start = self.presence.windows.last().map_or(i64::MIN, |window| window.start);
         for (_, scan) in &mut scans {
             scan.observed.retain_mut(|it| {
                 it.difference.files.retain(|change| !older.contains(&*change.path));
-                follow_move(it, observed, call_start) || is_made(&it.root)
+                follow_move(it, observed) || is_made(&it.root)
             });
         }
         scans.extend(self.scan_all(&found, usize::MAX, Scanner::refresh));
@@ -46,17 +45,11 @@ fn gone_at(observed: &Observed) -> Option<i64> {
 
 /// Whether a tree that was compared with nothing is one of those that went. If so, all that it holds
 /// arrived at that moment, though files keep their times when their folder is renamed.
-fn follow_move(found: &mut Observed, earlier: &mut [Observed], call_start: i64) -> bool {
-    // A new clone may be on the same commit, and lack the rest.
-    let born = file::birth_time(&found.root.join(".git"));
-    if born.is_none_or(|born| born >= call_start) {
-        return false;
-    }
-    let Difference { files, refs, repository_copy, commit, .. } = &mut found.difference;
-    let is_on_the_same_commit =
-        |gone: &Observed| gone.commit.as_ref().map(|it| &it.0) == commit.as_ref().map(|it| &it.0);
-    let mut candidates =
-        earlier.iter_mut().filter(|it| !it.difference.is_relocated && is_on_the_same_commit(it));
+fn follow_move(found: &mut Observed, earlier: &mut [Observed]) -> bool {
+    // Another clone may be on the same commit, and lack the rest.
+    let Some(born) = file::birth_time(&found.root.join(".git")) else { return false };
+    let Difference { files, refs, repository_copy, .. } = &mut found.difference;
+    let mut candidates = earlier.iter_mut().filter(|it| it.difference.born == Some(born));
     let Some((time, gone)) = candidates.find_map(|it| Some((gone_at(it)?, it))) else {
         return false;
     };

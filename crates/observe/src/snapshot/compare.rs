@@ -33,6 +33,9 @@ pub struct Difference {
     /// What stood where a repository of its own is now. That one's first snapshot takes it for new.
     #[serde(skip)]
     pub handed_over: Vec<PathBuf>,
+    /// When the `.git` that was here had been created.
+    #[serde(skip)]
+    pub born: Option<i64>,
     /// The repository is gone from here, and has turned up elsewhere.
     #[serde(skip)]
     pub is_relocated: bool,
@@ -109,6 +112,7 @@ pub fn compare(old: &Snapshot, new: &Snapshot, Scope { root, keeper, .. }: Scope
         repository_copy,
         has_moved,
         had_commits,
+        born: old.git.as_ref().and_then(|git| git.born),
         ..comparison.found
     }
 }

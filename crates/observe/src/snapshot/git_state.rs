@@ -6,7 +6,7 @@ use std::panic::resume_unwind;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use unclobber_base::{Digest, StoredPath};
+use unclobber_base::{Digest, StoredPath, file};
 use unclobber_model::{Index, RefMove, Target};
 
 use super::index_notes::IndexNotes;
@@ -17,6 +17,8 @@ use crate::{GitError, RefKind, Repo, Status, run};
 pub struct GitState {
     pub git_dir: StoredPath,
     pub common_dir: StoredPath,
+    /// When its `.git` was created. A move keeps that, and a clone does not.
+    pub born: Option<i64>,
     pub commit: Option<String>,
     pub branch: String,
     pub refs: Refs,
@@ -118,6 +120,7 @@ impl GitState {
         let state = Self {
             notes,
             git_dir: repo.git_dir.as_path().into(),
+            born: file::birth_time(&repo.root.join(".git")),
             commit: status.commit.clone(),
             branch: status.branch.clone(),
             refs: refs?,
