@@ -107,3 +107,29 @@ fn compare(mut from: impl Read, plain: &Version, deadline: Instant) -> io::Resul
     let has_same_digest = plain.digest.is_none_or(|digest| digest == expanded.finish());
     Ok(Some(Some(expanded.size()) == plain.size && has_same_digest))
 }
+
+#[cfg(test)]
+mod tests {
+    use unclobber_model::{Content, FileKind};
+
+    use super::*;
+
+    #[test]
+    fn expanding_ends_at_the_deadline_or_past_the_plain_size() {
+        let size = 3 * STEP_BYTES;
+        let plain = Version {
+            kind: FileKind::File,
+            content: Content::Unknown,
+            size: Some(size),
+            standing: None,
+            digest: None,
+        };
+        let verdict =
+            |bytes, deadline| compare(io::repeat(0).take(bytes), &plain, deadline).unwrap();
+        let (hour, now) = (Duration::from_secs(3600), Instant::now());
+        assert_eq!(verdict(size, now + hour), Some(true));
+        assert_eq!(verdict(size - 1, now + hour), Some(false));
+        assert_eq!(verdict(u64::MAX, now + hour), Some(false));
+        assert_eq!(verdict(size, now - Duration::from_millis(1)), None);
+    }
+}
