@@ -38,6 +38,7 @@ fn a_large_file_does_too() {
 #[test]
 fn a_large_file_that_is_cut_short_on_the_way_is_a_loss() {
     for (setup, script) in [
+        ("true", "gzip -1 dump; : > dump.gz"),
         ("true", "head -c 11000000 dump | gzip -1 > dump.gz; rm dump"),
         ("true", "gzip -1 < dump | head -c 11000000 > dump.gz; rm dump"),
         ("true", "cat dump dump | gzip -1 | tr a b > dump.gz; rm dump"),
@@ -46,6 +47,18 @@ fn a_large_file_that_is_cut_short_on_the_way_is_a_loss() {
         let sandbox = Sandbox::new();
         sandbox.sh(&format!("head -c 12000000 /dev/urandom > dump; {setup}"));
         sandbox.session("s").run(&opaque(&sandbox, script)).assert_says("[loss]");
+    }
+}
+
+#[test]
+fn an_expanded_file_that_is_too_large_to_keep_is_still_compared() {
+    for (filter, is_lost) in [("cat", false), ("tr '\\0' a", true)] {
+        let sandbox = Sandbox::new();
+        sandbox.user_config("[copies]\nmax_file_mb = 1\n");
+        sandbox.sh("head -c 70000000 /dev/zero | gzip -1 > dump.gz");
+        let script = opaque(&sandbox, &format!("gunzip < dump.gz | {filter} > dump; rm dump.gz"));
+        let outcome = sandbox.session("s").run(&script);
+        assert_eq!(format!("{outcome:?}").contains("[loss]"), is_lost, "{filter}: {outcome:#?}");
     }
 }
 

@@ -7,8 +7,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use unclobber_base::Hasher;
-use unclobber_model::{Source, Standing, Survivor, Transition, Version};
+use unclobber_base::{Digest, Hasher};
+use unclobber_model::{Content, Source, Standing, Survivor, Transition, Version};
 use unclobber_rules::Facts;
 
 use crate::Situation;
@@ -94,7 +94,7 @@ fn expands_to(
     verdict.unwrap_or(plain_size >= size - size / 100)
 }
 
-/// `None` if time runs out. A file too large to have a digest is compared by its length.
+/// `None` if time runs out. Of a file that went without a digest, only the length is known.
 fn compare(mut from: impl Read, plain: &Version, deadline: Instant) -> io::Result<Option<bool>> {
     let mut expanded = Hasher::default();
     while io::copy(&mut (&mut from).take(STEP_BYTES), &mut expanded)? == STEP_BYTES
@@ -104,26 +104,25 @@ fn compare(mut from: impl Read, plain: &Version, deadline: Instant) -> io::Resul
             return Ok(None);
         }
     }
-    let has_same_digest = plain.digest.is_none_or(|digest| digest == expanded.finish());
-    Ok(Some(Some(expanded.size()) == plain.size && has_same_digest))
+    let on_disk = || match &plain.content {
+        Content::File(path, _) => Digest::of_entry(path).ok(),
+        _ => None,
+    };
+    let is_same = Some(expanded.size()) == plain.size
+        && plain.digest.or_else(on_disk).is_none_or(|digest| digest == expanded.finish());
+    Ok(Some(is_same))
 }
 
 #[cfg(test)]
 mod tests {
-    use unclobber_model::{Content, FileKind};
+    use unclobber_model::FileKind;
 
     use super::*;
 
     #[test]
     fn expanding_ends_at_the_deadline_or_past_the_plain_size() {
         let size = 3 * STEP_BYTES;
-        let plain = Version {
-            kind: FileKind::File,
-            content: Content::Unknown,
-            size: Some(size),
-            standing: None,
-            digest: None,
-        };
+        let plain = Version { size: Some(size), ..Version::new(FileKind::File, Content::Unknown) };
         let verdict =
             |bytes, deadline| compare(io::repeat(0).take(bytes), &plain, deadline).unwrap();
         let (hour, now) = (Duration::from_secs(3600), Instant::now());
