@@ -214,6 +214,13 @@ impl<'a> Transition<'a> {
         self.before.as_ref().and_then(|old| old.size).unwrap_or(0)
     }
 
+    /// Whether the path is left empty, and neither a commit nor another file is known to have its content.
+    pub fn is_gone_uncommitted(&self) -> bool {
+        self.after.is_none()
+            && self.survivor.is_none()
+            && self.old_standing() != Some(Standing::Committed)
+    }
+
     /// Whether what was here is deleted, or is moved away.
     pub fn is_removal(&self) -> bool {
         self.manner == Manner::Delete || matches!(self.survivor, Some(Survivor::MovedTo(_)))

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use unclobber_base::{Digest, Hasher};
-use unclobber_model::{Content, Source, Standing, Survivor, Transition, Version};
+use unclobber_model::{Content, Source, Survivor, Transition, Version};
 use unclobber_rules::Facts;
 
 use crate::Situation;
@@ -49,13 +49,11 @@ pub fn follow(transitions: &mut [Transition], situation: &Situation) {
         let is_expanded = transitions[compressed].after.is_none();
         let (from, to) = if is_expanded { (compressed, plain) } else { (plain, compressed) };
         let (gone, made) = (&transitions[from], &transitions[to]);
-        let is_at_risk = gone.after.is_none()
-            && gone.survivor.is_none()
-            && gone.old_standing() != Some(Standing::Committed);
         let (old, new) = (gone.old_file()?, made.new_file()?);
         let sides = if is_expanded { [old, new] } else { [new, old] };
         let path = &transitions[compressed].path;
-        (is_at_risk && expands_to(path, sides, decoder, deadline, situation)).then_some((from, to))
+        (gone.is_gone_uncommitted() && expands_to(path, sides, decoder, deadline, situation))
+            .then_some((from, to))
     };
     for (from, to) in Vec::from_iter(compressed.filter_map(pair)) {
         transitions[from].survivor = Some(Survivor::MovedTo(transitions[to].path.clone()));

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use unclobber_base::text;
-use unclobber_model::{Extent, Source, Standing, Transition, Version};
+use unclobber_model::{Extent, Source, Transition, Version};
 use unclobber_rules::{Facts, MAX_MERGED_FILES, lines};
 
 use crate::Situation;
@@ -19,9 +19,7 @@ pub fn follow(transitions: &mut [Transition], situation: &Situation) {
         Some(lines::hashes(&text::decode(&content)).collect())
     };
     let is_someones_and_gone = |file: &&Transition| {
-        file.after.is_none()
-            && file.survivor.is_none()
-            && file.old_standing() != Some(Standing::Committed)
+        file.is_gone_uncommitted()
             && situation.owned_file(file).is_none_or(|owned| owned.extent != Extent::File)
     };
     let gone: Vec<(PathBuf, _)> = (transitions.iter().filter(is_someones_and_gone))
